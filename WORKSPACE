@@ -1,0 +1,23 @@
+workspace(name = "heldmem")
+
+load("//third_party:conda.bzl", "conda_environment")
+
+conda_environment(
+    name = "toolchain",
+    build_file = "//third_party:toolchain.BUILD",
+    spec = "//tools:envs/toolchain.txt",
+)
+
+# The rest are installed only when a test needs them.
+
+conda_environment(
+    name = "pprof",
+    files = {"pprof": "go/pkg/tool/linux_amd64/pprof"},
+    spec = "//tools:envs/pprof.txt",
+)
+
+conda_environment(
+    name = "python",
+    files = {"python": "bin/python3"},
+    spec = "//tools:envs/python.txt",
+)

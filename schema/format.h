@@ -1,0 +1,30 @@
+// Constants of the snapshot file that its writer and its readers share.
+
+#ifndef HELDMEM_SCHEMA_FORMAT_H_
+#define HELDMEM_SCHEMA_FORMAT_H_
+
+#include <cstdint>
+#include <string_view>
+
+namespace heldmem {
+
+inline constexpr std::string_view kHeldmemVersion = "0.1.0";
+inline constexpr uint32_t kFormatVersion = 1;
+
+// A file is named PROGRAM-PID-START-SEQ-REASON and this. PROGRAM may hold
+// dashes; PID, START and SEQ are decimal.
+inline constexpr std::string_view kSnapshotSuffix = ".pb.gz";
+
+// The default folder is this and the effective user id, in $TMPDIR or /tmp.
+inline constexpr std::string_view kDefaultFolderPrefix = "heldmem-";
+
+// The outermost frame of a stack that is not whole.
+inline constexpr std::string_view kTruncatedMarker = "[truncated]";
+inline constexpr std::string_view kBrokenMarker = "[broken stack]";
+
+// A frame of generated code that nothing names.
+inline constexpr std::string_view kGeneratedCodeName = "[generated code]";
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_SCHEMA_FORMAT_H_

@@ -1,0 +1,1 @@
+exports_files(["conda-env"] + glob(["envs/*.txt"]))
