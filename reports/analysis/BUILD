@@ -1,0 +1,23 @@
+cc_library(
+    name = "analysis",
+    srcs = [
+        "frame_role.cc",
+        "frame_role.h",
+        "interval.cc",
+        "profile.cc",
+        "report.cc",
+        "sites.cc",
+    ],
+    hdrs = [
+        "interval.h",
+        "profile.h",
+        "report.h",
+        "sites.h",
+    ],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        "//reports/snapshot:model",
+        "//reports/symbols:names",
+        "//reports/util",
+    ],
+)

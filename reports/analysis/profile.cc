@@ -1,0 +1,128 @@
+#include "reports/analysis/profile.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+namespace heldmem::reports {
+namespace {
+
+size_t Mix(size_t hash, size_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return hash ^ hash >> 32;
+}
+
+// Strings are interned, so frames compare and hash by where their text is.
+struct SameFrame {
+  size_t operator()(const Frame& frame) const {
+    const std::hash<const void*> hash;
+    return Mix(Mix(hash(frame.name.data()), hash(frame.file.data())),
+               frame.line);
+  }
+  bool operator()(const Frame& a, const Frame& b) const {
+    return a.name.data() == b.name.data() &&
+           a.module.data() == b.module.data() &&
+           a.file.data() == b.file.data() && a.line == b.line &&
+           a.kind == b.kind && a.inlined == b.inlined;
+  }
+};
+using FrameIds = std::unordered_map<Frame, uint32_t, SameFrame, SameFrame>;
+
+// Compares traces by what their frames stand for.
+struct SameTrace {
+  size_t operator()(const Trace* trace) const {
+    size_t hash = 0;
+    for (const uint32_t frame : trace->frames) hash = Mix(hash, ids[frame]);
+    return hash;
+  }
+  bool operator()(const Trace* a, const Trace* b) const {
+    return std::ranges::equal(
+        a->frames, b->frames,
+        [&](uint32_t x, uint32_t y) { return ids[x] == ids[y]; });
+  }
+
+  const uint32_t* ids;
+};
+
+template <typename Traces>
+void SortLargestFirst(Traces& traces) {
+  std::ranges::stable_sort(traces, std::greater<>(),
+                           [](const auto& trace) { return trace.tally.bytes; });
+}
+
+}  // namespace
+
+Profile BuildProfile(const Snapshot& snapshot, View view) {
+  Profile profile;
+  FrameIds frame_ids;
+  const StringTable& strings = snapshot.strings;
+  // The frames of each location that has been met, as a slice of `expanded`.
+  std::vector<std::pair<uint32_t, uint32_t>> slices(snapshot.locations.size());
+  std::vector<uint32_t> expanded;
+  const auto expand = [&](const Location& location) {
+    const StringId module = location.mapping
+                                ? snapshot.mappings[*location.mapping].path
+                                : StringTable::kEmpty;
+    for (const Line& line : location.lines) {
+      const Frame frame = {.name = strings[line.name],
+                           .symbol = strings[line.symbol],
+                           .module = strings[module],
+                           .file = strings[line.file],
+                           .line = line.number,
+                           .kind = location.kind,
+                           .inlined = &line != &location.lines.back()};
+      const auto [entry, added] =
+          frame_ids.try_emplace(frame, frame_ids.size());
+      if (added) profile.frames.push_back(frame);
+      expanded.push_back(entry->second);
+    }
+  };
+
+  for (const Stack& stack : snapshot.stacks) {
+    const Tally& tally = TallyOf(stack, view);
+    if (tally.bytes == 0) continue;
+    profile.total += tally;
+    Trace& trace = profile.traces.emplace_back();
+    trace.tally = tally;
+    trace.frames.reserve(stack.locations.size());
+    for (const uint32_t location : stack.locations) {
+      auto& [begin, end] = slices[location];
+      if (end == 0) {
+        begin = expanded.size();
+        expand(snapshot.locations[location]);
+        end = expanded.size();
+      }
+      for (uint32_t i = begin; i < end; ++i)
+        trace.frames.push_back(expanded[i]);
+    }
+  }
+  SortLargestFirst(profile.traces);
+  return profile;
+}
+
+std::vector<MergedTrace> MergeTraces(const Profile& profile, MergeBy detail) {
+  std::vector<uint32_t> ids(profile.frames.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  if (detail == MergeBy::kName) {
+    std::unordered_map<const void*, uint32_t> by_name;
+    for (uint32_t& id : ids) {
+      id =
+          by_name.try_emplace(profile.frames[id].name.data(), id).first->second;
+    }
+  }
+  const SameTrace same{ids.data()};
+  std::unordered_map<const Trace*, size_t, SameTrace, SameTrace> positions(
+      profile.traces.size(), same, same);
+  std::vector<MergedTrace> merged;
+  for (const Trace& trace : profile.traces) {
+    const auto [entry, added] = positions.try_emplace(&trace, merged.size());
+    if (added) merged.push_back({&trace.frames, {}});
+    merged[entry->second].tally += trace.tally;
+  }
+  SortLargestFirst(merged);
+  return merged;
+}
+
+}  // namespace heldmem::reports

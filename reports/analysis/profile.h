@@ -1,0 +1,52 @@
+// One view of a snapshot, as stacks of source-level frames.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_PROFILE_H_
+#define HELDMEM_REPORTS_ANALYSIS_PROFILE_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+// The views point into the snapshot, and are not yet printable.
+struct Frame {
+  std::string_view name;
+  std::string_view symbol;
+  std::string_view module;  // Its path; empty for generated code and markers.
+  std::string_view file;
+  uint32_t line = 0;
+  FrameKind kind = FrameKind::kNative;
+  bool inlined = false;
+};
+
+struct Trace {
+  std::vector<uint32_t> frames;  // Innermost first.
+  Tally tally;
+};
+
+struct Profile {
+  std::vector<Frame> frames;
+  // Largest first, and none is of 0 bytes. Several may read the same.
+  std::vector<Trace> traces;
+  Tally total;
+};
+
+Profile BuildProfile(const Snapshot& snapshot, View view);
+
+// Traces that read the same, under the frames of the largest of them.
+struct MergedTrace {
+  const std::vector<uint32_t>* frames;
+  Tally tally;
+};
+
+enum class MergeBy { kName, kNameAndLine };
+
+// Largest first.
+std::vector<MergedTrace> MergeTraces(const Profile& profile, MergeBy detail);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_PROFILE_H_

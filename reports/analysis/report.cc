@@ -1,0 +1,51 @@
+#include "reports/analysis/report.h"
+
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+Verdict Judge(const Snapshot& snapshot) {
+  std::string text = "The program holds ";
+  if (snapshot.sampling.interval != 0) text += "about ";
+  text += FormatSize(TotalOf(snapshot, View::kHeld).bytes) + " from malloc";
+  if (const auto resident = snapshot.process.resident_bytes) {
+    text += " and has " + FormatSize(*resident) + " resident";
+  }
+  return {"unknown",
+          text + "; these totals do not show whether anything is leaking."};
+}
+
+}  // namespace
+
+std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
+  std::vector<std::string> warnings;
+  if (!snapshot.allocator.shadowed_by.empty()) {
+    warnings.push_back(snapshot.allocator.shadowed_by +
+                       " defines malloc ahead of heldmem, which may have seen "
+                       "little or nothing.");
+  }
+  const SamplingInfo& sampling = snapshot.sampling;
+  if (sampling.lost_samples > 0) {
+    warnings.push_back(FormatCount(sampling.lost_samples, "sample") +
+                       " could not be recorded, so about " +
+                       FormatSize(sampling.lost_bytes) +
+                       " of allocations is missing.");
+  }
+  if (sampling.lost_frees > 0) {
+    warnings.push_back(FormatCount(sampling.lost_frees, "free") +
+                       " could not be looked up, so as many blocks at most are "
+                       "wrongly shown as held.");
+  }
+  return warnings;
+}
+
+Report Analyze(const Snapshot& snapshot, View view) {
+  return {.snapshot = snapshot,
+          .view = view,
+          .profile = BuildProfile(snapshot, view),
+          .verdict = Judge(snapshot),
+          .warnings = WarningsOf(snapshot)};
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,41 @@
+// What every format of report is rendered from.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_REPORT_H_
+#define HELDMEM_REPORTS_ANALYSIS_REPORT_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/analysis/interval.h"
+#include "reports/analysis/profile.h"
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+struct Verdict {
+  std::string_view kind;
+  std::string text;
+};
+
+struct Report {
+  const Snapshot& snapshot;
+  View view;
+  Profile profile;  // Of the view.
+  Verdict verdict;
+  std::vector<std::string> warnings;
+
+  Estimate EstimateOf(const Tally& tally) const {
+    return EstimateBytes(tally, snapshot.sampling.interval);
+  }
+};
+
+// The reasons to distrust a snapshot's figures, a sentence each.
+std::vector<std::string> WarningsOf(const Snapshot& snapshot);
+
+// `snapshot` must outlive the report.
+Report Analyze(const Snapshot& snapshot, View view);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_REPORT_H_

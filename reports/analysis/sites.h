@@ -1,0 +1,46 @@
+// Groups stacks by the place in the program that asked for the memory.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_SITES_H_
+#define HELDMEM_REPORTS_ANALYSIS_SITES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/analysis/profile.h"
+
+namespace heldmem::reports {
+
+// The way to a site that at least 90% of some bytes took, for as long as there
+// is one. Names are short, and frames that identify nobody are left out.
+struct CallPath {
+  uint64_t bytes = 0;
+  std::vector<std::string> callers;  // Innermost first.
+  size_t forks = 0;  // How many different callers come after the last.
+};
+
+struct Site {
+  // What the site called to get the memory, unless that was malloc or new.
+  std::string callee;
+  std::string name;
+  std::string_view file;
+  uint32_t line = 0;
+  Tally tally;
+  CallPath path;
+  std::vector<CallPath> branches;  // The largest forks of `path`, in order.
+  std::string_view marker;  // Set if it ends the stacks of most of the bytes.
+};
+
+struct Sites {
+  std::vector<Site> top;  // Largest first.
+  size_t other_count = 0;
+  Tally others;
+};
+
+Sites FindSites(const Profile& profile, size_t top);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_SITES_H_

@@ -1,0 +1,142 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <string>
+
+#include "base/parse.h"
+#include "reports/analysis/report.h"
+#include "reports/cli/commands.h"
+#include "reports/cli/output.h"
+#include "reports/cli/source.h"
+#include "reports/launch/child.h"
+#include "reports/launch/obstacle.h"
+#include "reports/launch/preload.h"
+#include "reports/launch/run_folder.h"
+#include "reports/render/text_report.h"
+#include "reports/util/error.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+std::string ChooseFolder(const RunOptions& options) {
+  if (!options.folder.empty()) return options.folder;
+  const std::string inherited(Trim(Variable("HELDMEM_DIR")));
+  return inherited.empty() ? PrivateFolder() : inherited;
+}
+
+std::string ChoosePreload(const RunOptions& options) {
+  std::string folder = InstalledLibraryFolder();
+  if (!FitsInPreload(folder))
+    folder = LinkLibraryFolder(folder, PrivateFolder());
+  return PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
+}
+
+void SetIfGiven(const char* name, const std::string& value) {
+  if (!value.empty() && setenv(name, value.c_str(), 1) != 0) {
+    throw SystemError(std::string("cannot set ") + name);
+  }
+}
+
+std::string Describe(const ProcessInfo& process) {
+  return process.program + " (pid " + std::to_string(process.pid) + ")";
+}
+
+// Says why the command wrote no snapshot at exit, if it wrote none.
+void TellEnding(const std::string& name, pid_t pid, int status,
+                const RunSnapshots& found) {
+  bool has_snapshot = false;
+  for (const LastSnapshot& last : found.processes) {
+    if (last.process.pid != static_cast<uint32_t>(pid)) continue;
+    if (last.process.reason == "exit" && !WIFSIGNALED(status)) return;
+    has_snapshot = true;
+  }
+  std::string message = name;
+  if (WIFSIGNALED(status)) {
+    message += " was killed by signal " + std::to_string(WTERMSIG(status)) +
+               " (" + strsignal(WTERMSIG(status)) + ")";
+  } else {
+    message +=
+        " wrote no snapshot at exit: it left by _exit, or was not profiled";
+  }
+  if (has_snapshot) {
+    message += "; its last snapshot stands in";
+  } else if (found.processes.empty()) {
+    message += "; nothing to report (--every T takes snapshots along the way)";
+  }
+  Tell(message);
+}
+
+void TellOthers(const RunSnapshots& found) {
+  constexpr size_t kListed = 3;
+  const size_t count = found.processes.size();
+  for (size_t i = 1; i < std::min(count, kListed + 1); ++i) {
+    const LastSnapshot& other = found.processes[i];
+    Tell("also " + Describe(other.process) + ", holding " +
+         FormatSize(other.held_bytes) + ": " + other.path);
+  }
+  if (count > kListed + 1) {
+    Tell("and " + FormatCount(count - kListed - 1, "smaller process") + " in " +
+         FolderOf(found.processes[0].path));
+  }
+}
+
+void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
+  const Source source = LoadSource(found.processes.front().path, {}, 0);
+  const Snapshot& snapshot = source.snapshot;
+  Output output(STDERR_FILENO);
+  output.Write("\n");
+  RenderText(Analyze(snapshot, View::kHeld), output.TextStyle(),
+             output.AsSink());
+  output.Finish();
+  if (!options.backend.empty() && snapshot.allocator.name != options.backend) {
+    Tell("warning: --backend " + options.backend +
+         " had no effect: " + Describe(snapshot.process) + " ran on " +
+         snapshot.allocator.name + ", which it probably links itself");
+  }
+  Tell("snapshot: " + source.path);
+  TellOthers(found);
+}
+
+}  // namespace
+
+int RunCommand(const RunOptions& options) {
+  const std::string& name = options.command.front();
+  int status = 0;
+  {
+    const std::string preload = ChoosePreload(options);
+    const RunFolder folder(ChooseFolder(options));
+    SetIfGiven("LD_PRELOAD", preload);
+    SetIfGiven("HELDMEM_DIR", folder.path());
+    SetIfGiven("HELDMEM_SAMPLE", options.sample);
+    SetIfGiven("HELDMEM_EVERY", options.every);
+    SetIfGiven("HELDMEM_AT_EXIT", "1");
+    if (const auto obstacle = FindPreloadObstacle(name)) {
+      Tell("warning: " + *obstacle + ", so the preload cannot profile it");
+    }
+
+    const Child child(options.command);
+    status = child.Wait();
+    // From here on, the command's status matters more than our own trouble.
+    try {
+      if (child.exec_error() != 0) {
+        throw SystemError("cannot run " + name, child.exec_error());
+      }
+      const RunSnapshots found = folder.Collect(child.pid());
+      for (const std::string& error : found.errors) {
+        Tell("warning: skipping " + error);
+      }
+      TellEnding(name, child.pid(), status, found);
+      if (!found.processes.empty()) ReportOnLargest(options, found);
+    } catch (const std::exception& error) {
+      Tell(error.what());
+    }
+  }
+  return MirrorStatus(status);
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,23 @@
+cc_library(
+    name = "launch",
+    srcs = [
+        "child.cc",
+        "obstacle.cc",
+        "preload.cc",
+        "run_folder.cc",
+    ],
+    hdrs = [
+        "child.h",
+        "obstacle.h",
+        "preload.h",
+        "run_folder.h",
+    ],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        "//reports/snapshot",
+        "//reports/snapshot:model",
+        "//reports/symbols",
+        "//reports/util",
+        "//schema:constants",
+    ],
+)

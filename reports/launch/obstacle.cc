@@ -1,0 +1,110 @@
+#include "reports/launch/obstacle.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "reports/symbols/elf_file.h"
+#include "reports/util/file.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+// The kernel's own limits.
+constexpr int kMaxInterpreters = 5;
+constexpr size_t kMaxInterpreterLine = 256;
+
+// The file that execvp would run, or empty.
+std::string FindInPath(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  const char* variable = std::getenv("PATH");
+  const std::string_view path = variable ? variable : "/bin:/usr/bin";
+  for (size_t start = 0; start <= path.size();) {
+    const size_t end = std::min(path.find(':', start), path.size());
+    std::string candidate(end > start ? path.substr(start, end - start) : ".");
+    candidate.append("/").append(command);
+    if (access(candidate.c_str(), X_OK) == 0 && !IsFolder(candidate)) {
+      return candidate;
+    }
+    start = end + 1;
+  }
+  return "";
+}
+
+// The program that runs the script at `path`, or empty if that is no script.
+std::string InterpreterOf(const std::string& path) {
+  const std::string head =
+      ReadUpTo(OpenRegularFile(path), kMaxInterpreterLine).value_or("");
+  if (!head.starts_with("#!")) return "";
+  const std::vector<std::string_view> words =
+      Split(std::string_view(head).substr(0, head.find('\n')).substr(2), " \t");
+  if (words.empty()) return "";
+  if (BaseName(words[0]) == "env") {
+    for (size_t i = 1; i < words.size(); ++i) {
+      if (words[i][0] != '-' && words[i].find('=') == std::string_view::npos) {
+        return FindInPath(std::string(words[i]));
+      }
+    }
+  }
+  return std::string(words[0]);
+}
+
+// The loader ignores our path in LD_PRELOAD when exec gains privileges.
+const char* PrivilegeObstacle(const std::string& path) {
+  struct stat status{};
+  struct statvfs volume{};
+  if (stat(path.c_str(), &status) != 0 || statvfs(path.c_str(), &volume) != 0 ||
+      (volume.f_flag & ST_NOSUID) != 0) {
+    return nullptr;
+  }
+  if ((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) {
+    return "is setuid";
+  }
+  if ((status.st_mode & S_ISGID) != 0 && (status.st_mode & S_IXGRP) != 0 &&
+      status.st_gid != getgid()) {
+    return "is setgid";
+  }
+  if (getuid() != 0 &&
+      getxattr(path.c_str(), "security.capability", nullptr, 0) > 0) {
+    return "has file capabilities";
+  }
+  return nullptr;
+}
+
+const char* FormatObstacle(const std::string& path) {
+  const std::unique_ptr<ElfFile> file = ElfFile::Open(path);
+  if (!file) return nullptr;
+  if (!file->IsX8664()) return "is 32-bit, or not for x86-64";
+  const std::string loader = file->Interpreter();
+  if (BaseName(loader).starts_with("ld-musl")) return "uses musl, not glibc";
+  // The loader has no loader either, and does preload when run as a command.
+  const bool is_loader = BaseName(path).starts_with("ld-linux") ||
+                         BaseName(path).starts_with("ld-2.") ||
+                         BaseName(path) == "ld.so";
+  return loader.empty() && !is_loader ? "is statically linked" : nullptr;
+}
+
+}  // namespace
+
+std::optional<std::string> FindPreloadObstacle(const std::string& command) {
+  std::string path = FindInPath(command);
+  for (int depth = 0; depth < kMaxInterpreters; ++depth) {
+    std::string interpreter = InterpreterOf(path);
+    if (interpreter.empty()) break;
+    path = std::move(interpreter);
+  }
+  const char* obstacle = FormatObstacle(path);
+  if (obstacle == nullptr) obstacle = PrivilegeObstacle(path);
+  if (obstacle == nullptr) return std::nullopt;
+  return path + " " + obstacle;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,17 @@
+// Tells, before a program starts, that the loader will not preload into it.
+
+#ifndef HELDMEM_REPORTS_LAUNCH_OBSTACLE_H_
+#define HELDMEM_REPORTS_LAUNCH_OBSTACLE_H_
+
+#include <optional>
+#include <string>
+
+namespace heldmem::reports {
+
+// As in "/bin/x is statically linked". Follows PATH and `#!` lines. Nothing if
+// there is no known obstacle, or no such program.
+std::optional<std::string> FindPreloadObstacle(const std::string& command);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_LAUNCH_OBSTACLE_H_

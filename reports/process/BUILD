@@ -1,0 +1,19 @@
+cc_library(
+    name = "process",
+    srcs = [
+        "request.cc",
+        "target.cc",
+    ],
+    hdrs = [
+        "request.h",
+        "target.h",
+    ],
+    linkopts = ["-pthread"],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        "//base:parse",
+        "//reports/snapshot",
+        "//reports/util",
+        "//schema:constants",
+    ],
+)

@@ -1,0 +1,22 @@
+// The asking side of the protocol in schema/request.h. Each function throws
+// Error with the cause, which may be the process's own.
+
+#ifndef HELDMEM_REPORTS_PROCESS_REQUEST_H_
+#define HELDMEM_REPORTS_PROCESS_REQUEST_H_
+
+#include <cstdint>
+#include <string>
+
+#include "reports/process/target.h"
+
+namespace heldmem::reports {
+
+// Has the process write a snapshot, and returns a path that works from here.
+std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis);
+
+// The bytes of a snapshot, for which no file is written.
+std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_PROCESS_REQUEST_H_

@@ -1,0 +1,21 @@
+cc_library(
+    name = "render",
+    srcs = [
+        "collapsed.cc",
+        "json.cc",
+        "text_report.cc",
+    ],
+    hdrs = [
+        "collapsed.h",
+        "json.h",
+        "sink.h",
+        "text_report.h",
+    ],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        "//reports/analysis",
+        "//reports/util",
+        "@toolchain//:fmt",
+        "@toolchain//:json",
+    ],
+)

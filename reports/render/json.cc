@@ -1,0 +1,201 @@
+#include "reports/render/json.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json TextOrNull(std::string_view text) {
+  return text.empty() ? Json() : Json(Printable(text));
+}
+
+Json Texts(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(Printable(text));
+  return list;
+}
+
+Json Total(const Report& report, View view) {
+  const Tally tally = TotalOf(report.snapshot, view);
+  const Estimate estimate = report.EstimateOf(tally);
+  return {{"bytes", estimate.bytes},
+          {"low", estimate.low},
+          {"high", estimate.high},
+          {"objects", tally.objects}};
+}
+
+Json Rss(const ProcessInfo& process) {
+  Json parts;
+  for (const char* part : {"malloc_in_use", "malloc_free", "mappings", "stacks",
+                           "files", "profiler", "unexplained"}) {
+    parts[part] = nullptr;
+  }
+  return {{"total",
+           process.resident_bytes ? Json(*process.resident_bytes) : Json()},
+          {"parts", parts}};
+}
+
+// Every key but the two long lists.
+Json Summary(const Report& report) {
+  constexpr uint64_t kNanosPerMilli = 1'000'000;
+  const Snapshot& snapshot = report.snapshot;
+  const ProcessInfo& process = snapshot.process;
+  const SamplingInfo& sampling = snapshot.sampling;
+  return {
+      {"view", NameOf(report.view)},
+      {"backend", TextOrNull(snapshot.allocator.name)},
+      {"held", Total(report, View::kHeld)},
+      {"allocated", Total(report, View::kAllocated)},
+      {"verdict",
+       {{"kind", report.verdict.kind},
+        {"text", Printable(report.verdict.text)}}},
+      {"warnings", Texts(report.warnings)},
+      {"rss", Rss(process)},
+      {"arenas", nullptr},
+      {"reclaimable", nullptr},
+      {"suspects", nullptr},
+      {"process",
+       {{"program", Printable(process.program)},
+        {"pid", process.pid},
+        {"start_millis", process.start_millis},
+        {"uptime_millis", snapshot.uptime_nanos / kNanosPerMilli},
+        {"glibc_version", TextOrNull(process.glibc_version)}}},
+      {"snapshot",
+       {{"time_millis", snapshot.time_nanos / kNanosPerMilli},
+        {"sequence", process.sequence},
+        {"reason", TextOrNull(process.reason)},
+        {"heldmem_version", TextOrNull(process.heldmem_version)}}},
+      {"allocator",
+       {{"version", TextOrNull(snapshot.allocator.version)},
+        {"settings", Texts(snapshot.allocator.settings)},
+        {"shadowed_by", TextOrNull(snapshot.allocator.shadowed_by)}}},
+      {"sampling",
+       {{"interval", sampling.interval},
+        {"exact", sampling.interval == 0},
+        {"lost_samples", sampling.lost_samples},
+        {"lost_bytes", sampling.lost_bytes},
+        {"lost_frees", sampling.lost_frees},
+        {"table_bytes", sampling.table_bytes}}},
+  };
+}
+
+// The long lists are written as text, from strings that are quoted once each.
+// A tree of millions of values would take seconds to build.
+class ListWriter {
+ public:
+  ListWriter(const Report& report, const Sink& sink)
+      : report_(report), sink_(sink) {}
+
+  void WriteStacks() {
+    std::vector<std::string_view> names;
+    for (const Frame& frame : report_.profile.frames) {
+      names.push_back(Quoted(frame.name));
+    }
+    Begin("stacks");
+    for (const MergedTrace& trace :
+         MergeTraces(report_.profile, MergeBy::kName)) {
+      const Estimate estimate = report_.EstimateOf(trace.tally);
+      fmt::format_to(
+          Item(),
+          FMT_COMPILE(R"({{"bytes":{},"low":{},"high":{},"objects":{},)"),
+          estimate.bytes, estimate.low, estimate.high, trace.tally.objects);
+      AppendList(R"("frames":[)", *trace.frames,
+                 [&](uint32_t frame) { text_.append(names[frame]); });
+      AppendList(R"(],"locations":[)", *trace.frames, [&](uint32_t frame) {
+        fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), frame);
+      });
+      text_.append(std::string_view("]}"));
+    }
+    End();
+  }
+
+  void WriteLocations() {
+    constexpr std::string_view kKinds[] = {"native", "stripped", "generated",
+                                           "marker"};
+    Begin("locations");
+    for (const Frame& frame : report_.profile.frames) {
+      fmt::format_to(Item(),
+                     R"({{"function":{},"symbol":{},"kind":"{}","inlined":{},)"
+                     R"("module":{},"file":{},"line":{}}})",
+                     Quoted(frame.name), QuotedOrNull(frame.symbol),
+                     kKinds[static_cast<int>(frame.kind)], frame.inlined,
+                     QuotedOrNull(frame.module), QuotedOrNull(frame.file),
+                     frame.line != 0 ? std::to_string(frame.line) : "null");
+    }
+    End();
+  }
+
+ private:
+  // `text` is interned, so its address identifies it.
+  std::string_view Quoted(std::string_view text) {
+    const auto [entry, added] = quoted_.try_emplace(text.data());
+    if (added) entry->second = Json(Printable(text)).dump();
+    return entry->second;
+  }
+
+  std::string_view QuotedOrNull(std::string_view text) {
+    return text.empty() ? "null" : Quoted(text);
+  }
+
+  template <typename AppendOne>
+  void AppendList(std::string_view opening, const std::vector<uint32_t>& frames,
+                  const AppendOne& append_one) {
+    text_.append(opening);
+    for (size_t i = 0; i < frames.size(); ++i) {
+      if (i > 0) text_.push_back(',');
+      append_one(frames[i]);
+    }
+  }
+
+  void Begin(std::string_view key) {
+    sink_(fmt::format(",\n  \"{}\": [", key));
+    separator_ = "\n    ";
+  }
+
+  fmt::appender Item() {
+    Flush();
+    text_.append(separator_);
+    separator_ = ",\n    ";
+    return fmt::appender(text_);
+  }
+
+  void End() {
+    Flush();
+    sink_("\n  ]");
+  }
+
+  void Flush() {
+    sink_({text_.data(), text_.size()});
+    text_.clear();
+  }
+
+  const Report& report_;
+  const Sink& sink_;
+  std::unordered_map<const void*, std::string> quoted_;
+  fmt::memory_buffer text_;
+  std::string_view separator_;
+};
+
+}  // namespace
+
+void RenderJson(const Report& report, const Sink& sink) {
+  constexpr std::string_view kClosing = "\n}";
+  const std::string summary = Summary(report).dump(2);
+  sink(std::string_view(summary).substr(0, summary.size() - kClosing.size()));
+  ListWriter lists(report, sink);
+  lists.WriteStacks();
+  lists.WriteLocations();
+  sink("\n}\n");
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,25 @@
+// The report for people.
+
+#ifndef HELDMEM_REPORTS_RENDER_TEXT_REPORT_H_
+#define HELDMEM_REPORTS_RENDER_TEXT_REPORT_H_
+
+#include <cstddef>
+
+#include "reports/analysis/report.h"
+#include "reports/render/sink.h"
+
+namespace heldmem::reports {
+
+struct TextOptions {
+  size_t columns = 120;
+  bool colour = false;
+  size_t top = 10;            // Rows.
+  bool whole_stacks = false;  // A row is a stack, frame by frame, not a site.
+};
+
+void RenderText(const Report& report, const TextOptions& options,
+                const Sink& sink);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_RENDER_TEXT_REPORT_H_

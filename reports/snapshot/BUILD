@@ -1,0 +1,47 @@
+package(default_visibility = ["//reports:__subpackages__"])
+
+cc_library(
+    name = "model",
+    hdrs = ["snapshot.h"],
+)
+
+cc_library(
+    name = "snapshot",
+    srcs = [
+        "encoder.cc",
+        "folder.cc",
+        "gzip.cc",
+        "reader.cc",
+        "upb_support.h",
+    ],
+    hdrs = [
+        "encoder.h",
+        "folder.h",
+        "gzip.h",
+        "reader.h",
+    ],
+    deps = [
+        ":model",
+        "//base:parse",
+        "//reports/util",
+        "//schema:constants",
+        "//schema:snapshot_upb",
+        "@toolchain//:upb",
+        "@toolchain//:zlib",
+    ],
+)
+
+cc_library(
+    name = "reader_fuzzer",
+    testonly = True,
+    srcs = ["reader_fuzzer.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":snapshot",
+        "//reports/analysis",
+        "//reports/render",
+        "//reports/symbols:names",
+        "//reports/util",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,203 @@
+#include "reports/snapshot/encoder.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <new>
+#include <tuple>
+
+#include "reports/snapshot/upb_support.h"
+#include "schema/format.h"
+#include "schema/snapshot.upb.h"
+
+namespace heldmem::reports {
+namespace {
+
+// upb reports a failed allocation with null or false.
+template <typename Result>
+Result Allocated(Result result) {
+  if (!result) throw std::bad_alloc();
+  return result;
+}
+
+class Encoder {
+ public:
+  explicit Encoder(const Snapshot& snapshot) : snapshot_(snapshot) {}
+
+  std::string Encode(View view) && {
+    // The snapshot's strings come first, and so keep their ids.
+    for (StringId id = 0; id < snapshot_.strings.size(); ++id) {
+      AddString(snapshot_.strings[id]);
+    }
+    AddSampleTypes(view);
+    AddProcess();
+    AddAllocator();
+    AddSampling();
+    for (const Mapping& mapping : snapshot_.mappings) AddMapping(mapping);
+    for (const Location& location : snapshot_.locations) AddLocation(location);
+    for (const Stack& stack : snapshot_.stacks) AddStack(stack);
+    heldmem_Profile_set_complete(profile_, true);
+
+    // upb writes fields by number, and the version must come first. Messages
+    // that are joined merge.
+    heldmem_Profile* start = Allocated(heldmem_Profile_new(arena_));
+    heldmem_Profile_set_format_version(start, kFormatVersion);
+    return Serialize(start).append(Serialize(profile_));
+  }
+
+ private:
+  std::string Serialize(const heldmem_Profile* profile) {
+    size_t size = 0;
+    const char* bytes =
+        Allocated(heldmem_Profile_serialize(profile, arena_, &size));
+    return {bytes, size};
+  }
+
+  int64_t AddString(std::string_view text) {
+    Allocated(heldmem_Profile_add_string_table(profile_, ToUpb(text), arena_));
+    return string_count_++;
+  }
+
+  int64_t SetType(heldmem_ValueType* type, const char* name, const char* unit) {
+    heldmem_ValueType_set_type(Allocated(type), AddString(name));
+    heldmem_ValueType_set_unit(type, AddString(unit));
+    return heldmem_ValueType_type(type);
+  }
+
+  void AddSampleTypes(View view) {
+    const auto add = [&](const char* name, const char* unit) {
+      return SetType(heldmem_Profile_add_sample_type(profile_, arena_), name,
+                     unit);
+    };
+    add("alloc_objects", "count");
+    const int64_t allocated = add("alloc_space", "bytes");
+    add("inuse_objects", "count");
+    const int64_t held = add("inuse_space", "bytes");
+    heldmem_Profile_set_default_sample_type(
+        profile_, view == View::kHeld ? held : allocated);
+  }
+
+  void AddProcess() {
+    heldmem_Profile_set_time_nanos(profile_,
+                                   static_cast<int64_t>(snapshot_.time_nanos));
+    heldmem_Profile_set_duration_nanos(
+        profile_, static_cast<int64_t>(snapshot_.uptime_nanos));
+    const ProcessInfo& from = snapshot_.process;
+    auto* to = Allocated(heldmem_Profile_mutable_process(profile_, arena_));
+    heldmem_Process_set_program(to, ToUpb(from.program));
+    heldmem_Process_set_pid(to, from.pid);
+    heldmem_Process_set_start_millis(to, from.start_millis);
+    heldmem_Process_set_sequence(to, from.sequence);
+    heldmem_Process_set_reason(to, ToUpb(from.reason));
+    heldmem_Process_set_glibc_version(to, ToUpb(from.glibc_version));
+    heldmem_Process_set_heldmem_version(to, ToUpb(from.heldmem_version));
+    if (from.resident_bytes) {
+      heldmem_Process_set_resident_bytes(to, *from.resident_bytes);
+    }
+  }
+
+  void AddAllocator() {
+    const AllocatorInfo& from = snapshot_.allocator;
+    auto* to = Allocated(heldmem_Profile_mutable_allocator(profile_, arena_));
+    heldmem_Allocator_set_name(to, ToUpb(from.name));
+    heldmem_Allocator_set_version(to, ToUpb(from.version));
+    heldmem_Allocator_set_shadowed_by(to, ToUpb(from.shadowed_by));
+    for (const std::string& setting : from.settings) {
+      Allocated(heldmem_Allocator_add_settings(to, ToUpb(setting), arena_));
+    }
+  }
+
+  void AddSampling() {
+    const SamplingInfo& from = snapshot_.sampling;
+    SetType(heldmem_Profile_mutable_period_type(profile_, arena_), "space",
+            "bytes");
+    heldmem_Profile_set_period(
+        profile_, std::max<int64_t>(static_cast<int64_t>(from.interval), 1));
+    auto* to = Allocated(heldmem_Profile_mutable_sampling(profile_, arena_));
+    heldmem_Sampling_set_interval(to, from.interval);
+    heldmem_Sampling_set_lost_samples(to, from.lost_samples);
+    heldmem_Sampling_set_lost_bytes(to, from.lost_bytes);
+    heldmem_Sampling_set_lost_frees(to, from.lost_frees);
+    heldmem_Sampling_set_table_bytes(to, from.table_bytes);
+  }
+
+  void AddMapping(const Mapping& from) {
+    auto* to = Allocated(heldmem_Profile_add_mapping(profile_, arena_));
+    heldmem_Mapping_set_id(to, ++mapping_count_);
+    heldmem_Mapping_set_memory_start(to, from.start);
+    heldmem_Mapping_set_memory_limit(to, from.limit);
+    heldmem_Mapping_set_file_offset(to, from.file_offset);
+    heldmem_Mapping_set_load_bias(to, from.load_bias);
+    heldmem_Mapping_set_filename(to, from.path);
+    heldmem_Mapping_set_build_id(to, from.build_id);
+    heldmem_Mapping_set_has_functions(to, true);
+    heldmem_Mapping_set_has_filenames(to, from.has_debug_info);
+    heldmem_Mapping_set_has_line_numbers(to, from.has_debug_info);
+    heldmem_Mapping_set_has_inline_frames(to, from.has_debug_info);
+  }
+
+  uint64_t FunctionId(const Line& line) {
+    const auto [entry, added] = functions_.try_emplace(
+        {line.name, line.symbol, line.file}, functions_.size() + 1);
+    if (added) {
+      auto* to = Allocated(heldmem_Profile_add_function(profile_, arena_));
+      heldmem_Function_set_id(to, entry->second);
+      heldmem_Function_set_name(to, line.name);
+      heldmem_Function_set_system_name(to, line.symbol);
+      heldmem_Function_set_filename(to, line.file);
+    }
+    return entry->second;
+  }
+
+  void AddLocation(const Location& from) {
+    auto* to = Allocated(heldmem_Profile_add_location(profile_, arena_));
+    heldmem_Location_set_id(to, ++location_count_);
+    heldmem_Location_set_mapping_id(to, from.mapping ? *from.mapping + 1 : 0);
+    heldmem_Location_set_address(to, from.address);
+    heldmem_Location_set_kind(to, static_cast<int32_t>(from.kind));
+    for (const Line& line : from.lines) {
+      heldmem_Line* added = Allocated(heldmem_Location_add_line(to, arena_));
+      heldmem_Line_set_function_id(added, FunctionId(line));
+      heldmem_Line_set_line(added, line.number);
+    }
+  }
+
+  void AddStack(const Stack& from) {
+    auto* to = Allocated(heldmem_Profile_add_sample(profile_, arena_));
+    for (const uint32_t location : from.locations) {
+      Allocated(heldmem_Sample_add_location_id(to, location + 1, arena_));
+    }
+    for (const uint64_t value : {from.allocated.objects, from.allocated.bytes,
+                                 from.held.objects, from.held.bytes}) {
+      Allocated(
+          heldmem_Sample_add_value(to, static_cast<int64_t>(value), arena_));
+    }
+    heldmem_Sample_set_inuse_variance(to, from.held.variance);
+    heldmem_Sample_set_inuse_observed(to, from.held.observed_bytes);
+    heldmem_Sample_set_alloc_variance(to, from.allocated.variance);
+    heldmem_Sample_set_alloc_observed(to, from.allocated.observed_bytes);
+    for (const Cohort& cohort : from.cohorts) {
+      Allocated(
+          heldmem_Sample_add_cohort_age_millis(to, cohort.age_millis, arena_));
+      Allocated(heldmem_Sample_add_cohort_bytes(to, cohort.bytes, arena_));
+      Allocated(heldmem_Sample_add_cohort_samples(to, cohort.samples, arena_));
+    }
+  }
+
+  const Snapshot& snapshot_;
+  BoundedArena storage_{SIZE_MAX};
+  upb_Arena* arena_ = storage_.get();
+  heldmem_Profile* profile_ = Allocated(heldmem_Profile_new(arena_));
+  int64_t string_count_ = 0;
+  uint64_t mapping_count_ = 0;
+  uint64_t location_count_ = 0;
+  std::map<std::tuple<StringId, StringId, StringId>, uint64_t> functions_;
+};
+
+}  // namespace
+
+std::string EncodeSnapshot(const Snapshot& snapshot, View view) {
+  return Encoder(snapshot).Encode(view);
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,17 @@
+// Writes a snapshot back in its file format, which is also a pprof profile.
+
+#ifndef HELDMEM_REPORTS_SNAPSHOT_ENCODER_H_
+#define HELDMEM_REPORTS_SNAPSHOT_ENCODER_H_
+
+#include <string>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+// Not yet gzipped. pprof opens the profile on `view`.
+std::string EncodeSnapshot(const Snapshot& snapshot, View view);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_SNAPSHOT_ENCODER_H_

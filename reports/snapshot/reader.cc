@@ -1,0 +1,396 @@
+#include "reports/snapshot/reader.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <unordered_map>
+
+#include "base/parse.h"
+#include "reports/snapshot/gzip.h"
+#include "reports/snapshot/upb_support.h"
+#include "reports/util/error.h"
+#include "reports/util/file.h"
+#include "reports/util/text.h"
+#include "schema/format.h"
+#include "schema/snapshot.upb.h"
+
+namespace heldmem::reports {
+namespace {
+
+// The tag of Profile.format_version, with which every snapshot starts.
+constexpr std::string_view kMagic = "\xc0\xb5\x03";
+
+// No sum of a snapshot's figures exceeds this, so analyses cannot overflow.
+constexpr uint64_t kMaxTotal = uint64_t{1} << 62;
+constexpr double kMaxVariance = 0x1p124;
+
+Error Corrupt(const std::string& cause) {
+  return Error("corrupt snapshot: " + cause);
+}
+
+void CheckLimit(size_t count, size_t limit, std::string_view noun) {
+  if (count > limit)
+    throw Error("over the limit of " + FormatCount(limit, noun));
+}
+
+template <typename Element>
+std::span<Element> Table(std::span<Element> table, std::string_view noun) {
+  CheckLimit(table.size(), kMaxTableEntries, noun);
+  return table;
+}
+
+std::string_view Text(upb_StringView text) {
+  return {text.data, std::min(text.size, kMaxStringBytes)};
+}
+
+// Turns the ids of a table's entries into their positions.
+class IdIndex {
+ public:
+  explicit IdIndex(const char* noun) : noun_(noun) {}
+
+  void Append(uint64_t id) {
+    if (id == dense_ + 1 && sparse_.empty()) {
+      ++dense_;
+    } else if (id <= dense_ ||
+               !sparse_.emplace(id, dense_ + sparse_.size()).second) {
+      throw Corrupt(noun_ + " id " + std::to_string(id) + " is not unique");
+    }
+  }
+
+  uint32_t operator[](uint64_t id) const {
+    if (id - 1 < dense_) return id - 1;
+    const auto found = sparse_.find(id);
+    if (found == sparse_.end()) {
+      throw Corrupt(noun_ + " " + std::to_string(id) + " does not exist");
+    }
+    return found->second;
+  }
+
+ private:
+  std::string noun_;
+  uint64_t dense_ = 0;  // Ids 1 to this came in order, as they usually all do.
+  std::unordered_map<uint64_t, uint32_t> sparse_;
+};
+
+// Checks a parsed profile while it builds the model.
+class Converter {
+ public:
+  explicit Converter(const heldmem_Profile* profile) : profile_(profile) {}
+
+  Snapshot Convert() && {
+    snapshot_.time_nanos =
+        std::max<int64_t>(heldmem_Profile_time_nanos(profile_), 0);
+    snapshot_.uptime_nanos =
+        std::max<int64_t>(heldmem_Profile_duration_nanos(profile_), 0);
+    ReadProcess(Required(heldmem_Profile_process(profile_), "process"));
+    ReadAllocator(Required(heldmem_Profile_allocator(profile_), "allocator"));
+    if (const auto* sampling = heldmem_Profile_sampling(profile_)) {
+      ReadSampling(sampling);
+    }
+    ReadStrings();
+    ReadMappings();
+    ReadFunctions();
+    ReadLocations();
+    ReadStacks();
+    return std::move(snapshot_);
+  }
+
+ private:
+  template <typename Message>
+  static const Message* Required(const Message* message, const char* name) {
+    if (message == nullptr) {
+      throw Corrupt(std::string("it does not describe its ") + name);
+    }
+    return message;
+  }
+
+  void ReadProcess(const heldmem_Process* from) {
+    ProcessInfo& to = snapshot_.process;
+    to.program = Text(heldmem_Process_program(from));
+    to.pid = heldmem_Process_pid(from);
+    to.start_millis = heldmem_Process_start_millis(from);
+    to.sequence = heldmem_Process_sequence(from);
+    to.reason = Text(heldmem_Process_reason(from));
+    to.glibc_version = Text(heldmem_Process_glibc_version(from));
+    to.heldmem_version = Text(heldmem_Process_heldmem_version(from));
+    if (heldmem_Process_has_resident_bytes(from)) {
+      to.resident_bytes = heldmem_Process_resident_bytes(from);
+    }
+  }
+
+  void ReadAllocator(const heldmem_Allocator* from) {
+    AllocatorInfo& to = snapshot_.allocator;
+    to.name = Text(heldmem_Allocator_name(from));
+    to.version = Text(heldmem_Allocator_version(from));
+    to.shadowed_by = Text(heldmem_Allocator_shadowed_by(from));
+    const auto settings = Repeated(heldmem_Allocator_settings, from);
+    CheckLimit(settings.size(), kMaxSettings, "allocator setting");
+    for (const upb_StringView setting : settings) {
+      to.settings.emplace_back(Text(setting));
+    }
+  }
+
+  void ReadSampling(const heldmem_Sampling* from) {
+    snapshot_.sampling = {
+        .interval = heldmem_Sampling_interval(from),
+        .lost_samples = heldmem_Sampling_lost_samples(from),
+        .lost_bytes = heldmem_Sampling_lost_bytes(from),
+        .lost_frees = heldmem_Sampling_lost_frees(from),
+        .table_bytes = heldmem_Sampling_table_bytes(from),
+    };
+    if (snapshot_.sampling.interval > kMaxSampleInterval) {
+      throw Corrupt("the sampling interval is out of range");
+    }
+  }
+
+  void ReadStrings() {
+    for (const upb_StringView text :
+         Table(Repeated(heldmem_Profile_string_table, profile_), "string")) {
+      strings_.push_back(snapshot_.strings.Intern(Text(text)));
+    }
+  }
+
+  StringId String(int64_t index) const {
+    if (static_cast<uint64_t>(index) >= strings_.size()) {
+      throw Corrupt("string " + std::to_string(index) + " does not exist");
+    }
+    return strings_[index];
+  }
+
+  void ReadMappings() {
+    for (const heldmem_Mapping* from :
+         Table(Repeated(heldmem_Profile_mapping, profile_), "mapping")) {
+      mapping_ids_.Append(heldmem_Mapping_id(from));
+      snapshot_.mappings.push_back({
+          .start = heldmem_Mapping_memory_start(from),
+          .limit = heldmem_Mapping_memory_limit(from),
+          .file_offset = heldmem_Mapping_file_offset(from),
+          .load_bias = heldmem_Mapping_load_bias(from),
+          .path = String(heldmem_Mapping_filename(from)),
+          .build_id = String(heldmem_Mapping_build_id(from)),
+          .has_debug_info = heldmem_Mapping_has_line_numbers(from),
+      });
+    }
+  }
+
+  void ReadFunctions() {
+    for (const heldmem_Function* from :
+         Table(Repeated(heldmem_Profile_function, profile_), "function")) {
+      function_ids_.Append(heldmem_Function_id(from));
+      const StringId name = String(heldmem_Function_name(from));
+      const StringId symbol = String(heldmem_Function_system_name(from));
+      functions_.push_back({
+          .name = name != StringTable::kEmpty ? name : symbol,
+          .symbol = symbol != StringTable::kEmpty ? symbol : name,
+          .file = String(heldmem_Function_filename(from)),
+      });
+    }
+  }
+
+  void ReadLocations() {
+    size_t total_lines = 0;
+    for (const heldmem_Location* from :
+         Table(Repeated(heldmem_Profile_location, profile_), "location")) {
+      location_ids_.Append(heldmem_Location_id(from));
+      Location& to = snapshot_.locations.emplace_back();
+      if (const uint64_t id = heldmem_Location_mapping_id(from); id != 0) {
+        to.mapping = mapping_ids_[id];
+      }
+      to.address = heldmem_Location_address(from);
+      // A kind added later is still a frame with a name.
+      const int32_t kind = heldmem_Location_kind(from);
+      to.kind = kind >= heldmem_NATIVE && kind <= heldmem_MARKER
+                    ? static_cast<FrameKind>(kind)
+                    : FrameKind::kGenerated;
+
+      const auto lines = Repeated(heldmem_Location_line, from);
+      if (lines.empty()) throw Corrupt("a location has no function");
+      CheckLimit(total_lines += lines.size(), kMaxTableEntries, "line");
+      for (const heldmem_Line* line : lines) {
+        to.lines.push_back(
+            functions_[function_ids_[heldmem_Line_function_id(line)]]);
+        to.lines.back().number =
+            std::clamp<int64_t>(heldmem_Line_line(line), 0, UINT32_MAX);
+      }
+    }
+  }
+
+  size_t FindSampleType(std::string_view name) const {
+    const auto types = Repeated(heldmem_Profile_sample_type, profile_);
+    for (size_t i = 0; i < types.size(); ++i) {
+      const StringId type = String(heldmem_ValueType_type(types[i]));
+      if (snapshot_.strings[type] == name) return i;
+    }
+    throw Corrupt("it has no " + std::string(name) + " figures");
+  }
+
+  // Returns `tally`, having checked it and added it to `total`.
+  static Tally Checked(const Tally& tally, Tally& total) {
+    if (tally.objects > kMaxTotal - total.objects ||
+        tally.bytes > kMaxTotal - total.bytes ||
+        tally.observed_bytes > kMaxTotal - total.observed_bytes ||
+        std::isnan(tally.variance) || tally.variance < 0 ||
+        tally.variance > kMaxVariance) {
+      throw Corrupt("a stack's figures are out of range");
+    }
+    total += tally;
+    return tally;
+  }
+
+  void ReadStacks() {
+    const size_t types = Repeated(heldmem_Profile_sample_type, profile_).size();
+    const size_t alloc_objects = FindSampleType("alloc_objects");
+    const size_t alloc_space = FindSampleType("alloc_space");
+    const size_t inuse_objects = FindSampleType("inuse_objects");
+    const size_t inuse_space = FindSampleType("inuse_space");
+    Tally held;
+    Tally allocated;
+    for (const heldmem_Sample* from :
+         Table(Repeated(heldmem_Profile_sample, profile_), "stack")) {
+      const auto values = Repeated(heldmem_Sample_value, from);
+      if (values.size() != types) {
+        throw Corrupt("a stack has the wrong number of figures");
+      }
+      // A negative value becomes a huge one, which Checked refuses.
+      const auto value = [&](size_t i) -> uint64_t { return values[i]; };
+      snapshot_.stacks.push_back({
+          .locations = ReadFrames(from),
+          .held = Checked({value(inuse_objects), value(inuse_space),
+                           heldmem_Sample_inuse_variance(from),
+                           heldmem_Sample_inuse_observed(from)},
+                          held),
+          .allocated = Checked({value(alloc_objects), value(alloc_space),
+                                heldmem_Sample_alloc_variance(from),
+                                heldmem_Sample_alloc_observed(from)},
+                               allocated),
+          .cohorts = ReadCohorts(from),
+      });
+    }
+  }
+
+  std::vector<uint32_t> ReadFrames(const heldmem_Sample* sample) {
+    const auto ids = Repeated(heldmem_Sample_location_id, sample);
+    std::vector<uint32_t> locations;
+    locations.reserve(std::min(ids.size(), kMaxStackDepth));
+    size_t depth = 0;
+    for (const uint64_t id : ids) {
+      locations.push_back(location_ids_[id]);
+      depth += snapshot_.locations[locations.back()].lines.size();
+      if (depth > kMaxStackDepth) {
+        throw Error("a stack is deeper than the limit of " +
+                    FormatCount(kMaxStackDepth, "frame"));
+      }
+    }
+    CheckLimit(total_frames_ += depth, kMaxTotalFrames, "frame");
+    return locations;
+  }
+
+  static std::vector<Cohort> ReadCohorts(const heldmem_Sample* sample) {
+    const auto ages = Repeated(heldmem_Sample_cohort_age_millis, sample);
+    const auto bytes = Repeated(heldmem_Sample_cohort_bytes, sample);
+    const auto samples = Repeated(heldmem_Sample_cohort_samples, sample);
+    if (bytes.size() != ages.size() || samples.size() != ages.size()) {
+      throw Corrupt("a stack's lists of ages differ in length");
+    }
+    std::vector<Cohort> cohorts(ages.size());
+    for (size_t i = 0; i < ages.size(); ++i) {
+      cohorts[i] = {ages[i], bytes[i], samples[i]};
+    }
+    return cohorts;
+  }
+
+  const heldmem_Profile* profile_;
+  Snapshot snapshot_;
+  std::vector<StringId> strings_;
+  std::vector<Line> functions_;
+  IdIndex mapping_ids_{"mapping"};
+  IdIndex function_ids_{"function"};
+  IdIndex location_ids_{"location"};
+  size_t total_frames_ = 0;
+};
+
+void CheckNotNewer(uint32_t version) {
+  if (version > kFormatVersion) {
+    throw Error("written in a newer format (version " +
+                std::to_string(version) + "; this heldmem reads version " +
+                std::to_string(kFormatVersion) + "): upgrade heldmem");
+  }
+}
+
+// The version at the start of a file, where it can be read even if the rest is
+// laid out in a way that this reader does not know. 0 if there is none.
+uint32_t LeadingVersion(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) return 0;
+  uint32_t version = 0;
+  int shift = 0;
+  for (const char byte : bytes.substr(kMagic.size(), 5)) {
+    version |= (byte & 0x7FU) << shift;
+    if ((byte & 0x80) == 0) return version;
+    shift += 7;
+  }
+  return 0;
+}
+
+Snapshot DecodeUnzipped(std::string_view bytes) {
+  if (bytes.empty()) throw Error("the file is empty");
+  const uint32_t leading_version = LeadingVersion(bytes);
+  CheckNotNewer(leading_version);
+
+  const BoundedArena arena(kMaxDecodingBytes);
+  heldmem_Profile* profile = heldmem_Profile_new(arena.get());
+  if (profile == nullptr) throw std::bad_alloc();
+  const upb_DecodeStatus status =
+      upb_Decode(bytes.data(), bytes.size(), UPB_UPCAST(profile),
+                 &heldmem__Profile_msg_init, nullptr,
+                 kUpb_DecodeOption_AliasString, arena.get());
+  if (status == kUpb_DecodeStatus_OutOfMemory) {
+    throw Error("decoding it takes more memory than the limit of " +
+                FormatSize(kMaxDecodingBytes));
+  }
+  if (status != kUpb_DecodeStatus_Ok) {
+    throw Error(leading_version != 0 ? "the file is cut short or corrupt"
+                                     : "not a heldmem snapshot");
+  }
+  if (heldmem_Profile_format_version(profile) == 0) {
+    throw Error(Repeated(heldmem_Profile_sample_type, profile).empty()
+                    ? "not a heldmem snapshot"
+                    : "not a heldmem snapshot, but a pprof profile from "
+                      "another tool: open it with pprof");
+  }
+  CheckNotNewer(heldmem_Profile_format_version(profile));
+  if (!heldmem_Profile_complete(profile)) throw Error("the file is cut short");
+  return Converter(profile).Convert();
+}
+
+}  // namespace
+
+Snapshot DecodeSnapshot(std::string_view bytes) {
+  if (bytes.size() > kMaxSnapshotBytes) {
+    throw Error("larger than the limit of " + FormatSize(kMaxSnapshotBytes));
+  }
+  return IsGzip(bytes) ? DecodeUnzipped(Gunzip(bytes, kMaxSnapshotBytes))
+                       : DecodeUnzipped(bytes);
+}
+
+Snapshot ReadSnapshot(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw SystemError(path);
+  if (S_ISDIR(status.st_mode)) throw SystemError(path, EISDIR);
+  if (!S_ISREG(status.st_mode)) throw Error(path + ": not a regular file");
+  if (static_cast<size_t>(status.st_size) > kMaxSnapshotBytes) {
+    throw Error(path + ": larger than the limit of " +
+                FormatSize(kMaxSnapshotBytes) + " for a snapshot");
+  }
+  const std::optional<std::string> bytes =
+      ReadUpTo(OpenRegularFile(path), kMaxSnapshotBytes);
+  if (!bytes) throw SystemError(path);
+  try {
+    return DecodeSnapshot(*bytes);
+  } catch (const Error& error) {
+    throw Error(path + ": " + error.what());
+  }
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,31 @@
+// Reads snapshots, trusting nothing in them.
+
+#ifndef HELDMEM_REPORTS_SNAPSHOT_READER_H_
+#define HELDMEM_REPORTS_SNAPSHOT_READER_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+// Limits, all far above real use. docs/snapshot-format.md states them.
+inline constexpr size_t kMaxSnapshotBytes = 256 << 20;  // Zipped or not.
+inline constexpr size_t kMaxDecodingBytes = 1 << 30;
+inline constexpr size_t kMaxTableEntries = 4'000'000;
+inline constexpr size_t kMaxStackDepth = 16'384;  // Inlined frames included.
+inline constexpr size_t kMaxTotalFrames = 64'000'000;
+inline constexpr size_t kMaxSettings = 10'000;
+inline constexpr size_t kMaxStringBytes = 16 << 10;  // Longer ones are cut.
+
+// Decodes the bytes of a file, gzipped or not. Throws Error with the cause.
+Snapshot DecodeSnapshot(std::string_view bytes);
+
+// Throws Error with the path and the cause.
+Snapshot ReadSnapshot(const std::string& path);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_SNAPSHOT_READER_H_

@@ -1,0 +1,49 @@
+// Whatever the bytes, reading them either gives an Error or a snapshot that
+// every report can show and that survives being written back.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+
+#include "reports/analysis/report.h"
+#include "reports/render/collapsed.h"
+#include "reports/render/json.h"
+#include "reports/render/text_report.h"
+#include "reports/snapshot/encoder.h"
+#include "reports/snapshot/reader.h"
+#include "reports/symbols/demangle.h"
+#include "reports/util/error.h"
+
+namespace heldmem::reports {
+namespace {
+
+void Exercise(std::string_view bytes) {
+  Snapshot snapshot;
+  try {
+    snapshot = DecodeSnapshot(bytes);
+  } catch (const Error&) {
+    return;
+  }
+  DemangleNames(snapshot);
+  const Sink no_escapes = [](std::string_view text) {
+    if (text.find('\x1b') != std::string_view::npos) std::abort();
+  };
+  for (const View view : {View::kHeld, View::kAllocated}) {
+    const Report report = Analyze(snapshot, view);
+    RenderText(report, {.columns = 40}, no_escapes);
+    RenderText(report, {.whole_stacks = true}, no_escapes);
+    RenderJson(report, no_escapes);
+    RenderCollapsed(report, no_escapes);
+  }
+  const Snapshot again = DecodeSnapshot(EncodeSnapshot(snapshot, View::kHeld));
+  if (again.stacks != snapshot.stacks) std::abort();
+}
+
+}  // namespace
+}  // namespace heldmem::reports
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  heldmem::reports::Exercise({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -1,0 +1,14 @@
+cc_library(
+    name = "util",
+    srcs = [
+        "file.cc",
+        "text.cc",
+    ],
+    hdrs = [
+        "clock.h",
+        "error.h",
+        "file.h",
+        "text.h",
+    ],
+    visibility = ["//reports:__subpackages__"],
+)
