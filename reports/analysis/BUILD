@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "analysis",
     srcs = [
@@ -19,5 +21,13 @@ cc_library(
         "//reports/snapshot:model",
         "//reports/symbols:names",
         "//reports/util",
+    ],
+)
+
+unit_test(
+    name = "analysis_test",
+    deps = [
+        ":analysis",
+        "//reports/testing:fixtures",
     ],
 )

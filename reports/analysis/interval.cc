@@ -8,13 +8,25 @@ namespace {
 
 constexpr double kZ = 1.96;
 
-// A score interval. If the truth were d bytes from the estimate, in samples
-// that each add `weight` to the variance per byte, the variance would be
-// V + weight * d. The bounds are the two roots of d^2 = z^2 (V + weight * d);
-// `sign` picks one.
-double Offset(double variance, double weight, double sign) {
-  const double shift = kZ * kZ * weight / 2;
-  return shift + sign * kZ * std::sqrt(variance + shift * weight / 2);
+// What was missed may be small blocks, whatever was seen, and each byte of
+// those adds the interval T to the variance V. So the truth exceeds the
+// estimate by at most the root d of d^2 = z^2 (V + T d).
+double MostMissed(double variance, double interval) {
+  const double shift = kZ * kZ * interval / 2;
+  return shift + kZ * std::sqrt(variance + shift * interval / 2);
+}
+
+// What was overcounted can only be like the samples. The estimate is as precise
+// as a Poisson count of E^2/V, whose lower bound is a gamma quantile, here by
+// Wilson and Hilferty's cube. The extra third of a count keeps coverage from
+// dipping below 94% when one sample is all there is.
+double MostOvercounted(double bytes, double variance) {
+  // Less than a byte, and the count might overflow.
+  if (bytes == 0 || variance < 0.1) return 0;
+  const double count = bytes * bytes / variance;
+  const double shape = count + 1.0 / 3;
+  const double root = 1 - 1 / (9 * shape) - kZ / (3 * std::sqrt(shape));
+  return bytes * (1 - shape / count * root * root * root);
 }
 
 uint64_t ToBytes(double value) {
@@ -26,16 +38,12 @@ uint64_t ToBytes(double value) {
 Estimate EstimateBytes(const Tally& tally, uint64_t interval) {
   const uint64_t bytes = tally.bytes;
   if (interval == 0) return {bytes, bytes, bytes};
-  // What was missed may be small blocks, whatever was seen: their weight is the
-  // interval. What was overcounted can only be like the samples.
-  const double missed_weight = static_cast<double>(interval);
-  const double seen_weight =
-      bytes == 0 ? 0 : tally.variance / static_cast<double>(bytes);
-  const uint64_t above = ToBytes(Offset(tally.variance, missed_weight, +1));
-  const uint64_t below = ToBytes(-Offset(tally.variance, seen_weight, -1));
-  const uint64_t low = std::max(bytes - std::min(below, bytes),
-                                std::min(tally.observed_bytes, bytes));
-  return {bytes, low, bytes + above};
+  const uint64_t above =
+      ToBytes(MostMissed(tally.variance, static_cast<double>(interval)));
+  const uint64_t below =
+      ToBytes(MostOvercounted(static_cast<double>(bytes), tally.variance));
+  const uint64_t unobserved = bytes - std::min(tally.observed_bytes, bytes);
+  return {bytes, bytes - std::min(below, unobserved), bytes + above};
 }
 
 }  // namespace heldmem::reports

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "PORTABLE_LINKOPTS")
+load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test")
 
 cc_library(
     name = "commands",
@@ -42,5 +42,13 @@ cc_binary(
         "//reports/util",
         "//schema:constants",
         "@toolchain//:cli11",
+    ],
+)
+
+unit_test(
+    name = "output_test",
+    deps = [
+        ":commands",
+        "//reports/testing:fixtures",
     ],
 )

@@ -29,6 +29,9 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kUsageFailure = 2;
 
+// The library would ignore a shorter one.
+constexpr uint64_t kShortestPeriodMillis = 10;
+
 // Adds an option whose value goes to `accept`, and is refused if that says no.
 CLI::Option* AddValue(CLI::App& app, const std::string& names,
                       const std::string& placeholder, const std::string& help,
@@ -87,8 +90,8 @@ void AddTimeout(CLI::App& app, int64_t& millis) {
 }
 
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {
-  CLI::App& run = *app.add_subcommand(
-      "run", "Run a command under the profiler, and report when it ends");
+  CLI::App& run =
+      *app.add_subcommand("run", "Profile a command, and report when it ends");
   run.usage("Usage: heldmem run [OPTIONS] [--] CMD [ARG...]");
   AddBackend(run, options.backend);
   AddValue(run, "--dir", "D",
@@ -106,9 +109,10 @@ CLI::App* AddRun(CLI::App& app, RunOptions& options) {
              return ParseSampleInterval(text).has_value();
            });
   AddValue(run, "--every", "T", "Also take a snapshot this often",
-           "a duration such as 30s or 5m", [&options](const std::string& text) {
+           "a period of 10ms or more, such as 30s or 5m",
+           [&options](const std::string& text) {
              options.every = text;
-             return ParseMillis(text).value_or(0) > 0 ||
+             return ParseMillis(text) >= kShortestPeriodMillis ||
                     ParseSwitch(text) == false;
            });
   run.footer(
@@ -121,6 +125,7 @@ CLI::App* AddRun(CLI::App& app, RunOptions& options) {
 CLI::App* AddEnv(CLI::App& app, EnvOptions& options) {
   CLI::App& env = *app.add_subcommand(
       "env", "Print the variables that turn the profiler on");
+  env.usage("Usage: heldmem env [OPTIONS]");
   AddBackend(env, options.backend);
   env.footer("Example:\n  env $(heldmem env) ./server");
   return &env;
@@ -128,7 +133,8 @@ CLI::App* AddEnv(CLI::App& app, EnvOptions& options) {
 
 CLI::App* AddSnapshot(CLI::App& app, SnapshotOptions& options) {
   CLI::App& snapshot = *app.add_subcommand(
-      "snapshot", "Have a profiled process write a snapshot; print its path");
+      "snapshot", "Have a process write a snapshot, and print its path");
+  snapshot.usage("Usage: heldmem snapshot [OPTIONS] PID");
   AddValue(snapshot, "PID", "", "The process", "a process id",
            [&options](const std::string& text) {
              options.pid = ParsePid(Trim(text)).value_or(0);
@@ -143,10 +149,11 @@ CLI::App* AddSnapshot(CLI::App& app, SnapshotOptions& options) {
 
 CLI::App* AddReport(CLI::App& app, ReportOptions& options) {
   CLI::App& report = *app.add_subcommand(
-      "report", "Show who holds memory, from a snapshot or a live process");
+      "report", "Show who holds memory, in a snapshot or a process");
+  report.usage("Usage: heldmem report [OPTIONS] FILE|DIR|PID");
   report
-      .add_option("SOURCE", options.source,
-                  "A snapshot FILE, a DIR (its newest snapshot) or a PID")
+      .add_option("FILE|DIR|PID", options.source,
+                  "A snapshot, the newest in a folder, or a live process")
       ->type_name("")
       ->required();
   AddChoice<View>(report, "--view", "V", " (default: held)",
@@ -223,10 +230,13 @@ int Print(const std::string& text) {
 int Dispatch(std::vector<std::string> arguments) {
   CLI::App app("heldmem shows who holds a program's native memory.", "heldmem");
   app.get_formatter()->column_width(24);
+  app.get_formatter()->right_column_width(56);
+  app.get_formatter()->label("REQUIRED", "");
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version",
                        std::string("heldmem ").append(kHeldmemVersion),
                        "Print the version and exit");
+  app.usage("Usage: heldmem SUBCOMMAND [OPTIONS]");
   app.require_subcommand(0, 1);
   RunOptions run_options;
   EnvOptions env_options;
@@ -253,6 +263,9 @@ int Dispatch(std::vector<std::string> arguments) {
     return Print(app.help());
   } catch (const CLI::CallForVersion&) {
     return Print(app.version() + "\n");
+  } catch (const CLI::ExtrasError&) {
+    throw UsageError("unexpected argument '" + app.remaining(true).front() +
+                     "' (see --help)");
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + " (see --help)");
   }

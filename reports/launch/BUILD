@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "launch",
     srcs = [
@@ -19,5 +21,15 @@ cc_library(
         "//reports/symbols",
         "//reports/util",
         "//schema:constants",
+    ],
+)
+
+unit_test(
+    name = "launch_test",
+    deps = [
+        ":launch",
+        "//reports/snapshot",
+        "//reports/testing:fixtures",
+        "//reports/util",
     ],
 )

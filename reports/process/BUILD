@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "process",
     srcs = [
@@ -15,5 +17,13 @@ cc_library(
         "//reports/snapshot",
         "//reports/util",
         "//schema:constants",
+    ],
+)
+
+unit_test(
+    name = "target_test",
+    deps = [
+        ":process",
+        "//reports/testing:fixtures",
     ],
 )

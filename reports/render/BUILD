@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "render",
     srcs = [
@@ -16,6 +18,16 @@ cc_library(
         "//reports/analysis",
         "//reports/util",
         "@toolchain//:fmt",
+        "@toolchain//:json",
+    ],
+)
+
+unit_test(
+    name = "render_test",
+    deps = [
+        ":render",
+        "//reports/testing:fixtures",
+        "//reports/util",
         "@toolchain//:json",
     ],
 )

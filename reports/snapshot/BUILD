@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 package(default_visibility = ["//reports:__subpackages__"])
 
 cc_library(
@@ -44,4 +46,13 @@ cc_library(
         "//reports/util",
     ],
     alwayslink = True,
+)
+
+unit_test(
+    name = "snapshot_test",
+    deps = [
+        ":reader_fuzzer",
+        ":snapshot",
+        "//reports/testing:fixtures",
+    ],
 )

@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 package(default_visibility = ["//reports:__subpackages__"])
 
 cc_library(
@@ -39,5 +41,44 @@ cc_library(
         "//reports/snapshot:model",
         "//reports/util",
         "@toolchain//:elfutils",
+    ],
+)
+
+cc_binary(
+    name = "inlining_fixture",
+    testonly = True,
+    srcs = ["inlining_fixture.cc"],
+    copts = ["-g"],
+)
+
+genrule(
+    name = "inlining_fixture_parts",
+    testonly = True,
+    srcs = [":inlining_fixture"],
+    outs = [
+        "inlining_fixture.bare",
+        "inlining_fixture.dwarf",
+        "inlining_fixture.symbols",
+    ],
+    cmd = """
+        out=$(RULEDIR)/inlining_fixture
+        $(OBJCOPY) --only-keep-debug --compress-debug-sections -R .debug_aranges $< $$out.dwarf
+        $(OBJCOPY) --strip-all --add-gnu-debuglink=$$out.dwarf $< $$out.bare
+        $(OBJCOPY) --strip-debug $< $$out.symbols
+    """,
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+)
+
+unit_test(
+    name = "symbols_test",
+    data = [
+        ":inlining_fixture",
+        ":inlining_fixture_parts",
+    ],
+    deps = [
+        ":names",
+        ":symbols",
+        "//reports/testing:fixtures",
+        "//reports/util",
     ],
 )

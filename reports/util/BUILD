@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "util",
     srcs = [
@@ -11,4 +13,9 @@ cc_library(
         "text.h",
     ],
     visibility = ["//reports:__subpackages__"],
+)
+
+unit_test(
+    name = "text_test",
+    deps = [":util"],
 )

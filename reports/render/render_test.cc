@@ -1,0 +1,182 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "reports/render/collapsed.h"
+#include "reports/render/json.h"
+#include "reports/render/text_report.h"
+#include "reports/testing/fixtures.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+using Json = nlohmann::json;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr uint64_t kMiB = 1 << 20;
+
+Sink AppendTo(std::string& text) {
+  return [&text](std::string_view piece) { text += piece; };
+}
+
+std::string TextOf(const Snapshot& snapshot, const TextOptions& options = {}) {
+  std::string text;
+  RenderText(Analyze(snapshot, View::kHeld), options, AppendTo(text));
+  return text;
+}
+
+Json JsonOf(const Snapshot& snapshot, View view = View::kHeld) {
+  std::string text;
+  RenderJson(Analyze(snapshot, view), AppendTo(text));
+  return Json::parse(text);
+}
+
+std::string CollapsedOf(const Snapshot& snapshot) {
+  std::string text;
+  RenderCollapsed(Analyze(snapshot, View::kHeld), AppendTo(text));
+  return text;
+}
+
+Snapshot Example() {
+  Snapshot snapshot = EmptySnapshot();
+  AddStack(snapshot, {"decode@src/a.c:7", "load", "main"}, 60 * kMiB);
+  AddStack(snapshot, {"decode@src/a.c:7", "refresh", "main"}, 30 * kMiB);
+  AddStack(snapshot, {"xmalloc", "parse", "[truncated]"}, 10 * kMiB);
+  return snapshot;
+}
+
+TEST(Text, LeadsWithTheAnswer) {
+  Snapshot snapshot = Example();
+  snapshot.sampling.interval = kMiB / 2;
+  for (Stack& stack : snapshot.stacks) {
+    stack.held.variance = static_cast<double>(stack.held.bytes) * kMiB / 2;
+    stack.held.observed_bytes = 4096;
+  }
+  EXPECT_EQ(TextOf(snapshot),
+            R"(demo (pid 42)  glibc 2.36  up 3h12m  200 MiB resident
+
+decode holds 90 MiB ±15%, 90% of the 100 MiB ±14% in use from malloc.
+
+Held now
+   90 MiB ±15%   90%  decode (a.c:7)
+                      ├  60 MiB < load < main
+                      └  30 MiB < refresh < main
+   10 MiB ±46%   10%  xmalloc < parse [truncated]
+
+One sample per 512 KiB allocated; ± is a 95% interval.
+)");
+}
+
+TEST(Text, SaysWhenFiguresAreExactOrThereAreNone) {
+  EXPECT_THAT(TextOf(Example()), HasSubstr("exact"));
+  EXPECT_THAT(TextOf(Example()), Not(HasSubstr("±")));
+  Snapshot empty = EmptySnapshot();
+  EXPECT_THAT(TextOf(empty), HasSubstr("Nothing is held."));
+  empty.sampling.interval = kMiB / 2;
+  EXPECT_THAT(TextOf(empty), HasSubstr("under 1.9 MiB"));
+}
+
+TEST(Text, FitsOneScreen) {
+  Snapshot snapshot = EmptySnapshot();
+  snapshot.sampling.interval = 4096;
+  for (int i = 0; i < 150; ++i) {
+    const int site = i / 3;
+    AddStack(
+        snapshot,
+        {"site" + std::to_string(site), std::string(site + 1, 'x'),
+         "caller" + std::to_string(i), std::string(70, 'y'), "[truncated]"},
+        site < 5 ? 100 * kMiB : kMiB);
+  }
+  for (const size_t columns : {50, 80}) {
+    const std::string text = TextOf(snapshot, {.columns = columns});
+    for (const std::string_view line : Split(text, "\n")) {
+      EXPECT_LE(Columns(line), columns) << line;
+    }
+  }
+  const std::string text = TextOf(snapshot, {.columns = 80});
+  EXPECT_LE(std::ranges::count(text, '\n'), 24);
+  EXPECT_THAT(text, HasSubstr("40 other sites"));
+}
+
+TEST(Text, ShowsWholeStacksOnRequest) {
+  EXPECT_THAT(TextOf(Example(), {.top = 1, .whole_stacks = true}), HasSubstr(R"(
+   60 MiB   60%  1 block
+      decode  src/a.c:7
+      load  demo
+      main  demo
+
+   40 MiB   40%  2 other stacks
+)"));
+}
+
+TEST(Text, HasColourOnlyOnRequest) {
+  EXPECT_THAT(TextOf(Example()), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(TextOf(Example(), {.colour = true}), HasSubstr("\x1b[1mdecode"));
+}
+
+TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
+  Json json = JsonOf(Example(), View::kAllocated);
+  EXPECT_EQ(json["backend"], "glibc");
+  EXPECT_EQ(json["held"]["bytes"], 100 * kMiB);
+  EXPECT_EQ(json["rss"]["total"], 200 * kMiB);
+  EXPECT_EQ(json["verdict"]["kind"], "unknown");
+  for (const char* key : {"arenas", "reclaimable", "suspects"}) {
+    EXPECT_TRUE(json.at(key).is_null());
+  }
+  EXPECT_TRUE(json["rss"]["parts"].at("malloc_in_use").is_null());
+  ASSERT_EQ(json["stacks"].size(), 3);
+  Json& largest = json["stacks"][0];
+  EXPECT_EQ(largest["frames"], Json({"decode", "load", "main"}));
+  for (const char* key : {"bytes", "low", "high"}) {
+    EXPECT_EQ(largest[key], 120 * kMiB);
+  }
+  EXPECT_EQ(largest["objects"], 2);
+  Json& place = json["locations"][largest["locations"][0].get<size_t>()];
+  EXPECT_EQ(place["module"], "/bin/demo");
+  EXPECT_EQ(place["file"], "src/a.c");
+  EXPECT_EQ(place["line"], 7);
+  EXPECT_EQ(JsonOf(EmptySnapshot())["stacks"], Json::array());
+}
+
+TEST(Collapsed, PutsTheOutermostFrameFirst) {
+  EXPECT_EQ(CollapsedOf(Example()),
+            "main;load;decode 62914560\n"
+            "main;refresh;decode 31457280\n"
+            "[truncated];parse;xmalloc 10485760\n");
+}
+
+TEST(EveryFormat, KeepsNamesAsText) {
+  const std::string name = "a;\"\n\x1b[2J\xff";
+  Snapshot snapshot = EmptySnapshot();
+  snapshot.process.program = snapshot.allocator.shadowed_by = name;
+  snapshot.allocator.settings = {name};
+  AddStack(snapshot, {name + "@" + name + ":1", name}, 5);
+  for (const bool whole_stacks : {false, true}) {
+    const std::string text = TextOf(snapshot, {.whole_stacks = whole_stacks});
+    EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos);
+  }
+  EXPECT_EQ(JsonOf(snapshot)["stacks"][0]["frames"][0],
+            R"(a;"\x0a\x1b[2J\xff)");
+  EXPECT_EQ(CollapsedOf(snapshot), R"(a:"\x0a\x1b[2J\xff;a:"\x0a\x1b[2J\xff 5)"
+                                   "\n");
+}
+
+TEST(EveryFormat, WarnsOfLosses) {
+  Snapshot snapshot = Example();
+  snapshot.sampling = {.lost_samples = 3, .lost_bytes = kMiB, .lost_frees = 1};
+  snapshot.allocator.shadowed_by = "/bin/demo";
+  const std::string text = TextOf(snapshot);
+  EXPECT_THAT(text, HasSubstr("Warning: 3 samples could not be recorded"));
+  EXPECT_THAT(text, HasSubstr("Warning: 1 free could not be looked up"));
+  EXPECT_THAT(text, HasSubstr("Warning: /bin/demo defines malloc"));
+  Json json = JsonOf(snapshot);
+  EXPECT_EQ(json["warnings"].size(), 3);
+  EXPECT_EQ(json["sampling"]["lost_samples"], 3);
+  EXPECT_EQ(json["allocator"]["shadowed_by"], "/bin/demo");
+}
+
+}  // namespace
+}  // namespace heldmem::reports

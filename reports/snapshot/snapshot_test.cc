@@ -1,0 +1,182 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utime.h>
+
+#include <cmath>
+#include <random>
+
+#include "reports/snapshot/encoder.h"
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/gzip.h"
+#include "reports/snapshot/reader.h"
+#include "reports/testing/fixtures.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
+
+namespace heldmem::reports {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+constexpr size_t kVersionFieldBytes = 4;
+
+Snapshot Example() {
+  Snapshot snapshot = EmptySnapshot();
+  snapshot.sampling = {4096, 1, 2, 3, 4};
+  snapshot.allocator.settings = {"MALLOC_ARENA_MAX=2"};
+  snapshot.mappings[0].load_bias = 0x5500'0000'0000;
+  Stack& stack =
+      AddStack(snapshot,
+               {"_ZNSt6vectorIiSaIiEE9push_backEOi", "f@a.c:7", "libz.so+0x12"},
+               uint64_t{5} << 32);
+  stack.held.variance = 1e12;
+  stack.cohorts = {{1000, 4096, 1}, {50, 8192, 2}};
+  AddStack(snapshot, {"g\xff", "[truncated]"}, 100);
+  return snapshot;
+}
+
+std::string Encode(const Snapshot& snapshot) {
+  return EncodeSnapshot(snapshot, View::kHeld);
+}
+
+std::string CauseFor(std::string_view bytes) {
+  return ErrorOf([&] { DecodeSnapshot(bytes); });
+}
+
+TEST(Reader, ReadsWhatWasEncodedZippedOrNot) {
+  const Snapshot original = Example();
+  const std::string plain = Encode(original);
+  for (const std::string& bytes :
+       {plain, Gzip(plain), Gzip(plain.substr(0, 9)) + Gzip(plain.substr(9))}) {
+    const Snapshot read = DecodeSnapshot(bytes);
+    EXPECT_EQ(read.stacks, original.stacks);
+    EXPECT_EQ(read.process, original.process);
+    EXPECT_EQ(read.allocator, original.allocator);
+    EXPECT_EQ(read.sampling, original.sampling);
+    EXPECT_EQ(read.mappings[0].load_bias, 0x5500'0000'0000);
+    const Line& line = read.locations[1].lines.at(0);
+    EXPECT_EQ(read.strings[line.name], "f");
+    EXPECT_EQ(read.strings[line.file], "a.c");
+    EXPECT_EQ(line.number, 7);
+    EXPECT_EQ(read.locations[2].kind, FrameKind::kStripped);
+    EXPECT_EQ(read.locations[2].mapping, 1);
+    EXPECT_EQ(read.locations[4].mapping, std::nullopt);
+  }
+}
+
+TEST(Reader, NoticesACutAtAnyByte) {
+  const std::string plain = Encode(Example());
+  for (const std::string& bytes : {plain, Gzip(plain)}) {
+    for (size_t size = kVersionFieldBytes; size < bytes.size(); ++size) {
+      ASSERT_THAT(CauseFor(bytes.substr(0, size)), HasSubstr("cut short"))
+          << size;
+    }
+  }
+}
+
+TEST(Reader, SaysWhatIsWrongWithAFile) {
+  const std::string plain = Encode(Example());
+  EXPECT_EQ(CauseFor(""), "the file is empty");
+  EXPECT_EQ(CauseFor("#!/bin/sh\n"), "not a heldmem snapshot");
+  EXPECT_THAT(CauseFor(Gzip(plain.substr(kVersionFieldBytes))),
+              HasSubstr("pprof profile from another tool"));
+  EXPECT_THAT(CauseFor("\xc0\xb5\x03\x02 any layout"),
+              HasSubstr("newer format (version 2;"));
+  std::string flipped = Gzip(plain);
+  flipped[flipped.size() - 6] ^= 1;
+  EXPECT_THAT(CauseFor(flipped), HasSubstr("corrupt gzip data"));
+}
+
+TEST(Reader, RefusesBadReferencesAndFigures) {
+  const auto cause_after = [](void (*damage)(Snapshot&)) {
+    Snapshot snapshot = Example();
+    damage(snapshot);
+    return CauseFor(Encode(snapshot));
+  };
+  EXPECT_EQ(cause_after([](Snapshot& s) { s.locations[0].mapping = 8; }),
+            "corrupt snapshot: mapping 9 does not exist");
+  EXPECT_EQ(cause_after([](Snapshot& s) { s.mappings[0].path = 999; }),
+            "corrupt snapshot: string 999 does not exist");
+  EXPECT_EQ(cause_after([](Snapshot& s) { s.stacks[0].locations[0] = 70; }),
+            "corrupt snapshot: location 71 does not exist");
+  EXPECT_THAT(cause_after([](Snapshot& s) { s.locations[0].lines.clear(); }),
+              HasSubstr("no function"));
+  EXPECT_THAT(cause_after([](Snapshot& s) { s.stacks[0].held.bytes = -1; }),
+              HasSubstr("out of range"));
+  EXPECT_THAT(cause_after([](Snapshot& s) { s.stacks[0].held.variance = NAN; }),
+              HasSubstr("out of range"));
+  EXPECT_THAT(cause_after([](Snapshot& s) {
+                s.stacks[0].locations.assign(kMaxStackDepth + 1, 0);
+              }),
+              HasSubstr("deeper than the limit of 16,384 frames"));
+}
+
+TEST(Gzip, StopsInflatingAtTheLimit) {
+  const std::string zipped = Gzip(std::string(1 << 20, '\0'));
+  EXPECT_EQ(Gunzip(zipped, 1 << 20).size(), 1 << 20);
+  EXPECT_EQ(ErrorOf([&] { Gunzip(zipped, (1 << 20) - 1); }),
+            "inflates past the limit of 1.0 MiB");
+}
+
+TEST(Reader, NamesTheFileAndDoesNotOpenOddOnes) {
+  const std::string folder = ScratchFolder();
+  const std::string path = folder + "/x";
+  const auto cause = [&] { return ErrorOf([&] { ReadSnapshot(path); }); };
+  EXPECT_EQ(cause(), path + ": No such file or directory");
+  WriteFile(path, "");
+  EXPECT_EQ(cause(), path + ": the file is empty");
+  ASSERT_EQ(truncate(path.c_str(), kMaxSnapshotBytes + 1), 0);
+  EXPECT_THAT(cause(), HasSubstr("larger than the limit of 256 MiB"));
+  unlink(path.c_str());
+  ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
+  EXPECT_EQ(cause(), path + ": not a regular file");
+  EXPECT_EQ(ErrorOf([&] { ReadSnapshot(folder); }),
+            folder + ": Is a directory");
+}
+
+// The fuzzer's entry point aborts when one of its properties fails.
+TEST(Reader, SurvivesRandomDamage) {
+  const std::string plain = Encode(Example());
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  int accepted = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::string bytes = plain;
+    for (int i = 0; i <= round % 3; ++i) {
+      bytes[random() % bytes.size()] = static_cast<char>(random());
+    }
+    LLVMFuzzerTestOneInput(reinterpret_cast<const uint8_t*>(bytes.data()),
+                           bytes.size());
+    accepted += CauseFor(bytes) == "no error";
+  }
+  EXPECT_GT(accepted, 300) << "too few inputs reach the renderers";
+}
+
+TEST(Folder, OrdersProcessesByTimeAndTheirFilesBySequence) {
+  const std::string folder = ScratchFolder() + "/";
+  const auto add = [&](const std::string& name, time_t time) {
+    WriteFile(folder + name, "");
+    const utimbuf times = {time, time};
+    utime((folder + name).c_str(), &times);
+  };
+  add("my-app-1-500-9-periodic.pb.gz", 30);  // Copied last.
+  add("my-app-1-500-10-exit.pb.gz", 20);
+  add("my-app-1-900-1-signal.pb.gz", 40);
+  add("renamed.pb", 10);
+  add("notes.txt", 50);
+  const std::vector<Series> all = ListSeries(folder);
+  ASSERT_EQ(all.size(), 3);
+  EXPECT_THAT(all[0].paths,
+              ElementsAre(folder + "my-app-1-900-1-signal.pb.gz"));
+  EXPECT_THAT(all[1].paths,
+              ElementsAre(folder + "my-app-1-500-10-exit.pb.gz",
+                          folder + "my-app-1-500-9-periodic.pb.gz"));
+  EXPECT_EQ(all[1].pid, 1);
+  EXPECT_THAT(all[2].paths, ElementsAre(folder + "renamed.pb"));
+  EXPECT_EQ(all[2].pid, 0);
+}
+
+}  // namespace
+}  // namespace heldmem::reports

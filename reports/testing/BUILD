@@ -1,0 +1,11 @@
+cc_library(
+    name = "fixtures",
+    testonly = True,
+    srcs = ["fixtures.cc"],
+    hdrs = ["fixtures.h"],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        "//reports/snapshot:model",
+        "//reports/util",
+    ],
+)

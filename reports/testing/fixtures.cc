@@ -1,0 +1,80 @@
+#include "reports/testing/fixtures.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "reports/util/file.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+Location ParseFrame(Snapshot& snapshot, std::string_view text) {
+  Location location;
+  Line& line = location.lines.emplace_back();
+  const size_t at = text.find('@');
+  if (at != std::string_view::npos) {
+    const size_t colon = text.rfind(':');
+    line.file = snapshot.strings.Intern(text.substr(at + 1, colon - at - 1));
+    line.number = ParseNumber(text.substr(colon + 1)).value();
+  }
+  line.name = line.symbol = snapshot.strings.Intern(text.substr(0, at));
+  if (text.starts_with('[')) {
+    location.kind = FrameKind::kMarker;
+  } else if (const size_t plus = text.find("+0x"); plus != text.npos) {
+    location.kind = FrameKind::kStripped;
+    location.mapping = snapshot.mappings.size();
+    snapshot.mappings.emplace_back().path = snapshot.strings.Intern(
+        std::string("/lib/").append(text.substr(0, plus)));
+  } else {
+    location.mapping = 0;
+  }
+  return location;
+}
+
+}  // namespace
+
+Snapshot EmptySnapshot() {
+  Snapshot snapshot;
+  snapshot.uptime_nanos = 11'520'000'000'000;
+  snapshot.process.program = "demo";
+  snapshot.process.pid = 42;
+  snapshot.process.reason = "signal";
+  snapshot.process.resident_bytes = 200 << 20;
+  snapshot.allocator.name = "glibc";
+  snapshot.allocator.version = "2.36";
+  snapshot.mappings.emplace_back().path = snapshot.strings.Intern("/bin/demo");
+  return snapshot;
+}
+
+Stack& AddStack(Snapshot& snapshot, const std::vector<std::string>& frames,
+                uint64_t bytes) {
+  Stack& stack = snapshot.stacks.emplace_back();
+  for (const std::string& frame : frames) {
+    stack.locations.push_back(snapshot.locations.size());
+    snapshot.locations.push_back(ParseFrame(snapshot, frame));
+  }
+  stack.held = {1, bytes, 0, bytes};
+  stack.allocated = {2, 2 * bytes, 0, 2 * bytes};
+  return stack;
+}
+
+std::string ScratchFolder() {
+  const std::string_view parent = Variable("TEST_TMPDIR");
+  std::string path = std::string(parent.empty() ? "/tmp" : parent) + "/XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw SystemError(path);
+  return RealPath(path).value();
+}
+
+void WriteFile(const std::string& path, std::string_view bytes, int mode) {
+  const Descriptor file(
+      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
+  if (!file || !WriteAll(file.get(), bytes)) throw SystemError(path);
+}
+
+std::string ReadFile(const std::string& path) {
+  return ReadUpTo(OpenRegularFile(path), SIZE_MAX).value();
+}
+
+}  // namespace heldmem::reports
