@@ -1,6 +1,5 @@
 #include "reports/render/json.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -98,23 +97,22 @@ class ListWriter {
 
   void WriteStacks() {
     std::vector<std::string_view> names;
+    std::vector<std::string> indexes;
     for (const Frame& frame : report_.profile.frames) {
+      indexes.push_back(std::to_string(names.size()));
       names.push_back(Quoted(frame.name));
     }
     Begin("stacks");
     for (const MergedTrace& trace :
          MergeTraces(report_.profile, MergeBy::kName)) {
       const Estimate estimate = report_.EstimateOf(trace.tally);
-      fmt::format_to(
-          Item(),
-          FMT_COMPILE(R"({{"bytes":{},"low":{},"high":{},"objects":{},)"),
-          estimate.bytes, estimate.low, estimate.high, trace.tally.objects);
-      AppendList(R"("frames":[)", *trace.frames,
-                 [&](uint32_t frame) { text_.append(names[frame]); });
-      AppendList(R"(],"locations":[)", *trace.frames, [&](uint32_t frame) {
-        fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), frame);
-      });
-      text_.append(std::string_view("]}"));
+      StartItem();
+      text_ += fmt::format(R"({{"bytes":{},"low":{},"high":{},"objects":{},)",
+                           estimate.bytes, estimate.low, estimate.high,
+                           trace.tally.objects);
+      AppendList(R"("frames":[)", *trace.frames, names);
+      AppendList(R"(],"locations":[)", *trace.frames, indexes);
+      text_ += "]}";
     }
     End();
   }
@@ -124,13 +122,14 @@ class ListWriter {
                                            "marker"};
     Begin("locations");
     for (const Frame& frame : report_.profile.frames) {
-      fmt::format_to(Item(),
-                     R"({{"function":{},"symbol":{},"kind":"{}","inlined":{},)"
-                     R"("module":{},"file":{},"line":{}}})",
-                     Quoted(frame.name), QuotedOrNull(frame.symbol),
-                     kKinds[static_cast<int>(frame.kind)], frame.inlined,
-                     QuotedOrNull(frame.module), QuotedOrNull(frame.file),
-                     frame.line != 0 ? std::to_string(frame.line) : "null");
+      StartItem();
+      text_ +=
+          fmt::format(R"({{"function":{},"symbol":{},"kind":"{}","inlined":{},)"
+                      R"("module":{},"file":{},"line":{}}})",
+                      Quoted(frame.name), QuotedOrNull(frame.symbol),
+                      kKinds[static_cast<int>(frame.kind)], frame.inlined,
+                      QuotedOrNull(frame.module), QuotedOrNull(frame.file),
+                      frame.line != 0 ? std::to_string(frame.line) : "null");
     }
     End();
   }
@@ -147,14 +146,13 @@ class ListWriter {
     return text.empty() ? "null" : Quoted(text);
   }
 
-  template <typename AppendOne>
+  template <typename Text>
   void AppendList(std::string_view opening, const std::vector<uint32_t>& frames,
-                  const AppendOne& append_one) {
-    text_.append(opening);
-    for (size_t i = 0; i < frames.size(); ++i) {
-      if (i > 0) text_.push_back(',');
-      append_one(frames[i]);
-    }
+                  const std::vector<Text>& texts) {
+    text_ += opening;
+    for (const uint32_t frame : frames)
+      text_.append(texts[frame]).push_back(',');
+    if (!frames.empty()) text_.pop_back();
   }
 
   void Begin(std::string_view key) {
@@ -162,11 +160,10 @@ class ListWriter {
     separator_ = "\n    ";
   }
 
-  fmt::appender Item() {
+  void StartItem() {
     Flush();
     text_.append(separator_);
     separator_ = ",\n    ";
-    return fmt::appender(text_);
   }
 
   void End() {
@@ -175,14 +172,14 @@ class ListWriter {
   }
 
   void Flush() {
-    sink_({text_.data(), text_.size()});
+    sink_(text_);
     text_.clear();
   }
 
   const Report& report_;
   const Sink& sink_;
   std::unordered_map<const void*, std::string> quoted_;
-  fmt::memory_buffer text_;
+  std::string text_;
   std::string_view separator_;
 };
 

@@ -164,8 +164,10 @@ class Encoder {
 
   void AddStack(const Stack& from) {
     auto* to = Allocated(heldmem_Profile_add_sample(profile_, arena_));
-    for (const uint32_t location : from.locations) {
-      Allocated(heldmem_Sample_add_location_id(to, location + 1, arena_));
+    if (!from.locations.empty()) {
+      uint64_t* id = Allocated(
+          heldmem_Sample_resize_location_id(to, from.locations.size(), arena_));
+      for (const uint32_t location : from.locations) *id++ = location + 1;
     }
     for (const uint64_t value : {from.allocated.objects, from.allocated.bytes,
                                  from.held.objects, from.held.bytes}) {

@@ -208,6 +208,7 @@ class Converter {
       const auto lines = Repeated(heldmem_Location_line, from);
       if (lines.empty()) throw Corrupt("a location has no function");
       CheckLimit(total_lines += lines.size(), kMaxTableEntries, "line");
+      line_counts_.push_back(lines.size());
       for (const heldmem_Line* line : lines) {
         to.lines.push_back(
             functions_[function_ids_[heldmem_Line_function_id(line)]]);
@@ -277,7 +278,7 @@ class Converter {
     size_t depth = 0;
     for (const uint64_t id : ids) {
       locations.push_back(location_ids_[id]);
-      depth += snapshot_.locations[locations.back()].lines.size();
+      depth += line_counts_[locations.back()];
       if (depth > kMaxStackDepth) {
         throw Error("a stack is deeper than the limit of " +
                     FormatCount(kMaxStackDepth, "frame"));
@@ -305,6 +306,7 @@ class Converter {
   Snapshot snapshot_;
   std::vector<StringId> strings_;
   std::vector<Line> functions_;
+  std::vector<uint32_t> line_counts_;  // By location; dense, for the cache.
   IdIndex mapping_ids_{"mapping"};
   IdIndex function_ids_{"function"};
   IdIndex location_ids_{"location"};

@@ -55,6 +55,9 @@ std::string OneDecimal(double value) {
 }  // namespace
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    return std::string(text);
+  }
   constexpr char kHex[] = "0123456789abcdef";
   std::string result;
   result.reserve(text.size());
