@@ -1,0 +1,30 @@
+# What gets installed, laid out as it will be. Tests and the demo run it from here.
+_TREE = {
+    "tree/bin/heldmem": "//reports/cli:heldmem",
+    "tree/lib/heldmem/libjemalloc.so.2": "@toolchain//:lib/libjemalloc.so.2",
+    "tree/lib/heldmem/libmimalloc.so.3": "@toolchain//:lib/libmimalloc.so.3",
+    "tree/lib/libheldmem.so": "//allocator:libheldmem.so",
+    "tree/share/doc/heldmem/LICENSE": "LICENSE",
+}
+
+# One action, so that Bazel's copies of the files lie side by side.
+genrule(
+    name = "tree",
+    srcs = _TREE.values(),
+    outs = _TREE.keys(),
+    cmd = " && ".join([
+        "cp -L $(location {}) $(location {})".format(source, target)
+        for target, source in _TREE.items()
+    ]),
+    visibility = ["//visibility:public"],
+)
+
+sh_binary(
+    name = "install",
+    srcs = ["//tools:install.sh"],
+    args = ["$(rootpath tree/bin/heldmem)"],
+    data = [
+        "tree/bin/heldmem",
+        ":tree",
+    ],
+)

@@ -1,8 +1,45 @@
-load("//tools:defs.bzl", "in_process_library")
+load("//tools:defs.bzl", "in_process_library", "unit_test")
 
 in_process_library(
     name = "parse",
     srcs = ["parse.cc"],
     hdrs = ["parse.h"],
     visibility = ["//visibility:public"],
+)
+
+in_process_library(
+    name = "base",
+    srcs = [
+        "clock.cc",
+        "file.cc",
+        "fork.cc",
+        "hash_index.cc",
+        "lock.cc",
+        "log.cc",
+        "pages.cc",
+        "side_stack.cc",
+        "text.cc",
+    ],
+    hdrs = [
+        "clock.h",
+        "file.h",
+        "float_guard.h",
+        "fork.h",
+        "futex.h",
+        "hash_index.h",
+        "lock.h",
+        "log.h",
+        "packed_table.h",
+        "pages.h",
+        "probe.h",
+        "side_stack.h",
+        "signal_block.h",
+        "syscall.h",
+        "text.h",
+    ],
+    linkopts = ["-pthread"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__subpackages__",
+    ],
 )

@@ -1,1 +1,1 @@
-exports_files(["conda-env"] + glob(["envs/*.txt"]))
+exports_files(["conda-env", "install.sh"] + glob(["envs/*.txt"]))

@@ -22,7 +22,7 @@ _IN_PROCESS_COPTS = [
 
 def in_process_library(name, copts = [], **kwargs):
     """A library that runs inside the profiled process, without the C++ runtime."""
-    native.cc_library(name = name, copts = _IN_PROCESS_COPTS + copts, **kwargs)
+    native.cc_library(name = name, copts = _IN_PROCESS_COPTS + copts, linkstatic = True, **kwargs)
 
 def unit_test(name, deps, srcs = None, tags = [], **kwargs):
     """A GoogleTest program, by default built from NAME.cc."""

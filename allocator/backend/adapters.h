@@ -1,0 +1,40 @@
+// What the file of each backend provides, and the parts that they share.
+
+#include <link.h>
+
+#include <string_view>
+
+#include "allocator/backend/backend.h"
+#include "unwind/loaded_object.h"
+
+#ifndef HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
+#define HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
+
+namespace heldmem {
+
+// `object` is the first after ours to define malloc. Each of these returns false,
+// and changes nothing, if the backend is not its own.
+bool AdoptGlibc(const link_map& object, BackendIdentity& identity);
+bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
+                   bool profiling);
+bool AdoptMimalloc(const link_map& object, std::string_view preload,
+                   BackendIdentity& identity, bool profiling);
+void AdoptUnknown(const link_map& object, BackendIdentity& identity);
+
+// The functions that the program would call if we were not there.
+Backend NextDefinitions();
+
+// Builds all the aligned functions of `backend` on one. jemalloc and mimalloc
+// lack some, and differ from glibc in errno and in odd alignments. `allocate`
+// gets a power of two, and returns null on failure.
+void DeriveAlignedFunctions(void* (*allocate)(size_t alignment, size_t size));
+
+template <typename Function>
+void Bind(const LoadedObject& object, std::string_view name,
+          Function*& function) {
+  function = reinterpret_cast<Function*>(object.FindAddress(name));
+}
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_

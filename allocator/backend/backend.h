@@ -1,0 +1,53 @@
+// The allocator behind heldmem.
+
+#include <link.h>
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/text.h"
+
+#ifndef HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
+#define HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
+
+namespace heldmem {
+
+// Each function has the meaning that glibc gives it, and none comes back through
+// our entry points to count a block a second time.
+struct Backend {
+  void* (*malloc)(size_t size);
+  void (*free)(void* block);
+  void* (*calloc)(size_t count, size_t size);
+  void* (*realloc)(void* block, size_t size);
+  void* (*memalign)(size_t alignment, size_t size);
+  void* (*aligned_alloc)(size_t alignment, size_t size);
+  int (*posix_memalign)(void** block, size_t alignment, size_t size);
+  void* (*valloc)(size_t size);
+  void* (*pvalloc)(size_t size);
+  size_t (*usable_size)(void* block);
+};
+
+struct BackendIdentity {
+  const link_map* object = nullptr;
+  std::string_view name;
+  Text<32> version;
+  // False for an allocator that we do not know. It may be built on glibc's, so
+  // __libc_malloc and its relatives must not lead back to it.
+  bool replaces_libc_aliases = true;
+  // The object that defines malloc ahead of us, if one does.
+  const link_map* shadowed_by = nullptr;
+};
+
+// Written only by ChooseBackend, before there is a second thread. Until then its
+// functions start the library and try again.
+[[gnu::visibility("hidden")]] extern constinit Backend backend;
+
+const BackendIdentity& ThisBackend();
+
+// `preload` is the value of LD_PRELOAD. With `profiling`, also takes over the
+// backend's own calls that free or move blocks.
+void ChooseBackend(std::string_view preload, bool profiling);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_

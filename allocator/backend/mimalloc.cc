@@ -1,0 +1,90 @@
+#include "allocator/backend/adapters.h"
+#include "allocator/profile/tracking.h"
+#include "allocator/settings.h"
+#include "unwind/relink.h"
+
+namespace heldmem {
+namespace {
+
+void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
+
+// mimalloc's own calls that end a block, which may have come from malloc. They
+// take their arguments in registers, the block first.
+constexpr std::string_view kEndingCalls[] = {
+    "mi_free",    "mi_free_size", "mi_free_aligned", "mi_free_size_aligned",
+    "mi_cfree",   "mi_realloc",   "mi_reallocn",     "mi_reallocf",
+    "mi_rezalloc", "mi_recalloc", "mi_realloc_aligned",
+};
+using EndingCall = void*(void* block, size_t second, size_t third);
+EndingCall* ending_calls[std::size(kEndingCalls)];
+
+template <size_t kIndex>
+void* ForgetAndCall(void* block, size_t second, size_t third) {
+  if (MayBeRecorded(block)) ForgetBlock(block);
+  return ending_calls[kIndex](block, second, third);
+}
+
+template <size_t... kIndexes>
+void InterposeOwnCalls(const link_map& object, std::index_sequence<kIndexes...>) {
+  const LoadedObject library(object);
+  (Bind(library, kEndingCalls[kIndexes], ending_calls[kIndexes]), ...);
+  const Redirect redirects[] = {
+      {kEndingCalls[kIndexes],
+       reinterpret_cast<void*>(ForgetAndCall<kIndexes>)}...};
+  Interpose(object, redirects);
+}
+
+void* AllocateAligned(size_t alignment, size_t size) {
+  return mi_malloc_aligned(size, alignment);
+}
+
+// Some builds of mimalloc do not export malloc. Such a one is the backend if the
+// user preloaded it, but not if the program links it for its own use.
+const link_map* FindMimalloc(const link_map& next_malloc,
+                             std::string_view preload) {
+  const link_map* object =
+      FindDefinition("mi_malloc", OwnObject()->l_next, next_malloc.l_next).object;
+  return object == &next_malloc ||
+                 (object != nullptr && ListNames(preload, object->l_name))
+             ? object
+             : nullptr;
+}
+
+void DescribeVersion(const LoadedObject& library, Text<32>& version) {
+  int (*mi_version)() = nullptr;
+  Bind(library, "mi_version", mi_version);
+  if (mi_version == nullptr) return;
+  // 209 is 2.0.9; later releases give two digits to the patch, then the minor.
+  const uint64_t number = mi_version();
+  const uint64_t patch_base = number < 1000 ? 10 : 100;
+  const uint64_t minor_base = number < 10000 ? 10 : 100;
+  version.Append(Decimal{number / patch_base / minor_base}, '.',
+                 Decimal{number / patch_base % minor_base}, '.',
+                 Decimal{number % patch_base});
+}
+
+}  // namespace
+
+bool AdoptMimalloc(const link_map& object, std::string_view preload,
+                   BackendIdentity& identity, bool profiling) {
+  const link_map* mimalloc = FindMimalloc(object, preload);
+  if (mimalloc == nullptr) return false;
+  const LoadedObject library(*mimalloc);
+  Bind(library, "mi_malloc", backend.malloc);
+  Bind(library, "mi_free", backend.free);
+  Bind(library, "mi_calloc", backend.calloc);
+  Bind(library, "mi_realloc", backend.realloc);
+  Bind(library, "mi_usable_size", backend.usable_size);
+  Bind(library, "mi_malloc_aligned", mi_malloc_aligned);
+  DeriveAlignedFunctions(AllocateAligned);
+  if (profiling) {
+    InterposeOwnCalls(*mimalloc,
+                      std::make_index_sequence<std::size(kEndingCalls)>());
+  }
+  identity.object = mimalloc;
+  identity.name = "mimalloc";
+  DescribeVersion(library, identity.version);
+  return true;
+}
+
+}  // namespace heldmem

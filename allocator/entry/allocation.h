@@ -1,0 +1,60 @@
+// The bodies that the C and the C++ entry points share. Each fast path ends in a
+// tail call to the backend, and blocks stay exactly where it puts them.
+
+#include <errno.h>
+
+#include <cstddef>
+
+#include "allocator/backend/backend.h"
+#include "allocator/bootstrap.h"
+#include "allocator/profile/sampler.h"
+#include "allocator/profile/tracking.h"
+
+#ifndef HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
+#define HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
+
+namespace heldmem {
+
+// A thread's first allocation always comes here.
+inline bool IsSampled(size_t size) {
+  Bootstrap();
+  return TakeSamplePoint(size);
+}
+
+template <auto kFunction, typename... Args>
+[[gnu::noinline]] void* AllocateAtSamplePoint(Args... args, size_t size) {
+  const bool sampled = IsSampled(size);
+  const int errno_before = errno;
+  void* block = (backend.*kFunction)(args..., size);
+  if (block == nullptr) {
+    // jemalloc and mimalloc do not always set errno. They fail silently only for
+    // impossible sizes, which all come this way.
+    if (errno == errno_before && size != 0) errno = ENOMEM;
+  } else if (sampled) {
+    RecordBlock(block, size);
+  }
+  return block;
+}
+
+// Calls a function of the backend whose last argument is the size.
+template <auto kFunction, typename... Args>
+[[gnu::always_inline]] inline void* Allocate(size_t size, Args... args) {
+  if (ReachesSamplePoint(size)) {
+    return AllocateAtSamplePoint<kFunction, Args...>(args..., size);
+  }
+  return (backend.*kFunction)(args..., size);
+}
+
+[[gnu::noinline]] inline void ForgetAndFree(void* block) {
+  ForgetBlock(block);
+  backend.free(block);
+}
+
+[[gnu::always_inline]] inline void Free(void* block) {
+  if (MayBeRecorded(block)) return ForgetAndFree(block);
+  backend.free(block);
+}
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_

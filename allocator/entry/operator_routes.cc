@@ -1,0 +1,99 @@
+#include "allocator/entry/operator_routes.h"
+
+#include <link.h>
+
+#include <algorithm>
+#include <span>
+
+#include "allocator/backend/backend.h"
+#include "allocator/entry/entry.h"
+#include "base/text.h"
+#include "unwind/loaded_object.h"
+#include "unwind/relink.h"
+
+namespace heldmem {
+namespace {
+
+constexpr size_t kForms = std::size(kOperatorNames);
+
+constinit void* forwarded[kForms] = {};
+
+bool IsCxxRuntime(std::string_view path) {
+  const std::string_view name = BaseName(path);
+  return name.starts_with("libstdc++") || name.starts_with("libc++");
+}
+
+void WithdrawOperators() {
+  Redirect redirects[kForms];
+  for (size_t form = 0; form < kForms; ++form) {
+    redirects[form] = {kOperatorNames[form], nullptr};
+  }
+  RedirectExports(*OwnObject(), redirects);
+}
+
+struct RuntimeSearch {
+  std::string_view name;
+  void* best = nullptr;
+  int best_rank = 0;
+};
+
+int ConsiderObject(dl_phdr_info* info, size_t /*size*/, void* argument) {
+  RuntimeSearch& search = *static_cast<RuntimeSearch*>(argument);
+  const std::span headers(info->dlpi_phdr, info->dlpi_phnum);
+  const auto header = std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
+  if (header == headers.end()) return 0;
+  const auto* dynamic =
+      reinterpret_cast<const Elf64_Dyn*>(info->dlpi_addr + header->p_vaddr);
+  if (dynamic == _DYNAMIC) return 0;
+  // A library that has the runtime linked into it is second best.
+  const int rank = IsCxxRuntime(info->dlpi_name)           ? 3
+                   : dynamic != ThisBackend().object->l_ld ? 2
+                                                           : 1;
+  void* found = LoadedObject(info->dlpi_addr, dynamic).FindAddress(search.name);
+  if (found != nullptr && rank > search.best_rank) {
+    search.best = found;
+    search.best_rank = rank;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void BindOperators() {
+  const link_map* own = OwnObject();
+  bool defined_elsewhere = false;
+  bool replaced = ThisBackend().shadowed_by != nullptr;
+  bool behind_us = false;
+  for (const link_map* map = MainObject(); map != nullptr; map = map->l_next) {
+    if (map == own) {
+      behind_us = true;
+      continue;
+    }
+    const LoadedObject object(*map);
+    for (size_t form = 0; form < kForms; ++form) {
+      void* found = object.FindAddress(kOperatorNames[form]);
+      if (found == nullptr) continue;
+      defined_elsewhere = true;
+      if (map == ThisBackend().object) continue;
+      // A definition behind the runtime's would not be used without us either.
+      if (forwarded[form] != nullptr) continue;
+      replaced |= !IsCxxRuntime(map->l_name);
+      if (behind_us) forwarded[form] = found;
+    }
+  }
+  // The runtime's forms call each other as the standard says, and then malloc.
+  if (!replaced) std::ranges::fill(forwarded, nullptr);
+  // In a C program, a plugin loaded later would get its own operators or its own
+  // runtime's, and so it still should.
+  if (!defined_elsewhere) WithdrawOperators();
+}
+
+void* ForwardedOperator(size_t form) { return forwarded[form]; }
+
+void* RuntimeOperator(size_t form) {
+  RuntimeSearch search = {.name = kOperatorNames[form]};
+  dl_iterate_phdr(ConsiderObject, &search);
+  return search.best;
+}
+
+}  // namespace heldmem

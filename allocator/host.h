@@ -1,0 +1,36 @@
+// What we know of the profiled program, copied at start-up because programs
+// overwrite their environment. It does not change afterwards.
+
+#include <cstdint>
+#include <string_view>
+
+#include "allocator/settings.h"
+#include "base/text.h"
+
+#ifndef HELDMEM_ALLOCATOR_HOST_H_
+#define HELDMEM_ALLOCATOR_HOST_H_
+
+namespace heldmem {
+
+struct Host {
+  // False when every call passes straight through.
+  bool profiling = false;
+  // Its views into the environment are cleared.
+  Settings settings;
+  std::string_view program;
+  // Absolute. HELDMEM_DIR, or else the parent of the default folder.
+  Path folder;
+  bool folder_is_chosen = false;
+  // Each NAME=value ends in a zero byte.
+  Text<4096> allocator_settings;
+};
+
+const Host& ThisHost();
+
+// Reads the environment, and returns the settings as they stand in it. Follows
+// RememberLaunch.
+Settings RememberHost();
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_HOST_H_

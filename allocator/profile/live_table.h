@@ -1,0 +1,72 @@
+#ifndef HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_
+#define HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_
+
+#include <cstdint>
+
+#include "allocator/profile/free_filter.h"
+#include "allocator/profile/record_table.h"
+
+namespace heldmem {
+
+struct LiveBlock {
+  enum class State : uint8_t {
+    kVacant,
+    kSampled,
+    // Sampled, but inside realloc: still held, yet its address may be reused.
+    kMoving,
+    // Not a sample. Somebody wants to know when it is freed.
+    kWatched,
+  };
+
+  uintptr_t address;
+  uint64_t size;
+  uint64_t born_millis;
+  float scale;
+  RecordId stack;
+  RecordId next;
+  State state;
+
+  uint64_t hash() const { return FreeFilter::Hash(address); }
+  bool vacant() const { return state == State::kVacant; }
+  bool indexed() const {
+    return state == State::kSampled || state == State::kWatched;
+  }
+  bool held() const {
+    return state == State::kSampled || state == State::kMoving;
+  }
+};
+
+// The recorded blocks, by address, and the filter in front of them. For one
+// thread at a time, except filter().
+class LiveTable {
+ public:
+  // The filter keeps at least `bytes` for each block. More means fewer frees of
+  // other blocks that get past it.
+  void set_filter_bytes_per_block(uint32_t bytes) { filter_density_ = bytes; }
+
+  // Returns kNoRecord if there is no memory.
+  RecordId Add(const LiveBlock& block);
+  RecordId Find(uintptr_t address, LiveBlock::State state) const;
+  void ChangeState(RecordId id, LiveBlock::State state);
+
+  const LiveBlock& operator[](RecordId id) const { return blocks_[id]; }
+  RecordId end() const { return blocks_.end(); }
+  const FreeFilter& filter() const { return filter_; }
+
+  // Mends the table in a child that was forked in the middle of a change.
+  void Repair();
+
+ private:
+  void GrowFilter();
+  void Fill(FreeFilter::Table table) const;
+  void RefreshFilter(uint64_t hash);
+
+  // Read by every free, so it shares no cache line with what samples write.
+  alignas(64) FreeFilter filter_;
+  alignas(64) RecordTable<LiveBlock> blocks_;
+  uint32_t filter_density_ = 32;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_

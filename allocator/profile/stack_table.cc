@@ -1,0 +1,127 @@
+#include "allocator/profile/stack_table.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace heldmem {
+namespace {
+
+constexpr uint16_t kMostCredit = 8;
+
+// Bounds the work that one sample does for the sweep.
+constexpr int kSweepSteps = 64;
+
+}  // namespace
+
+uint64_t StackTable::Hash(std::span<const FrameId> frames) {
+  return XXH3_64bits(frames.data(), frames.size_bytes());
+}
+
+size_t StackTable::IdleCost(const Stack& stack) {
+  // Short stacks are never folded; the program's call graph bounds their number.
+  return stack.depth > kFoldedDepth + 1
+             ? sizeof(Stack) + FrameBytes(stack.depth)
+             : 0;
+}
+
+RecordId StackTable::AddSample(std::span<const FrameId> frames, uint64_t hash,
+                               const Estimate& sample) {
+  const RecordId id = Intern(frames, hash);
+  if (id == kNoRecord) return kNoRecord;
+  Retain(id);
+  Stack& stack = stacks_[id];
+  stack.allocated += sample;
+  if (stack.credit < kMostCredit) ++stack.credit;
+  if (idle_bytes_ > idle_budget_ && !pinned_) Sweep();
+  return id;
+}
+
+void StackTable::Retain(RecordId id) {
+  if (stacks_[id].live_samples++ == 0) idle_bytes_ -= IdleCost(stacks_[id]);
+}
+
+void StackTable::Release(RecordId id) {
+  if (--stacks_[id].live_samples == 0) idle_bytes_ += IdleCost(stacks_[id]);
+}
+
+RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
+  for (RecordId id = stacks_.First(hash); id != kNoRecord;
+       id = stacks_[id].next) {
+    if (stacks_[id].frames_hash == hash &&
+        std::ranges::equal(stacks_[id].view(), frames)) {
+      return id;
+    }
+  }
+  const RecordId id = stacks_.Claim(/*reuse=*/!pinned_);
+  if (id == kNoRecord) return kNoRecord;
+  FrameId* copy = AllocateFrames(frames.size());
+  if (copy == nullptr) {
+    stacks_.Recycle(id);
+    return kNoRecord;
+  }
+  std::ranges::copy(frames, copy);
+  Stack& stack = stacks_[id];
+  stack = {hash, nullptr, static_cast<uint16_t>(frames.size()), 0, 0, 0, {}};
+  OrderStores();
+  stack.frames = copy;
+  stacks_.Link(id);
+  idle_bytes_ += IdleCost(stack);
+  return id;
+}
+
+FrameId* StackTable::AllocateFrames(size_t depth) {
+  SpareFrames*& spare = spare_frames_[SizeClass(depth)];
+  void* storage = spare != nullptr ? std::exchange(spare, spare->next)
+                                   : frame_storage_.Allocate(FrameBytes(depth));
+  OrderStores();
+  return static_cast<FrameId*>(storage);
+}
+
+void StackTable::Sweep() {
+  for (int i = 0; i < kSweepSteps && idle_bytes_ > idle_budget_; ++i) {
+    if (++sweep_position_ >= stacks_.end()) sweep_position_ = 1;
+    Stack& stack = stacks_[sweep_position_];
+    if (stack.vacant() || stack.live_samples > 0 || IdleCost(stack) == 0) {
+      continue;
+    }
+    if (stack.credit > 1) {
+      --stack.credit;
+    } else {
+      Fold(sweep_position_);
+    }
+  }
+}
+
+void StackTable::Fold(RecordId id) {
+  Stack& stack = stacks_[id];
+  FrameId shortened[kFoldedDepth + 1];
+  std::copy_n(stack.frames, kFoldedDepth, shortened);
+  shortened[kFoldedDepth] = kTruncatedFrame;
+  const RecordId target = Intern(shortened, Hash(shortened));
+  if (target == kNoRecord) return;
+
+  stacks_.Unlink(id);
+  idle_bytes_ -= IdleCost(stack);
+  auto* storage =
+      reinterpret_cast<SpareFrames*>(std::exchange(stack.frames, nullptr));
+  OrderStores();
+  stacks_[target].allocated += stack.allocated;
+  ++folded_;
+  storage->next = spare_frames_[SizeClass(stack.depth)];
+  OrderStores();
+  spare_frames_[SizeClass(stack.depth)] = storage;
+  stacks_.Recycle(id);
+}
+
+void StackTable::Repair() {
+  stacks_.Rebuild();
+  idle_bytes_ = 0;
+  for (RecordId id = 1; id < stacks_.end(); ++id) {
+    stacks_[id].live_samples = 0;
+    if (!stacks_[id].vacant()) idle_bytes_ += IdleCost(stacks_[id]);
+  }
+}
+
+}  // namespace heldmem

@@ -1,0 +1,94 @@
+#ifndef HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
+#define HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "allocator/profile/estimate.h"
+#include "allocator/profile/record_table.h"
+#include "base/pages.h"
+#include "unwind/frame_rule.h"
+
+namespace heldmem {
+
+inline constexpr size_t kMaxStackDepth = 512;
+
+struct Stack {
+  uint64_t frames_hash;
+  FrameId* frames;  // Null when vacant; set last.
+  uint16_t depth;
+  // Raised by each sample and lowered by each pass of the sweep.
+  uint16_t credit;
+  RecordId next;
+  uint32_t live_samples;
+  Estimate allocated;
+
+  std::span<const FrameId> view() const { return {frames, depth}; }
+  uint64_t hash() const { return frames_hash; }
+  bool vacant() const { return frames == nullptr; }
+  bool indexed() const { return !vacant(); }
+};
+
+// Every sampled stack, once, with what it has allocated in all. For one thread at
+// a time.
+//
+// A program can go through new stacks for ever, so those that hold nothing share
+// a budget. Beyond it, the least used are folded into their innermost frames.
+class StackTable {
+ public:
+  static constexpr size_t kFoldedDepth = 4;
+
+  static uint64_t Hash(std::span<const FrameId> frames);
+
+  void set_idle_budget(size_t bytes) { idle_budget_ = bytes; }
+
+  // Counts a sample, which stays live until Release. Returns kNoRecord if there
+  // is no memory. Needs a FloatGuard.
+  RecordId AddSample(std::span<const FrameId> frames, uint64_t hash,
+                     const Estimate& sample);
+  void Retain(RecordId id);
+  void Release(RecordId id);
+
+  // While pinned, the stacks below end() keep their ids and frames.
+  void set_pinned(bool pinned) { pinned_ = pinned; }
+
+  const Stack& operator[](RecordId id) const { return stacks_[id]; }
+  RecordId end() const { return stacks_.end(); }
+  uint64_t folded() const { return folded_; }
+
+  // Mends the table in a child that was forked in the middle of a change. The
+  // caller must then Retain each live sample's stack.
+  void Repair();
+
+ private:
+  static constexpr size_t kFramesPerSizeClass = 8;
+
+  struct SpareFrames {
+    SpareFrames* next;
+  };
+
+  static size_t SizeClass(size_t depth) { return depth / kFramesPerSizeClass; }
+  static size_t FrameBytes(size_t depth) {
+    return (SizeClass(depth) + 1) * kFramesPerSizeClass * sizeof(FrameId);
+  }
+  static size_t IdleCost(const Stack& stack);
+
+  RecordId Intern(std::span<const FrameId> frames, uint64_t hash);
+  FrameId* AllocateFrames(size_t depth);
+  void Sweep();
+  void Fold(RecordId id);
+
+  RecordTable<Stack> stacks_;
+  Arena frame_storage_;
+  SpareFrames* spare_frames_[kMaxStackDepth / kFramesPerSizeClass + 1] = {};
+  size_t idle_budget_ = 0;
+  size_t idle_bytes_ = 0;
+  RecordId sweep_position_ = 0;
+  uint64_t folded_ = 0;
+  bool pinned_ = false;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_

@@ -1,0 +1,48 @@
+// Joins the sampler, the unwinder and the tables, for the entry points.
+
+#include <cstddef>
+
+#include "allocator/profile/heap_profile.h"
+#include "unwind/code_map.h"
+
+#ifndef HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
+#define HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
+
+namespace heldmem {
+
+// Neither is ever destroyed: threads allocate until the process is gone.
+[[gnu::visibility("hidden")]] extern constinit HeapProfile heap_profile;
+[[gnu::visibility("hidden")]] extern constinit CodeMap code_map;
+
+// Call once, before any block is recorded.
+void StartTracking(uint64_t sample_interval);
+
+// The fast path of free: false for nearly every block that is not recorded.
+[[gnu::always_inline]] inline bool MayBeRecorded(const void* block) {
+  return heap_profile.filter().MayHold(block);
+}
+
+// Records a sampled block under the calling thread's stack.
+void RecordBlock(const void* block, size_t size, RecordId replaces = kNoRecord);
+
+// Call before the backend frees `block`.
+void ForgetBlock(const void* block);
+
+// Follows one block through realloc or the like.
+class BlockMove {
+ public:
+  // Construct before the backend may move `block`.
+  explicit BlockMove(const void* block);
+
+  void Failed() const { heap_profile.EndMove(id_, /*still_in_place=*/true); }
+
+  // The old block is gone. `moved` may be null.
+  void Done(const void* moved, size_t size, bool sampled) const;
+
+ private:
+  RecordId id_;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_

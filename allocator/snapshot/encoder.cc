@@ -1,0 +1,189 @@
+#include "allocator/snapshot/encoder.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+
+#include <algorithm>
+
+#include "allocator/backend/backend.h"
+#include "allocator/host.h"
+#include "allocator/profile/tracking.h"
+#include "allocator/snapshot/fields.h"
+#include "allocator/snapshot/live_cohorts.h"
+#include "allocator/snapshot/locations.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/syscall.h"
+#include "schema/format.h"
+
+namespace heldmem {
+namespace {
+
+using field::Profile;
+
+uint64_t Round(double value) { return static_cast<uint64_t>(value + 0.5); }  // NOLINT(bugprone-incorrect-roundings): never negative.
+
+std::optional<uint64_t> ResidentBytes() {
+  char buffer[128];
+  std::string_view pages = File::Open(ProcPath("statm").c_str()).ReadAt(0, buffer);
+  TakeField(pages, " ");
+  if (pages.empty()) return std::nullopt;
+  return LeadingNumber(pages) * kPageSize;
+}
+
+void WriteValueType(uint32_t number, uint64_t type, uint64_t unit,
+                    ProfileStream& out) {
+  out.Message(number, [&](ProtoWriter& proto) {
+    proto.Number(field::ValueType::kType, type);
+    proto.Number(field::ValueType::kUnit, unit);
+  });
+}
+
+void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
+  out.Number(Profile::kFormatVersion, kFormatVersion);
+  out.String("");
+  const uint64_t count = out.String("count");
+  const uint64_t bytes = out.String("bytes");
+  WriteValueType(Profile::kSampleType, out.String("alloc_objects"), count, out);
+  WriteValueType(Profile::kSampleType, out.String("alloc_space"), bytes, out);
+  WriteValueType(Profile::kSampleType, out.String("inuse_objects"), count, out);
+  const uint64_t inuse_space = out.String("inuse_space");
+  WriteValueType(Profile::kSampleType, inuse_space, bytes, out);
+  out.Number(Profile::kDefaultSampleType, inuse_space);
+  WriteValueType(Profile::kPeriodType, out.String("space"), bytes, out);
+  out.Number(Profile::kPeriod,
+             std::max<uint64_t>(ThisHost().settings.sample_interval, 1));
+  out.Number(Profile::kTimeNanos, WallNanos());
+  out.Number(Profile::kDurationNanos,
+             MonotonicNanos() - label.start_monotonic_nanos);
+}
+
+void WriteProcess(const SnapshotLabel& label, std::optional<uint64_t> resident,
+                  ProtoWriter& proto) {
+  using field::Process;
+  proto.Bytes(Process::kProgram, ThisHost().program);
+  proto.Number(Process::kPid, ProcessId());
+  proto.Number(Process::kStartMillis, label.start_wall_nanos / kNanosPerMilli);
+  proto.Number(Process::kSequence, label.sequence);
+  proto.Bytes(Process::kReason, label.reason);
+  proto.Bytes(Process::kGlibcVersion, gnu_get_libc_version());
+  proto.Bytes(Process::kHeldmemVersion, kHeldmemVersion);
+  if (resident) proto.PresentNumber(Process::kResidentBytes, *resident);
+}
+
+void WriteAllocator(ProtoWriter& proto) {
+  using field::Allocator;
+  const BackendIdentity& identity = ThisBackend();
+  proto.Bytes(Allocator::kName, identity.name);
+  proto.Bytes(Allocator::kVersion, identity.version.view());
+  for (std::string_view rest = ThisHost().allocator_settings.view();
+       !rest.empty();) {
+    proto.Bytes(Allocator::kSettings, TakeField(rest, {"\0", 1}));
+  }
+  if (identity.shadowed_by != nullptr) {
+    const std::string_view file = BaseName(identity.shadowed_by->l_name);
+    proto.Bytes(Allocator::kShadowedBy, file.empty() ? ThisHost().program : file);
+  }
+}
+
+void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
+                   ProtoWriter& proto) {
+  using field::Sampling;
+  const HeapProfile::Losses losses = heap_profile.losses();
+  proto.Number(Sampling::kInterval, ThisHost().settings.sample_interval);
+  proto.Number(Sampling::kLostSamples, losses.samples);
+  proto.Number(Sampling::kLostBytes, losses.bytes);
+  proto.Number(Sampling::kLostFrees, losses.frees);
+  proto.Number(Sampling::kTableBytes, table_bytes);
+  proto.Number(Sampling::kFoldedStacks, extent.folded_stacks);
+}
+
+void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
+                 ProtoWriter& proto) {
+  using field::Sample;
+  Estimate held;
+  cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
+  proto.Nested(Sample::kLocationId, [&] {
+    for (const FrameId frame : stack.view()) proto.Varint(frame);
+  });
+  proto.Nested(Sample::kValue, [&] {
+    for (const double value : {stack.allocated.objects, stack.allocated.bytes,
+                               held.objects, held.bytes}) {
+      proto.Varint(Round(value));
+    }
+  });
+  proto.Double(Sample::kInuseVariance, held.variance);
+  proto.Number(Sample::kInuseObserved, held.observed);
+  proto.Double(Sample::kAllocVariance, stack.allocated.variance);
+  proto.Number(Sample::kAllocObserved, stack.allocated.observed);
+  if (held.objects == 0) return;
+
+  const auto write_list = [&](uint32_t number, auto value_of) {
+    proto.Nested(number, [&] {
+      cohorts.ForEach(id, [&](const Cohort& c) { proto.Varint(value_of(c)); });
+    });
+  };
+  write_list(Sample::kCohortAgeMillis, [](const Cohort& c) { return c.age_millis; });
+  write_list(Sample::kCohortBytes, [](const Cohort& c) { return Round(c.held.bytes); });
+  write_list(Sample::kCohortSamples, [](const Cohort& c) { return c.samples; });
+}
+
+// Marks in `used` the frames that the samples refer to.
+void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
+                  std::span<bool> used, ProfileStream& out) {
+  Stack buffer[256];
+  for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
+    const std::span<Stack> batch(
+        buffer, std::min<size_t>(std::size(buffer), extent.stacks_end - id));
+    if (!heap_profile.CopyStacks(id, batch)) return out.Fail(EDEADLK);
+    for (const Stack& stack : batch) {
+      if (!stack.vacant()) {
+        for (const FrameId frame : stack.view()) used[frame] = true;
+        out.Message(Profile::kSample, [&](ProtoWriter& proto) {
+          WriteSample(id, stack, cohorts, proto);
+        });
+      }
+      ++id;
+    }
+  }
+}
+
+int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
+                 ByteSink& sink) {
+  // Measured first, before the snapshot's own memory counts.
+  const size_t table_bytes = MappedBytes();
+  const std::optional<uint64_t> resident = ResidentBytes();
+  LiveCohorts cohorts;
+  if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
+    return error;
+  }
+  MappedArray<bool> used;
+  if (!used.Reset(std::max(code_map.frames().size(), kFirstOrdinaryFrame))) {
+    return ENOMEM;
+  }
+
+  ProfileStream out(sink);
+  WriteHeader(label, out);
+  out.Message(Profile::kProcess,
+              [&](ProtoWriter& proto) { WriteProcess(label, resident, proto); });
+  out.Message(Profile::kAllocator, WriteAllocator);
+  out.Message(Profile::kSampling, [&](ProtoWriter& proto) {
+    WriteSampling(extent, table_bytes, proto);
+  });
+  WriteSamples(extent, cohorts, used.span(), out);
+  WriteLocations(code_map, used.span(), out);
+  out.Number(Profile::kComplete, 1);
+  return out.Finish();
+}
+
+}  // namespace
+
+int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink) {
+  const std::optional<HeapProfile::Extent> extent = heap_profile.Pin();
+  if (!extent) return EDEADLK;
+  const int error = EncodePinned(label, *extent, sink);
+  heap_profile.Unpin();
+  return error;
+}
+
+}  // namespace heldmem

@@ -1,0 +1,26 @@
+#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
+#define HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "allocator/snapshot/profile_stream.h"
+
+namespace heldmem {
+
+// What tells one snapshot from another.
+struct SnapshotLabel {
+  std::string_view reason;
+  uint64_t start_wall_nanos;
+  uint64_t start_monotonic_nanos;
+  uint32_t sequence;
+};
+
+// Writes a snapshot of this process to `sink`. Returns 0 or an errno value. For
+// one thread at a time. It uses neither the heap nor thread-local storage, and
+// needs a FloatGuard and about 80 KiB of stack.
+int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_

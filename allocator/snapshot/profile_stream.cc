@@ -1,0 +1,64 @@
+#include "allocator/snapshot/profile_stream.h"
+
+#include <errno.h>
+
+#include "allocator/snapshot/fields.h"
+
+namespace heldmem {
+namespace {
+
+constexpr size_t kOutputBytes = size_t{32} << 10;
+constexpr size_t kFlushBytes = size_t{32} << 10;
+constexpr size_t kInputBytes = kFlushBytes + (size_t{65} << 10);
+
+constexpr int kGzipWindowBits = 16 + 14;
+constexpr int kMemoryLevel = 7;
+
+}  // namespace
+
+ProfileStream::ProfileStream(ByteSink& sink) : sink_(sink), proto_({}) {
+  zlib_.opaque = &zlib_memory_;
+  zlib_.zalloc = [](void* arena, uInt count, uInt size) {
+    return static_cast<Arena*>(arena)->Allocate(size_t{count} * size);
+  };
+  zlib_.zfree = [](void* /*arena*/, void* /*piece*/) {};
+  if (!buffers_.Reset(kOutputBytes + kInputBytes) ||
+      deflateInit2(&zlib_, Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits,
+                   kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
+    error_ = ENOMEM;
+    return;
+  }
+  proto_ = ProtoWriter(buffers_.span().subspan(kOutputBytes));
+}
+
+uint64_t ProfileStream::String(std::string_view text) {
+  proto_.Bytes(field::Profile::kString, text);
+  FlushIfFull();
+  return strings_++;
+}
+
+void ProfileStream::FlushIfFull() {
+  if (proto_.view().size() >= kFlushBytes) Compress(Z_NO_FLUSH);
+}
+
+void ProfileStream::Compress(int flush) {
+  if (proto_.overflowed()) Fail(EOVERFLOW);
+  zlib_.next_in =
+      reinterpret_cast<Bytef*>(const_cast<char*>(proto_.view().data()));
+  zlib_.avail_in = proto_.view().size();
+  while (error_ == 0) {
+    zlib_.next_out = reinterpret_cast<Bytef*>(&buffers_[0]);
+    zlib_.avail_out = kOutputBytes;
+    deflate(&zlib_, flush);
+    error_ = sink_.Write({&buffers_[0], kOutputBytes - zlib_.avail_out});
+    if (zlib_.avail_out != 0) break;
+  }
+  proto_.Clear();
+}
+
+int ProfileStream::Finish() {
+  Compress(Z_FINISH);
+  return error_;
+}
+
+}  // namespace heldmem

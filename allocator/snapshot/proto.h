@@ -1,0 +1,92 @@
+// Protocol buffer encoding, without allocating.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
+#define HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
+
+namespace heldmem {
+
+// Appends fields to a buffer. The caller must make the buffer large enough; if it
+// is not, the rest is dropped and overflowed() says so.
+class ProtoWriter {
+ public:
+  explicit ProtoWriter(std::span<char> buffer) : buffer_(buffer) {}
+
+  // As in proto3, a zero is left out.
+  void Number(uint32_t field, uint64_t value) {
+    if (value != 0) PresentNumber(field, value);
+  }
+  void PresentNumber(uint32_t field, uint64_t value) {
+    Varint(field << 3 | kVarint);
+    Varint(value);
+  }
+  void Double(uint32_t field, double value) {
+    if (value == 0) return;
+    Varint(field << 3 | kFixed64);
+    Raw(&value, sizeof value);
+  }
+  void Bytes(uint32_t field, std::string_view bytes) {
+    Varint(field << 3 | kDelimited);
+    Varint(bytes.size());
+    Raw(bytes.data(), bytes.size());
+  }
+
+  // A message or a packed list, which `write` appends.
+  template <typename Write>
+  void Nested(uint32_t field, Write write) {
+    Varint(field << 3 | kDelimited);
+    const size_t start = size_;
+    write();
+    const size_t length = size_ - start;
+    // Append the length to claim its room, then move it to the front.
+    Varint(length);
+    if (overflowed_) return;
+    char prefix[10];
+    const size_t prefix_size = size_ - start - length;
+    memcpy(prefix, &buffer_[start + length], prefix_size);
+    memmove(&buffer_[start + prefix_size], &buffer_[start], length);
+    memcpy(&buffer_[start], prefix, prefix_size);
+  }
+
+  // An element of a packed list.
+  void Varint(uint64_t value) {
+    if (!Fits(10)) return;
+    for (; value >= 0x80; value >>= 7) {
+      buffer_[size_++] = static_cast<char>(value | 0x80);
+    }
+    buffer_[size_++] = static_cast<char>(value);
+  }
+
+  std::string_view view() const { return {buffer_.data(), size_}; }
+  bool overflowed() const { return overflowed_; }
+  void Clear() { size_ = 0; }
+
+ private:
+  static constexpr uint32_t kVarint = 0;
+  static constexpr uint32_t kFixed64 = 1;
+  static constexpr uint32_t kDelimited = 2;
+
+  bool Fits(size_t size) {
+    overflowed_ |= buffer_.size() - size_ < size;
+    return !overflowed_;
+  }
+  void Raw(const void* bytes, size_t size) {
+    if (size == 0 || !Fits(size)) return;
+    memcpy(&buffer_[size_], bytes, size);
+    size_ += size;
+  }
+
+  std::span<char> buffer_;
+  size_t size_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_

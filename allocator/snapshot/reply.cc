@@ -1,0 +1,53 @@
+#include "allocator/snapshot/reply.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/syscall.h"
+#include "base/text.h"
+
+namespace heldmem {
+
+ReplyChannel::ReplyChannel(uint64_t token)
+    : socket_(Syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+      error_(socket_.error()) {
+  if (error_ != 0) return;
+  // A command that stops reading must not hold up later snapshots for long.
+  const timeval timeout = {.tv_sec = 2, .tv_usec = 0};
+  Syscall(SYS_setsockopt, socket_.fd(), SOL_SOCKET, SO_SNDTIMEO, &timeout,
+          sizeof timeout);
+  const Text<64> name('\0', request::kSocketPrefix, Decimal{token});
+  sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = {}};
+  std::ranges::copy(name.view(), address.sun_path);
+  error_ = static_cast<int>(
+      -Syscall(SYS_connect, socket_.fd(), &address,
+               offsetof(sockaddr_un, sun_path) + name.view().size()));
+}
+
+void ReplyChannel::Send(request::Reply kind, std::string_view body) {
+  const char first = static_cast<char>(kind);
+  if (SendAll({&first, 1}) == 0) SendAll(body);
+}
+
+int ReplyChannel::Write(std::string_view bytes) {
+  if (!std::exchange(sent_data_, true)) Send(request::Reply::kData, {});
+  return SendAll(bytes);
+}
+
+int ReplyChannel::SendAll(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const int64_t sent = Syscall(SYS_sendto, socket_.fd(), bytes.data(),
+                                 bytes.size(), MSG_NOSIGNAL, nullptr, 0);
+    if (sent == -EINTR) continue;
+    if (sent < 0) return static_cast<int>(-sent);
+    bytes.remove_prefix(sent);
+  }
+  return 0;
+}
+
+}  // namespace heldmem

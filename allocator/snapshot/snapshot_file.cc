@@ -1,0 +1,196 @@
+#include "allocator/snapshot/snapshot_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "allocator/host.h"
+#include "allocator/snapshot/retention.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/syscall.h"
+#include "schema/format.h"
+
+namespace heldmem {
+namespace {
+
+using FileName = Text<200>;
+
+constexpr int kOpenNameless = 020000000 | O_DIRECTORY;  // O_TMPFILE
+
+class FileSink final : public ByteSink {
+ public:
+  explicit FileSink(const File& file) : file_(file) {
+    rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    Syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+    room_ = limit.rlim_cur;
+  }
+
+  int Write(std::string_view bytes) override {
+    // Going past the limit would raise SIGXFSZ.
+    if (bytes.size() > room_) return EFBIG;
+    room_ -= bytes.size();
+    return file_.Write(bytes);
+  }
+
+ private:
+  const File& file_;
+  uint64_t room_;
+};
+
+void MakeFolders(std::string_view path) {
+  Path prefix;
+  for (size_t end = 1; end <= path.size(); ++end) {
+    if (end < path.size() && path[end] != '/') continue;
+    prefix.Truncate(0);
+    prefix.Append(Prefix(path, end));
+    Syscall(SYS_mkdir, prefix.c_str(), S_IRWXU);
+  }
+}
+
+// On failure, appends the reason to `problem`.
+File OpenFolder(const Path& path, bool chosen, Path* problem) {
+  const int flags = O_RDONLY | O_DIRECTORY | (chosen ? 0 : O_NOFOLLOW);
+  File folder = File::Open(path.c_str(), flags);
+  if (folder.error() == ENOENT) {
+    if (chosen) MakeFolders(path.view());
+    const int64_t made = Syscall(SYS_mkdir, path.c_str(), S_IRWXU);
+    if (made != 0 && made != -EEXIST) {
+      problem->Append("cannot create ", path, ": ", Errno{static_cast<int>(-made)});
+      return {};
+    }
+    folder = File::Open(path.c_str(), flags);
+  }
+  // A folder may take files without showing them.
+  if (chosen && folder.error() == EACCES) {
+    folder = File::Open(path.c_str(), flags | O_PATH);
+  }
+
+  // Anyone can plant something at the default path.
+  struct stat info = {};
+  if (!chosen && (folder ? folder.Stat(&info)
+                         : Syscall(SYS_lstat, path.c_str(), &info) == 0)) {
+    const char* objection =
+        S_ISLNK(info.st_mode)                     ? "is a symbolic link"
+        : info.st_uid != Syscall(SYS_geteuid)     ? "belongs to another user"
+        : !S_ISDIR(info.st_mode)                  ? "is not a folder"
+        : (info.st_mode & (S_IWGRP | S_IWOTH)) != 0 ? "is writable by other users"
+                                                  : nullptr;
+    if (objection != nullptr) {
+      problem->Append("refusing to use ", path, ", which ", objection,
+                      "; remove it or set HELDMEM_DIR");
+      return {};
+    }
+  }
+  if (!folder) problem->Append("cannot open ", path, ": ", Errno{folder.error()});
+  return folder;
+}
+
+FileName NameFor(const SnapshotLabel& label, uint64_t start_millis) {
+  FileName name;
+  for (const char c : Prefix(ThisHost().program, 64)) {
+    const bool alphanumeric = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+                              (c >= 'A' && c <= 'Z');
+    const bool inner = !name.empty() && (c == '.' || c == '-' || c == '+');
+    name.Append(alphanumeric || inner ? c : '_');
+  }
+  if (name.empty()) name.Append("program");
+  name.Append('-', Decimal{static_cast<uint64_t>(ProcessId())}, '-',
+              Decimal{start_millis}, '-', Decimal{label.sequence, 4}, '-',
+              label.reason, kSnapshotSuffix);
+  return name;
+}
+
+// A file that readers cannot see yet. Where the file system allows, it has no
+// name at all, so that not even a kill leaves anything behind.
+class Draft {
+ public:
+  explicit Draft(const File& folder) : folder_(folder.fd()) {
+    file_ = File::Open(".", O_WRONLY | kOpenNameless, S_IRUSR | S_IWUSR, folder_);
+    if (file_) {
+      source_.Append(ProcPath("fd/"), Decimal{static_cast<uint64_t>(file_.fd())});
+      if (CanLinkThroughProc()) return;
+    }
+    source_.Truncate(0);
+    source_.Append(".heldmem-", Decimal{static_cast<uint64_t>(ProcessId())}, '-',
+                   Decimal{WallNanos()}, ".tmp");
+    file_ = File();
+    file_ = File::Open(source_.c_str(), O_WRONLY | O_CREAT | O_EXCL,
+                       S_IRUSR | S_IWUSR, folder_);
+    named_ = static_cast<bool>(file_);
+  }
+  ~Draft() {
+    if (named_) Syscall(SYS_unlinkat, folder_, source_.c_str(), 0);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  const File& file() const { return file_; }
+
+  // Never replaces a file. Returns 0 or an errno value.
+  int Publish(const char* name) const {
+    int64_t result = Syscall(SYS_linkat, folder_, source_.c_str(), folder_, name,
+                             named_ ? 0 : AT_SYMLINK_FOLLOW);
+    // Some file systems have no hard links.
+    if (named_ && result != 0 && result != -EEXIST) {
+      result = Syscall(SYS_faccessat, folder_, name, F_OK) == 0
+                   ? -EEXIST
+                   : Syscall(SYS_renameat, folder_, source_.c_str(), folder_, name);
+    }
+    return static_cast<int>(-result);
+  }
+
+ private:
+  bool CanLinkThroughProc() const {
+    struct stat ours = {}, seen = {};
+    return file_.Stat(&ours) && Syscall(SYS_stat, source_.c_str(), &seen) == 0 &&
+           ours.st_dev == seen.st_dev && ours.st_ino == seen.st_ino;
+  }
+
+  int folder_;
+  File file_;
+  Text<96> source_;
+  bool named_ = false;
+};
+
+int WriteInto(const File& folder, const SnapshotLabel& label, FileName* name) {
+  const Draft draft(folder);
+  if (!draft.file()) return draft.file().error();
+  FileSink sink(draft.file());
+  int error = EncodeSnapshot(label, sink);
+  if (error != 0) return error;
+  // Containers that share a volume can have one pid and one start.
+  constexpr int kAttempts = 100;
+  for (int i = 0; i < kAttempts; ++i) {
+    *name = NameFor(label, label.start_wall_nanos / kNanosPerMilli + i);
+    error = draft.Publish(name->c_str());
+    if (error != EEXIST) break;
+  }
+  return error;
+}
+
+}  // namespace
+
+void WriteSnapshotFile(const SnapshotLabel& label, SnapshotOutcome* outcome) {
+  const Host& host = ThisHost();
+  Path path = host.folder;
+  if (!host.folder_is_chosen) {
+    path.Append('/', kDefaultFolderPrefix,
+                Decimal{static_cast<uint64_t>(Syscall(SYS_geteuid))});
+  }
+  const File folder = OpenFolder(path, host.folder_is_chosen, &outcome->text);
+  if (!folder) return;
+  FileName name;
+  if (const int error = WriteInto(folder, label, &name)) {
+    outcome->text.Append("cannot write to ", path, ": ", Errno{error});
+    return;
+  }
+  outcome->written = true;
+  outcome->text.Append(path, '/', name);
+  if (IsAutomatic(label.reason)) {
+    ThinSnapshots(folder, name.view(), host.settings.keep_bytes);
+  }
+}
+
+}  // namespace heldmem

@@ -1,0 +1,193 @@
+#include "allocator/trigger/dispatcher.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "allocator/profile/tracking.h"
+#include "allocator/trigger/jobs.h"
+#include "base/clock.h"
+#include "base/float_guard.h"
+#include "base/fork.h"
+#include "base/futex.h"
+#include "base/side_stack.h"
+#include "base/signal_block.h"
+#include "base/syscall.h"
+
+namespace heldmem {
+namespace {
+
+constexpr uint64_t kBriefMillis = 5;
+constexpr uint64_t kLongestWaitMillis = 10'000;
+
+// The bits of State::work. The first are 1 << Reason.
+constexpr uint32_t kCommandsWaiting = 1 << 6;
+constexpr uint32_t kWorkBits = (1 << 7) - 1;
+constexpr uint32_t kWriterRuns = 1 << 7;
+constexpr uint32_t kOneRound = 1 << 8;
+
+struct State {
+  // What is to be done, whether a writer will see it, and how many rounds have
+  // begun. Whoever sets kWriterRuns owns the writer's stack, and `series`.
+  std::atomic<uint32_t> work;
+  // The bare thread's id while it is on that stack; the kernel zeroes it.
+  std::atomic<uint32_t> thread;
+  // The id that it last had, which outlasts `thread` in the kernel's lists.
+  std::atomic<int> last_thread;
+  // Requests from the command, or 0. A slot is filled before its bit is set.
+  std::atomic<uint64_t> commands[32];
+  // Handlers that waited have used up their share of the time until then.
+  std::atomic<uint64_t> waits_paid_until;
+  SnapshotSeries series;
+};
+
+State& ThisState() { return ProcessLocal<State>(); }
+
+alignas(kPageSize) char writer_stack[size_t{160} << 10];
+
+void DoRound(State& state, uint32_t work) {
+  constexpr std::pair<Reason, std::string_view> kReasons[] = {
+      {Reason::kSignal, "signal"},
+      {Reason::kPeriodic, "periodic"},
+      {Reason::kExit, "exit"}};
+  for (const auto& [reason, name] : kReasons) {
+    if ((work >> static_cast<int>(reason) & 1) != 0) {
+      WriteSnapshot(state.series, name);
+    }
+  }
+  if ((work & kCommandsWaiting) == 0) return;
+  for (std::atomic<uint64_t>& command : state.commands) {
+    if (const uint64_t value = command.load()) {
+      AnswerCommand(state.series, value);
+      command.store(0);
+    }
+  }
+}
+
+// Does rounds until none is wanted, then gives up the writer's role.
+void RunWriter() {
+  State& state = ThisState();
+  const FloatGuard guard;
+  uint32_t work = state.work.load();
+  while (true) {
+    const bool wanted = (work & kWorkBits) != 0;
+    const uint32_t next =
+        wanted ? (work & ~kWorkBits) + kOneRound : work & ~kWriterRuns;
+    if (!state.work.compare_exchange_strong(work, next)) continue;
+    FutexWake(&state.work);
+    if (!wanted) return;
+    DoRound(state, work);
+    work = state.work.load();
+  }
+}
+
+// Leaves this thread stderr alone, in a table of its own, so that the program
+// cannot close or reuse our descriptors. Needs Linux 5.9.
+void DetachDescriptors() {
+  constexpr int kCloseRange = 436;
+  constexpr int kUnshareFirst = 2;
+  if (Syscall(kCloseRange, STDERR_FILENO + 1, ~0U, kUnshareFirst) == 0) {
+    Syscall(kCloseRange, 0, STDOUT_FILENO, 0);
+  }
+}
+
+void AwaitThreadEnd(State& state) {
+  while (const uint32_t id = state.thread.load()) FutexWait(&state.thread, id, 100);
+}
+
+// Needs signals blocked, which the thread inherits.
+void StartWriter(State& state) {
+  AwaitThreadEnd(state);
+  const auto run = [] {
+    ThisState().last_thread = ThreadId();
+    DetachDescriptors();
+    RunWriter();
+  };
+  if (StartBareThread(writer_stack, run, &state.thread)) return;
+
+  // There is a limit on threads, so do the work here. Holding `thread` keeps the
+  // next writer off the stack until we have left it.
+  state.thread = ThreadId();
+  CallOnStack(writer_stack, [] { RunWriter(); });
+  state.thread = 0;
+  FutexWake(&state.thread);
+}
+
+// Waits until the round that takes up what `work` asked for has ended.
+void AwaitRound(State& state, uint32_t work, uint64_t millis) {
+  // The writer would be waiting for this very thread.
+  if (heap_profile.InterruptedOnThisThread()) return;
+  const uint32_t rounds = (work & kWorkBits) != 0 ? 2 : 1;
+  const uint64_t deadline = MonotonicNanos() / kNanosPerMilli + millis;
+  uint32_t now;
+  while (((now = state.work.load()) & kWriterRuns) != 0) {
+    const uint64_t time = MonotonicNanos() / kNanosPerMilli;
+    const uint32_t begun = (now - (work & -kOneRound)) / kOneRound;
+    if (begun >= rounds || time >= deadline) return;
+    FutexWait(&state.work, now, deadline - time);
+  }
+  // A single-threaded program may count its threads next.
+  AwaitThreadEnd(state);
+  AwaitRemoval(state.last_thread.exchange(0));
+}
+
+// Handlers may wait for a quarter of the time, and for half a second on end.
+void AwaitRoundUnlessStormed(State& state, uint32_t work, uint64_t millis) {
+  constexpr uint64_t kCredit = 2 * kNanosPerSecond;
+  const uint64_t start = MonotonicNanos() + kCredit;
+  const uint64_t paid_until = state.waits_paid_until.load();
+  if (paid_until > start) return;
+  AwaitRound(state, work, millis);
+  state.waits_paid_until = std::max(paid_until, start - kCredit) +
+                           4 * (MonotonicNanos() + kCredit - start);
+}
+
+void Submit(uint32_t bit, Wait wait) {
+  State& state = ThisState();
+  uint32_t work;
+  {
+    // A handler that came between these two would wait for a writer in vain.
+    const SignalBlock block;
+    work = state.work.fetch_or(bit | kWriterRuns);
+    if ((work & kWriterRuns) == 0) StartWriter(state);
+  }
+  work |= bit;
+  if (wait == Wait::kUntilWritten) {
+    AwaitRound(state, work, kLongestWaitMillis);
+  } else if (wait != Wait::kNo) {
+    AwaitRoundUnlessStormed(
+        state, work, wait == Wait::kBriefly ? kBriefMillis : kLongestWaitMillis);
+  }
+}
+
+}  // namespace
+
+void NoteProcessStart() { ThisState().series.NoteStart(); }
+
+void RequestSnapshot(Reason reason, Wait wait) {
+  if (!BorrowsParentMemory()) Submit(1U << static_cast<int>(reason), wait);
+}
+
+void RequestForCommand(uint64_t value) {
+  auto& slots = ThisState().commands;
+  if (BorrowsParentMemory() || std::ranges::any_of(slots, [&](uint64_t waiting) { return waiting == value; })) {
+    return;
+  }
+  for (std::atomic<uint64_t>& slot : slots) {
+    uint64_t empty = 0;
+    if (slot.compare_exchange_strong(empty, value)) {
+      return Submit(kCommandsWaiting, Wait::kBriefly);
+    }
+  }
+}
+
+void FinishSnapshots() {
+  State& state = ThisState();
+  const uint32_t work = state.work.load();
+  if (work != 0 && !BorrowsParentMemory()) {
+    AwaitRound(state, work, kLongestWaitMillis);
+  }
+}
+
+}  // namespace heldmem

@@ -1,0 +1,79 @@
+#include "allocator/trigger/jobs.h"
+
+#include <errno.h>
+
+#include <utility>
+
+#include "allocator/snapshot/reply.h"
+#include "allocator/snapshot/retention.h"
+#include "allocator/snapshot/snapshot_file.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "schema/request.h"
+
+namespace heldmem {
+namespace {
+
+SnapshotLabel NextLabel(SnapshotSeries& series, std::string_view reason) {
+  series.NoteStart();
+  return {reason, series.start_wall_nanos, series.start_monotonic_nanos,
+          series.files + 1};
+}
+
+void LogFailure(std::string_view cause) {
+  LogLine(Text<1000>("no snapshot written: ", cause).view());
+}
+
+void WriteFile(SnapshotSeries& series, std::string_view reason,
+               SnapshotOutcome* outcome) {
+  WriteSnapshotFile(NextLabel(series, reason), outcome);
+  if (outcome->written) {
+    ++series.files;
+    series.automatic_failure_logged = false;
+  } else if (!IsAutomatic(reason) ||
+             !std::exchange(series.automatic_failure_logged, true)) {
+    LogFailure(outcome->text.view());
+  }
+}
+
+}  // namespace
+
+void SnapshotSeries::NoteStart() {
+  if (start_wall_nanos != 0) return;
+  start_monotonic_nanos = MonotonicNanos();
+  start_wall_nanos = WallNanos();
+}
+
+void WriteSnapshot(SnapshotSeries& series, std::string_view reason) {
+  SnapshotOutcome outcome;
+  WriteFile(series, reason, &outcome);
+}
+
+void AnswerCommand(SnapshotSeries& series, uint64_t value) {
+  using request::Command;
+  using request::Reply;
+  ReplyChannel channel(request::TokenOf(value));
+  if (channel.error() == ECONNREFUSED) return;  // It has stopped waiting.
+  if (channel.error() != 0) {
+    return LogFailure(
+        Text<100>("cannot answer the heldmem command: ", Errno{channel.error()}).view());
+  }
+  switch (request::CommandOf(value)) {
+    case Command::kWriteSnapshot: {
+      SnapshotOutcome outcome;
+      WriteFile(series, "request", &outcome);
+      return channel.Send(outcome.written ? Reply::kPath : Reply::kError,
+                          outcome.text.view());
+    }
+    case Command::kStreamSnapshot: {
+      const int error = EncodeSnapshot(NextLabel(series, "request"), channel);
+      if (error != 0 && !channel.sent_data()) {
+        channel.Send(Reply::kError, Text<100>(Errno{error}).view());
+      }
+      return;
+    }
+  }
+  channel.Send(Reply::kError, "its libheldmem.so is older than this command");
+}
+
+}  // namespace heldmem

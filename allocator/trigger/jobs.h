@@ -1,0 +1,31 @@
+// What the writer does for each kind of request. For one thread at a time.
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#ifndef HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
+#define HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
+
+namespace heldmem {
+
+// One process's snapshots. All zero is the state of a new process.
+struct SnapshotSeries {
+  // Set once, by whichever comes first of start-up and a snapshot.
+  std::atomic<uint64_t> start_wall_nanos;
+  std::atomic<uint64_t> start_monotonic_nanos;
+  uint32_t files;
+  // So that a period's worth of failures is not logged again and again.
+  bool automatic_failure_logged;
+
+  void NoteStart();
+};
+
+void WriteSnapshot(SnapshotSeries& series, std::string_view reason);
+
+// `value` is what came with the request signal.
+void AnswerCommand(SnapshotSeries& series, uint64_t value);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_

@@ -1,0 +1,175 @@
+#include "allocator/trigger/shared_signal.h"
+
+#include <errno.h>
+#include <ucontext.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+
+#include "allocator/trigger/dispatcher.h"
+#include "base/fork.h"
+#include "base/syscall.h"
+#include "base/text.h"
+#include "unwind/find_object.h"
+
+namespace heldmem {
+namespace {
+
+// The part of the program's sigaction that the kernel does not hold for it.
+struct Disposition {
+  uint64_t handler : 56;
+  uint64_t wants_info : 1;
+  uint64_t one_shot : 1;
+  uint64_t restarts : 1;
+  uint64_t on_alternate_stack : 1;
+  // HotSpot suspends threads with this signal, and crashes on anyone else's.
+  uint64_t is_hotspot : 1;
+  uint64_t unused : 3;
+
+  sighandler_t function() const {
+    return reinterpret_cast<sighandler_t>(static_cast<uintptr_t>(handler));
+  }
+  bool is_function() const { return function() != SIG_DFL && function() != SIG_IGN; }
+};
+
+constexpr int kVirtualFlags = static_cast<int>(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK);
+
+SigactionFunction* next_sigaction = nullptr;
+
+// Publishes `program`'s first value.
+std::atomic<int> shared_signal = 0;
+// One word, so that a handler never sees half of a change.
+constinit std::atomic<Disposition> program = Disposition{};
+
+bool IsInHotspot(sighandler_t handler) {
+  const link_map* object = FindObject(reinterpret_cast<uintptr_t>(handler));
+  return object != nullptr && BaseName(object->l_name) == "libjvm.so";
+}
+
+Disposition DispositionOf(const struct sigaction& action) {
+  Disposition disposition = {};
+  disposition.handler = reinterpret_cast<uintptr_t>(action.sa_handler);
+  disposition.wants_info = (action.sa_flags & SA_SIGINFO) != 0;
+  disposition.one_shot = (action.sa_flags & SA_RESETHAND) != 0;
+  disposition.restarts = (action.sa_flags & SA_RESTART) != 0;
+  disposition.on_alternate_stack = (action.sa_flags & SA_ONSTACK) != 0;
+  disposition.is_hotspot =
+      disposition.is_function() && IsInHotspot(action.sa_handler);
+  return disposition;
+}
+
+// Whether the interrupted thread has just sent the signal to itself, as in raise.
+bool SentByThisThread(int number, const ucontext_t& context) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  return static_cast<int>(registers[REG_RDI]) == ProcessId() &&
+         static_cast<int>(registers[REG_RSI]) == ThreadId() &&
+         static_cast<int>(registers[REG_RDX]) == number;
+}
+
+void OnSharedSignal(int number, siginfo_t* info, void* context) {
+  Disposition disposition = program.load();
+  const bool from_this_process =
+      info->si_code <= 0 && info->si_pid == ProcessId();
+  const bool between_threads = from_this_process && info->si_code == SI_TKILL;
+  const bool runs_handler =
+      disposition.is_function() && (between_threads || !disposition.is_hotspot);
+
+  // Runtimes stop their threads with such signals, thousands of times.
+  const bool programs_own_business =
+      runs_handler && between_threads &&
+      (disposition.is_hotspot ||
+       !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
+  if (!programs_own_business) {
+    RequestSnapshot(Reason::kSignal, from_this_process ? Wait::kUntilWritten
+                                     : runs_handler    ? Wait::kUnlessStormed
+                                                       : Wait::kBriefly);
+  }
+  if (!runs_handler) return;
+
+  if (disposition.one_shot) {
+    Disposition reset = disposition;
+    reset.handler = 0;
+    if (!program.compare_exchange_strong(disposition, reset)) return;
+  }
+  // The kernel passes all three arguments to either kind of handler.
+  reinterpret_cast<void (*)(int, siginfo_t*, void*)>(
+      static_cast<uintptr_t>(disposition.handler))(number, info, context);
+}
+
+int InstallOurs(int number, struct sigaction action, Disposition disposition,
+                struct sigaction* old) {
+  action.sa_sigaction = OnSharedSignal;
+  action.sa_flags = static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+  // With no handler of the program's, disturb it as little as a signal can.
+  if (!disposition.is_function()) {
+    action.sa_flags = (action.sa_flags | SA_RESTART | SA_ONSTACK) & ~SA_NODEFER;
+  }
+  return next_sigaction(number, &action, old);
+}
+
+void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
+  if (action.sa_sigaction != OnSharedSignal) return;
+  action.sa_handler = disposition.function();
+  action.sa_flags = static_cast<int>(
+      (action.sa_flags & ~kVirtualFlags) |
+      (disposition.wants_info ? SA_SIGINFO : 0) |
+      (disposition.one_shot ? SA_RESETHAND : 0) |
+      (disposition.restarts ? SA_RESTART : 0) |
+      (disposition.on_alternate_stack ? SA_ONSTACK : 0));
+}
+
+}  // namespace
+
+void UseSigaction(SigactionFunction* next) { next_sigaction = next; }
+
+void ShareSignal(int number) {
+  struct sigaction inherited = {};
+  if (number == 0 || next_sigaction(number, nullptr, &inherited) != 0) return;
+  program = DispositionOf(inherited);
+  shared_signal = number;
+  InstallOurs(number, inherited, program, nullptr);
+}
+
+bool IsSharedSignal(int number) { return number != 0 && number == shared_signal; }
+
+int ProgramSigaction(int number, const struct sigaction* action,
+                     struct sigaction* old) {
+  if (!IsSharedSignal(number)) return next_sigaction(number, action, old);
+  Disposition before = program.load();
+  int result;
+  // A vfork child resets its handlers, and `program` is still its parent's. Our
+  // own handler comes from code that read it from the kernel to put it back.
+  if (action == nullptr || action->sa_sigaction == OnSharedSignal ||
+      BorrowsParentMemory()) {
+    result = next_sigaction(number, action, old);
+  } else {
+    const Disposition wanted = DispositionOf(*action);
+    before = program.exchange(wanted);
+    result = InstallOurs(number, *action, wanted, old);
+  }
+  if (result == 0 && old != nullptr) ShowAsProgramSetIt(before, *old);
+  return result;
+}
+
+InheritableDisposition::InheritableDisposition() {
+  const int number = shared_signal;
+  struct sigaction action = {};
+  if (number == 0 || program.load().function() != SIG_IGN ||
+      next_sigaction(number, nullptr, &action) != 0 ||
+      action.sa_sigaction != OnSharedSignal) {
+    return;
+  }
+  action.sa_handler = SIG_IGN;
+  ignoring_ = next_sigaction(number, &action, nullptr) == 0;
+}
+
+InheritableDisposition::~InheritableDisposition() {
+  struct sigaction action = {};
+  if (ignoring_ && next_sigaction(shared_signal, nullptr, &action) == 0 &&
+      action.sa_handler == SIG_IGN) {
+    InstallOurs(shared_signal, action, program, nullptr);
+  }
+}
+
+}  // namespace heldmem

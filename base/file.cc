@@ -1,0 +1,65 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/syscall.h"
+
+namespace heldmem {
+
+File::~File() {
+  if (*this) Syscall(SYS_close, result_);
+}
+
+File File::Open(const char* path, int flags, int mode, int folder) {
+  // A FIFO or a terminal in a file's place must not block or adopt us.
+  return File(Syscall(SYS_openat, folder, path,
+                      flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, mode));
+}
+
+bool File::Stat(struct stat* info) const {
+  return Syscall(SYS_fstat, result_, info) == 0;
+}
+
+std::string_view File::ReadAt(uint64_t offset, std::span<char> buffer) const {
+  size_t done = 0;
+  while (done < buffer.size()) {
+    const int64_t count = Syscall(SYS_pread64, result_, buffer.data() + done,
+                                  buffer.size() - done, offset + done);
+    if (count == -EINTR) continue;
+    if (count <= 0) break;
+    done += count;
+  }
+  return {buffer.data(), done};
+}
+
+int File::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const int64_t count =
+        Syscall(SYS_write, result_, bytes.data(), bytes.size());
+    if (count == -EINTR) continue;
+    if (count <= 0) return count == 0 ? EIO : static_cast<int>(-count);
+    bytes.remove_prefix(count);
+  }
+  return 0;
+}
+
+Text<64> ProcPath(std::string_view name) {
+  // Linux 3.17 added thread-self.
+  const bool per_thread = Syscall(SYS_access, "/proc/thread-self", F_OK) == 0;
+  return Text<64>(per_thread ? "/proc/thread-self/" : "/proc/self/", name);
+}
+
+void MakeAbsolute(std::string_view path, Path* absolute) {
+  absolute->Truncate(0);
+  if (!path.starts_with('/')) {
+    char folder[sizeof(Path)] = {};
+    if (Syscall(SYS_getcwd, folder, sizeof folder) > 0 && folder[0] == '/') {
+      absolute->Append(folder, folder[1] == '\0' ? "" : "/");
+      while (path.starts_with("./")) path.remove_prefix(2);
+    }
+  }
+  absolute->Append(path);
+}
+
+}  // namespace heldmem

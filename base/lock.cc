@@ -1,0 +1,84 @@
+#include "base/lock.h"
+
+#include <errno.h>
+
+#include "base/fork.h"
+#include "base/futex.h"
+#include "base/syscall.h"
+
+namespace heldmem {
+namespace {
+
+constexpr uint64_t kSleepers = 1;
+constexpr int kEpochShift = 48;
+constexpr int kSpins = 64;
+
+// Patience is counted in naps, so that a stopped or frozen process loses one.
+constexpr uint32_t kNapMillis = 50;
+
+uint64_t ThisHolder() {
+  return uint64_t{ForkEpoch()} << kEpochShift | ThreadPointer();
+}
+
+}  // namespace
+
+Lock::Result Lock::Acquire() {
+  uint64_t free = 0;
+  const Result result = holder_.compare_exchange_strong(
+                            free, ThisHolder(), std::memory_order_acquire)
+                            ? Result::kAcquired
+                            : AcquireContended();
+  if (result != Result::kFailed) {
+    turn_.store(turn_.load(std::memory_order_relaxed) + 1,
+                std::memory_order_relaxed);
+  }
+  return result;
+}
+
+Lock::Result Lock::AcquireContended() {
+  NoticeForkEarly();
+  const uint64_t self = ThisHolder();
+  uint64_t sleepers = 0;
+  uint32_t waited_millis = 0;
+  for (int attempt = 0;; ++attempt) {
+    uint64_t holder = holder_.load(std::memory_order_relaxed);
+    const uint32_t turn = turn_.load(std::memory_order_relaxed);
+    if (holder >> kEpochShift != self >> kEpochShift) {
+      if (!holder_.compare_exchange_strong(holder, self | sleepers,
+                                           std::memory_order_acquire)) {
+        continue;
+      }
+      return holder == 0 ? Result::kAcquired : Result::kTakenOver;
+    }
+    if ((holder & ~kSleepers) == self ||
+        turn == stuck_turn_.load(std::memory_order_relaxed)) {
+      return Result::kFailed;
+    }
+    if (attempt < kSpins) {
+      __builtin_ia32_pause();
+    } else if (holder_.compare_exchange_strong(holder, holder | kSleepers,
+                                               std::memory_order_relaxed)) {
+      sleepers = kSleepers;
+      const int64_t woken = FutexWait(
+          &holder_, static_cast<uint32_t>(holder | kSleepers), kNapMillis);
+      if (turn != turn_.load(std::memory_order_relaxed)) {
+        waited_millis = 0;
+      } else if (woken == -ETIMEDOUT &&
+                 (waited_millis += kNapMillis) >= patience_millis_) {
+        stuck_turn_.store(turn, std::memory_order_relaxed);
+      }
+    }
+  }
+}
+
+void Lock::Release() {
+  if (holder_.exchange(0, std::memory_order_release) & kSleepers) {
+    FutexWake(&holder_, 1);
+  }
+}
+
+bool Lock::HeldByThisThread() const {
+  return (holder_.load(std::memory_order_relaxed) & ~kSleepers) == ThisHolder();
+}
+
+}  // namespace heldmem

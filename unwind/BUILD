@@ -1,0 +1,77 @@
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+package(default_visibility = ["//allocator:__subpackages__"])
+
+in_process_library(
+    name = "elf",
+    srcs = [
+        "elf_image.cc",
+        "elf_symbols.cc",
+        "find_object.cc",
+        "launch.cc",
+        "loaded_object.cc",
+        "relink.cc",
+    ],
+    hdrs = [
+        "elf_image.h",
+        "elf_symbols.h",
+        "find_object.h",
+        "launch.h",
+        "loaded_object.h",
+        "relink.h",
+    ],
+    deps = [
+        "//base",
+        "@toolchain//:xxhash",
+    ],
+)
+
+# libunwind must not allocate from the heap that is being measured.
+genrule(
+    name = "libunwind_without_malloc",
+    srcs = ["@toolchain//:lib/libunwind-x86_64.a"],
+    outs = ["libunwind-x86_64.a"],
+    cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --redefine-sym malloc=heldmem_libunwind_malloc $< $@",
+    tools = ["@toolchain//:bin/x86_64-conda-linux-gnu-objcopy"],
+    visibility = ["//visibility:private"],
+)
+
+cc_library(
+    name = "libunwind",
+    srcs = ["libunwind-x86_64.a"],
+    linkopts = [
+        "-Wl,--wrap=_Ux86_64_init",
+        "-Wl,--wrap=_UIx86_64__mempool_alloc",
+        "-Wl,--wrap=_UIx86_64__mempool_free",
+    ],
+    visibility = ["//visibility:private"],
+    deps = ["@toolchain//:libunwind_common"],
+)
+
+in_process_library(
+    name = "unwind",
+    srcs = [
+        "code_map.cc",
+        "dwarf_rules.cc",
+        "dwarf_rules.h",
+        "frame_names.cc",
+        "libunwind_runtime.cc",
+        "libunwind_runtime.h",
+        "stack_reader.cc",
+        "stack_reader.h",
+        "stack_walker.cc",
+        "step_cache.cc",
+    ],
+    hdrs = [
+        "code_map.h",
+        "frame_names.h",
+        "frame_rule.h",
+        "stack_walker.h",
+        "step_cache.h",
+    ],
+    deps = [
+        ":elf",
+        ":libunwind",
+        "//base",
+    ],
+)

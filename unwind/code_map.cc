@@ -1,0 +1,237 @@
+#include "unwind/code_map.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/side_stack.h"
+#include "base/signal_block.h"
+#include "base/text.h"
+#include "unwind/dwarf_rules.h"
+#include "unwind/find_object.h"
+#include "unwind/loaded_object.h"
+
+namespace heldmem {
+namespace {
+
+constexpr size_t kSideStackSize = size_t{64} << 10;
+
+constexpr Step kBrokenStep(kHiddenFrame, {.kind = FrameRule::kUnknown});
+
+uint64_t HashFrame(uint32_t module, uint64_t address) {
+  return SpreadBits(uint64_t{module} << 40 ^ address);
+}
+
+SymbolTable ExportsOf(const link_map& map) {
+  const LoadedObject object(map);
+  const std::span<const Elf64_Sym> symbols = object.symbols();
+  return {reinterpret_cast<uintptr_t>(symbols.data()), symbols.size(),
+          reinterpret_cast<uintptr_t>(object.strings().data()),
+          object.strings().size()};
+}
+
+}  // namespace
+
+template <typename Function>
+void CodeMap::Exclusively(Function function) {
+  const SignalBlock block;
+  const LockGuard guard(lock_);
+  if (!guard) return;
+  if (side_stack_ == nullptr) {
+    side_stack_ = static_cast<char*>(MapPages(kSideStackSize));
+    if (side_stack_ == nullptr) return;
+  }
+  CallOnStack({side_stack_, kSideStackSize}, function);
+}
+
+Step CodeMap::Learn(uintptr_t pc, bool interrupted) {
+  std::optional<Step> step;
+  Exclusively([&] {
+    step = cache_.Find(Key(pc, interrupted));
+    if (step) return;
+    step = Describe(pc, interrupted);
+    if (step) cache_.Add(Key(pc, interrupted), *step);
+  });
+  return step.value_or(kBrokenStep);
+}
+
+// Returns nothing when it lacks memory, so that the answer is not cached.
+std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted) {
+  const uintptr_t address = interrupted ? pc : pc - 1;
+  const Placement* placement = FindPlacement(address);
+  if (placement == nullptr) {
+    const link_map* object = FindObject(address);
+    if (object == nullptr) {
+      return Step(kGeneratedFrame, kFramePointerRule);
+    }
+    placement = Place(*object);
+    if (placement == nullptr) return std::nullopt;
+  }
+
+  const uint32_t module = placement->module;
+  const uintptr_t bias = placement->bias;
+  if (const std::optional<FrameId> known = FindFrame(module, address - bias)) {
+    return frames_[*known].step;
+  }
+  const CodeSite site =
+      DescribeCode(modules_[module].layout, bias, pc, interrupted);
+  if (site.address == 0) return kBrokenStep;
+  if (placement->object == hidden_) return Step(kHiddenFrame, site.rule);
+  std::optional<FrameId> frame = FindFrame(module, site.address - bias);
+  if (!frame) frame = AddFrame(module, site.address - bias, site.rule);
+  if (!frame) return std::nullopt;
+  return Step(*frame, site.rule);
+}
+
+CodeMap::Placement* CodeMap::FindPlacement(uintptr_t address) {
+  for (uint32_t i = 0; i < placements_.size(); ++i) {
+    Placement& placement = placements_[i];
+    if (placement.object != nullptr &&
+        modules_[placement.module].layout.extent.Contains(address -
+                                                          placement.bias)) {
+      return &placement;
+    }
+  }
+  return nullptr;
+}
+
+CodeMap::Placement* CodeMap::Place(const link_map& object) {
+  uint32_t vacant = placements_.size();
+  for (uint32_t i = 0; i < placements_.size(); ++i) {
+    if (placements_[i].object == &object) return &placements_[i];
+    if (placements_[i].object == nullptr) vacant = i;
+  }
+  const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
+  if (!layout) return nullptr;
+  const std::optional<uint32_t> module = InternModule(object, *layout);
+  if (!module || (vacant == placements_.size() && !placements_.Append({})) ||
+      (watch_ != nullptr && !watch_(&object))) {
+    return nullptr;
+  }
+  Placement& placement = placements_[vacant];
+  placement = {nullptr, *module, object.l_addr, ExportsOf(object), 0};
+  OrderStores();
+  placement.object = &object;
+  return &placement;
+}
+
+std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
+                                              const ElfLayout& layout) {
+  // The executable and the vDSO have no slash in their names.
+  const std::string_view name = object.l_name;
+  Path path(name);
+  if (name.find('/') != std::string_view::npos) MakeAbsolute(name, &path);
+
+  for (uint32_t i = modules_.size(); i-- > 0;) {
+    if (modules_[i].layout.identity == layout.identity &&
+        modules_[i].path == path.view()) {
+      return i;
+    }
+  }
+  const char* kept_path = KeepString(path.view());
+  if (kept_path == nullptr ||
+      !modules_.Append({kept_path, layout, object.l_addr, WallNanos()})) {
+    return std::nullopt;
+  }
+  return modules_.size() - 1;
+}
+
+std::optional<FrameId> CodeMap::FindFrame(uint32_t module,
+                                          uint64_t address) const {
+  return frame_index_.Find(HashFrame(module, address), [&](FrameId id) {
+    return frames_[id].module == module && frames_[id].address == address;
+  });
+}
+
+std::optional<FrameId> CodeMap::AddFrame(uint32_t module, uint64_t address,
+                                         FrameRule rule) {
+  while (frames_.size() < kFirstOrdinaryFrame) {
+    if (!frames_.Append({kNoModule, 0, {}, nullptr})) return std::nullopt;
+  }
+  const FrameId id = frames_.size();
+  if (id == Step::kMaxFrames ||
+      !frames_.Append({module, address, Step(id, rule), nullptr}) ||
+      !frame_index_.Add(HashFrame(module, address), id)) {
+    return std::nullopt;
+  }
+  return id;
+}
+
+const char* CodeMap::KeepString(std::string_view text) {
+  auto* copy = static_cast<char*>(strings_.Allocate(text.size() + 1));
+  if (copy != nullptr) std::ranges::copy(text, copy);
+  return copy;
+}
+
+void CodeMap::ForgetObject(const link_map* object) {
+  Exclusively([&] {
+    for (uint32_t i = 0; i < placements_.size(); ++i) {
+      if (placements_[i].object != object) continue;
+      cache_.Clear();
+      placements_[i].object = nullptr;
+    }
+  });
+}
+
+void CodeMap::KeepNames(const link_map* object) {
+  if (placements_.size() == 0) return;
+  Exclusively([&] {
+    for (uint32_t i = 0; i < placements_.size(); ++i) {
+      if (placements_[i].object == object) KeepNamesOf(placements_[i]);
+    }
+  });
+}
+
+void CodeMap::KeepNamesOf(Placement& placement) {
+  const MemorySource memory(MemorySource::Safety::kProbe);
+  SymbolQuery batch[256];
+  Elf64_Sym symbols[256];
+  char name[4096];
+  for (FrameId& id = placement.named_before; id < frames_.size();) {
+    size_t count = 0;
+    for (; id < frames_.size() && count < std::size(batch); ++id) {
+      if (frames_[id].module == placement.module &&
+          frames_[id].kept_name == nullptr) {
+        batch[count++] = {.address = frames_[id].address, .tag = id};
+      }
+    }
+    if (count == 0) return;
+    const std::span queries(batch, count);
+    std::ranges::sort(queries, {}, &SymbolQuery::address);
+    MatchSymbols(memory, placement.exports, queries, symbols);
+    for (const SymbolQuery& query : queries) {
+      std::atomic_ref(frames_[query.tag].kept_name)
+          .store(query.name == 0
+                     ? ""
+                     : KeepString(ReadSymbolName(memory, placement.exports,
+                                                 query.name, name)),
+                 std::memory_order_release);
+    }
+  }
+}
+
+std::optional<uint32_t> CodeMap::ModuleAt(uintptr_t address) {
+  std::optional<uint32_t> module;
+  Exclusively([&] {
+    const link_map* object = FindObject(address);
+    const Placement* placement = object == nullptr ? nullptr : Place(*object);
+    if (placement != nullptr) module = placement->module;
+  });
+  return module;
+}
+
+std::optional<CodeMap::Placement> CodeMap::PlacementOf(uint32_t module) {
+  std::optional<Placement> found;
+  Exclusively([&] {
+    for (uint32_t i = 0; i < placements_.size(); ++i) {
+      if (placements_[i].object != nullptr && placements_[i].module == module) {
+        found = placements_[i];
+      }
+    }
+  });
+  return found;
+}
+
+}  // namespace heldmem

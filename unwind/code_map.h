@@ -1,0 +1,126 @@
+// Everything known about the code that has appeared in stacks.
+
+#include <link.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/hash_index.h"
+#include "base/lock.h"
+#include "base/pages.h"
+#include "unwind/elf_image.h"
+#include "unwind/elf_symbols.h"
+#include "unwind/frame_rule.h"
+#include "unwind/step_cache.h"
+
+#ifndef HELDMEM_UNWIND_CODE_MAP_H_
+#define HELDMEM_UNWIND_CODE_MAP_H_
+
+namespace heldmem {
+
+// One build of one file. It outlives dlclose, and serves again if the same file
+// is loaded again, at any address.
+struct Module {
+  const char* path;  // Empty for the executable.
+  ElfLayout layout;
+  uintptr_t first_bias;
+  uint64_t first_seen_wall_nanos;
+};
+
+inline constexpr uint32_t kNoModule = UINT32_MAX;
+
+struct Frame {
+  uint32_t module;
+  uint64_t address;  // In the module's own addresses.
+  Step step;
+  // Its exported name, saved when the library was closed; or null. Read and
+  // written atomically.
+  const char* kept_name;
+};
+
+class CodeMap {
+ public:
+  // Arranges for ForgetObject(object) to be called when the loader drops the
+  // object. Returns false if it cannot.
+  using WatchFunction = bool (*)(const link_map* object);
+
+  // A module's place in memory while it is loaded.
+  struct Placement {
+    const link_map* object;  // Null once it is unloaded.
+    uint32_t module;
+    uintptr_t bias;
+    SymbolTable exports;   // At addresses in this process.
+    FrameId named_before;  // KeepNames has dealt with the frames below this.
+  };
+
+  // Frames in `hidden` are left out of stacks.
+  void Configure(WatchFunction watch, const link_map* hidden) {
+    watch_ = watch;
+    hidden_ = hidden;
+  }
+
+  // The step from the frame whose next instruction is at `pc`. Takes no lock
+  // once it has seen `pc`.
+  Step StepAt(uintptr_t pc, bool interrupted) {
+    const std::optional<Step> cached = cache_.Find(Key(pc, interrupted));
+    if (cached) [[likely]] return *cached;
+    return Learn(pc, interrupted);
+  }
+
+  // Must be called before other code can be loaded at the object's address.
+  void ForgetObject(const link_map* object);
+
+  // Saves the exported names of the frames in `object`, which the caller is
+  // about to close, in case its file is deleted or replaced.
+  void KeepNames(const link_map* object);
+
+  // The module that holds `address`, which is in a loaded object.
+  std::optional<uint32_t> ModuleAt(uintptr_t address);
+
+  // Where `module` is loaded now, if it is.
+  std::optional<Placement> PlacementOf(uint32_t module);
+
+  // Readable without the lock.
+  const StableVector<Module>& modules() const { return modules_; }
+  const StableVector<Frame>& frames() const { return frames_; }
+
+ private:
+  static uint64_t Key(uintptr_t pc, bool interrupted) {
+    return pc | static_cast<uint64_t>(interrupted) << 63;
+  }
+
+  // Runs `function` under the lock, on our own stack, with signals blocked.
+  template <typename Function>
+  void Exclusively(Function function);
+
+  Step Learn(uintptr_t pc, bool interrupted);
+  std::optional<Step> Describe(uintptr_t pc, bool interrupted);
+  Placement* FindPlacement(uintptr_t address);
+  Placement* Place(const link_map& object);
+  std::optional<uint32_t> InternModule(const link_map& object,
+                                       const ElfLayout& layout);
+  std::optional<FrameId> FindFrame(uint32_t module, uint64_t address) const;
+  std::optional<FrameId> AddFrame(uint32_t module, uint64_t address,
+                                  FrameRule rule);
+  void KeepNamesOf(Placement& placement);
+  const char* KeepString(std::string_view text);
+
+  WatchFunction watch_ = nullptr;
+  const link_map* hidden_ = nullptr;
+
+  // Guards changes to everything below, and libunwind. Each change is whole
+  // after any prefix of its stores, so a forked child has nothing to repair.
+  Lock lock_;
+  StepCache cache_;
+  StableVector<Module> modules_;
+  StableVector<Placement> placements_;
+  StableVector<Frame> frames_;
+  HashIndex frame_index_;
+  Arena strings_;
+  char* side_stack_ = nullptr;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_UNWIND_CODE_MAP_H_

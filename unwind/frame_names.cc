@@ -1,0 +1,135 @@
+#include "unwind/frame_names.h"
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/syscall.h"
+#include "unwind/launch.h"
+
+namespace heldmem {
+namespace {
+
+// Longer names are cut.
+constexpr size_t kLongestName = 8192;
+
+bool IsExecutable(const Module& module) { return module.path[0] == '\0'; }
+
+bool IsSameBuild(const File& file, const Module& module, bool may_be_replaced) {
+  struct stat info = {};
+  if (!file || !file.Stat(&info) || !S_ISREG(info.st_mode)) return false;
+  const std::optional<ElfLayout> layout = ReadFileLayout(FileSource(file));
+  if (!layout || layout->identity != module.layout.identity) return false;
+  if (layout->identity.build_id_size > 0 || !may_be_replaced) return true;
+  // Two builds can have one layout and differ in their names alone.
+  return info.st_mtim.tv_sec * kNanosPerSecond + info.st_mtim.tv_nsec <=
+         module.first_seen_wall_nanos;
+}
+
+File OpenModule(const Module& module) {
+  if (IsExecutable(module)) {
+    File file = File::Open(ProcPath("exe").c_str());
+    if (IsSameBuild(file, module, /*may_be_replaced=*/false)) return file;
+  }
+  Path path;
+  ModulePath(module, &path);
+  File file = File::Open(path.c_str());
+  if (IsSameBuild(file, module, /*may_be_replaced=*/true)) return file;
+  return {};
+}
+
+class Namer {
+ public:
+  Namer(std::span<SymbolQuery> queries, NameSink& sink)
+      : queries_(queries), sink_(sink) {}
+
+  void Match(const ByteSource& source, const SymbolTable& table) {
+    MatchSymbols(source, table, queries_, symbols_);
+  }
+
+  std::string_view NameOf(const ByteSource& source, const SymbolTable& table,
+                          const SymbolQuery& query) {
+    if (query.name != last_name_) {
+      last_name_ = query.name;
+      last_text_ = query.name == 0
+                       ? std::string_view()
+                       : ReadSymbolName(source, table, query.name, text_);
+    }
+    return last_text_;
+  }
+
+  bool NameFromFile(const Module& module) {
+    const File file = OpenModule(module);
+    if (!file) return false;
+    const FileSource source(file);
+    std::optional<SymbolTable> table = FindSymbolTable(source, SHT_SYMTAB);
+    if (!table) table = FindSymbolTable(source, SHT_DYNSYM);
+    if (!table) return false;
+    Match(source, *table);
+    for (const SymbolQuery& query : queries_) {
+      sink_.OnName(query.tag, NameOf(source, *table, query));
+    }
+    return true;
+  }
+
+  void NameFromMemory(CodeMap& code, uint32_t module) {
+    const MemorySource memory(MemorySource::Safety::kKernel);
+    const std::optional<CodeMap::Placement> placement =
+        code.PlacementOf(module);
+    if (placement) Match(memory, placement->exports);
+    for (const SymbolQuery& query : queries_) {
+      std::string_view name;
+      if (query.name != 0) {
+        name = NameOf(memory, placement->exports, query);
+        // What was read counts only if the library is still there.
+        const std::optional<CodeMap::Placement> now = code.PlacementOf(module);
+        if (!now || now->bias != placement->bias) name = {};
+      }
+      const char* kept = std::atomic_ref(code.frames()[query.tag].kept_name)
+                             .load(std::memory_order_acquire);
+      sink_.OnName(query.tag, kept != nullptr ? kept : name);
+    }
+  }
+
+ private:
+  std::span<SymbolQuery> queries_;
+  NameSink& sink_;
+  Elf64_Sym symbols_[1024];
+  char text_[kLongestName];
+  uint32_t last_name_ = 0;
+  std::string_view last_text_;
+};
+
+}  // namespace
+
+void ModulePath(const Module& module, Path* path) {
+  path->Truncate(0);
+  if (!IsExecutable(module)) {
+    path->Append(module.path);
+    return;
+  }
+  char target[sizeof(Path)];
+  const int64_t size =
+      Syscall(SYS_readlink, ProcPath("exe").c_str(), target, sizeof target);
+  if (size <= 0 || ThisLaunch().through_loader) {
+    path->Append(ThisLaunch().path);
+    return;
+  }
+  std::string_view text(target, size);
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (text.ends_with(kDeleted)) text.remove_suffix(kDeleted.size());
+  path->Append(text);
+}
+
+void NameFrames(CodeMap& code, uint32_t module, std::span<SymbolQuery> queries,
+                NameSink& sink) {
+  std::ranges::sort(queries, {}, &SymbolQuery::address);
+  Namer namer(queries, sink);
+  if (!namer.NameFromFile(code.modules()[module])) {
+    namer.NameFromMemory(code, module);
+  }
+}
+
+}  // namespace heldmem

@@ -1,0 +1,29 @@
+// Changes what the dynamic loader binds a name to, in this process alone. For
+// names that must be interposed in some processes and absent from others, which
+// a fixed list of exports cannot express. Call before other threads exist.
+
+#include <link.h>
+
+#include <span>
+#include <string_view>
+
+#ifndef HELDMEM_UNWIND_RELINK_H_
+#define HELDMEM_UNWIND_RELINK_H_
+
+namespace heldmem {
+
+struct Redirect {
+  std::string_view name;
+  // Null makes the loader pass over the definition from now on.
+  void* target;
+};
+
+// Makes later lookups that would find `owner`'s definitions find the targets.
+void RedirectExports(const link_map& owner, std::span<const Redirect> redirects);
+
+// As RedirectExports, and also changes the references that are already bound.
+void Interpose(const link_map& owner, std::span<const Redirect> redirects);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_UNWIND_RELINK_H_

@@ -1,0 +1,107 @@
+#include "unwind/stack_walker.h"
+
+#include <ucontext.h>
+
+#include "base/syscall.h"
+#include "unwind/stack_reader.h"
+
+namespace heldmem {
+namespace {
+
+// Bounds the frames that are walked but not recorded.
+constexpr size_t kMaxSkippedFrames = 4096;
+
+// The registers that rules refer to, for one frame. Callee-saved ones are
+// tracked by where their value is, since few frames need it. 0 means lost.
+struct Registers {
+  uintptr_t pc;
+  uintptr_t sp;
+  uintptr_t rbp_at;
+  uintptr_t rbx_at;
+  bool interrupted;
+};
+
+uintptr_t SavedAt(uintptr_t cfa, uint32_t slot, uintptr_t unchanged) {
+  const uintptr_t saved = slot == FrameRule::kLost ? 0 : cfa - 8 * slot;
+  return slot == FrameRule::kUnchanged ? unchanged : saved;
+}
+
+bool StepOverSignal(StackReader& stack, Registers& now) {
+  const uintptr_t saved = now.sp + offsetof(ucontext_t, uc_mcontext.gregs);
+  now.rbp_at = saved + 8 * REG_RBP;
+  now.rbx_at = saved + 8 * REG_RBX;
+  now.interrupted = true;
+  return stack.Read(saved + 8 * REG_RIP, &now.pc) &&
+         stack.Read(saved + 8 * REG_RSP, &now.sp);
+}
+
+// Changes `now` to the caller's registers.
+[[gnu::always_inline]] inline bool StepOut(Step step, StackReader& stack,
+                                           Registers& now) {
+  uintptr_t cfa = now.sp + step.offset();
+  if (step.kind() != FrameRule::kFromRsp) {
+    if (step.kind() == FrameRule::kUnknown) return false;
+    if (step.kind() == FrameRule::kSignal) return StepOverSignal(stack, now);
+    uintptr_t base;
+    if (!stack.Read(
+            step.kind() == FrameRule::kFromRbx ? now.rbx_at : now.rbp_at,
+            &base)) {
+      return false;
+    }
+    cfa = base + step.offset();
+    if (step.kind() == FrameRule::kRealigned &&
+        !stack.Read(base - step.offset(), &cfa)) {
+      return false;
+    }
+    // Stacks grow down, which also ends a cycle of garbage.
+    if (cfa <= now.sp) return false;
+    if (step.kind() == FrameRule::kRealigned) {
+      now = {0, cfa, base, 0, false};
+      return stack.Read(cfa - 8, &now.pc);
+    }
+  }
+  now = {0, cfa, SavedAt(cfa, step.rbp_slot(), now.rbp_at),
+         SavedAt(cfa, step.rbx_slot(), now.rbx_at), false};
+  return stack.Read(cfa - 8, &now.pc);
+}
+
+}  // namespace
+
+[[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames) {
+  Registers now = {};
+  uintptr_t saved[2];
+  asm volatile(
+      "mov %%rbp, 0(%2)\n"
+      "mov %%rbx, 8(%2)\n"
+      "mov %%rsp, %1\n"
+      "lea 0(%%rip), %0"
+      : "=&a"(now.pc), "=&d"(now.sp)
+      : "c"(saved)
+      : "memory");
+  now.rbp_at = reinterpret_cast<uintptr_t>(&saved[0]);
+  now.rbx_at = reinterpret_cast<uintptr_t>(&saved[1]);
+  now.interrupted = true;
+
+  StackReader stack(now.sp);
+  size_t depth = 0;
+  const auto end_with = [&](FrameId marker) {
+    frames[depth] = marker;
+    return depth + 1;
+  };
+  for (size_t steps = frames.size() + kMaxSkippedFrames; steps > 0; --steps) {
+    if (now.pc < kPageSize || now.pc >> 56 != 0) return end_with(kBrokenFrame);
+    const Step step = code.StepAt(now.pc, now.interrupted);
+    const bool repeats_generated = step.frame() == kGeneratedFrame &&
+                                   depth > 0 &&
+                                   frames[depth - 1] == kGeneratedFrame;
+    if (step.frame() != kHiddenFrame && !repeats_generated) {
+      if (depth + 1 == frames.size()) break;
+      frames[depth++] = step.frame();
+    }
+    if (step.kind() == FrameRule::kOutermost) return depth;
+    if (!StepOut(step, stack, now)) return end_with(kBrokenFrame);
+  }
+  return end_with(kTruncatedFrame);
+}
+
+}  // namespace heldmem
