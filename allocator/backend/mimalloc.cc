@@ -38,6 +38,15 @@ void* AllocateAligned(size_t alignment, size_t size) {
   return mi_malloc_aligned(size, alignment);
 }
 
+void* (*mi_realloc)(void* block, size_t size) = nullptr;
+
+// Programs written for glibc free with realloc(block, 0).
+void* ReallocAsGlibc(void* block, size_t size) {
+  if (size != 0 || block == nullptr) return mi_realloc(block, size);
+  backend.free(block);
+  return nullptr;
+}
+
 // Some builds of mimalloc do not export malloc. Such a one is the backend if the
 // user preloaded it, but not if the program links it for its own use.
 const link_map* FindMimalloc(const link_map& next_malloc,
@@ -73,7 +82,8 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
   Bind(library, "mi_malloc", backend.malloc);
   Bind(library, "mi_free", backend.free);
   Bind(library, "mi_calloc", backend.calloc);
-  Bind(library, "mi_realloc", backend.realloc);
+  Bind(library, "mi_realloc", mi_realloc);
+  backend.realloc = mimalloc == &object ? mi_realloc : ReallocAsGlibc;
   Bind(library, "mi_usable_size", backend.usable_size);
   Bind(library, "mi_malloc_aligned", mi_malloc_aligned);
   DeriveAlignedFunctions(AllocateAligned);
