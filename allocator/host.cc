@@ -16,7 +16,8 @@ constinit Host host;
     return true;
   }
   char file[sizeof(Path)];
-  const int64_t size = Syscall(SYS_readlink, "/proc/self/exe", file, sizeof file);
+  const int64_t size =
+      Syscall(SYS_readlink, "/proc/self/exe", file, sizeof file);
   return size > 0 && ListNames(only, {file, static_cast<size_t>(size)});
 }
 

@@ -124,10 +124,11 @@ bool ListNames(std::string_view only, std::string_view program) {
 
 bool IsAllocatorSetting(std::string_view entry) {
   static constexpr std::string_view kNames[] = {
-      "GLIBC_TUNABLES",   "MALLOC_ARENA_MAX",       "MALLOC_ARENA_TEST",
-      "MALLOC_CHECK_",    "MALLOC_CONF",            "MALLOC_MMAP_MAX_",
-      "MALLOC_PERTURB_",  "MALLOC_MMAP_THRESHOLD_", "MALLOC_TOP_PAD_",
-      "MALLOC_TRIM_THRESHOLD_",
+      "GLIBC_TUNABLES",    "MALLOC_ARENA_MAX",
+      "MALLOC_ARENA_TEST", "MALLOC_CHECK_",
+      "MALLOC_CONF",       "MALLOC_MMAP_MAX_",
+      "MALLOC_PERTURB_",   "MALLOC_MMAP_THRESHOLD_",
+      "MALLOC_TOP_PAD_",   "MALLOC_TRIM_THRESHOLD_",
   };
   const std::string_view name = TakeField(entry, "=");
   return name.starts_with("MIMALLOC_") ||

@@ -19,7 +19,7 @@ struct Settings {
   // Mean bytes between samples; 0 records every block.
   uint64_t sample_interval = kDefaultSampleInterval;
   std::optional<uint64_t> seed;
-  int signal = SIGUSR2;  // 0 for none.
+  int signal = SIGUSR2;       // 0 for none.
   uint64_t every_millis = 0;  // 0 for never.
   bool at_exit = false;
   uint64_t keep_bytes = uint64_t{256} << 20;

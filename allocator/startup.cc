@@ -37,7 +37,8 @@ uint64_t Seed() {
   const Settings settings = RememberHost();
   const bool profiling = ThisHost().profiling;
   ConfigureSampler(
-      profiling ? std::optional(settings.sample_interval) : std::nullopt, Seed());
+      profiling ? std::optional(settings.sample_interval) : std::nullopt,
+      Seed());
   if (profiling) StartTracking(settings.sample_interval);
   ChooseBackend(settings.preload, profiling);
   BindLibcAliases();
@@ -71,8 +72,8 @@ void AtExit(void* /*unused*/) {
     ParseSettings(ThisLaunch().environment, LogLine);
     WatchForks(AfterForkInChild);
     NoteProcessStart();
-    // Registered before the loader's own handler, and for no library, so it runs
-    // after every destructor has freed what it will.
+    // Registered before the loader's own handler, and for no library, so it
+    // runs after every destructor has freed what it will.
     abi::__cxa_atexit(AtExit, nullptr, nullptr);
     ShareSignal(ThisHost().settings.signal);
     CatchRequestSignal();
@@ -84,7 +85,8 @@ void AtExit(void* /*unused*/) {
 }  // namespace
 
 void Bootstrap() {
-  if (!bootstrapped) [[unlikely]] BootstrapOnce();
+  if (!bootstrapped) [[unlikely]]
+    BootstrapOnce();
 }
 
 }  // namespace heldmem

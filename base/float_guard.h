@@ -5,9 +5,9 @@
 
 namespace heldmem {
 
-// Lets us compute with floating point in a program that traps on inexact results
-// or tests the exception flags. The arithmetic must be in functions that are not
-// inlined, or the compiler may move it out.
+// Lets us compute with floating point in a program that traps on inexact
+// results or tests the exception flags. The arithmetic must be in functions
+// that are not inlined, or the compiler may move it out.
 class FloatGuard {
  public:
   FloatGuard() {

@@ -57,8 +57,8 @@ void WatchForks(void (*in_child)()) {
   child_callback = in_child;
   ForkEpoch();
   Syscall(SYS_madvise, &page, sizeof page, kMadviseWipeOnFork);
-  pthread_atfork([] { forking_thread = ThreadPointer(); }, [] { forking_thread = 0; },
-                 AfterForkInChild);
+  pthread_atfork([] { forking_thread = ThreadPointer(); },
+                 [] { forking_thread = 0; }, AfterForkInChild);
 }
 
 uint16_t ForkEpoch() {

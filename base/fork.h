@@ -1,8 +1,8 @@
 // Lets a forked child tell that it is one.
 //
 // No lock is held across fork. Another library's fork handler may wait for a
-// thread that is allocating, so holding one could deadlock, and raw forks run no
-// handlers at all. The child instead takes over abandoned locks; see Lock.
+// thread that is allocating, so holding one could deadlock, and raw forks run
+// no handlers at all. The child instead takes over abandoned locks; see Lock.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,8 +13,8 @@
 
 namespace heldmem {
 
-// Starts watching for forks; `in_child` then runs in each child of fork(). Takes
-// a lock of libc's, so it must not be called from inside malloc.
+// Starts watching for forks; `in_child` then runs in each child of fork().
+// Takes a lock of libc's, so it must not be called from inside malloc.
 void WatchForks(void (*in_child)());
 
 // Never 0, and differs between a process and each of its ancestors.

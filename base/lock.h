@@ -6,10 +6,10 @@
 
 namespace heldmem {
 
-// A mutex that cannot hang the host. Acquiring it fails, rather than waits, when
-// a signal handler has interrupted the holder on this thread, or when the holder
-// has not moved for seconds (a handler suspended it, or jumped away). A forked
-// child takes it over from a thread that did not come along.
+// A mutex that cannot hang the host. Acquiring it fails, rather than waits,
+// when a signal handler has interrupted the holder on this thread, or when the
+// holder has not moved for seconds (a handler suspended it, or jumped away). A
+// forked child takes it over from a thread that did not come along.
 class Lock {
  public:
   enum class Result : uint8_t {

@@ -8,8 +8,8 @@ namespace heldmem {
 // Notes which file stderr is, while that is sure to be what the user meant.
 void RememberStderr();
 
-// Writes "heldmem: ", `message` without its control characters, and a newline to
-// stderr. Says nothing if descriptor 2 may since have become a data file.
+// Writes "heldmem: ", `message` without its control characters, and a newline
+// to stderr. Says nothing if descriptor 2 may since have become a data file.
 void LogLine(std::string_view message);
 
 }  // namespace heldmem

@@ -51,12 +51,14 @@ class PackedTable {
   static constexpr bool kStartsAtWord = alignof(T) == 1;
 
   static size_t BytesFor(int bits) {
-    return ((size_t{1} << bits) + kSpare) * sizeof(T) + (kStartsAtWord ? 64 : 0);
+    return ((size_t{1} << bits) + kSpare) * sizeof(T) +
+           (kStartsAtWord ? 64 : 0);
   }
   int shift() const { return reinterpret_cast<uintptr_t>(word_) & 63; }
   void* pages() const { return word_ - shift(); }
   T* first() const {
-    return kStartsAtWord ? reinterpret_cast<T*>(word_) : static_cast<T*>(pages());
+    return kStartsAtWord ? reinterpret_cast<T*>(word_)
+                         : static_cast<T*>(pages());
   }
 
   char* word_ = nullptr;

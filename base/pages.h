@@ -118,8 +118,8 @@ class StableVector {
   std::atomic<uint32_t> size_ = 0;  // Publishes the elements below it.
 };
 
-// Hands out zeroed pieces, aligned to 8, that last until Clear(). For one thread
-// at a time.
+// Hands out zeroed pieces, aligned to 8, that last until Clear(). For one
+// thread at a time.
 class Arena {
  public:
   void* Allocate(size_t size);

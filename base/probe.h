@@ -38,8 +38,8 @@ bool ProbeAndRead(const T* from, T* to) {
   return true;
 }
 
-// A copy made by the kernel, which no unmapping can turn into a fault. Sandboxes
-// may forbid the call, so the allocation path does not use it.
+// A copy made by the kernel, which no unmapping can turn into a fault.
+// Sandboxes may forbid the call, so the allocation path does not use it.
 inline bool CopyThroughKernel(uintptr_t from, void* to, size_t size) {
   const iovec local = {to, size};
   const iovec remote = {reinterpret_cast<void*>(from), size};

@@ -72,10 +72,9 @@ void CallOnStack(std::span<char> stack, void (*function)(void*),
 bool StartBareThread(std::span<char> stack, void (*function)(),
                      std::atomic<uint32_t>* id) {
   // Exactly pthread_create's flags, which is all that some sandboxes allow.
-  constexpr uint64_t kFlags = CLONE_VM | CLONE_FS | CLONE_FILES |
-                              CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
-                              CLONE_SETTLS | CLONE_PARENT_SETTID |
-                              CLONE_CHILD_CLEARTID;
+  constexpr uint64_t kFlags =
+      CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+      CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
   // Compiled code expects a control block that points to itself, and reads the
   // stack protector's word from it.
   constexpr size_t kControlBlockSize = 256;
@@ -87,7 +86,9 @@ bool StartBareThread(std::span<char> stack, void (*function)(),
 void AwaitRemoval(int id) {
   // Bounded, because a debugger can hold on to the thread.
   const timespec nap = {0, 20'000};
-  for (int i = 0; i < 1000 && id != 0 && Syscall(SYS_tgkill, ProcessId(), id, 0) == 0; ++i) {
+  for (int i = 0;
+       i < 1000 && id != 0 && Syscall(SYS_tgkill, ProcessId(), id, 0) == 0;
+       ++i) {
     Syscall(SYS_nanosleep, &nap, nullptr);
   }
 }

@@ -67,7 +67,9 @@ class Text {
     AppendPart(part.view());
   }
   void AppendPart(char part) { AppendPart({&part, 1}); }
-  void AppendPart(Decimal part) { AppendDigits(part.value, 10, part.min_digits); }
+  void AppendPart(Decimal part) {
+    AppendDigits(part.value, 10, part.min_digits);
+  }
   void AppendPart(Hex part) { AppendDigits(part.value, 16, part.min_digits); }
   void AppendPart(Errno part) {
     const std::string_view known = DescribeErrno(part.value);

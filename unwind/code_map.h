@@ -64,7 +64,8 @@ class CodeMap {
   // once it has seen `pc`.
   Step StepAt(uintptr_t pc, bool interrupted) {
     const std::optional<Step> cached = cache_.Find(Key(pc, interrupted));
-    if (cached) [[likely]] return *cached;
+    if (cached) [[likely]]
+      return *cached;
     return Learn(pc, interrupted);
   }
 

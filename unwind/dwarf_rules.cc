@@ -126,9 +126,12 @@ unw_addr_space_t AddressSpace() {
   if (space == nullptr) {
     unw_accessors_t accessors = {};
     accessors.find_proc_info = FindProcedure;
-    accessors.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {};
+    accessors.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {
+    };
     accessors.get_dyn_info_list_addr = [](unw_addr_space_t, unw_word_t*,
-                                          void*) -> int { return -UNW_ENOINFO; };
+                                          void*) -> int {
+      return -UNW_ENOINFO;
+    };
     accessors.access_mem = AccessMemory;
     accessors.access_reg = AccessRegister;
     // A new address space caches nothing, and so locks nothing.
@@ -171,7 +174,8 @@ FrameRule RuleAfterStep(const Trial& trial, unw_cursor_t& cursor) {
     rule.kind = FrameRule::kRealigned;
     offset = -OffsetOf(trial.SourceOf(cfa));
   }
-  if (offset < 0 || offset % 8 != 0 || offset / 8 > FrameRule::kMaxOffsetWords) {
+  if (offset < 0 || offset % 8 != 0 ||
+      offset / 8 > FrameRule::kMaxOffsetWords) {
     return {};
   }
   rule.offset_words = static_cast<uint32_t>(offset / 8);

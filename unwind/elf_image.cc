@@ -159,9 +159,9 @@ std::optional<ElfLayout> ReadLoadedLayout(const link_map& object) {
   };
 
   std::optional<ElfLayout> layout =
-      object.l_prev == nullptr
-          ? ReadLayout(image, ThisLaunch().program_headers, ThisLaunch().program_header_count)
-          : ReadLayoutFromHeader(image, object.l_addr);
+      object.l_prev == nullptr ? ReadLayout(image, ThisLaunch().program_headers,
+                                            ThisLaunch().program_header_count)
+                               : ReadLayoutFromHeader(image, object.l_addr);
   if (describes_object(layout)) return layout;
 
   // A prelinked library does not start at its bias, but its header is still the

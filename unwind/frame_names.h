@@ -25,10 +25,10 @@ class NameSink {
 // The path that the module was loaded from.
 void ModulePath(const Module& module, Path* path);
 
-// Tells `sink` the name of each of `queries`, whose tags are frames of `module`,
-// in order of address. Names come from the module's file if that is still the
-// build that was loaded, and otherwise from what it exports in memory. Opens
-// files, and needs about 48 KiB of stack.
+// Tells `sink` the name of each of `queries`, whose tags are frames of
+// `module`, in order of address. Names come from the module's file if that is
+// still the build that was loaded, and otherwise from what it exports in
+// memory. Opens files, and needs about 48 KiB of stack.
 void NameFrames(CodeMap& code, uint32_t module, std::span<SymbolQuery> queries,
                 NameSink& sink);
 

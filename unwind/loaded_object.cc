@@ -39,17 +39,38 @@ LoadedObject::LoadedObject(uintptr_t bias, const Elf64_Dyn* dynamic)
       pointer = reinterpret_cast<const T*>(value < bias ? value + bias : value);
     };
     switch (dynamic->d_tag) {
-      case DT_SYMTAB: point(symbols_); break;
-      case DT_VERSYM: point(versions_); break;
-      case DT_GNU_HASH: point(gnu_hash_); break;
-      case DT_HASH: point(sysv_hash_); break;
-      case DT_STRTAB: point(strings); break;
-      case DT_RELA: point(data); break;
-      case DT_JMPREL: point(calls); break;
-      case DT_STRSZ: strings_size = value; break;
-      case DT_RELASZ: data_size = value; break;
-      case DT_PLTRELSZ: calls_size = value; break;
-      default: break;
+      case DT_SYMTAB:
+        point(symbols_);
+        break;
+      case DT_VERSYM:
+        point(versions_);
+        break;
+      case DT_GNU_HASH:
+        point(gnu_hash_);
+        break;
+      case DT_HASH:
+        point(sysv_hash_);
+        break;
+      case DT_STRTAB:
+        point(strings);
+        break;
+      case DT_RELA:
+        point(data);
+        break;
+      case DT_JMPREL:
+        point(calls);
+        break;
+      case DT_STRSZ:
+        strings_size = value;
+        break;
+      case DT_RELASZ:
+        data_size = value;
+        break;
+      case DT_PLTRELSZ:
+        calls_size = value;
+        break;
+      default:
+        break;
     }
   }
   strings_ = {strings, strings_size};

@@ -29,7 +29,8 @@ class WriteAccess {
       return;
     }
     const int protection = PROT_READ | ((flags & PF_X) != 0 ? PROT_EXEC : 0);
-    granted_ = Syscall(SYS_mprotect, start_, size_, protection | PROT_WRITE) == 0;
+    granted_ =
+        Syscall(SYS_mprotect, start_, size_, protection | PROT_WRITE) == 0;
     if (granted_) restore_ = protection;
   }
   ~WriteAccess() {
@@ -82,7 +83,8 @@ void RedirectExports(const link_map& owner,
   const WriteAccess access(owner, symbols.data(), &symbols.back().st_size);
   if (!access) return;
   for (const Redirect& redirect : redirects) {
-    if (auto* symbol = const_cast<Elf64_Sym*>(object.FindSymbol(redirect.name))) {
+    if (auto* symbol =
+            const_cast<Elf64_Sym*>(object.FindSymbol(redirect.name))) {
       symbol->st_value =
           redirect.target == nullptr
               ? 0

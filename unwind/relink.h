@@ -19,7 +19,8 @@ struct Redirect {
 };
 
 // Makes later lookups that would find `owner`'s definitions find the targets.
-void RedirectExports(const link_map& owner, std::span<const Redirect> redirects);
+void RedirectExports(const link_map& owner,
+                     std::span<const Redirect> redirects);
 
 // As RedirectExports, and also changes the references that are already bound.
 void Interpose(const link_map& owner, std::span<const Redirect> redirects);

@@ -12,8 +12,8 @@
 
 namespace heldmem {
 
-// Each function has the meaning that glibc gives it, and none comes back through
-// our entry points to count a block a second time.
+// Each function has the meaning that glibc gives it, and none comes back
+// through our entry points to count a block a second time.
 struct Backend {
   void* (*malloc)(size_t size);
   void (*free)(void* block);
@@ -38,8 +38,8 @@ struct BackendIdentity {
   const link_map* shadowed_by = nullptr;
 };
 
-// Written only by ChooseBackend, before there is a second thread. Until then its
-// functions start the library and try again.
+// Written only by ChooseBackend, before there is a second thread. Until then
+// its functions start the library and try again.
 [[gnu::visibility("hidden")]] extern constinit Backend backend;
 
 const BackendIdentity& ThisBackend();

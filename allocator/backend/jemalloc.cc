@@ -1,6 +1,6 @@
 // A program that links jemalloc may free with sdallocx what it got from malloc.
-// We cannot export such names: libraries test for them to learn whether jemalloc
-// is there. So they are taken over at run time, and only when it is.
+// We cannot export such names: libraries test for them to learn whether
+// jemalloc is there. So they are taken over at run time, and only when it is.
 
 #include <algorithm>
 
@@ -92,8 +92,8 @@ bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
                    bool profiling) {
   // Other allocators imitate a few of jemalloc's calls, but not all of these.
   const LoadedObject library(object);
-  for (const char* name : {"mallctl", "mallocx", "malloc_conf", "malloc_message",
-                           "posix_memalign"}) {
+  for (const char* name : {"mallctl", "mallocx", "malloc_conf",
+                           "malloc_message", "posix_memalign"}) {
     if (library.FindSymbol(name) == nullptr) return false;
   }
   backend = NextDefinitions();

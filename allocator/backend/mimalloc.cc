@@ -11,9 +11,9 @@ void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
 // mimalloc's own calls that end a block, which may have come from malloc. They
 // take their arguments in registers, the block first.
 constexpr std::string_view kEndingCalls[] = {
-    "mi_free",    "mi_free_size", "mi_free_aligned", "mi_free_size_aligned",
-    "mi_cfree",   "mi_realloc",   "mi_reallocn",     "mi_reallocf",
-    "mi_rezalloc", "mi_recalloc", "mi_realloc_aligned",
+    "mi_free",     "mi_free_size", "mi_free_aligned",    "mi_free_size_aligned",
+    "mi_cfree",    "mi_realloc",   "mi_reallocn",        "mi_reallocf",
+    "mi_rezalloc", "mi_recalloc",  "mi_realloc_aligned",
 };
 using EndingCall = void*(void* block, size_t second, size_t third);
 EndingCall* ending_calls[std::size(kEndingCalls)];
@@ -25,7 +25,8 @@ void* ForgetAndCall(void* block, size_t second, size_t third) {
 }
 
 template <size_t... kIndexes>
-void InterposeOwnCalls(const link_map& object, std::index_sequence<kIndexes...>) {
+void InterposeOwnCalls(const link_map& object,
+                       std::index_sequence<kIndexes...>) {
   const LoadedObject library(object);
   (Bind(library, kEndingCalls[kIndexes], ending_calls[kIndexes]), ...);
   const Redirect redirects[] = {
@@ -47,12 +48,13 @@ void* ReallocAsGlibc(void* block, size_t size) {
   return nullptr;
 }
 
-// Some builds of mimalloc do not export malloc. Such a one is the backend if the
-// user preloaded it, but not if the program links it for its own use.
+// Some builds of mimalloc do not export malloc. Such a one is the backend if
+// the user preloaded it, but not if the program links it for its own use.
 const link_map* FindMimalloc(const link_map& next_malloc,
                              std::string_view preload) {
   const link_map* object =
-      FindDefinition("mi_malloc", OwnObject()->l_next, next_malloc.l_next).object;
+      FindDefinition("mi_malloc", OwnObject()->l_next, next_malloc.l_next)
+          .object;
   return object == &next_malloc ||
                  (object != nullptr && ListNames(preload, object->l_name))
              ? object

@@ -1,5 +1,5 @@
-// The bodies that the C and the C++ entry points share. Each fast path ends in a
-// tail call to the backend, and blocks stay exactly where it puts them.
+// The bodies that the C and the C++ entry points share. Each fast path ends in
+// a tail call to the backend, and blocks stay exactly where it puts them.
 
 #include <errno.h>
 
@@ -27,8 +27,8 @@ template <auto kFunction, typename... Args>
   const int errno_before = errno;
   void* block = (backend.*kFunction)(args..., size);
   if (block == nullptr) {
-    // jemalloc and mimalloc do not always set errno. They fail silently only for
-    // impossible sizes, which all come this way.
+    // jemalloc and mimalloc do not always set errno. They fail silently only
+    // for impossible sizes, which all come this way.
     if (errno == errno_before && size != 0) errno = ENOMEM;
   } else if (sampled) {
     RecordBlock(block, size);

@@ -40,7 +40,8 @@ struct RuntimeSearch {
 int ConsiderObject(dl_phdr_info* info, size_t /*size*/, void* argument) {
   RuntimeSearch& search = *static_cast<RuntimeSearch*>(argument);
   const std::span headers(info->dlpi_phdr, info->dlpi_phnum);
-  const auto header = std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
+  const auto header =
+      std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
   if (header == headers.end()) return 0;
   const auto* dynamic =
       reinterpret_cast<const Elf64_Dyn*>(info->dlpi_addr + header->p_vaddr);
@@ -83,8 +84,8 @@ void BindOperators() {
   }
   // The runtime's forms call each other as the standard says, and then malloc.
   if (!replaced) std::ranges::fill(forwarded, nullptr);
-  // In a C program, a plugin loaded later would get its own operators or its own
-  // runtime's, and so it still should.
+  // In a C program, a plugin loaded later would get its own operators or its
+  // own runtime's, and so it still should.
   if (!defined_elsewhere) WithdrawOperators();
 }
 

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "allocator/entry/allocation.h"
-#include "allocator/entry/operator_routes.h"
 #include "allocator/entry/export.h"
+#include "allocator/entry/operator_routes.h"
 #include "base/log.h"
 
 using std::align_val_t;
@@ -64,7 +64,8 @@ struct Route<kForm, kDirect> {
   static Result Choose(Args... args) {
     Bootstrap();
     void* forwarded = ForwardedOperator(kForm);
-    target = forwarded != nullptr ? reinterpret_cast<Function>(forwarded) : kDirect;
+    target =
+        forwarded != nullptr ? reinterpret_cast<Function>(forwarded) : kDirect;
     return target(args...);
   }
 
@@ -102,11 +103,15 @@ HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment) {
 HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment) {
   return kNew<FormOf("_ZnamSt11align_val_t"), align_val_t>(size, alignment);
 }
-HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment, Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnwmSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(size, alignment, tag);
+HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment,
+                                  Nothrow tag) noexcept {
+  return kNew<FormOf("_ZnwmSt11align_val_tRKSt9nothrow_t"), align_val_t,
+              Nothrow>(size, alignment, tag);
 }
-HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment, Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnamSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(size, alignment, tag);
+HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment,
+                                    Nothrow tag) noexcept {
+  return kNew<FormOf("_ZnamSt11align_val_tRKSt9nothrow_t"), align_val_t,
+              Nothrow>(size, alignment, tag);
 }
 HELDMEM_EXPORT void operator delete(void* block) noexcept {
   kDelete<FormOf("_ZdlPv")>(block);
@@ -126,21 +131,31 @@ HELDMEM_EXPORT void operator delete(void* block, Nothrow tag) noexcept {
 HELDMEM_EXPORT void operator delete[](void* block, Nothrow tag) noexcept {
   kDelete<FormOf("_ZdaPvRKSt9nothrow_t"), Nothrow>(block, tag);
 }
-HELDMEM_EXPORT void operator delete(void* block, align_val_t alignment) noexcept {
+HELDMEM_EXPORT void operator delete(void* block,
+                                    align_val_t alignment) noexcept {
   kDelete<FormOf("_ZdlPvSt11align_val_t"), align_val_t>(block, alignment);
 }
-HELDMEM_EXPORT void operator delete[](void* block, align_val_t alignment) noexcept {
+HELDMEM_EXPORT void operator delete[](void* block,
+                                      align_val_t alignment) noexcept {
   kDelete<FormOf("_ZdaPvSt11align_val_t"), align_val_t>(block, alignment);
 }
-HELDMEM_EXPORT void operator delete(void* block, size_t size, align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdlPvmSt11align_val_t"), size_t, align_val_t>(block, size, alignment);
+HELDMEM_EXPORT void operator delete(void* block, size_t size,
+                                    align_val_t alignment) noexcept {
+  kDelete<FormOf("_ZdlPvmSt11align_val_t"), size_t, align_val_t>(block, size,
+                                                                 alignment);
 }
-HELDMEM_EXPORT void operator delete[](void* block, size_t size, align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdaPvmSt11align_val_t"), size_t, align_val_t>(block, size, alignment);
+HELDMEM_EXPORT void operator delete[](void* block, size_t size,
+                                      align_val_t alignment) noexcept {
+  kDelete<FormOf("_ZdaPvmSt11align_val_t"), size_t, align_val_t>(block, size,
+                                                                 alignment);
 }
-HELDMEM_EXPORT void operator delete(void* block, align_val_t alignment, Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdlPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(block, alignment, tag);
+HELDMEM_EXPORT void operator delete(void* block, align_val_t alignment,
+                                    Nothrow tag) noexcept {
+  kDelete<FormOf("_ZdlPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(
+      block, alignment, tag);
 }
-HELDMEM_EXPORT void operator delete[](void* block, align_val_t alignment, Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdaPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(block, alignment, tag);
+HELDMEM_EXPORT void operator delete[](void* block, align_val_t alignment,
+                                      Nothrow tag) noexcept {
+  kDelete<FormOf("_ZdaPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(
+      block, alignment, tag);
 }

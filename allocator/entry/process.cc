@@ -30,7 +30,8 @@ namespace heldmem {
 namespace {
 
 using Strings = char* const*;
-using SpawnFunction = int(pid_t*, const char*, const posix_spawn_file_actions_t*,
+using SpawnFunction = int(pid_t*, const char*,
+                          const posix_spawn_file_actions_t*,
                           const posix_spawnattr_t*, Strings, Strings);
 
 struct {
@@ -70,7 +71,8 @@ int Exec(Function* const& function, Args... args) {
   return result;
 }
 
-// Calls `exec` with the list that starts with `first`, and what follows its end.
+// Calls `exec` with the list that starts with `first`, and what follows its
+// end.
 template <typename Function>
 int WithArgumentList(const char* first, va_list rest, Function exec) {
   va_list counting;
@@ -124,11 +126,13 @@ void BindProcessFunctions() {
 
 extern "C" {
 
-HELDMEM_EXPORT int execve(const char* path, Strings arguments, Strings environment) noexcept {
+HELDMEM_EXPORT int execve(const char* path, Strings arguments,
+                          Strings environment) noexcept {
   return Exec(next.execve, path, arguments, environment);
 }
 
-HELDMEM_EXPORT int execvpe(const char* name, Strings arguments, Strings environment) noexcept {
+HELDMEM_EXPORT int execvpe(const char* name, Strings arguments,
+                           Strings environment) noexcept {
   return Exec(next.execvpe, name, arguments, environment);
 }
 
@@ -140,11 +144,13 @@ HELDMEM_EXPORT int execvp(const char* name, Strings arguments) noexcept {
   return Exec(next.execvp, name, arguments);
 }
 
-HELDMEM_EXPORT int fexecve(int file, Strings arguments, Strings environment) noexcept {
+HELDMEM_EXPORT int fexecve(int file, Strings arguments,
+                           Strings environment) noexcept {
   return Exec(next.fexecve, file, arguments, environment);
 }
 
-HELDMEM_EXPORT int execveat(int folder, const char* path, Strings arguments, Strings environment, int flags) noexcept {
+HELDMEM_EXPORT int execveat(int folder, const char* path, Strings arguments,
+                            Strings environment, int flags) noexcept {
   return Exec(next.execveat, folder, path, arguments, environment, flags);
 }
 
@@ -171,19 +177,28 @@ HELDMEM_EXPORT int execlp(const char* name, const char* first, ...) noexcept {
 HELDMEM_EXPORT int execle(const char* path, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
-  const int result = WithArgumentList(first, rest, [&](Strings list, va_list after) {
-    return Exec(next.execve, path, list, va_arg(after, Strings));
-  });
+  const int result =
+      WithArgumentList(first, rest, [&](Strings list, va_list after) {
+        return Exec(next.execve, path, list, va_arg(after, Strings));
+      });
   va_end(rest);
   return result;
 }
 
-HELDMEM_EXPORT int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
-  return Spawn(next.posix_spawn, child, path, actions, attributes, arguments, environment);
+HELDMEM_EXPORT int posix_spawn(pid_t* child, const char* path,
+                               const posix_spawn_file_actions_t* actions,
+                               const posix_spawnattr_t* attributes,
+                               Strings arguments, Strings environment) {
+  return Spawn(next.posix_spawn, child, path, actions, attributes, arguments,
+               environment);
 }
 
-HELDMEM_EXPORT int posix_spawnp(pid_t* child, const char* name, const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
-  return Spawn(next.posix_spawnp, child, name, actions, attributes, arguments, environment);
+HELDMEM_EXPORT int posix_spawnp(pid_t* child, const char* name,
+                                const posix_spawn_file_actions_t* actions,
+                                const posix_spawnattr_t* attributes,
+                                Strings arguments, Strings environment) {
+  return Spawn(next.posix_spawnp, child, name, actions, attributes, arguments,
+               environment);
 }
 
 HELDMEM_EXPORT int system(const char* command) {

@@ -36,7 +36,8 @@ sighandler_t SetHandler(int number, sighandler_t handler, int flags) {
   action.sa_handler = handler;
   action.sa_flags = flags;
   if ((flags & SA_RESTART) != 0) sigaddset(&action.sa_mask, number);
-  return ProgramSigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+  return ProgramSigaction(number, &action, &old) == 0 ? old.sa_handler
+                                                      : SIG_ERR;
 }
 
 sighandler_t BsdSignal(int number, sighandler_t handler) {
@@ -46,7 +47,8 @@ sighandler_t BsdSignal(int number, sighandler_t handler) {
 
 sighandler_t SysvSignal(int number, sighandler_t handler) {
   return IsOurs(number, handler)
-             ? SetHandler(number, handler, static_cast<int>(SA_RESETHAND | SA_NODEFER))
+             ? SetHandler(number, handler,
+                          static_cast<int>(SA_RESETHAND | SA_NODEFER))
              : next.sysv_signal(number, handler);
 }
 
@@ -76,7 +78,8 @@ HELDMEM_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
   return BsdSignal(number, handler);
 }
 
-HELDMEM_EXPORT sighandler_t bsd_signal(int number, sighandler_t handler) noexcept {
+HELDMEM_EXPORT sighandler_t bsd_signal(int number,
+                                       sighandler_t handler) noexcept {
   return BsdSignal(number, handler);
 }
 
@@ -84,11 +87,13 @@ HELDMEM_EXPORT sighandler_t ssignal(int number, sighandler_t handler) noexcept {
   return BsdSignal(number, handler);
 }
 
-HELDMEM_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler) noexcept {
+HELDMEM_EXPORT sighandler_t sysv_signal(int number,
+                                        sighandler_t handler) noexcept {
   return SysvSignal(number, handler);
 }
 
-HELDMEM_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+HELDMEM_EXPORT sighandler_t __sysv_signal(int number,
+                                          sighandler_t handler) noexcept {
   return SysvSignal(number, handler);
 }
 
@@ -100,7 +105,8 @@ HELDMEM_EXPORT sighandler_t sigset(int number, sighandler_t handler) noexcept {
   sigset_t just_this, blocked;
   sigemptyset(&just_this);
   sigaddset(&just_this, number);
-  sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &just_this, &blocked);
+  sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &just_this,
+              &blocked);
   return sigismember(&blocked, number) != 0 ? SIG_HOLD : old.sa_handler;
 }
 

@@ -12,8 +12,8 @@
 
 namespace heldmem {
 
-// Room for one stack, on loan while this lives. It is too large for the program's
-// stack, and one for each thread would cost idle threads memory.
+// Room for one stack, on loan while this lives. It is too large for the
+// program's stack, and one for each thread would cost idle threads memory.
 class FrameBuffer {
  public:
   FrameBuffer() {

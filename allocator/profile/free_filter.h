@@ -10,8 +10,8 @@
 namespace heldmem {
 
 // Lets free dismiss nearly every address without a lock or a write. It has one
-// byte for each range of address hashes. Any thread may read it; LiveTable, under
-// its lock, keeps it true to the recorded addresses.
+// byte for each range of address hashes. Any thread may read it; LiveTable,
+// under its lock, keeps it true to the recorded addresses.
 class FreeFilter {
  public:
   // A byte is one of these, or the fingerprint of the range's only address.
@@ -28,8 +28,8 @@ class FreeFilter {
     return 1 + ((hash >> 20 & 0xff) * 254 >> 8);
   }
 
-  // The fast path. Written out because compilers do not fold an atomic load into
-  // a comparison.
+  // The fast path. Written out because compilers do not fold an atomic load
+  // into a comparison.
   [[gnu::always_inline]] bool MayHold(const void* block) const {
     bool occupied;
     uint64_t index = Hash(reinterpret_cast<uintptr_t>(block));
@@ -62,7 +62,9 @@ class FreeFilter {
   // Gives MayHold two empty bytes to read before anything is recorded.
   struct Placeholder {
     alignas(64) char bytes[65] = {};
-    constexpr Placeholder() { bytes[63] = bytes[64] = static_cast<char>(kEmpty); }
+    constexpr Placeholder() {
+      bytes[63] = bytes[64] = static_cast<char>(kEmpty);
+    }
   };
   static constinit Placeholder placeholder;
 

@@ -30,7 +30,8 @@ void HeapProfile::Configure(uint64_t interval) {
   constexpr uint64_t kMiB = kKiB * kKiB;
   interval = std::max<uint64_t>(interval, 1);
   // When most blocks are sampled, a sparse filter would buy nothing.
-  live_.set_filter_bytes_per_block(std::clamp<uint64_t>(interval / kKiB, 2, 32));
+  live_.set_filter_bytes_per_block(
+      std::clamp<uint64_t>(interval / kKiB, 2, 32));
   stacks_.set_idle_budget(
       std::clamp(4 * kMiB * (512 * kKiB) / interval, 4 * kMiB, 256 * kMiB));
 }

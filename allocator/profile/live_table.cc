@@ -63,8 +63,8 @@ void LiveTable::ChangeState(RecordId id, LiveBlock::State state) {
 
 void LiveTable::RefreshFilter(uint64_t hash) {
   const FreeFilter::Table table = filter_.table();
-  // One chain holds all of a byte's addresses, unless the filter could not grow.
-  // Then the byte stays as it is, which is cautious.
+  // One chain holds all of a byte's addresses, unless the filter could not
+  // grow. Then the byte stays as it is, which is cautious.
   if (blocks_.bucket_bits() > table.bits()) return;
   uint8_t value = FreeFilter::kEmpty;
   for (RecordId id = blocks_.First(hash); id != kNoRecord;

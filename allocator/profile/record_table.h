@@ -76,8 +76,8 @@ class RecordTable {
   static constexpr int kFirstBucketBits = 9;
 
   bool Grow() {
-    const auto grown = PackedTable<RecordId>::Map(
-        buckets_ ? buckets_.bits() + 1 : kFirstBucketBits);
+    const auto grown = PackedTable<RecordId>::Map(buckets_ ? buckets_.bits() + 1
+                                                           : kFirstBucketBits);
     if (!grown) return false;
     const PackedTable<RecordId> old = std::exchange(buckets_, grown);
     OrderStores();

@@ -84,7 +84,8 @@ bool TakeSamplePoint(size_t size) {
   const FloatGuard guard;
   if (random_state == 0) {
     // A thread's first block came here for want of a countdown, not by chance.
-    random_state = Scramble(next_seed.fetch_add(1, std::memory_order_relaxed)) | 1;
+    random_state =
+        Scramble(next_seed.fetch_add(1, std::memory_order_relaxed)) | 1;
     countdown = DrawGap();
     if (!ReachesSamplePoint(size)) return false;
   }

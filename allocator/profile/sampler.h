@@ -2,9 +2,9 @@
 //
 // Sample points fall on the stream of allocated bytes as a Poisson process with
 // a mean gap of T bytes, and a block is sampled if one falls in it. So a block
-// of s bytes is sampled with probability p = 1 - exp(-s/T), whatever came before
-// it. Counting it 1/p times makes every sum unbiased, and s^2 (1-p) / p^2 is an
-// unbiased estimate of what it adds to the sum's variance.
+// of s bytes is sampled with probability p = 1 - exp(-s/T), whatever came
+// before it. Counting it 1/p times makes every sum unbiased, and s^2 (1-p) /
+// p^2 is an unbiased estimate of what it adds to the sum's variance.
 
 #include <cstddef>
 #include <cstdint>

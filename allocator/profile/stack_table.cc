@@ -20,7 +20,8 @@ uint64_t StackTable::Hash(std::span<const FrameId> frames) {
 }
 
 size_t StackTable::IdleCost(const Stack& stack) {
-  // Short stacks are never folded; the program's call graph bounds their number.
+  // Short stacks are never folded; the program's call graph bounds their
+  // number.
   return stack.depth > kFoldedDepth + 1
              ? sizeof(Stack) + FrameBytes(stack.depth)
              : 0;

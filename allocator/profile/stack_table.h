@@ -30,11 +30,12 @@ struct Stack {
   bool indexed() const { return !vacant(); }
 };
 
-// Every sampled stack, once, with what it has allocated in all. For one thread at
-// a time.
+// Every sampled stack, once, with what it has allocated in all. For one thread
+// at a time.
 //
-// A program can go through new stacks for ever, so those that hold nothing share
-// a budget. Beyond it, the least used are folded into their innermost frames.
+// A program can go through new stacks for ever, so those that hold nothing
+// share a budget. Beyond it, the least used are folded into their innermost
+// frames.
 class StackTable {
  public:
   static constexpr size_t kFoldedDepth = 4;

@@ -21,11 +21,14 @@ namespace {
 
 using field::Profile;
 
-uint64_t Round(double value) { return static_cast<uint64_t>(value + 0.5); }  // NOLINT(bugprone-incorrect-roundings): never negative.
+uint64_t Round(double value) {
+  return static_cast<uint64_t>(value + 0.5);
+}  // NOLINT(bugprone-incorrect-roundings): never negative.
 
 std::optional<uint64_t> ResidentBytes() {
   char buffer[128];
-  std::string_view pages = File::Open(ProcPath("statm").c_str()).ReadAt(0, buffer);
+  std::string_view pages =
+      File::Open(ProcPath("statm").c_str()).ReadAt(0, buffer);
   TakeField(pages, " ");
   if (pages.empty()) return std::nullopt;
   return LeadingNumber(pages) * kPageSize;
@@ -82,7 +85,8 @@ void WriteAllocator(ProtoWriter& proto) {
   }
   if (identity.shadowed_by != nullptr) {
     const std::string_view file = BaseName(identity.shadowed_by->l_name);
-    proto.Bytes(Allocator::kShadowedBy, file.empty() ? ThisHost().program : file);
+    proto.Bytes(Allocator::kShadowedBy,
+                file.empty() ? ThisHost().program : file);
   }
 }
 
@@ -123,8 +127,10 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
       cohorts.ForEach(id, [&](const Cohort& c) { proto.Varint(value_of(c)); });
     });
   };
-  write_list(Sample::kCohortAgeMillis, [](const Cohort& c) { return c.age_millis; });
-  write_list(Sample::kCohortBytes, [](const Cohort& c) { return Round(c.held.bytes); });
+  write_list(Sample::kCohortAgeMillis,
+             [](const Cohort& c) { return c.age_millis; });
+  write_list(Sample::kCohortBytes,
+             [](const Cohort& c) { return Round(c.held.bytes); });
   write_list(Sample::kCohortSamples, [](const Cohort& c) { return c.samples; });
 }
 
@@ -164,8 +170,9 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
 
   ProfileStream out(sink);
   WriteHeader(label, out);
-  out.Message(Profile::kProcess,
-              [&](ProtoWriter& proto) { WriteProcess(label, resident, proto); });
+  out.Message(Profile::kProcess, [&](ProtoWriter& proto) {
+    WriteProcess(label, resident, proto);
+  });
   out.Message(Profile::kAllocator, WriteAllocator);
   out.Message(Profile::kSampling, [&](ProtoWriter& proto) {
     WriteSampling(extent, table_bytes, proto);

@@ -5,7 +5,24 @@
 namespace heldmem::field {
 
 struct Profile {
-  enum { kSampleType = 1, kSample = 2, kMapping = 3, kLocation = 4, kFunction = 5, kString = 6, kTimeNanos = 9, kDurationNanos = 10, kPeriodType = 11, kPeriod = 12, kDefaultSampleType = 14, kFormatVersion = 7000, kProcess = 7001, kAllocator = 7002, kSampling = 7003, kComplete = 7999 };
+  enum {
+    kSampleType = 1,
+    kSample = 2,
+    kMapping = 3,
+    kLocation = 4,
+    kFunction = 5,
+    kString = 6,
+    kTimeNanos = 9,
+    kDurationNanos = 10,
+    kPeriodType = 11,
+    kPeriod = 12,
+    kDefaultSampleType = 14,
+    kFormatVersion = 7000,
+    kProcess = 7001,
+    kAllocator = 7002,
+    kSampling = 7003,
+    kComplete = 7999
+  };
 };
 
 struct ValueType {
@@ -13,14 +30,38 @@ struct ValueType {
 };
 
 struct Sample {
-  enum { kLocationId = 1, kValue = 2, kInuseVariance = 7000, kInuseObserved = 7001, kAllocVariance = 7002, kAllocObserved = 7003, kCohortAgeMillis = 7004, kCohortBytes = 7005, kCohortSamples = 7006 };
+  enum {
+    kLocationId = 1,
+    kValue = 2,
+    kInuseVariance = 7000,
+    kInuseObserved = 7001,
+    kAllocVariance = 7002,
+    kAllocObserved = 7003,
+    kCohortAgeMillis = 7004,
+    kCohortBytes = 7005,
+    kCohortSamples = 7006
+  };
 };
 
 struct Mapping {
-  enum { kId = 1, kMemoryStart = 2, kMemoryLimit = 3, kFileOffset = 4, kFilename = 5, kBuildId = 6, kHasFunctions = 7, kLoadBias = 7000 };
+  enum {
+    kId = 1,
+    kMemoryStart = 2,
+    kMemoryLimit = 3,
+    kFileOffset = 4,
+    kFilename = 5,
+    kBuildId = 6,
+    kHasFunctions = 7,
+    kLoadBias = 7000
+  };
 };
 
-enum class FrameKind { kNative = 0, kStripped = 1, kGenerated = 2, kMarker = 3 };
+enum class FrameKind {
+  kNative = 0,
+  kStripped = 1,
+  kGenerated = 2,
+  kMarker = 3
+};
 
 struct Location {
   enum { kId = 1, kMappingId = 2, kAddress = 3, kLine = 4, kKind = 7000 };
@@ -35,7 +76,16 @@ struct Function {
 };
 
 struct Process {
-  enum { kProgram = 1, kPid = 2, kStartMillis = 3, kSequence = 4, kReason = 5, kGlibcVersion = 6, kHeldmemVersion = 7, kResidentBytes = 8 };
+  enum {
+    kProgram = 1,
+    kPid = 2,
+    kStartMillis = 3,
+    kSequence = 4,
+    kReason = 5,
+    kGlibcVersion = 6,
+    kHeldmemVersion = 7,
+    kResidentBytes = 8
+  };
 };
 
 struct Allocator {
@@ -43,7 +93,14 @@ struct Allocator {
 };
 
 struct Sampling {
-  enum { kInterval = 1, kLostSamples = 2, kLostBytes = 3, kLostFrees = 4, kTableBytes = 5, kFoldedStacks = 6 };
+  enum {
+    kInterval = 1,
+    kLostSamples = 2,
+    kLostBytes = 3,
+    kLostFrees = 4,
+    kTableBytes = 5,
+    kFoldedStacks = 6
+  };
 };
 
 }  // namespace heldmem::field

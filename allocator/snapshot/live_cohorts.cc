@@ -20,7 +20,8 @@ uint64_t RoundAge(uint64_t millis) {
 
 }  // namespace
 
-int LiveCohorts::Collect(HeapProfile& profile, const HeapProfile::Extent& extent,
+int LiveCohorts::Collect(HeapProfile& profile,
+                         const HeapProfile::Extent& extent,
                          uint64_t now_millis) {
   MappedArray<LiveBlock> buffer;
   if (!first_.Reset(extent.stacks_end) ||

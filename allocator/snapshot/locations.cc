@@ -35,8 +35,9 @@ class LocationWriter final : public NameSink {
   void OnName(FrameId frame, std::string_view name) override {
     const uint64_t address = code_.frames()[frame].address;
     if (name.empty()) {
-      WriteFunction(Text<300>(Prefix(BaseName(path_.view()), 255), "+0x",
-                              Hex{address}).view());
+      WriteFunction(
+          Text<300>(Prefix(BaseName(path_.view()), 255), "+0x", Hex{address})
+              .view());
     } else if (name != last_name_.view()) {
       WriteFunction(name);
     }
@@ -49,16 +50,20 @@ class LocationWriter final : public NameSink {
     const ElfLayout& layout = module_->layout;
     Text<80> build_id;
     for (size_t i = 0; i < layout.identity.build_id_size; ++i) {
-      build_id.Append(Hex{static_cast<uint8_t>(layout.identity.build_id[i]), 2});
+      build_id.Append(
+          Hex{static_cast<uint8_t>(layout.identity.build_id[i]), 2});
     }
     const uint64_t filename_index = out_.String(path_.view());
     const uint64_t build_id_index = out_.String(build_id.view());
     out_.Message(field::Profile::kMapping, [&](ProtoWriter& proto) {
       const uintptr_t bias = module_->first_bias;
       proto.Number(field::Mapping::kId, ++mappings_);
-      proto.Number(field::Mapping::kMemoryStart, bias + PageStart(layout.code.start));
-      proto.Number(field::Mapping::kMemoryLimit, bias + RoundUpToPage(layout.code.end));
-      proto.Number(field::Mapping::kFileOffset, PageStart(layout.code_file_offset));
+      proto.Number(field::Mapping::kMemoryStart,
+                   bias + PageStart(layout.code.start));
+      proto.Number(field::Mapping::kMemoryLimit,
+                   bias + RoundUpToPage(layout.code.end));
+      proto.Number(field::Mapping::kFileOffset,
+                   PageStart(layout.code_file_offset));
       proto.Number(field::Mapping::kFilename, filename_index);
       proto.Number(field::Mapping::kBuildId, build_id_index);
       proto.Number(field::Mapping::kHasFunctions, 1);
@@ -112,16 +117,19 @@ void WriteLocations(CodeMap& code, std::span<const bool> used,
     writer.WriteSpecial(kBrokenFrame, kBrokenMarker, FrameKind::kMarker);
   }
   if (used[kGeneratedFrame]) {
-    writer.WriteSpecial(kGeneratedFrame, kGeneratedCodeName, FrameKind::kGenerated);
+    writer.WriteSpecial(kGeneratedFrame, kGeneratedCodeName,
+                        FrameKind::kGenerated);
   }
 
   MappedArray<SymbolQuery> storage;
-  if (!storage.Reset(std::ranges::count(used.subspan(kFirstOrdinaryFrame), true))) {
+  if (!storage.Reset(
+          std::ranges::count(used.subspan(kFirstOrdinaryFrame), true))) {
     return out.Fail(ENOMEM);
   }
   size_t count = 0;
   for (FrameId id = kFirstOrdinaryFrame; id < used.size(); ++id) {
-    if (used[id]) storage[count++] = {.address = code.frames()[id].address, .tag = id};
+    if (used[id])
+      storage[count++] = {.address = code.frames()[id].address, .tag = id};
   }
 
   // pprof takes the first mapping for the executable.

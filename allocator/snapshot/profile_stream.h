@@ -20,8 +20,8 @@ class ByteSink {
   ~ByteSink() = default;
 };
 
-// Writes a gzipped Profile message field by field, in constant memory. After the
-// first error it does nothing, so callers need only check Finish.
+// Writes a gzipped Profile message field by field, in constant memory. After
+// the first error it does nothing, so callers need only check Finish.
 class ProfileStream {
  public:
   explicit ProfileStream(ByteSink& sink);

@@ -12,8 +12,8 @@
 
 namespace heldmem {
 
-// Appends fields to a buffer. The caller must make the buffer large enough; if it
-// is not, the rest is dropped and overflowed() says so.
+// Appends fields to a buffer. The caller must make the buffer large enough; if
+// it is not, the rest is dropped and overflowed() says so.
 class ProtoWriter {
  public:
   explicit ProtoWriter(std::span<char> buffer) : buffer_(buffer) {}

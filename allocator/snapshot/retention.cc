@@ -44,7 +44,8 @@ size_t LeastUseful(std::span<const KeptFile> files) {
       const double use =
           static_cast<double>(files[i + 1].sequence - files[i - 1].sequence) /
           static_cast<double>(last_sequence - files[i].sequence);
-      if (choice == 0 || use <= least) std::tie(choice, least) = std::pair(i, use);
+      if (choice == 0 || use <= least)
+        std::tie(choice, least) = std::pair(i, use);
     }
   }
   return choice;
@@ -54,7 +55,8 @@ template <typename Visit>
 void ForEachEntry(const File& folder, Visit visit) {
   alignas(dirent64) char buffer[8192];
   int64_t size;
-  while ((size = Syscall(SYS_getdents64, folder.fd(), buffer, sizeof buffer)) > 0) {
+  while ((size = Syscall(SYS_getdents64, folder.fd(), buffer, sizeof buffer)) >
+         0) {
     for (int64_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer + offset);
       visit(entry->d_name);
@@ -101,7 +103,8 @@ void ChooseFilesToDelete(std::span<KeptFile> files, uint64_t budget) {
   }
 }
 
-void ThinSnapshots(const File& folder, std::string_view newest, uint64_t budget) {
+void ThinSnapshots(const File& folder, std::string_view newest,
+                   uint64_t budget) {
   const std::optional<SnapshotName> ours = ParseSnapshotName(newest);
   MappedArray<KeptFile> files;
   if (!ours || !files.Reset(kMostFiles)) return;
@@ -112,7 +115,8 @@ void ThinSnapshots(const File& folder, std::string_view newest, uint64_t budget)
     struct stat info = {};
     if (name && name->program == ours->program && name->reason == kPeriodic &&
         count < kMostFiles &&
-        Syscall(SYS_newfstatat, folder.fd(), entry, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+        Syscall(SYS_newfstatat, folder.fd(), entry, &info,
+                AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(info.st_mode) && info.st_uid == user) {
       files[count++] = {name->pid, name->start, name->sequence,
                         static_cast<uint64_t>(info.st_size)};
@@ -122,8 +126,8 @@ void ThinSnapshots(const File& folder, std::string_view newest, uint64_t budget)
   for (const KeptFile& file : files.span().first(count)) {
     if (!file.doomed) continue;
     const Text<200> name(ours->program, '-', Decimal{file.pid}, '-',
-                         Decimal{file.start}, '-', Decimal{file.sequence, 4}, '-',
-                         kPeriodic, kSnapshotSuffix);
+                         Decimal{file.start}, '-', Decimal{file.sequence, 4},
+                         '-', kPeriodic, kSnapshotSuffix);
     Syscall(SYS_unlinkat, folder.fd(), name.c_str(), 0);
   }
 }

@@ -12,7 +12,8 @@
 
 namespace heldmem {
 
-// Whether nobody asked for a snapshot with this reason, so that it may be deleted.
+// Whether nobody asked for a snapshot with this reason, so that it may be
+// deleted.
 bool IsAutomatic(std::string_view reason);
 
 // The parts of PROGRAM-PID-START-SEQ-REASON.pb.gz.
@@ -35,14 +36,16 @@ struct KeptFile {
   bool doomed = false;
 };
 
-// Dooms files until the rest fit `budget`. A run's first and last files stay. Of
-// the others, those go first that are closest to their neighbours for their age,
-// so that recent history is dense and old history sparse. Reorders `files`.
+// Dooms files until the rest fit `budget`. A run's first and last files stay.
+// Of the others, those go first that are closest to their neighbours for their
+// age, so that recent history is dense and old history sparse. Reorders
+// `files`.
 void ChooseFilesToDelete(std::span<KeptFile> files, uint64_t budget);
 
-// Applies that to the periodic snapshots in `folder` that belong to this user and
-// to the program that has just written `newest`.
-void ThinSnapshots(const File& folder, std::string_view newest, uint64_t budget);
+// Applies that to the periodic snapshots in `folder` that belong to this user
+// and to the program that has just written `newest`.
+void ThinSnapshots(const File& folder, std::string_view newest,
+                   uint64_t budget);
 
 }  // namespace heldmem
 

@@ -57,7 +57,8 @@ File OpenFolder(const Path& path, bool chosen, Path* problem) {
     if (chosen) MakeFolders(path.view());
     const int64_t made = Syscall(SYS_mkdir, path.c_str(), S_IRWXU);
     if (made != 0 && made != -EEXIST) {
-      problem->Append("cannot create ", path, ": ", Errno{static_cast<int>(-made)});
+      problem->Append("cannot create ", path, ": ",
+                      Errno{static_cast<int>(-made)});
       return {};
     }
     folder = File::Open(path.c_str(), flags);
@@ -71,27 +72,29 @@ File OpenFolder(const Path& path, bool chosen, Path* problem) {
   struct stat info = {};
   if (!chosen && (folder ? folder.Stat(&info)
                          : Syscall(SYS_lstat, path.c_str(), &info) == 0)) {
-    const char* objection =
-        S_ISLNK(info.st_mode)                     ? "is a symbolic link"
-        : info.st_uid != Syscall(SYS_geteuid)     ? "belongs to another user"
-        : !S_ISDIR(info.st_mode)                  ? "is not a folder"
-        : (info.st_mode & (S_IWGRP | S_IWOTH)) != 0 ? "is writable by other users"
-                                                  : nullptr;
+    const char* objection = S_ISLNK(info.st_mode) ? "is a symbolic link"
+                            : info.st_uid != Syscall(SYS_geteuid)
+                                ? "belongs to another user"
+                            : !S_ISDIR(info.st_mode) ? "is not a folder"
+                            : (info.st_mode & (S_IWGRP | S_IWOTH)) != 0
+                                ? "is writable by other users"
+                                : nullptr;
     if (objection != nullptr) {
       problem->Append("refusing to use ", path, ", which ", objection,
                       "; remove it or set HELDMEM_DIR");
       return {};
     }
   }
-  if (!folder) problem->Append("cannot open ", path, ": ", Errno{folder.error()});
+  if (!folder)
+    problem->Append("cannot open ", path, ": ", Errno{folder.error()});
   return folder;
 }
 
 FileName NameFor(const SnapshotLabel& label, uint64_t start_millis) {
   FileName name;
   for (const char c : Prefix(ThisHost().program, 64)) {
-    const bool alphanumeric = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
-                              (c >= 'A' && c <= 'Z');
+    const bool alphanumeric = (c >= '0' && c <= '9') ||
+                              (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
     const bool inner = !name.empty() && (c == '.' || c == '-' || c == '+');
     name.Append(alphanumeric || inner ? c : '_');
   }
@@ -107,14 +110,16 @@ FileName NameFor(const SnapshotLabel& label, uint64_t start_millis) {
 class Draft {
  public:
   explicit Draft(const File& folder) : folder_(folder.fd()) {
-    file_ = File::Open(".", O_WRONLY | kOpenNameless, S_IRUSR | S_IWUSR, folder_);
+    file_ =
+        File::Open(".", O_WRONLY | kOpenNameless, S_IRUSR | S_IWUSR, folder_);
     if (file_) {
-      source_.Append(ProcPath("fd/"), Decimal{static_cast<uint64_t>(file_.fd())});
+      source_.Append(ProcPath("fd/"),
+                     Decimal{static_cast<uint64_t>(file_.fd())});
       if (CanLinkThroughProc()) return;
     }
     source_.Truncate(0);
-    source_.Append(".heldmem-", Decimal{static_cast<uint64_t>(ProcessId())}, '-',
-                   Decimal{WallNanos()}, ".tmp");
+    source_.Append(".heldmem-", Decimal{static_cast<uint64_t>(ProcessId())},
+                   '-', Decimal{WallNanos()}, ".tmp");
     file_ = File();
     file_ = File::Open(source_.c_str(), O_WRONLY | O_CREAT | O_EXCL,
                        S_IRUSR | S_IWUSR, folder_);
@@ -130,13 +135,14 @@ class Draft {
 
   // Never replaces a file. Returns 0 or an errno value.
   int Publish(const char* name) const {
-    int64_t result = Syscall(SYS_linkat, folder_, source_.c_str(), folder_, name,
-                             named_ ? 0 : AT_SYMLINK_FOLLOW);
+    int64_t result = Syscall(SYS_linkat, folder_, source_.c_str(), folder_,
+                             name, named_ ? 0 : AT_SYMLINK_FOLLOW);
     // Some file systems have no hard links.
     if (named_ && result != 0 && result != -EEXIST) {
-      result = Syscall(SYS_faccessat, folder_, name, F_OK) == 0
-                   ? -EEXIST
-                   : Syscall(SYS_renameat, folder_, source_.c_str(), folder_, name);
+      result =
+          Syscall(SYS_faccessat, folder_, name, F_OK) == 0
+              ? -EEXIST
+              : Syscall(SYS_renameat, folder_, source_.c_str(), folder_, name);
     }
     return static_cast<int>(-result);
   }
@@ -144,7 +150,8 @@ class Draft {
  private:
   bool CanLinkThroughProc() const {
     struct stat ours = {}, seen = {};
-    return file_.Stat(&ours) && Syscall(SYS_stat, source_.c_str(), &seen) == 0 &&
+    return file_.Stat(&ours) &&
+           Syscall(SYS_stat, source_.c_str(), &seen) == 0 &&
            ours.st_dev == seen.st_dev && ours.st_ino == seen.st_ino;
   }
 

@@ -93,7 +93,8 @@ void DetachDescriptors() {
 }
 
 void AwaitThreadEnd(State& state) {
-  while (const uint32_t id = state.thread.load()) FutexWait(&state.thread, id, 100);
+  while (const uint32_t id = state.thread.load())
+    FutexWait(&state.thread, id, 100);
 }
 
 // Needs signals blocked, which the thread inherits.
@@ -106,8 +107,8 @@ void StartWriter(State& state) {
   };
   if (StartBareThread(writer_stack, run, &state.thread)) return;
 
-  // There is a limit on threads, so do the work here. Holding `thread` keeps the
-  // next writer off the stack until we have left it.
+  // There is a limit on threads, so do the work here. Holding `thread` keeps
+  // the next writer off the stack until we have left it.
   state.thread = ThreadId();
   CallOnStack(writer_stack, [] { RunWriter(); });
   state.thread = 0;
@@ -157,7 +158,8 @@ void Submit(uint32_t bit, Wait wait) {
     AwaitRound(state, work, kLongestWaitMillis);
   } else if (wait != Wait::kNo) {
     AwaitRoundUnlessStormed(
-        state, work, wait == Wait::kBriefly ? kBriefMillis : kLongestWaitMillis);
+        state, work,
+        wait == Wait::kBriefly ? kBriefMillis : kLongestWaitMillis);
   }
 }
 
@@ -171,7 +173,9 @@ void RequestSnapshot(Reason reason, Wait wait) {
 
 void RequestForCommand(uint64_t value) {
   auto& slots = ThisState().commands;
-  if (BorrowsParentMemory() || std::ranges::any_of(slots, [&](uint64_t waiting) { return waiting == value; })) {
+  if (BorrowsParentMemory() ||
+      std::ranges::any_of(slots,
+                          [&](uint64_t waiting) { return waiting == value; })) {
     return;
   }
   for (std::atomic<uint64_t>& slot : slots) {

@@ -1,9 +1,10 @@
 // Gets snapshots written, whatever the state of the thread that asks.
 //
-// A bare thread is started for the purpose, and ends when nothing is left to do.
-// So a process that is never asked has no thread of ours, the program is not
-// held up by a large snapshot, and its descriptors are neither used nor needed.
-// Everything here may be called from a signal handler, with little stack.
+// A bare thread is started for the purpose, and ends when nothing is left to
+// do. So a process that is never asked has no thread of ours, the program is
+// not held up by a large snapshot, and its descriptors are neither used nor
+// needed. Everything here may be called from a signal handler, with little
+// stack.
 
 #include <cstdint>
 
@@ -16,7 +17,8 @@ enum class Reason : uint8_t { kSignal, kPeriodic, kExit };
 
 enum class Wait : uint8_t {
   kNo,
-  // These two give way under a storm of signals, so that the program still runs.
+  // These two give way under a storm of signals, so that the program still
+  // runs.
   kBriefly,
   kUnlessStormed,
   kUntilWritten,

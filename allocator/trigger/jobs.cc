@@ -56,7 +56,8 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value) {
   if (channel.error() == ECONNREFUSED) return;  // It has stopped waiting.
   if (channel.error() != 0) {
     return LogFailure(
-        Text<100>("cannot answer the heldmem command: ", Errno{channel.error()}).view());
+        Text<100>("cannot answer the heldmem command: ", Errno{channel.error()})
+            .view());
   }
   switch (request::CommandOf(value)) {
     case Command::kWriteSnapshot: {

@@ -64,7 +64,8 @@ void* RunTimer(void* /*unused*/) {
     const uint64_t now = NowMillis();
     if (now < next_due_millis) {
       FutexWait(&news, seen,
-                std::min(next_due_millis - now, orphaned ? kLastThreadPollMillis : period));
+                std::min(next_due_millis - now,
+                         orphaned ? kLastThreadPollMillis : period));
       continue;
     }
     RequestSnapshot(Reason::kPeriodic, Wait::kUntilWritten);
@@ -86,7 +87,8 @@ void StartTimer() {
   if (error == 0) {
     timer_epoch = ForkEpoch();
   } else {
-    LogLine(Text<100>("HELDMEM_EVERY is ignored: no thread: ", Errno{error}).view());
+    LogLine(Text<100>("HELDMEM_EVERY is ignored: no thread: ", Errno{error})
+                .view());
   }
   errno = saved_errno;
 }
@@ -116,7 +118,8 @@ void StartInThisProcess() {
 
 void StartPeriodicSnapshots() {
   if (ThisHost().settings.every_millis == 0) return;
-  pthread_key_create(&main_thread_key, [](void*) { Announce(kMainThreadEnded); });
+  pthread_key_create(&main_thread_key,
+                     [](void*) { Announce(kMainThreadEnded); });
   StartInThisProcess();
 }
 

@@ -38,7 +38,8 @@ struct KernelAction {
 constexpr uint64_t kHasRestorer = 0x04000000;
 constexpr uintptr_t kIgnore = 1;
 
-// glibc's handler for thread cancellation, or null. Stored before ours replaces it.
+// glibc's handler for thread cancellation, or null. Stored before ours replaces
+// it.
 std::atomic<Handler> glibc_handler = nullptr;
 
 void OnRequestSignal(int number, siginfo_t* info, void* context) {
@@ -51,7 +52,8 @@ void OnRequestSignal(int number, siginfo_t* info, void* context) {
 
 KernelAction SetAction(const KernelAction* action) {
   KernelAction old = {};
-  Syscall(SYS_rt_sigaction, request::kRequestSignal, action, &old, sizeof old.mask);
+  Syscall(SYS_rt_sigaction, request::kRequestSignal, action, &old,
+          sizeof old.mask);
   return old;
 }
 
@@ -61,14 +63,15 @@ void CatchRequestSignal() {
   const Handler current = SetAction(nullptr).handler;
   if (current == OnRequestSignal) return;
   if (reinterpret_cast<uintptr_t>(current) > kIgnore) glibc_handler = current;
-  const KernelAction ours = {OnRequestSignal,
-                             SA_SIGINFO | SA_RESTART | SA_ONSTACK | kHasRestorer,
-                             heldmem_return_from_signal, 0};
+  const KernelAction ours = {
+      OnRequestSignal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | kHasRestorer,
+      heldmem_return_from_signal, 0};
   SetAction(&ours);
 }
 
 void IgnoreRequestSignal() {
-  const KernelAction ignore = {reinterpret_cast<Handler>(kIgnore), 0, nullptr, 0};
+  const KernelAction ignore = {reinterpret_cast<Handler>(kIgnore), 0, nullptr,
+                               0};
   SetAction(&ignore);
 }
 

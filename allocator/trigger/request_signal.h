@@ -8,8 +8,8 @@ namespace heldmem {
 // Installs our handler, ahead of glibc's if there is one. Safe to repeat.
 void CatchRequestSignal();
 
-// After exec nothing would catch a request that is still on its way, and it would
-// kill. glibc's posix_spawn ignores the signal in the same way.
+// After exec nothing would catch a request that is still on its way, and it
+// would kill. glibc's posix_spawn ignores the signal in the same way.
 void IgnoreRequestSignal();
 
 }  // namespace heldmem

@@ -30,10 +30,13 @@ struct Disposition {
   sighandler_t function() const {
     return reinterpret_cast<sighandler_t>(static_cast<uintptr_t>(handler));
   }
-  bool is_function() const { return function() != SIG_DFL && function() != SIG_IGN; }
+  bool is_function() const {
+    return function() != SIG_DFL && function() != SIG_IGN;
+  }
 };
 
-constexpr int kVirtualFlags = static_cast<int>(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK);
+constexpr int kVirtualFlags =
+    static_cast<int>(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK);
 
 SigactionFunction* next_sigaction = nullptr;
 
@@ -59,7 +62,8 @@ Disposition DispositionOf(const struct sigaction& action) {
   return disposition;
 }
 
-// Whether the interrupted thread has just sent the signal to itself, as in raise.
+// Whether the interrupted thread has just sent the signal to itself, as in
+// raise.
 bool SentByThisThread(int number, const ucontext_t& context) {
   const greg_t* registers = context.uc_mcontext.gregs;
   return static_cast<int>(registers[REG_RDI]) == ProcessId() &&
@@ -100,7 +104,8 @@ void OnSharedSignal(int number, siginfo_t* info, void* context) {
 int InstallOurs(int number, struct sigaction action, Disposition disposition,
                 struct sigaction* old) {
   action.sa_sigaction = OnSharedSignal;
-  action.sa_flags = static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+  action.sa_flags =
+      static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
   // With no handler of the program's, disturb it as little as a signal can.
   if (!disposition.is_function()) {
     action.sa_flags = (action.sa_flags | SA_RESTART | SA_ONSTACK) & ~SA_NODEFER;
@@ -111,12 +116,12 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
 void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
   if (action.sa_sigaction != OnSharedSignal) return;
   action.sa_handler = disposition.function();
-  action.sa_flags = static_cast<int>(
-      (action.sa_flags & ~kVirtualFlags) |
-      (disposition.wants_info ? SA_SIGINFO : 0) |
-      (disposition.one_shot ? SA_RESETHAND : 0) |
-      (disposition.restarts ? SA_RESTART : 0) |
-      (disposition.on_alternate_stack ? SA_ONSTACK : 0));
+  action.sa_flags =
+      static_cast<int>((action.sa_flags & ~kVirtualFlags) |
+                       (disposition.wants_info ? SA_SIGINFO : 0) |
+                       (disposition.one_shot ? SA_RESETHAND : 0) |
+                       (disposition.restarts ? SA_RESTART : 0) |
+                       (disposition.on_alternate_stack ? SA_ONSTACK : 0));
 }
 
 }  // namespace
@@ -131,7 +136,9 @@ void ShareSignal(int number) {
   InstallOurs(number, inherited, program, nullptr);
 }
 
-bool IsSharedSignal(int number) { return number != 0 && number == shared_signal; }
+bool IsSharedSignal(int number) {
+  return number != 0 && number == shared_signal;
+}
 
 int ProgramSigaction(int number, const struct sigaction* action,
                      struct sigaction* old) {
