@@ -1,14 +1,14 @@
 // What we know of the profiled program, copied at start-up because programs
 // overwrite their environment. It does not change afterwards.
 
+#ifndef HELDMEM_ALLOCATOR_HOST_H_
+#define HELDMEM_ALLOCATOR_HOST_H_
+
 #include <cstdint>
 #include <string_view>
 
 #include "allocator/settings.h"
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_HOST_H_
-#define HELDMEM_ALLOCATOR_HOST_H_
 
 namespace heldmem {
 

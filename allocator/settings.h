@@ -1,5 +1,8 @@
 // The HELDMEM_* variables.
 
+#ifndef HELDMEM_ALLOCATOR_SETTINGS_H_
+#define HELDMEM_ALLOCATOR_SETTINGS_H_
+
 #include <signal.h>
 
 #include <cstdint>
@@ -7,9 +10,6 @@
 #include <string_view>
 
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_SETTINGS_H_
-#define HELDMEM_ALLOCATOR_SETTINGS_H_
 
 namespace heldmem {
 

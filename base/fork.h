@@ -4,12 +4,12 @@
 // thread that is allocating, so holding one could deadlock, and raw forks run
 // no handlers at all. The child instead takes over abandoned locks; see Lock.
 
+#ifndef HELDMEM_BASE_FORK_H_
+#define HELDMEM_BASE_FORK_H_
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-
-#ifndef HELDMEM_BASE_FORK_H_
-#define HELDMEM_BASE_FORK_H_
 
 namespace heldmem {
 

@@ -1,6 +1,9 @@
 // Storage that comes straight from the kernel, never from the measured heap.
 // Nothing here locks, and every allocation can fail.
 
+#ifndef HELDMEM_BASE_PAGES_H_
+#define HELDMEM_BASE_PAGES_H_
+
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -8,9 +11,6 @@
 #include <span>
 #include <type_traits>
 #include <utility>
-
-#ifndef HELDMEM_BASE_PAGES_H_
-#define HELDMEM_BASE_PAGES_H_
 
 namespace heldmem {
 

@@ -1,5 +1,8 @@
 // Reads of memory that may not be mapped.
 
+#ifndef HELDMEM_BASE_PROBE_H_
+#define HELDMEM_BASE_PROBE_H_
+
 #include <errno.h>
 #include <sys/uio.h>
 
@@ -8,9 +11,6 @@
 #include <cstring>
 
 #include "base/syscall.h"
-
-#ifndef HELDMEM_BASE_PROBE_H_
-#define HELDMEM_BASE_PROBE_H_
 
 namespace heldmem {
 

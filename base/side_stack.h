@@ -1,12 +1,12 @@
 // Runs code on a stack of ours, since the program's may be nearly full.
 
+#ifndef HELDMEM_BASE_SIDE_STACK_H_
+#define HELDMEM_BASE_SIDE_STACK_H_
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-
-#ifndef HELDMEM_BASE_SIDE_STACK_H_
-#define HELDMEM_BASE_SIDE_STACK_H_
 
 namespace heldmem {
 

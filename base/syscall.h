@@ -1,15 +1,15 @@
 // System calls made without libc, so that they leave errno alone, are not
 // cancellation points, and cannot be interposed.
 
+#ifndef HELDMEM_BASE_SYSCALL_H_
+#define HELDMEM_BASE_SYSCALL_H_
+
 #include <sys/syscall.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-
-#ifndef HELDMEM_BASE_SYSCALL_H_
-#define HELDMEM_BASE_SYSCALL_H_
 
 namespace heldmem {
 

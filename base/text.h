@@ -1,13 +1,13 @@
 // Builds and splits text without allocating.
 
+#ifndef HELDMEM_BASE_TEXT_H_
+#define HELDMEM_BASE_TEXT_H_
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
-
-#ifndef HELDMEM_BASE_TEXT_H_
-#define HELDMEM_BASE_TEXT_H_
 
 namespace heldmem {
 

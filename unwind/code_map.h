@@ -1,5 +1,8 @@
 // Everything known about the code that has appeared in stacks.
 
+#ifndef HELDMEM_UNWIND_CODE_MAP_H_
+#define HELDMEM_UNWIND_CODE_MAP_H_
+
 #include <link.h>
 
 #include <cstdint>
@@ -13,9 +16,6 @@
 #include "unwind/elf_symbols.h"
 #include "unwind/frame_rule.h"
 #include "unwind/step_cache.h"
-
-#ifndef HELDMEM_UNWIND_CODE_MAP_H_
-#define HELDMEM_UNWIND_CODE_MAP_H_
 
 namespace heldmem {
 

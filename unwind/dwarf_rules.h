@@ -1,12 +1,12 @@
 // Turns DWARF call frame information into FrameRules, with libunwind.
 
+#ifndef HELDMEM_UNWIND_DWARF_RULES_H_
+#define HELDMEM_UNWIND_DWARF_RULES_H_
+
 #include <cstdint>
 
 #include "unwind/elf_image.h"
 #include "unwind/frame_rule.h"
-
-#ifndef HELDMEM_UNWIND_DWARF_RULES_H_
-#define HELDMEM_UNWIND_DWARF_RULES_H_
 
 namespace heldmem {
 

@@ -1,5 +1,8 @@
 // Reads an ELF image that may be damaged, from a file or from memory.
 
+#ifndef HELDMEM_UNWIND_ELF_IMAGE_H_
+#define HELDMEM_UNWIND_ELF_IMAGE_H_
+
 #include <elf.h>
 #include <link.h>
 
@@ -11,9 +14,6 @@
 #include <string_view>
 
 #include "base/file.h"
-
-#ifndef HELDMEM_UNWIND_ELF_IMAGE_H_
-#define HELDMEM_UNWIND_ELF_IMAGE_H_
 
 namespace heldmem {
 

@@ -1,5 +1,8 @@
 // Names addresses by streaming over a symbol table, which is never held whole.
 
+#ifndef HELDMEM_UNWIND_ELF_SYMBOLS_H_
+#define HELDMEM_UNWIND_ELF_SYMBOLS_H_
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,9 +10,6 @@
 #include <string_view>
 
 #include "unwind/elf_image.h"
-
-#ifndef HELDMEM_UNWIND_ELF_SYMBOLS_H_
-#define HELDMEM_UNWIND_ELF_SYMBOLS_H_
 
 namespace heldmem {
 

@@ -1,5 +1,8 @@
 // Finds the function names of frames, when a snapshot is written.
 
+#ifndef HELDMEM_UNWIND_FRAME_NAMES_H_
+#define HELDMEM_UNWIND_FRAME_NAMES_H_
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -7,9 +10,6 @@
 #include "base/text.h"
 #include "unwind/code_map.h"
 #include "unwind/elf_symbols.h"
-
-#ifndef HELDMEM_UNWIND_FRAME_NAMES_H_
-#define HELDMEM_UNWIND_FRAME_NAMES_H_
 
 namespace heldmem {
 

@@ -1,12 +1,12 @@
 // What the kernel and the loader said when the program started. Copied early,
 // because programs overwrite their arguments, and because getauxval sets errno.
 
+#ifndef HELDMEM_UNWIND_LAUNCH_H_
+#define HELDMEM_UNWIND_LAUNCH_H_
+
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-
-#ifndef HELDMEM_UNWIND_LAUNCH_H_
-#define HELDMEM_UNWIND_LAUNCH_H_
 
 namespace heldmem {
 

@@ -1,15 +1,15 @@
 // Looks into the objects that the dynamic loader has mapped, without its help.
 // dlsym takes the loader's lock, allocates and changes what dlerror says.
 
+#ifndef HELDMEM_UNWIND_LOADED_OBJECT_H_
+#define HELDMEM_UNWIND_LOADED_OBJECT_H_
+
 #include <elf.h>
 #include <link.h>
 
 #include <cstdint>
 #include <span>
 #include <string_view>
-
-#ifndef HELDMEM_UNWIND_LOADED_OBJECT_H_
-#define HELDMEM_UNWIND_LOADED_OBJECT_H_
 
 namespace heldmem {
 

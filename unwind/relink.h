@@ -2,13 +2,13 @@
 // names that must be interposed in some processes and absent from others, which
 // a fixed list of exports cannot express. Call before other threads exist.
 
+#ifndef HELDMEM_UNWIND_RELINK_H_
+#define HELDMEM_UNWIND_RELINK_H_
+
 #include <link.h>
 
 #include <span>
 #include <string_view>
-
-#ifndef HELDMEM_UNWIND_RELINK_H_
-#define HELDMEM_UNWIND_RELINK_H_
 
 namespace heldmem {
 

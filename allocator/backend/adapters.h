@@ -1,14 +1,14 @@
 // What the file of each backend provides, and the parts that they share.
 
+#ifndef HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
+#define HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
+
 #include <link.h>
 
 #include <string_view>
 
 #include "allocator/backend/backend.h"
 #include "unwind/loaded_object.h"
-
-#ifndef HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
-#define HELDMEM_ALLOCATOR_BACKEND_ADAPTERS_H_
 
 namespace heldmem {
 

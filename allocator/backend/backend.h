@@ -1,14 +1,14 @@
 // The allocator behind heldmem.
 
+#ifndef HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
+#define HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
+
 #include <link.h>
 
 #include <cstddef>
 #include <string_view>
 
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
-#define HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_
 
 namespace heldmem {
 

@@ -1,6 +1,9 @@
 // The bodies that the C and the C++ entry points share. Each fast path ends in
 // a tail call to the backend, and blocks stay exactly where it puts them.
 
+#ifndef HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
+#define HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
+
 #include <errno.h>
 
 #include <cstddef>
@@ -9,9 +12,6 @@
 #include "allocator/bootstrap.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
-
-#ifndef HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
-#define HELDMEM_ALLOCATOR_ENTRY_ALLOCATION_H_
 
 namespace heldmem {
 

@@ -4,11 +4,11 @@
 // them too. That must not hide a program's own replacements, or change how the
 // forms that it leaves alone call the ones that it replaces.
 
-#include <cstddef>
-#include <string_view>
-
 #ifndef HELDMEM_ALLOCATOR_ENTRY_OPERATOR_ROUTES_H_
 #define HELDMEM_ALLOCATOR_ENTRY_OPERATOR_ROUTES_H_
+
+#include <cstddef>
+#include <string_view>
 
 namespace heldmem {
 

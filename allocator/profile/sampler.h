@@ -6,13 +6,13 @@
 // before it. Counting it 1/p times makes every sum unbiased, and s^2 (1-p) /
 // p^2 is an unbiased estimate of what it adds to the sum's variance.
 
+#ifndef HELDMEM_ALLOCATOR_PROFILE_SAMPLER_H_
+#define HELDMEM_ALLOCATOR_PROFILE_SAMPLER_H_
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
-
-#ifndef HELDMEM_ALLOCATOR_PROFILE_SAMPLER_H_
-#define HELDMEM_ALLOCATOR_PROFILE_SAMPLER_H_
 
 namespace heldmem {
 

@@ -1,12 +1,12 @@
 // Joins the sampler, the unwinder and the tables, for the entry points.
 
+#ifndef HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
+#define HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
+
 #include <cstddef>
 
 #include "allocator/profile/heap_profile.h"
 #include "unwind/code_map.h"
-
-#ifndef HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
-#define HELDMEM_ALLOCATOR_PROFILE_TRACKING_H_
 
 namespace heldmem {
 

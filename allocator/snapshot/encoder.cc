@@ -22,8 +22,9 @@ namespace {
 using field::Profile;
 
 uint64_t Round(double value) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
   return static_cast<uint64_t>(value + 0.5);
-}  // NOLINT(bugprone-incorrect-roundings): never negative.
+}
 
 std::optional<uint64_t> ResidentBytes() {
   char buffer[128];

@@ -1,14 +1,14 @@
 // Protocol buffer encoding, without allocating.
 
+#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
+#define HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include <string_view>
-
-#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
-#define HELDMEM_ALLOCATOR_SNAPSHOT_PROTO_H_
 
 namespace heldmem {
 

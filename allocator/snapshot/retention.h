@@ -1,14 +1,14 @@
 // Keeps automatic snapshots within their disk budget.
 
+#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_RETENTION_H_
+#define HELDMEM_ALLOCATOR_SNAPSHOT_RETENTION_H_
+
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "base/file.h"
-
-#ifndef HELDMEM_ALLOCATOR_SNAPSHOT_RETENTION_H_
-#define HELDMEM_ALLOCATOR_SNAPSHOT_RETENTION_H_
 
 namespace heldmem {
 

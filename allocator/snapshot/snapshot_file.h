@@ -1,10 +1,10 @@
 // Puts a snapshot into the snapshot folder, whole or not at all.
 
-#include "allocator/snapshot/encoder.h"
-#include "base/text.h"
-
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_SNAPSHOT_FILE_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_SNAPSHOT_FILE_H_
+
+#include "allocator/snapshot/encoder.h"
+#include "base/text.h"
 
 namespace heldmem {
 

@@ -6,10 +6,10 @@
 // needed. Everything here may be called from a signal handler, with little
 // stack.
 
-#include <cstdint>
-
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_DISPATCHER_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_DISPATCHER_H_
+
+#include <cstdint>
 
 namespace heldmem {
 

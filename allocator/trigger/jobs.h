@@ -1,11 +1,11 @@
 // What the writer does for each kind of request. For one thread at a time.
 
+#ifndef HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
+#define HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
+
 #include <atomic>
 #include <cstdint>
 #include <string_view>
-
-#ifndef HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
-#define HELDMEM_ALLOCATOR_TRIGGER_JOBS_H_
 
 namespace heldmem {
 

@@ -3,10 +3,10 @@
 // Our handler stays installed, with the program's mask and flags. The program
 // sees its own disposition, and its handler runs after the snapshot.
 
-#include <signal.h>
-
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_SHARED_SIGNAL_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_SHARED_SIGNAL_H_
+
+#include <signal.h>
 
 namespace heldmem {
 
