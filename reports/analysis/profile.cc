@@ -94,8 +94,9 @@ Profile BuildProfile(const Snapshot& snapshot, View view) {
         expand(snapshot.locations[location]);
         end = expanded.size();
       }
-      for (uint32_t i = begin; i < end; ++i)
+      for (uint32_t i = begin; i < end; ++i) {
         trace.frames.push_back(expanded[i]);
+      }
     }
   }
   SortLargestFirst(profile.traces);

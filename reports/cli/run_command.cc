@@ -31,8 +31,9 @@ std::string ChooseFolder(const RunOptions& options) {
 
 std::string ChoosePreload(const RunOptions& options) {
   std::string folder = InstalledLibraryFolder();
-  if (!FitsInPreload(folder))
+  if (!FitsInPreload(folder)) {
     folder = LinkLibraryFolder(folder, PrivateFolder());
+  }
   return PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
 }
 

@@ -74,7 +74,10 @@ Target::Target(pid_t pid)
 }
 
 Error Target::Failure(const std::string& problem) const {
-  return Error("pid " + std::to_string(pid_) + " (" + name_ + ") " + problem);
+  // The name changes when a process that we found starting calls exec.
+  const std::optional<std::string> status = Read("status");
+  return Error("pid " + std::to_string(pid_) + " (" +
+               (status ? ParseStatus(*status).name : name_) + ") " + problem);
 }
 
 std::optional<std::string> Target::Read(const std::string& entry) const {

@@ -150,8 +150,9 @@ class ListWriter {
   void AppendList(std::string_view opening, const std::vector<uint32_t>& frames,
                   const std::vector<Text>& texts) {
     text_ += opening;
-    for (const uint32_t frame : frames)
+    for (const uint32_t frame : frames) {
       text_.append(texts[frame]).push_back(',');
+    }
     if (!frames.empty()) text_.pop_back();
   }
 

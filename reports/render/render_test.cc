@@ -77,6 +77,7 @@ TEST(Text, SaysWhenFiguresAreExactOrThereAreNone) {
   EXPECT_THAT(TextOf(empty), HasSubstr("Nothing is held."));
   empty.sampling.interval = kMiB / 2;
   EXPECT_THAT(TextOf(empty), HasSubstr("under 1.9 MiB"));
+  EXPECT_THAT(TextOf(empty), HasSubstr("Few samples"));
 }
 
 TEST(Text, FitsOneScreen) {

@@ -40,13 +40,12 @@ std::string Percent(uint64_t part, uint64_t whole) {
                      part < whole ? std::min(percent, 99.0) : percent);
 }
 
-// Half the interval's width, rounded up; empty for an exact figure.
+// Half the interval's width; empty for an exact figure.
 std::string Margin(const Estimate& estimate) {
   if (estimate.high == estimate.low) return "";
   const double percent =
       50 * Ratio(estimate.high - estimate.low, estimate.bytes);
-  return percent >= 99.5 ? "±>99%"
-                         : fmt::format("±{:.0f}%", std::max(percent, 1.0));
+  return fmt::format("±{:.0f}%", std::clamp(percent, 1.0, 999.0));
 }
 
 std::string SizeWithMargin(const Estimate& estimate) {
@@ -88,12 +87,19 @@ class TextWriter {
     }
     sink_("\n");
     WriteWrapped(Footer(), kFaint);
+    const Estimate total = report_.EstimateOf(total_);
+    if (total.high - total.low > total.bytes) {
+      WriteWrapped(
+          "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.",
+          kFaint);
+    }
   }
 
  private:
   std::string Styled(std::string_view text, std::string_view style) const {
-    if (!options_.colour || style.empty() || text.empty())
+    if (!options_.colour || style.empty() || text.empty()) {
       return std::string(text);
+    }
     return fmt::format("\x1b[{}m{}\x1b[0m", style, text);
   }
 
@@ -186,7 +192,7 @@ class TextWriter {
            FigureColumns();
   }
 
-  // " < a < b", with as many whole names as fit in `room`.
+  // " < a < b", as far as fits in `room`. Only a long name is ever cut.
   std::string Callers(const CallPath& path, bool say_forks, size_t room) const {
     constexpr std::string_view kMore = " < …";
     std::vector<std::string> names;
@@ -204,6 +210,10 @@ class TextWriter {
       const bool last = i + 1 == names.size();
       const size_t needed = 3 + Columns(names[i]);
       if (needed + (last ? 0 : Columns(kMore)) > room) {
+        if (room >= kMinPathColumns) {
+          return text + Styled(" < ", kFaint) +
+                 Ellipsize(names[i] + std::string(kMore), room - 3);
+        }
         return room < Columns(kMore) ? text : text + Styled(kMore, kFaint);
       }
       room -= needed;

@@ -31,8 +31,9 @@ Error Corrupt(const std::string& cause) {
 }
 
 void CheckLimit(size_t count, size_t limit, std::string_view noun) {
-  if (count > limit)
+  if (count > limit) {
     throw Error("over the limit of " + FormatCount(limit, noun));
+  }
 }
 
 template <typename Element>

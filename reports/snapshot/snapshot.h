@@ -23,7 +23,7 @@ class StringTable {
 
   StringTable() { Intern(""); }
   // A copy's keys would point into the original.
-  StringTable(StringTable&&) = default;
+  StringTable(StringTable&&) noexcept = default;
   StringTable& operator=(StringTable&&) = default;
 
   StringId Intern(std::string_view text) {

@@ -57,6 +57,15 @@ size_t SkipQualifiers(std::string_view name, size_t at) {
   return at;
 }
 
+// The length of a leading namespace that nobody writes, or 0.
+size_t NoiseLength(std::string_view name) {
+  constexpr std::string_view kNoise[] = {kAnonymous, "__cxx11::", "__1::"};
+  for (const std::string_view noise : kNoise) {
+    if (name.starts_with(noise)) return noise.size();
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string BareName(std::string_view demangled) {
@@ -98,8 +107,8 @@ std::string ShortName(std::string_view name) {
     if (const size_t length = OperatorLength(name, at); length > 0) {
       result += rest.substr(0, length);
       operator_end = at += length;
-    } else if (rest.starts_with(kAnonymous)) {
-      at += kAnonymous.size();
+    } else if (const size_t noise = NoiseLength(rest); noise > 0) {
+      at += noise;
     } else if (rest.starts_with(" <") && at == operator_end) {
       at = SkipBrackets(name, at + 1);
     } else if (rest[0] == '<' && at > 0 &&

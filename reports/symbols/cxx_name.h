@@ -12,7 +12,7 @@ namespace heldmem::reports {
 // "int a::B<int>::f<char>(char) const" gives "a::B<int>::f<char>".
 std::string BareName(std::string_view demangled);
 
-// A bare name without template arguments and anonymous namespaces: "a::B::f".
+// A bare name without template arguments and unwritten namespaces: "a::B::f".
 // Names from other languages pass through.
 std::string ShortName(std::string_view name);
 

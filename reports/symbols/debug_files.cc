@@ -30,8 +30,9 @@ std::vector<std::unique_ptr<ElfFile>> FindDebugFiles(
   std::vector<std::string> roots = {""};
   if (!search.process_root.empty()) roots.push_back(search.process_root);
   std::vector<std::string> trees = search.folders;
-  for (const std::string& root : roots)
+  for (const std::string& root : roots) {
     trees.push_back(root + "/usr/lib/debug");
+  }
 
   // Beside the binary, in a tree that mirrors its path, or at the top of one.
   const std::string home = FolderOf(path);

@@ -78,7 +78,8 @@ Dwarf_Die Declaration(Dwarf_Die die) {
   return die;
 }
 
-// What a DIE adds to the names declared in it, or null if it is no scope.
+// What a DIE adds to the names declared in it, or null if it is no scope. A
+// type with functions but no name is nearly always a lambda's.
 const char* ScopeName(Dwarf_Die die) {
   const char* fallback = nullptr;
   switch (dwarf_tag(&die)) {
@@ -89,7 +90,7 @@ const char* ScopeName(Dwarf_Die die) {
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
     case DW_TAG_subprogram:
-      fallback = "{unnamed}";
+      fallback = "{lambda}";
       break;
     default:
       return nullptr;

@@ -34,8 +34,8 @@ class RangeIndex {
   const Value* Find(uint64_t address) const {
     size_t i = std::ranges::upper_bound(ranges_, address, {}, &Range::start) -
                ranges_.begin();
-    while (i-- > 0 && reach_[i] > address) {
-      if (ranges_[i].end > address) return &ranges_[i].value;
+    for (; i > 0 && reach_[i - 1] > address; --i) {
+      if (ranges_[i - 1].end > address) return &ranges_[i - 1].value;
     }
     return nullptr;
   }

@@ -67,6 +67,7 @@ TEST(ShortName, DropsTemplateArguments) {
             "A::operator<");
   EXPECT_EQ(ShortName("operator<< <int>"), "operator<<");
   EXPECT_EQ(ShortName("A<&B::operator> >::operator->"), "A::operator->");
+  EXPECT_EQ(ShortName("std::__cxx11::list<int>::sort"), "std::list::sort");
   EXPECT_EQ(ShortName("Catalog.<init>"), "Catalog.<init>");
 }
 

@@ -145,8 +145,9 @@ std::string FormatDuration(uint64_t millis) {
   if (seconds == 0) return to_string(millis) + "ms";
   if (seconds < 10) return OneDecimal(static_cast<double>(millis) / 1000) + "s";
   if (minutes == 0) return to_string(seconds) + "s";
-  if (hours == 0)
+  if (hours == 0) {
     return to_string(minutes) + "m" + to_string(seconds % 60) + "s";
+  }
   if (hours < 24) return to_string(hours) + "h" + to_string(minutes % 60) + "m";
   return to_string(hours / 24) + "d" + to_string(hours % 24) + "h";
 }
