@@ -45,6 +45,12 @@ constinit thread_local OwnStack own_stack = {};
 
 }  // namespace
 
+bool IsTopOfMainStack(uintptr_t stack_pointer) {
+  // Older loaders drop their own arguments when they are run as the program.
+  const auto top = reinterpret_cast<uintptr_t>(__libc_stack_end);
+  return stack_pointer + 16 >= top && stack_pointer < top + 256;
+}
+
 StackReader::StackReader(uintptr_t stack_pointer) {
   OwnStack& stack = own_stack;
   if (stack_pointer - stack.verified >= stack.top - stack.verified) {

@@ -99,7 +99,9 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
       frames[depth++] = step.frame();
     }
     if (step.kind() == FrameRule::kOutermost) return depth;
-    if (!StepOut(step, stack, now)) return end_with(kBrokenFrame);
+    if (!StepOut(step, stack, now)) {
+      return IsTopOfMainStack(now.sp) ? depth : end_with(kBrokenFrame);
+    }
   }
   return end_with(kTruncatedFrame);
 }
