@@ -1,7 +1,8 @@
 #include "base/lock.h"
 
-#include <errno.h>
+#include <algorithm>
 
+#include "base/clock.h"
 #include "base/fork.h"
 #include "base/futex.h"
 #include "base/syscall.h"
@@ -13,7 +14,8 @@ constexpr uint64_t kSleepers = 1;
 constexpr int kEpochShift = 48;
 constexpr int kSpins = 64;
 
-// Patience is counted in naps, so that a stopped or frozen process loses one.
+// No wait counts for more than a nap, so that a stopped or frozen process keeps
+// its patience.
 constexpr uint32_t kNapMillis = 50;
 
 uint64_t ThisHolder() {
@@ -39,7 +41,7 @@ Lock::Result Lock::AcquireContended() {
   NoticeForkEarly();
   const uint64_t self = ThisHolder();
   uint64_t sleepers = 0;
-  uint32_t waited_millis = 0;
+  uint64_t waited_nanos = 0;
   for (int attempt = 0;; ++attempt) {
     uint64_t holder = holder_.load(std::memory_order_relaxed);
     const uint32_t turn = turn_.load(std::memory_order_relaxed);
@@ -59,12 +61,15 @@ Lock::Result Lock::AcquireContended() {
     } else if (holder_.compare_exchange_strong(holder, holder | kSleepers,
                                                std::memory_order_relaxed)) {
       sleepers = kSleepers;
-      const int64_t woken = FutexWait(
-          &holder_, static_cast<uint32_t>(holder | kSleepers), kNapMillis);
+      const uint64_t start = MonotonicNanos();
+      FutexWait(&holder_, static_cast<uint32_t>(holder | kSleepers),
+                kNapMillis);
+      // A timer's signals may cut every nap short.
+      waited_nanos +=
+          std::min(MonotonicNanos() - start, kNapMillis * kNanosPerMilli);
       if (turn != turn_.load(std::memory_order_relaxed)) {
-        waited_millis = 0;
-      } else if (woken == -ETIMEDOUT &&
-                 (waited_millis += kNapMillis) >= patience_millis_) {
+        waited_nanos = 0;
+      } else if (waited_nanos >= patience_millis_ * kNanosPerMilli) {
         stuck_turn_.store(turn, std::memory_order_relaxed);
       }
     }
