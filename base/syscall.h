@@ -6,7 +6,6 @@
 
 #include <sys/syscall.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -40,7 +39,8 @@ int64_t ToRegister(T value) {
 // Returns the call's result, or a negated errno value.
 template <typename... Args>
 [[gnu::always_inline]] inline int64_t Syscall(int64_t number, Args... args) {
-  const std::array<int64_t, 6> in = {internal::ToRegister(args)...};
+  // Not a std::array: an unoptimised operator[] may overwrite the registers.
+  const int64_t in[6] = {internal::ToRegister(args)...};
   const int64_t fourth = in[3], fifth = in[4], sixth = in[5];
   register int64_t r10 asm("r10") = fourth;
   register int64_t r8 asm("r8") = fifth;
