@@ -8,6 +8,8 @@ namespace heldmem {
 namespace {
 
 constexpr uint64_t kShortestPeriodMillis = 10;
+// Keeps deadlines from overflowing.
+constexpr uint64_t kLongestPeriodMillis = UINT64_MAX / 4;
 constexpr size_t kLongestFolder = 3800;
 
 struct Variable {
@@ -26,7 +28,11 @@ bool Assign(std::optional<T> value, Field& field) {
 bool ApplyPeriod(std::string_view value, Settings& settings) {
   const std::optional<uint64_t> millis =
       ParseSwitch(value) == false ? 0 : ParseMillis(value);
-  return (millis == 0 || millis >= kShortestPeriodMillis) &&
+  // "0.5ms" rounds to zero too, but does not mean never.
+  const bool never =
+      millis == 0 && value.find_first_of("123456789") == value.npos;
+  return (never || (millis >= kShortestPeriodMillis &&
+                    millis <= kLongestPeriodMillis)) &&
          Assign(millis, settings.every_millis);
 }
 
