@@ -64,3 +64,21 @@ cc_binary(
         ":startup",
     ],
 )
+
+unit_test(
+    name = "settings_test",
+    deps = [":settings"],
+)
+
+cc_library(
+    name = "settings_fuzzer",
+    testonly = True,
+    srcs = ["settings_fuzzer.cc"],
+    visibility = ["//tools/fuzzing:__pkg__"],
+    deps = [
+        ":settings",
+        "//allocator/snapshot:retention",
+        "//base:parse",
+    ],
+    alwayslink = True,
+)

@@ -43,3 +43,35 @@ in_process_library(
         "//unwind:__subpackages__",
     ],
 )
+
+cc_library(
+    name = "test_support",
+    testonly = True,
+    hdrs = ["test_support.h"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__subpackages__",
+    ],
+    deps = [
+        ":base",
+        "@toolchain//:gtest_main",
+    ],
+)
+
+unit_test(
+    name = "base_test",
+    deps = [
+        ":base",
+        ":parse",
+        ":test_support",
+    ],
+)
+
+unit_test(
+    name = "lock_test",
+    tags = ["concurrent"],
+    deps = [
+        ":base",
+        ":test_support",
+    ],
+)

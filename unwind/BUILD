@@ -75,3 +75,54 @@ in_process_library(
         "//base",
     ],
 )
+
+cc_library(
+    name = "buffer_source",
+    testonly = True,
+    hdrs = ["buffer_source.h"],
+    deps = [":elf"],
+)
+
+unit_test(
+    name = "elf_test",
+    linkopts = ["-ldl"],
+    deps = [
+        ":buffer_source",
+        ":elf",
+    ],
+)
+
+cc_library(
+    name = "elf_fuzzer",
+    testonly = True,
+    srcs = ["elf_fuzzer.cc"],
+    visibility = ["//tools/fuzzing:__pkg__"],
+    deps = [
+        ":buffer_source",
+        ":elf",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "stack_shapes",
+    testonly = True,
+    srcs = ["stack_shapes.cc"],
+    hdrs = ["stack_shapes.h"],
+    # The shapes must be the same in every configuration.
+    copts = [
+        "-O2",
+        "-fno-sanitize=all",
+        "-fomit-frame-pointer",
+    ],
+)
+
+unit_test(
+    name = "stack_walker_test",
+    tags = ["concurrent"],
+    deps = [
+        ":stack_shapes",
+        ":unwind",
+        "//base:test_support",
+    ],
+)

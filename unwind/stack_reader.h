@@ -8,8 +8,8 @@
 
 namespace heldmem {
 
-// Whether there is no room for a caller above `stack_pointer`. The loader's entry
-// point, under which constructors run, does not say so in DWARF.
+// Whether there is no room for a caller above `stack_pointer`. The loader's
+// entry point, under which constructors run, does not say so in DWARF.
 bool IsTopOfMainStack(uintptr_t stack_pointer);
 
 // Reads the calling thread's stack through pointers that may be garbage. The

@@ -2,10 +2,13 @@ load("//tools:defs.bzl", "in_process_library")
 
 in_process_library(
     name = "entry",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ], exclude = ["entry.h"]),
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["entry.h"],
+    ),
     hdrs = ["entry.h"],
     # The compiler must not turn our definitions into calls to themselves.
     copts = ["-fno-builtin"],

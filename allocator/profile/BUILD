@@ -45,3 +45,36 @@ in_process_library(
         "//unwind",
     ],
 )
+
+unit_test(
+    name = "sampler_test",
+    deps = [
+        ":sampler",
+        ":tables",
+    ],
+)
+
+unit_test(
+    name = "heap_profile_test",
+    srcs = [
+        "heap_profile_test.cc",
+        "profile_contents.h",
+    ],
+    deps = [
+        ":tables",
+        "//base:test_support",
+    ],
+)
+
+unit_test(
+    name = "concurrency_test",
+    srcs = [
+        "concurrency_test.cc",
+        "profile_contents.h",
+    ],
+    tags = ["concurrent"],
+    deps = [
+        ":tables",
+        "//base:test_support",
+    ],
+)

@@ -3,6 +3,11 @@ load("//tools:defs.bzl", "in_process_library", "unit_test")
 package(default_visibility = ["//allocator:__subpackages__"])
 
 in_process_library(
+    name = "proto",
+    hdrs = ["proto.h"],
+)
+
+in_process_library(
     name = "retention",
     srcs = ["retention.cc"],
     hdrs = ["retention.h"],
@@ -28,11 +33,11 @@ in_process_library(
     hdrs = [
         "encoder.h",
         "profile_stream.h",
-        "proto.h",
         "reply.h",
         "snapshot_file.h",
     ],
     deps = [
+        ":proto",
         ":retention",
         "//allocator:host",
         "//allocator/backend",
@@ -41,5 +46,13 @@ in_process_library(
         "//schema:constants",
         "//unwind",
         "@toolchain//:zlib",
+    ],
+)
+
+unit_test(
+    name = "snapshot_test",
+    deps = [
+        ":proto",
+        ":retention",
     ],
 )
