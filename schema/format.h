@@ -21,6 +21,11 @@ inline constexpr std::string_view kDefaultFolderPrefix = "heldmem-";
 // The outermost frame of a stack that is not whole.
 inline constexpr std::string_view kTruncatedMarker = "[truncated]";
 inline constexpr std::string_view kBrokenMarker = "[broken stack]";
+// The JVM could not walk its frames, as during a garbage collection.
+inline constexpr std::string_view kNoJavaFramesMarker = "[Java frames unknown]";
+
+// A Java frame whose method could not be named.
+inline constexpr std::string_view kUnknownMethodName = "[unknown Java method]";
 
 // A frame of generated code that nothing names.
 inline constexpr std::string_view kGeneratedCodeName = "[generated code]";
