@@ -19,8 +19,8 @@ struct Variable {
   bool (*apply)(std::string_view value, Settings& settings);
 };
 
-template <typename T, typename Field>
-bool Assign(std::optional<T> value, Field& field) {
+template <typename T>
+bool Assign(std::optional<T> value, T& field) {
   if (value) field = *value;
   return value.has_value();
 }
@@ -63,7 +63,9 @@ constexpr Variable kVariables[] = {
      }},
     {"HELDMEM_SEED", "a whole number",
      [](std::string_view value, Settings& settings) {
-       return Assign(ParseSize(value), settings.seed);
+       const std::optional<uint64_t> seed = ParseSize(value);
+       if (seed) settings.seed = seed;
+       return seed.has_value();
      }},
     {"HELDMEM_SIGNAL", "a spare signal such as USR2 or RTMIN+3, or none",
      [](std::string_view value, Settings& settings) {

@@ -85,8 +85,9 @@ void AtExit(void* /*unused*/) {
 }  // namespace
 
 void Bootstrap() {
-  if (!bootstrapped) [[unlikely]]
+  if (!bootstrapped) [[unlikely]] {
     BootstrapOnce();
+  }
 }
 
 }  // namespace heldmem

@@ -64,8 +64,9 @@ class CodeMap {
   // once it has seen `pc`.
   Step StepAt(uintptr_t pc, bool interrupted) {
     const std::optional<Step> cached = cache_.Find(Key(pc, interrupted));
-    if (cached) [[likely]]
+    if (cached) [[likely]] {
       return *cached;
+    }
     return Learn(pc, interrupted);
   }
 

@@ -62,6 +62,11 @@ const link_map* MainObject();
 // The object that holds this code.
 const link_map* OwnObject();
 
+// Whether `object` is HotSpot's libjvm.so. OpenJ9 has a file of that name too.
+inline bool IsHotspot(const link_map& object) {
+  return LoadedObject(object).FindSymbol("gHotSpotVMStructs") != nullptr;
+}
+
 struct Definition {
   const link_map* object = nullptr;
   void* address = nullptr;

@@ -61,12 +61,13 @@ void RebindReferences(const link_map& user, const LoadedObject& owner,
       }
       const auto redirect = std::ranges::find(
           redirects, object.NameOf(relocation), &Redirect::name);
-      auto* slot = reinterpret_cast<void**>(user.l_addr + relocation.r_offset);
+      void* place = reinterpret_cast<void*>(user.l_addr + relocation.r_offset);
+      auto* slot = static_cast<void**>(place);
       if (redirect == redirects.end() || *slot == nullptr ||
           *slot != owner.FindAddress(redirect->name)) {
         continue;
       }
-      if (const WriteAccess access(user, slot, slot); access) {
+      if (const WriteAccess access(user, place, place); access) {
         *slot = redirect->target;
       }
     }

@@ -28,8 +28,9 @@ class StepCache {
       if (found != key) continue;
       const Step step = entry->step.load(std::memory_order_acquire);
       // The entry may have been cleared and reused meanwhile.
-      if (entry->key.load(std::memory_order_relaxed) != key)
+      if (entry->key.load(std::memory_order_relaxed) != key) {
         return std::nullopt;
+      }
       return step;
     }
   }

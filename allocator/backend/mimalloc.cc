@@ -93,6 +93,8 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
     InterposeOwnCalls(*mimalloc,
                       std::make_index_sequence<std::size(kEndingCalls)>());
   }
+  // Before its constructor, mimalloc cannot even free a null pointer.
+  if (mimalloc != &object) backend.free(backend.malloc(1));
   identity.object = mimalloc;
   identity.name = "mimalloc";
   DescribeVersion(library, identity.version);

@@ -47,7 +47,10 @@ double Log(double x) {
 // 1 - exp(-x) for x from 0 to 20.
 double ChanceOfEvent(double x) {
   int halvings = 0;
-  for (; x > 1. / 16; x /= 2) ++halvings;
+  while (x > 1. / 16) {
+    x /= 2;
+    ++halvings;
+  }
   double chance =
       x * (1 - x * (1. / 2 - x * (1. / 6 - x * (1. / 24 - x * (1. / 120)))));
   for (; halvings > 0; --halvings) chance *= 2 - chance;

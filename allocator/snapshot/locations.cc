@@ -128,8 +128,9 @@ void WriteLocations(CodeMap& code, std::span<const bool> used,
   }
   size_t count = 0;
   for (FrameId id = kFirstOrdinaryFrame; id < used.size(); ++id) {
-    if (used[id])
+    if (used[id]) {
       storage[count++] = {.address = code.frames()[id].address, .tag = id};
+    }
   }
 
   // pprof takes the first mapping for the executable.

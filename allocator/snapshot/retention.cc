@@ -44,8 +44,9 @@ size_t LeastUseful(std::span<const KeptFile> files) {
       const double use =
           static_cast<double>(files[i + 1].sequence - files[i - 1].sequence) /
           static_cast<double>(last_sequence - files[i].sequence);
-      if (choice == 0 || use <= least)
+      if (choice == 0 || use <= least) {
         std::tie(choice, least) = std::pair(i, use);
+      }
     }
   }
   return choice;

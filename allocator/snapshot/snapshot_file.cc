@@ -85,8 +85,9 @@ File OpenFolder(const Path& path, bool chosen, Path* problem) {
       return {};
     }
   }
-  if (!folder)
+  if (!folder) {
     problem->Append("cannot open ", path, ": ", Errno{folder.error()});
+  }
   return folder;
 }
 

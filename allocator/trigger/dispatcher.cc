@@ -93,8 +93,9 @@ void DetachDescriptors() {
 }
 
 void AwaitThreadEnd(State& state) {
-  while (const uint32_t id = state.thread.load())
+  while (const uint32_t id = state.thread.load()) {
     FutexWait(&state.thread, id, 100);
+  }
 }
 
 // Needs signals blocked, which the thread inherits.

@@ -55,6 +55,7 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value) {
   ReplyChannel channel(request::TokenOf(value));
   if (channel.error() == ECONNREFUSED) return;  // It has stopped waiting.
   if (channel.error() != 0) {
+    if (std::exchange(series.unanswered_request, value) == value) return;
     return LogFailure(
         Text<100>("cannot answer the heldmem command: ", Errno{channel.error()})
             .view());

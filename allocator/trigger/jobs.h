@@ -17,6 +17,8 @@ struct SnapshotSeries {
   uint32_t files;
   // So that a period's worth of failures is not logged again and again.
   bool automatic_failure_logged;
+  // Likewise for a request that the command sends again.
+  uint64_t unanswered_request;
 
   void NoteStart();
 };

@@ -1,6 +1,7 @@
 #include "allocator/trigger/request_signal.h"
 
 #include <signal.h>
+#include <ucontext.h>
 
 #include <atomic>
 #include <cstdint>
@@ -46,6 +47,9 @@ void OnRequestSignal(int number, siginfo_t* info, void* context) {
   if (info->si_code == SI_QUEUE) {
     RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
   } else if (const Handler handler = glibc_handler.load()) {
+    // It may unwind the thread instead of returning, and expects the usual mask.
+    Syscall(SYS_rt_sigprocmask, SIG_SETMASK,
+            &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr, 8);
     handler(number, info, context);
   }
 }
@@ -65,7 +69,7 @@ void CatchRequestSignal() {
   if (reinterpret_cast<uintptr_t>(current) > kIgnore) glibc_handler = current;
   const KernelAction ours = {
       OnRequestSignal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | kHasRestorer,
-      heldmem_return_from_signal, 0};
+      heldmem_return_from_signal, ~uint64_t{0}};
   SetAction(&ours);
 }
 

@@ -10,8 +10,8 @@
 #include "allocator/trigger/dispatcher.h"
 #include "base/fork.h"
 #include "base/syscall.h"
-#include "base/text.h"
 #include "unwind/find_object.h"
+#include "unwind/loaded_object.h"
 
 namespace heldmem {
 namespace {
@@ -46,8 +46,13 @@ std::atomic<int> shared_signal = 0;
 constinit std::atomic<Disposition> program = Disposition{};
 
 bool IsInHotspot(sighandler_t handler) {
+  // A handler may install itself again, with little stack to search with.
+  static constinit std::atomic<sighandler_t> known_not_to_be = nullptr;
+  if (handler == known_not_to_be) return false;
   const link_map* object = FindObject(reinterpret_cast<uintptr_t>(handler));
-  return object != nullptr && BaseName(object->l_name) == "libjvm.so";
+  if (object != nullptr && IsHotspot(*object)) return true;
+  known_not_to_be = handler;
+  return false;
 }
 
 Disposition DispositionOf(const struct sigaction& action) {
@@ -109,6 +114,9 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
   // With no handler of the program's, disturb it as little as a signal can.
   if (!disposition.is_function()) {
     action.sa_flags = (action.sa_flags | SA_RESTART | SA_ONSTACK) & ~SA_NODEFER;
+    // So that no other signal's frame lands on top of ours. sigfillset would leave
+    // out the request signal.
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
   }
   return next_sigaction(number, &action, old);
 }
@@ -116,6 +124,7 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
 void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
   if (action.sa_sigaction != OnSharedSignal) return;
   action.sa_handler = disposition.function();
+  if (!disposition.is_function()) sigemptyset(&action.sa_mask);
   action.sa_flags =
       static_cast<int>((action.sa_flags & ~kVirtualFlags) |
                        (disposition.wants_info ? SA_SIGINFO : 0) |
