@@ -28,3 +28,17 @@ sh_binary(
         ":tree",
     ],
 )
+
+sh_binary(
+    name = "demo",
+    srcs = ["//examples:demo.sh"],
+    args = [
+        "$(rootpath tree/bin/heldmem)",
+        "$(rootpath //examples:leaky_cache)",
+    ],
+    data = [
+        "tree/bin/heldmem",
+        ":tree",
+        "//examples:leaky_cache",
+    ],
+)

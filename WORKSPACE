@@ -10,6 +10,19 @@ conda_environment(
 
 # The rest are installed only when a test needs them.
 
+[
+    conda_environment(
+        name = "glibc" + version,
+        files = {"loader": "x86_64-conda-linux-gnu/sysroot/lib64/ld-linux-x86-64.so.2"},
+        spec = "//tools:envs/glibc{}.txt".format(version),
+    )
+    for version in [
+        "2.17",
+        "2.28",
+        "2.39",
+    ]
+]
+
 conda_environment(
     name = "pprof",
     files = {"pprof": "go/pkg/tool/linux_amd64/pprof"},

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Does by hand what a user would: preload, send SIGUSR2, report.
+set -euo pipefail
+
+heldmem=$(readlink -f "$1")
+service=$(readlink -f "$2")
+library=$(dirname "$(dirname "$heldmem")")/lib/libheldmem.so
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+show() { printf '\n$ %s\n' "$*"; }
+
+show "LD_PRELOAD=libheldmem.so $(basename "$service") &"
+coproc SERVICE { LD_PRELOAD=$library HELDMEM_DIR=$folder exec "$service"; }
+pid=$!
+read -r -u "${SERVICE[0]}" line
+echo "$line"
+
+show "kill -USR2 $pid"
+kill -USR2 "$pid"
+for _ in {1..200}; do
+  compgen -G "$folder/*.pb.gz" >/dev/null && break
+  sleep 0.05
+done
+
+show "heldmem report $(basename "$folder"/*.pb.gz)"
+"$heldmem" report "$folder"/*.pb.gz
+echo >&"${SERVICE[1]}"
+wait "$pid"

@@ -1,0 +1,79 @@
+load(":defs.bzl", "program_test")
+
+exports_files(["run_pytest.sh"])
+
+filegroup(
+    name = "harness",
+    srcs = [
+        "conftest.py",
+        "harness.py",
+    ],
+)
+
+_GLIBCS = [
+    "@glibc2.17//:loader",
+    "@glibc2.28//:loader",
+    "@glibc2.39//:loader",
+]
+
+program_test(
+    name = "accuracy_test",
+    data = [
+        "//tests/programs",
+        "@pprof",
+    ],
+)
+
+program_test(
+    name = "stacks_test",
+    data = ["//tests/programs"] + _GLIBCS,
+)
+
+program_test(
+    name = "hazards_test",
+    size = "large",
+    data = [
+        "//tests/hazards",
+    ] + _GLIBCS,
+)
+
+[
+    program_test(
+        name = name,
+        data = ["//tests/programs"],
+    )
+    for name in [
+        "faults_test",
+        "settings_test",
+        "software_test",
+        "storm_test",
+        "trigger_test",
+    ]
+]
+
+program_test(
+    name = "library_test",
+    size = "small",
+    data = [
+        "@glibc2.39//:loader",
+        "@toolchain//:bin/x86_64-conda-linux-gnu-objdump",
+        "@toolchain//:lib/libstdc++.so.6",
+    ],
+)
+
+program_test(
+    name = "command_test",
+    data = [
+        "//examples:demo.sh",
+        "//examples:leaky_cache",
+        "//tests/programs",
+        "//tools:install.sh",
+    ],
+)
+
+program_test(
+    name = "soak_test",
+    size = "enormous",
+    data = ["//tests/programs"],
+    tags = ["manual"],
+)

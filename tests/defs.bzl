@@ -1,0 +1,45 @@
+"""Rules for whole-program tests and the programs that they run."""
+
+def _build(name, srcs, copts, linkopts, **kwargs):
+    is_cxx = any([source.endswith(".cc") for source in srcs])
+    native.cc_binary(
+        name = name,
+        srcs = srcs,
+        copts = ["-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fno-builtin", "-fomit-frame-pointer"] +
+                (["-Wno-sized-deallocation"] if is_cxx else []) + copts,
+        # A C program must not load the C++ runtime. A C++ one gets the toolchain's, by RUNPATH.
+        features = ["-default_link_libs"],
+        linkopts = [
+            "-pthread",
+            "-Wl,--as-needed,--enable-new-dtags,-rpath,$$ORIGIN",
+            "-ldl",
+            "-lm",
+        ] + ["-lstdc++" if is_cxx else "-specs=builtin.specs"] + linkopts,
+        **kwargs
+    )
+
+def test_program(name, srcs, copts = [], linkopts = [], **kwargs):
+    """A program as distributions build them: optimised, and without frame pointers."""
+    _build(name, srcs, copts, linkopts, **kwargs)
+
+def test_library(name, srcs, copts = [], linkopts = [], **kwargs):
+    """A shared library, built likewise."""
+    _build(name, srcs, copts, linkopts, linkshared = True, **kwargs)
+
+def program_test(name, data = [], size = "medium", tags = []):
+    """Runs NAME.py with pytest, against the tree that would be installed."""
+    native.sh_test(
+        name = name,
+        size = size,
+        srcs = ["//tests:run_pytest.sh"],
+        args = ["$(rootpath {}.py)".format(name)],
+        data = data + [
+            name + ".py",
+            "//:tree",
+            "//tests:harness",
+            "@python//:python",
+        ],
+        env_inherit = ["CI"],
+        # These make namespaces and change users themselves.
+        tags = ["no-sandbox"] + tags,
+    )

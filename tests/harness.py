@@ -1,0 +1,191 @@
+"""Starts programs under the preload, and reads their snapshots as a user would."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+RUNFILES = Path.cwd()
+TREE = (RUNFILES / "tree/bin/heldmem").resolve().parent.parent
+HELDMEM = TREE / "bin/heldmem"
+LIBRARY = TREE / "lib/libheldmem.so"
+SYSTEM_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+
+BACKENDS = ["glibc", "jemalloc", "mimalloc"]
+ALLOCATORS = {
+    "glibc": None,
+    "jemalloc": TREE / "lib/heldmem/libjemalloc.so.2",
+    "mimalloc": TREE / "lib/heldmem/libmimalloc.so.3",
+    "system-jemalloc": SYSTEM_LIBRARIES / "libjemalloc.so.2",
+    "system-mimalloc": SYSTEM_LIBRARIES / "libmimalloc.so.2",
+}
+NOBODY = 65534
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+
+# Only a hang takes this long.
+PATIENCE = 120
+
+
+def require(condition, reason):
+    """Skips on a user's machine, and fails in CI, which must provide everything."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_root():
+    require(os.geteuid() == 0, "needs root")
+
+
+def installed(name):
+    path = shutil.which(name)
+    require(path, f"{name} is not installed")
+    return path
+
+
+def program(name):
+    return (RUNFILES / "tests/programs" / name).resolve()
+
+
+def external(path):
+    return (RUNFILES.parent / path).resolve()
+
+
+def preload(backend="glibc"):
+    allocator = ALLOCATORS[backend]
+    if allocator is None:
+        return str(LIBRARY)
+    require(allocator.exists(), f"{allocator} is not installed")
+    return f"{LIBRARY}:{allocator}"
+
+
+def wait_until(condition, what, seconds=PATIENCE / 4):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def heldmem(*arguments, check=True, command=HELDMEM, **options):
+    options = {"text": True, "timeout": PATIENCE} | options
+    result = subprocess.run([command, *map(str, arguments)], capture_output=True, **options)
+    assert not check or result.returncode == 0, result.stderr
+    return result
+
+
+class Report(dict):
+    def __init__(self, source, *options):
+        super().__init__(json.loads(heldmem("report", "--format=json", *options, source).stdout))
+
+    def under(self, function):
+        return [stack for stack in self["stacks"] if function in stack["frames"]]
+
+    def total(self, function, key="bytes"):
+        return sum(stack[key] for stack in self.under(function))
+
+    def frames(self, function):
+        [stack] = self.under(function)
+        return stack["frames"]
+
+
+class Process(subprocess.Popen):
+    """A test program. It prints "NAME NUMBER..." lines and "ready", then reads a line."""
+
+    def ready(self):
+        self.truth = {}
+        while (line := self.stdout.readline()) != "ready\n":
+            assert line, f"ended with {self.wait()}: {self.stderr.read()}"
+            name, *numbers = line.split()
+            self.truth[name] = [int(number) for number in numbers]
+        return self
+
+    def tell(self, line=""):
+        self.stdin.write(line + "\n")
+        self.stdin.flush()
+        return self
+
+    def finish(self):
+        """Lets it end, which it must do cleanly, and returns its stderr."""
+        _, errors = self.communicate(timeout=PATIENCE)
+        assert self.returncode == 0, errors
+        return errors
+
+
+class Workspace:
+    def __init__(self, folder):
+        self.folder = folder
+        self.snapshot_folder = folder / "snapshots"
+        self.processes = []
+
+    def environment(self, backend="glibc", **variables):
+        """A variable that is None is left out."""
+        merged = {
+            "PATH": os.environ["PATH"],
+            "HOME": self.folder,
+            "LD_PRELOAD": preload(backend),
+            "HELDMEM_DIR": self.snapshot_folder,
+            "HELDMEM_SEED": 1,
+        } | variables
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    def start(self, *command, backend="glibc", options=None, **variables):
+        pipe = subprocess.PIPE
+        process = Process(
+            list(map(str, command)),
+            env=self.environment(backend, **variables),
+            cwd=self.folder,
+            text=True,
+            start_new_session=True,
+            **{"stdin": pipe, "stdout": pipe, "stderr": pipe} | (options or {}),
+        )
+        self.processes.append(process)
+        return process
+
+    def run(self, *command, seconds=PATIENCE, **keywords):
+        process = self.start(*command, **keywords)
+        output, errors = process.communicate(timeout=seconds)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+    def profile(self, *command, **keywords):
+        """Returns the truth that the program prints, and a report on it when it is ready."""
+        process = self.start(*command, **keywords).ready()
+        report = Report(self.signal(process))
+        assert process.finish() == ""
+        return process.truth, report
+
+    def snapshots(self, pattern="*"):
+        return sorted(self.snapshot_folder.glob(f"{pattern}.pb.gz"))
+
+    def signal(self, process, number=signal.SIGUSR2):
+        """Returns the snapshot that the signal brings."""
+        before = set(self.snapshots())
+        process.send_signal(number)
+        [new] = wait_until(lambda: set(self.snapshots()) - before, "a snapshot")
+        return new
+
+    def share(self, *programs):
+        """Copies the tree and `programs` to where any user can run them."""
+        self.folder.chmod(0o755)
+        shutil.copytree(TREE, self.folder / "tree", copy_function=shutil.copy)
+        return [Path(shutil.copy(path, self.folder)) for path in programs]
+
+    def stop_all(self):
+        for process in self.processes:
+            # While its leader is not reaped, the group is certainly still ours.
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()

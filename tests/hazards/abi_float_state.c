@@ -1,0 +1,13 @@
+// Allocation neither raises a floating-point flag nor trips a trap.
+#include <fenv.h>
+
+#include "hazard.h"
+
+int main(void) {
+  MUST(feclearexcept(FE_ALL_EXCEPT) == 0 && fesetround(FE_UPWARD) == 0);
+  churn(5000);
+  CHECK(fetestexcept(FE_ALL_EXCEPT) == 0, "a flag was raised");
+  MUST(feenableexcept(FE_ALL_EXCEPT) != -1);
+  churn(5000);
+  CHECK(fegetround() == FE_UPWARD, "the rounding mode changed");
+}

@@ -1,0 +1,56 @@
+"""The shape of the files that we ship."""
+
+import re
+import subprocess
+
+import pytest
+from harness import HELDMEM, LIBRARY, external
+
+GLIBC_LIBRARIES = {"libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
+
+
+def objdump(*arguments):
+    command = [external("toolchain/bin/x86_64-conda-linux-gnu-objdump"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("path", [LIBRARY, HELDMEM], ids=["library", "command"])
+def test_needs_only_glibc_2_17(path):
+    headers = objdump("-p", path)
+    assert set(re.findall(r"NEEDED +(\S+)", headers)) <= GLIBC_LIBRARIES
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)) <= 17
+    assert not re.search("RPATH|RUNPATH", headers)
+
+
+def test_exports_only_what_it_interposes():
+    def exports(path):
+        return {line.split()[-1] for line in objdump("-T", path).splitlines() if " .text" in line}
+
+    libc = external("glibc2.39/loader").parent / "libc.so.6"
+    known = exports(libc) | exports(external("toolchain/lib/libstdc++.so.6"))
+    assert exports(LIBRARY) - known == {"free_sized", "free_aligned_sized"}
+
+
+def fast_path(function):
+    """The instructions up to the jump to the backend, without their addresses."""
+    listing = objdump(f"--disassemble={function}", "--no-show-raw-insn", LIBRARY)
+    path = []
+    for mnemonic, operands in re.findall(r"^ +[0-9a-f]+:\t(\w+) *(\S*)", listing, re.MULTILINE):
+        operands = re.sub(r"0x[0-9a-f]+\(%rip\)", "GLOBAL", operands)
+        path.append(f"{mnemonic} {re.sub(r'^[0-9a-f]+$', 'SLOW', operands)}")
+        if path[-1] == "jmp *GLOBAL":
+            break
+    return path
+
+
+def test_fast_path_is_eleven_instructions_with_no_shared_write():
+    assert fast_path("malloc") == ["mov GLOBAL,%rax", "sub %rdi,%fs:(%rax)", "jbe SLOW", "jmp *GLOBAL"]
+    assert fast_path("free") == [
+        "movabs $0x9e3779b97f4a7c15,%rax",
+        "imul %rdi,%rax",
+        "mov GLOBAL,%rcx",
+        "shr %cl,%rax",
+        "cmpb $0xff,(%rcx,%rax,1)",
+        "jne SLOW",
+        "jmp *GLOBAL",
+    ]

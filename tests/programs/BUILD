@@ -1,0 +1,89 @@
+load("//tests:defs.bzl", "test_library", "test_program")
+
+package(
+    default_testonly = True,
+    default_visibility = [
+        "//bench:__pkg__",
+        "//tests:__pkg__",
+    ],
+)
+
+[
+    test_program(
+        name = source.split(".")[0],
+        srcs = [
+            source,
+            "program.h",
+        ],
+    )
+    for source in [
+        "forms.cc",
+        "holder.c",
+        "loader.c",
+        "sites.c",
+        "stacks.c",
+        "turmoil.cc",
+    ]
+]
+
+test_program(
+    name = "jemalloc_user",
+    srcs = [
+        "jemalloc_user.c",
+        "program.h",
+        "@toolchain//:lib/libjemalloc.so.2",
+    ],
+    linkopts = ["-Wl,--allow-shlib-undefined"],
+)
+
+test_library(
+    name = "libtoy.so",
+    srcs = ["toy_allocator.c"],
+)
+
+test_library(
+    name = "liballocating.so",
+    srcs = [
+        "allocating_plugin.c",
+        "program.h",
+    ],
+)
+
+[
+    test_library(
+        name = "lib{}.so".format(name),
+        srcs = [
+            "plugin.c",
+            "program.h",
+        ],
+        copts = [
+            "-DNAME=" + name,
+            "-DFRAME={}".format(frame),
+            "-fno-toplevel-reorder",
+        ],
+        linkopts = linkopts,
+    )
+    for name, frame, linkopts in [
+        ("alpha", 256, []),
+        ("omega", 512, []),
+        ("naked", 256, ["-s"]),
+    ]
+]
+
+filegroup(
+    name = "programs",
+    srcs = [
+        "forms",
+        "holder",
+        "jemalloc_user",
+        "liballocating.so",
+        "libalpha.so",
+        "libnaked.so",
+        "libomega.so",
+        "libtoy.so",
+        "loader",
+        "sites",
+        "stacks",
+        "turmoil",
+    ],
+)
