@@ -20,6 +20,7 @@ namespace heldmem::reports {
 namespace {
 
 constexpr int64_t kResendMillis = 1000;
+constexpr int kPatientAttempts = 2;
 constexpr int kPollMillis = 100;  // How soon an exit is noticed.
 
 uint64_t RandomToken() {
@@ -139,8 +140,13 @@ class Exchange {
   Descriptor Connect(request::Command command) const {
     const uint64_t token = RandomToken();
     const Descriptor listener = Listen(target_, token);
+    int attempts = 0;
     for (int64_t resend_at = 0;;) {
       if (NowMillis() >= resend_at) {
+        // Before Linux 5.9 the answer needs one of the program's descriptors.
+        if (++attempts > kPatientAttempts && target_.IsOutOfDescriptors()) {
+          throw target_.Failure("cannot answer: Too many open files");
+        }
         target_.SendRequest(request::Pack(command, token));
         resend_at = NowMillis() + kResendMillis;
       }

@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "base/parse.h"
@@ -71,6 +74,14 @@ Target::Target(pid_t pid)
     throw Failure("is a thread: use the id of its process, " +
                   std::to_string(status.thread_group));
   }
+}
+
+bool Target::IsOutOfDescriptors() const {
+  rlimit limit{};
+  if (prlimit(pid_, RLIMIT_NOFILE, nullptr, &limit) != 0) return false;
+  std::error_code error;
+  const std::filesystem::directory_iterator open(ProcPath("fd"), error);
+  return !error && std::cmp_greater_equal(std::distance(open, {}), limit.rlim_cur);
 }
 
 Error Target::Failure(const std::string& problem) const {

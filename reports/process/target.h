@@ -53,6 +53,8 @@ class Target {
   // Queues the request signal, unless it might be fatal: then throws Error.
   void SendRequest(uint64_t value) const;
 
+  bool IsOutOfDescriptors() const;
+
   // The path of an entry such as "root" or "ns/net".
   std::string ProcPath(std::string_view entry) const;
 
