@@ -1,0 +1,14 @@
+# These link only under --config=fuzz; run them with tools/fuzz.
+[
+    cc_binary(
+        name = name,
+        testonly = True,
+        tags = ["manual"],
+        deps = [fuzzer],
+    )
+    for name, fuzzer in {
+        "elf": "//unwind:elf_fuzzer",
+        "settings": "//allocator:settings_fuzzer",
+        "snapshot": "//reports/snapshot:reader_fuzzer",
+    }.items()
+]

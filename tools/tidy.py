@@ -1,0 +1,68 @@
+"""Runs clang-tidy on sources, each with the flags that Bazel compiles it with.
+
+usage: tidy.py TOOLCHAIN EXECUTION_ROOT SOURCE... < output of `bazel aquery --output=jsonproto`
+"""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+TARGET = "x86_64-conda-linux-gnu"
+FLAGS_WITH_OUTPUT = {"-c", "-o", "-MF"}
+GCC_ONLY_FLAGS = ("-MD", "-fno-canonical-system-headers", "-frandom-seed", "-specs")
+
+
+def clang_flags(gcc_arguments: list[str]) -> list[str]:
+    flags = []
+    arguments = iter(gcc_arguments)
+    for argument in arguments:
+        if argument in FLAGS_WITH_OUTPUT:
+            next(arguments)
+        elif not argument.startswith(GCC_ONLY_FLAGS):
+            flags.append(argument)
+    return flags
+
+
+def read_build_flags() -> dict[str, list[str]]:
+    commands = (action["arguments"] for action in json.load(sys.stdin)["actions"])
+    return {command[command.index("-c") + 1]: clang_flags(command[1:]) for command in commands}
+
+
+def main() -> int:
+    toolchain, execution_root, *sources = sys.argv[1:]
+    build_flags = read_build_flags()
+    common_flags = [
+        f"--target={TARGET}",
+        f"--sysroot={toolchain}/{TARGET}/sysroot",
+        f"--gcc-toolchain={toolchain}",
+        # Warnings are GCC's job.
+        "-w",
+    ]
+
+    def tidy(source: str) -> subprocess.CompletedProcess[str]:
+        # Some programs are compiled by scripts, which Bazel knows nothing of.
+        flags = build_flags.get(source, ["-std=c++20"] if source.endswith(".cc") else [])
+        return subprocess.run(
+            ["clang-tidy", "--quiet", os.path.abspath(source), "--", *common_flags, *flags],
+            cwd=execution_root,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    # The largest go first, so that no core is left with a long one at the end.
+    sources.sort(key=lambda source: Path(source).stat().st_size, reverse=True)
+    failed = False
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for result in pool.map(tidy, sources):
+            if result.returncode != 0:
+                print(result.stdout, end="", flush=True)
+                failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
