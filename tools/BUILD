@@ -1,1 +1,4 @@
-exports_files(["conda-env", "install.sh"] + glob(["envs/*.txt"]))
+exports_files([
+    "conda-env",
+    "install.sh",
+] + glob(["envs/*.txt"]))
