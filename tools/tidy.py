@@ -12,7 +12,13 @@ from pathlib import Path
 
 TARGET = "x86_64-conda-linux-gnu"
 FLAGS_WITH_OUTPUT = {"-c", "-o", "-MF"}
-GCC_ONLY_FLAGS = ("-MD", "-fno-canonical-system-headers", "-frandom-seed", "-specs")
+GCC_ONLY_FLAGS = (
+    "-MD",
+    "-fno-canonical-system-headers",
+    "-fno-toplevel-reorder",
+    "-frandom-seed",
+    "-specs",
+)
 
 
 def clang_flags(gcc_arguments: list[str]) -> list[str]:
