@@ -31,7 +31,7 @@ void Walk() { depth = WalkStack(code, frames); }
 std::string NameOf(FrameId frame) {
   if (frame == kTruncatedFrame) return "[truncated]";
   if (frame == kBrokenFrame) return "[broken]";
-  if (frame == kGeneratedFrame) return "[generated]";
+  if (code.frames()[frame].module == kNoModule) return "[generated]";
   struct Sink final : NameSink {
     void OnName(FrameId /*frame*/, std::string_view text) override {
       name = text;
