@@ -23,6 +23,20 @@ conda_environment(
     ]
 ]
 
+[
+    conda_environment(
+        name = "jdk" + version,
+        files = {"java": "bin/java"},
+        spec = "//tools:envs/jdk{}.txt".format(version),
+    )
+    for version in [
+        "8",
+        "11",
+        "17",
+        "25",
+    ]
+]
+
 conda_environment(
     name = "pprof",
     files = {"pprof": "go/pkg/tool/linux_amd64/pprof"},

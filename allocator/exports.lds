@@ -13,7 +13,7 @@
 
     execve; execveat; fexecve; execv; execvp; execvpe; execl; execle; execlp;
     posix_spawn; posix_spawnp; system; popen;
-    unshare; setns; dlclose;
+    unshare; setns; dlclose; dlsym;
   local:
     *;
 };

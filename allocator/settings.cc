@@ -48,6 +48,10 @@ constexpr Variable kVariables[] = {
      }},
     {"HELDMEM_EVERY", "a period of 10ms or more, such as 30s or 5m, or off",
      ApplyPeriod},
+    {"HELDMEM_JVM", "on or off",
+     [](std::string_view value, Settings& settings) {
+       return Assign(ParseSwitch(value), settings.java_frames);
+     }},
     {"HELDMEM_KEEP", "a size such as 100M",
      [](std::string_view value, Settings& settings) {
        return Assign(ParseSize(value), settings.keep_bytes);

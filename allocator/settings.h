@@ -22,6 +22,7 @@ struct Settings {
   int signal = SIGUSR2;       // 0 for none.
   uint64_t every_millis = 0;  // 0 for never.
   bool at_exit = false;
+  bool java_frames = true;
   uint64_t keep_bytes = uint64_t{256} << 20;
 
   // These point into the environment.

@@ -17,6 +17,7 @@
 #include "base/fork.h"
 #include "base/log.h"
 #include "base/syscall.h"
+#include "unwind/java/jvm.h"
 #include "unwind/launch.h"
 #include "unwind/loaded_object.h"
 
@@ -40,11 +41,14 @@ uint64_t Seed() {
       profiling ? std::optional(settings.sample_interval) : std::nullopt,
       Seed());
   if (profiling) StartTracking(settings.sample_interval);
+  // A backend may call dlsym as it starts.
+  BindLoaderFunctions();
   ChooseBackend(settings.preload, profiling);
   BindLibcAliases();
   BindOperators();
   BindSignalFunctions();
   BindProcessFunctions();
+  if (profiling) WatchForJvm(settings.java_frames);
 }
 
 void AfterForkInChild() {

@@ -61,6 +61,12 @@ void* Arena::Allocate(size_t size) {
   return piece;
 }
 
+const char* Arena::Copy(std::string_view text) {
+  auto* copy = static_cast<char*>(Allocate(text.size() + 1));
+  if (copy != nullptr) std::ranges::copy(text, copy);
+  return copy;
+}
+
 void Arena::Clear() {
   while (newest_ != nullptr) {
     Block* block = std::exchange(newest_, newest_->previous);

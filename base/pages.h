@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -123,6 +124,8 @@ class StableVector {
 class Arena {
  public:
   void* Allocate(size_t size);
+  // With a zero byte after it.
+  const char* Copy(std::string_view text);
   void Clear();
 
  private:

@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "in_process_library", "unit_test")
 
-package(default_visibility = ["//allocator:__subpackages__"])
+package(default_visibility = ["//allocator:__subpackages__", "//unwind:__subpackages__"])
 
 in_process_library(
     name = "elf",
@@ -57,6 +57,7 @@ in_process_library(
         "frame_names.cc",
         "libunwind_runtime.cc",
         "libunwind_runtime.h",
+        "perf_map.cc",
         "stack_reader.cc",
         "stack_reader.h",
         "stack_walker.cc",
@@ -66,6 +67,7 @@ in_process_library(
         "code_map.h",
         "frame_names.h",
         "frame_rule.h",
+        "perf_map.h",
         "stack_walker.h",
         "step_cache.h",
     ],

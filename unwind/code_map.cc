@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/probe.h"
 #include "base/side_stack.h"
 #include "base/signal_block.h"
 #include "base/text.h"
@@ -19,6 +20,25 @@ namespace {
 constexpr size_t kSideStackSize = size_t{64} << 10;
 
 constexpr Step kBrokenStep(kHiddenFrame, {.kind = FrameRule::kUnknown});
+
+// A runtime can generate code for ever. Later frames go without names.
+constexpr uint32_t kMostGeneratedFrames = 1 << 17;
+
+constexpr FrameRule kGeneratedRule = {
+    FrameRule::kGenerated, kFramePointerRule.offset_words,
+    kFramePointerRule.rbp_slot, kFramePointerRule.rbx_slot};
+
+// Trampolines, such as Python's, may keep no frame pointer. But they return
+// right after their call, with "add $N, %rsp; ret".
+FrameRule RuleFromEpilogue(uintptr_t pc) {
+  std::array<uint8_t, 5> code;
+  if (ProbeAndRead(reinterpret_cast<const decltype(code)*>(pc), &code) &&
+      code[0] == 0x48 && code[1] == 0x83 && code[2] == 0xc4 &&
+      code[3] % 8 == 0 && code[3] < 0x80 && code[4] == 0xc3) {
+    return {.kind = FrameRule::kFromRsp, .offset_words = code[3] / 8U + 1};
+  }
+  return kGeneratedRule;
+}
 
 uint64_t HashFrame(uint32_t module, uint64_t address) {
   return SpreadBits(uint64_t{module} << 40 ^ address);
@@ -46,32 +66,37 @@ void CodeMap::Exclusively(Function function) {
   CallOnStack({side_stack_, kSideStackSize}, function);
 }
 
-Step CodeMap::Learn(uintptr_t pc, bool interrupted) {
+Step CodeMap::Learn(uintptr_t pc, bool interrupted, bool guessed) {
   std::optional<Step> step;
   Exclusively([&] {
     step = cache_.Find(Key(pc, interrupted));
     if (step) return;
-    step = Describe(pc, interrupted);
+    step = Describe(pc, interrupted, guessed);
     if (step) cache_.Add(Key(pc, interrupted), *step);
   });
   return step.value_or(kBrokenStep);
 }
 
 // Returns nothing when it lacks memory, so that the answer is not cached.
-std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted) {
+std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
+                                      bool guessed) {
   const uintptr_t address = interrupted ? pc : pc - 1;
   const Placement* placement = FindPlacement(address);
   if (placement == nullptr) {
     const link_map* object = FindObject(address);
-    if (object == nullptr) {
-      return Step(kGeneratedFrame, kFramePointerRule);
-    }
+    if (object == nullptr) return DescribeGenerated(address, guessed);
     placement = Place(*object);
     if (placement == nullptr) return std::nullopt;
   }
 
   const uint32_t module = placement->module;
   const uintptr_t bias = placement->bias;
+  // Other things get mapped in the gaps between a module's segments.
+  if (!modules_[module].layout.code.Contains(address - bias)) {
+    return modules_[module].layout.FlagsAt(address - bias) == 0
+               ? DescribeGenerated(address, guessed)
+               : kBrokenStep;
+  }
   if (const std::optional<FrameId> known = FindFrame(module, address - bias)) {
     return frames_[*known].step;
   }
@@ -83,6 +108,20 @@ std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted) {
   if (!frame) frame = AddFrame(module, site.address - bias, site.rule);
   if (!frame) return std::nullopt;
   return Step(*frame, site.rule);
+}
+
+std::optional<Step> CodeMap::DescribeGenerated(uintptr_t address,
+                                               bool guessed) {
+  if (!IsReadable(address)) return std::nullopt;
+  // What a guess leads to could be unmapped under us, so it is not read.
+  const FrameRule rule =
+      guessed ? kGeneratedRule : RuleFromEpilogue(address + 1);
+  std::optional<FrameId> frame = FindFrame(kNoModule, address);
+  if (!frame && generated_frames_ < kMostGeneratedFrames) {
+    ++generated_frames_;
+    frame = AddFrame(kNoModule, address, rule);
+  }
+  return Step(frame.value_or(kGeneratedFrame), rule);
 }
 
 CodeMap::Placement* CodeMap::FindPlacement(uintptr_t address) {
@@ -130,7 +169,7 @@ std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
       return i;
     }
   }
-  const char* kept_path = KeepString(path.view());
+  const char* kept_path = strings_.Copy(path.view());
   if (kept_path == nullptr ||
       !modules_.Append({kept_path, layout, object.l_addr, WallNanos()})) {
     return std::nullopt;
@@ -151,18 +190,12 @@ std::optional<FrameId> CodeMap::AddFrame(uint32_t module, uint64_t address,
     if (!frames_.Append({kNoModule, 0, {}, nullptr})) return std::nullopt;
   }
   const FrameId id = frames_.size();
-  if (id == Step::kMaxFrames ||
+  if (id == kFirstJavaFrame ||
       !frames_.Append({module, address, Step(id, rule), nullptr}) ||
       !frame_index_.Add(HashFrame(module, address), id)) {
     return std::nullopt;
   }
   return id;
-}
-
-const char* CodeMap::KeepString(std::string_view text) {
-  auto* copy = static_cast<char*>(strings_.Allocate(text.size() + 1));
-  if (copy != nullptr) std::ranges::copy(text, copy);
-  return copy;
 }
 
 void CodeMap::ForgetObject(const link_map* object) {
@@ -205,8 +238,8 @@ void CodeMap::KeepNamesOf(Placement& placement) {
       std::atomic_ref(frames_[query.tag].kept_name)
           .store(query.name == 0
                      ? ""
-                     : KeepString(ReadSymbolName(memory, placement.exports,
-                                                 query.name, name)),
+                     : strings_.Copy(ReadSymbolName(memory, placement.exports,
+                                                    query.name, name)),
                  std::memory_order_release);
     }
   }

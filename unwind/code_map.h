@@ -31,7 +31,7 @@ struct Module {
 inline constexpr uint32_t kNoModule = UINT32_MAX;
 
 struct Frame {
-  uint32_t module;
+  uint32_t module;   // kNoModule for generated code.
   uint64_t address;  // In the module's own addresses.
   Step step;
   // Its exported name, saved when the library was closed; or null. Read and
@@ -61,13 +61,14 @@ class CodeMap {
   }
 
   // The step from the frame whose next instruction is at `pc`. Takes no lock
-  // once it has seen `pc`.
-  Step StepAt(uintptr_t pc, bool interrupted) {
+  // once it has seen `pc`. A `guessed` one came from a frame pointer, and may
+  // be the address of anything.
+  Step StepAt(uintptr_t pc, bool interrupted, bool guessed) {
     const std::optional<Step> cached = cache_.Find(Key(pc, interrupted));
     if (cached) [[likely]] {
       return *cached;
     }
-    return Learn(pc, interrupted);
+    return Learn(pc, interrupted, guessed);
   }
 
   // Must be called before other code can be loaded at the object's address.
@@ -96,8 +97,9 @@ class CodeMap {
   template <typename Function>
   void Exclusively(Function function);
 
-  Step Learn(uintptr_t pc, bool interrupted);
-  std::optional<Step> Describe(uintptr_t pc, bool interrupted);
+  Step Learn(uintptr_t pc, bool interrupted, bool guessed);
+  std::optional<Step> Describe(uintptr_t pc, bool interrupted, bool guessed);
+  std::optional<Step> DescribeGenerated(uintptr_t address, bool guessed);
   Placement* FindPlacement(uintptr_t address);
   Placement* Place(const link_map& object);
   std::optional<uint32_t> InternModule(const link_map& object,
@@ -106,7 +108,6 @@ class CodeMap {
   std::optional<FrameId> AddFrame(uint32_t module, uint64_t address,
                                   FrameRule rule);
   void KeepNamesOf(Placement& placement);
-  const char* KeepString(std::string_view text);
 
   WatchFunction watch_ = nullptr;
   const link_map* hidden_ = nullptr;
@@ -119,6 +120,7 @@ class CodeMap {
   StableVector<Placement> placements_;
   StableVector<Frame> frames_;
   HashIndex frame_index_;
+  uint32_t generated_frames_ = 0;
   Arena strings_;
   char* side_stack_ = nullptr;
 };

@@ -12,9 +12,6 @@
 namespace heldmem {
 namespace {
 
-// Longer names are cut.
-constexpr size_t kLongestName = 8192;
-
 bool IsExecutable(const Module& module) { return module.path[0] == '\0'; }
 
 bool IsSameBuild(const File& file, const Module& module, bool may_be_replaced) {

@@ -13,6 +13,9 @@
 
 namespace heldmem {
 
+// Longer names are cut.
+inline constexpr size_t kLongestName = 8192;
+
 class NameSink {
  public:
   // `name` is empty if no symbol is known to hold the frame.

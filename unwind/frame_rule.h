@@ -17,6 +17,7 @@ struct FrameRule {
     kRealigned,  // CFA = *(rbp - offset), and the caller's rbp is *rbp.
     kSignal,     // A ucontext_t lies at rsp.
     kOutermost,  // There is no caller.
+    kGenerated,  // As kFromRbp, for code that no module holds.
   };
 
   static constexpr uint32_t kMaxOffsetWords = (1U << 23) - 1;
@@ -44,13 +45,15 @@ inline constexpr FrameId kHiddenFrame = 0;  // Never stored in a stack.
 inline constexpr FrameId kTruncatedFrame = 1;
 inline constexpr FrameId kBrokenFrame = 2;
 inline constexpr FrameId kGeneratedFrame = 3;
-inline constexpr FrameId kFirstOrdinaryFrame = 4;
+inline constexpr FrameId kNoJavaFramesFrame = 4;
+inline constexpr FrameId kUnknownMethodFrame = 5;
+// From here on, frames of the CodeMap, and then JavaFrames.
+inline constexpr FrameId kFirstOrdinaryFrame = 6;
+inline constexpr FrameId kFirstJavaFrame = 1U << 26;
 
 // A frame's id and rule in one word, which threads can share without a lock.
 class Step {
  public:
-  static constexpr FrameId kMaxFrames = 1U << 26;
-
   constexpr Step() = default;
   constexpr Step(FrameId frame, FrameRule rule)
       : bits_(uint64_t{frame} << 38 | uint64_t{rule.offset_words} << 15 |

@@ -27,7 +27,7 @@ struct GnuHash {
 }  // namespace
 
 LoadedObject::LoadedObject(uintptr_t bias, const Elf64_Dyn* dynamic)
-    : bias_(bias) {
+    : bias_(bias), dynamic_(dynamic) {
   const char* strings = nullptr;
   const Elf64_Rela* data = nullptr;
   const Elf64_Rela* calls = nullptr;
@@ -127,6 +127,16 @@ void* LoadedObject::FindAddress(std::string_view name) const {
     return reinterpret_cast<void* (*)()>(address)();
   }
   return reinterpret_cast<void*>(address);
+}
+
+bool LoadedObject::Needs(std::string_view library) const {
+  for (const Elf64_Dyn* entry = dynamic_;
+       entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED &&
+        strings_.data() + entry->d_un.d_val == library)
+      return true;
+  }
+  return false;
 }
 
 std::span<const Elf64_Sym> LoadedObject::symbols() const {

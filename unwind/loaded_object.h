@@ -27,6 +27,9 @@ class LoadedObject {
   // What a reference to that symbol would be bound to, or null.
   void* FindAddress(std::string_view name) const;
 
+  // Whether it names `library` as a direct dependency.
+  bool Needs(std::string_view library) const;
+
   std::span<const Elf64_Sym> symbols() const;
   std::string_view strings() const { return strings_; }
   std::span<const Elf64_Rela> data_relocations() const { return data_; }
@@ -46,6 +49,7 @@ class LoadedObject {
   uint32_t FindInSysvHash(std::string_view name) const;
 
   uintptr_t bias_;
+  const Elf64_Dyn* dynamic_;
   const Elf64_Sym* symbols_ = nullptr;
   const uint16_t* versions_ = nullptr;
   const uint32_t* gnu_hash_ = nullptr;

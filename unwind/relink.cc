@@ -48,7 +48,9 @@ class WriteAccess {
   std::optional<int> restore_;
 };
 
-void RebindReferences(const link_map& user, const LoadedObject& owner,
+}  // namespace
+
+void RebindReferences(const link_map& user, const link_map& owner,
                       std::span<const Redirect> redirects) {
   const LoadedObject object(user);
   for (const auto relocations :
@@ -64,7 +66,7 @@ void RebindReferences(const link_map& user, const LoadedObject& owner,
       void* place = reinterpret_cast<void*>(user.l_addr + relocation.r_offset);
       auto* slot = static_cast<void**>(place);
       if (redirect == redirects.end() || *slot == nullptr ||
-          *slot != owner.FindAddress(redirect->name)) {
+          *slot != LoadedObject(owner).FindAddress(redirect->name)) {
         continue;
       }
       if (const WriteAccess access(user, place, place); access) {
@@ -73,8 +75,6 @@ void RebindReferences(const link_map& user, const LoadedObject& owner,
     }
   }
 }
-
-}  // namespace
 
 void RedirectExports(const link_map& owner,
                      std::span<const Redirect> redirects) {
@@ -95,10 +95,9 @@ void RedirectExports(const link_map& owner,
 }
 
 void Interpose(const link_map& owner, std::span<const Redirect> redirects) {
-  const LoadedObject object(owner);
   for (const link_map* user = MainObject(); user != nullptr;
        user = user->l_next) {
-    if (user != &owner) RebindReferences(*user, object, redirects);
+    if (user != &owner) RebindReferences(*user, owner, redirects);
   }
   RedirectExports(owner, redirects);
 }

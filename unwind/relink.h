@@ -1,6 +1,6 @@
 // Changes what the dynamic loader binds a name to, in this process alone. For
 // names that must be interposed in some processes and absent from others, which
-// a fixed list of exports cannot express. Call before other threads exist.
+// a fixed list of exports cannot express.
 
 #ifndef HELDMEM_UNWIND_RELINK_H_
 #define HELDMEM_UNWIND_RELINK_H_
@@ -22,7 +22,11 @@ struct Redirect {
 void RedirectExports(const link_map& owner,
                      std::span<const Redirect> redirects);
 
-// As RedirectExports, and also changes the references that are already bound.
+// Changes the references in `user` that are already bound to `owner`.
+void RebindReferences(const link_map& user, const link_map& owner,
+                      std::span<const Redirect> redirects);
+
+// Both, for every loaded object. Call before other threads exist.
 void Interpose(const link_map& owner, std::span<const Redirect> redirects);
 
 }  // namespace heldmem

@@ -67,7 +67,8 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
 
 }  // namespace
 
-[[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames) {
+[[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
+                                   GeneratedFrame* stop) {
   Registers now = {};
   uintptr_t saved[2];
   asm volatile(
@@ -84,17 +85,21 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
 
   StackReader stack(now.sp);
   size_t depth = 0;
+  bool guessed = false;
   const auto end_with = [&](FrameId marker) {
     frames[depth] = marker;
     return depth + 1;
   };
   for (size_t steps = frames.size() + kMaxSkippedFrames; steps > 0; --steps) {
     if (now.pc < kPageSize || now.pc >> 56 != 0) return end_with(kBrokenFrame);
-    const Step step = code.StepAt(now.pc, now.interrupted);
-    const bool repeats_generated = step.frame() == kGeneratedFrame &&
-                                   depth > 0 &&
-                                   frames[depth - 1] == kGeneratedFrame;
-    if (step.frame() != kHiddenFrame && !repeats_generated) {
+    const Step step = code.StepAt(now.pc, now.interrupted, guessed);
+    guessed = step.kind() == FrameRule::kGenerated;
+    if (guessed && stop != nullptr) {
+      *stop = {now.pc, now.sp, 0};
+      stack.Read(now.rbp_at, &stop->fp);
+      return depth;
+    }
+    if (step.frame() != kHiddenFrame) {
       if (depth + 1 == frames.size()) break;
       frames[depth++] = step.frame();
     }

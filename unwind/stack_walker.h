@@ -10,10 +10,21 @@
 
 namespace heldmem {
 
+// The registers of a frame of generated code, at its call.
+struct GeneratedFrame {
+  uintptr_t pc;
+  uintptr_t sp;
+  uintptr_t fp;
+};
+
 // Writes the calling thread's frames to `frames`, innermost first, and returns
 // how many. A stack that is not whole ends in kTruncatedFrame or kBrokenFrame.
 // Safe in a signal handler, and needs a few hundred bytes of stack.
-size_t WalkStack(CodeMap& code, std::span<FrameId> frames);
+//
+// Given `stop`, it ends before the first generated frame, and describes that
+// there.
+size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
+                 GeneratedFrame* stop = nullptr);
 
 }  // namespace heldmem
 

@@ -94,7 +94,9 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
                       std::make_index_sequence<std::size(kEndingCalls)>());
   }
   // Before its constructor, mimalloc cannot even free a null pointer.
-  if (mimalloc != &object) backend.free(backend.malloc(1));
+  void (*mi_process_init)() = nullptr;
+  Bind(library, "mi_process_init", mi_process_init);
+  if (mimalloc != &object && mi_process_init != nullptr) mi_process_init();
   identity.object = mimalloc;
   identity.name = "mimalloc";
   DescribeVersion(library, identity.version);

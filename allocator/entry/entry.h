@@ -11,6 +11,7 @@ void BindOperators();
 
 void BindSignalFunctions();
 void BindProcessFunctions();
+void BindLoaderFunctions();
 
 }  // namespace heldmem
 

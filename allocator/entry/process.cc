@@ -1,8 +1,7 @@
-// Calls that replace the program, start another, need it to be single-threaded,
-// or unload code. Each is passed on unchanged, with our traces out of its way.
+// Calls that replace the program, start another, or need it to be
+// single-threaded. Each is passed on unchanged, with our traces out of its way.
 
 #include <alloca.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <spawn.h>
@@ -17,7 +16,6 @@
 #include "allocator/entry/entry.h"
 #include "allocator/entry/export.h"
 #include "allocator/host.h"
-#include "allocator/profile/tracking.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
@@ -47,7 +45,6 @@ struct {
   FILE* (*popen)(const char*, const char*);
   int (*unshare)(int);
   int (*setns)(int, int);
-  int (*dlclose)(void*);
 } next;
 
 template <typename Function, typename... Args>
@@ -121,7 +118,6 @@ void BindProcessFunctions() {
   BindToNext("popen", next.popen);
   BindToNext("unshare", next.unshare);
   BindToNext("setns", next.setns);
-  BindToNext("dlclose", next.dlclose);
 }
 
 extern "C" {
@@ -215,13 +211,6 @@ HELDMEM_EXPORT int unshare(int flags) noexcept {
 
 HELDMEM_EXPORT int setns(int file, int type) noexcept {
   return CallAlone(next.setns, file, type);
-}
-
-HELDMEM_EXPORT int dlclose(void* handle) noexcept {
-  Bootstrap();
-  // In glibc, a handle is the object's link_map.
-  code_map.KeepNames(static_cast<const link_map*>(handle));
-  return next.dlclose(handle);
 }
 
 }  // extern "C"

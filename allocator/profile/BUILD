@@ -43,6 +43,7 @@ in_process_library(
         ":tables",
         "//base",
         "//unwind",
+        "//unwind/java",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "base/hash_index.h"
 #include "base/pages.h"
 #include "base/syscall.h"
+#include "unwind/java/jvm.h"
 
 namespace heldmem {
 
@@ -45,9 +46,13 @@ class FrameBuffer {
     return {frames_, frames_ == nullptr ? 0 : kMaxStackDepth};
   }
 
+  // For WalkMixedStack. Only a JVM ever touches it.
+  void* scratch() const { return frames_ + kMaxStackDepth; }
+
  private:
   static constexpr size_t kShelves = 32;
-  static constexpr size_t kBytes = kMaxStackDepth * sizeof(FrameId);
+  static constexpr size_t kBytes =
+      kMaxStackDepth * sizeof(FrameId) + MixedStackScratch(kMaxStackDepth);
 
   // Each thread starts its search at a shelf of its own.
   static std::atomic<FrameId*>& Shelf(size_t step) {

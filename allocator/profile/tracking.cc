@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/float_guard.h"
 #include "unwind/find_object.h"
+#include "unwind/java/jvm.h"
 #include "unwind/loaded_object.h"
-#include "unwind/stack_walker.h"
 
 namespace heldmem {
 
@@ -41,7 +41,8 @@ void RecordBlock(const void* block, size_t size, RecordId replaces) {
     heap_profile.EndMove(replaces, /*still_in_place=*/false);
     return heap_profile.CountLoss(size, scale);
   }
-  const size_t depth = WalkStack(code_map, buffer.frames());
+  const size_t depth =
+      WalkMixedStack(code_map, buffer.frames(), buffer.scratch());
   heap_profile.Record({AddressOf(block), size, scale, CoarseMillis(),
                        buffer.frames().first(depth)},
                       replaces);

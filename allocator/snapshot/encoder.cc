@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "base/syscall.h"
 #include "schema/format.h"
+#include "unwind/java/jvm.h"
 
 namespace heldmem {
 namespace {
@@ -72,6 +73,7 @@ void WriteProcess(const SnapshotLabel& label, std::optional<uint64_t> resident,
   proto.Bytes(Process::kReason, label.reason);
   proto.Bytes(Process::kGlibcVersion, gnu_get_libc_version());
   proto.Bytes(Process::kHeldmemVersion, kHeldmemVersion);
+  proto.Number(Process::kJvm, static_cast<uint64_t>(StateOfJvm()));
   if (resident) proto.PresentNumber(Process::kResidentBytes, *resident);
 }
 
@@ -137,7 +139,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
 
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
-                  std::span<bool> used, ProfileStream& out) {
+                  UsedFrames& used, ProfileStream& out) {
   Stack buffer[256];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
     const std::span<Stack> batch(
@@ -145,7 +147,7 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
     if (!heap_profile.CopyStacks(id, batch)) return out.Fail(EDEADLK);
     for (const Stack& stack : batch) {
       if (!stack.vacant()) {
-        for (const FrameId frame : stack.view()) used[frame] = true;
+        for (const FrameId frame : stack.view()) used.Add(frame);
         out.Message(Profile::kSample, [&](ProtoWriter& proto) {
           WriteSample(id, stack, cohorts, proto);
         });
@@ -164,10 +166,8 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
   }
-  MappedArray<bool> used;
-  if (!used.Reset(std::max(code_map.frames().size(), kFirstOrdinaryFrame))) {
-    return ENOMEM;
-  }
+  UsedFrames used;
+  if (!used.Reset()) return ENOMEM;
 
   ProfileStream out(sink);
   WriteHeader(label, out);
@@ -178,8 +178,8 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   out.Message(Profile::kSampling, [&](ProtoWriter& proto) {
     WriteSampling(extent, table_bytes, proto);
   });
-  WriteSamples(extent, cohorts, used.span(), out);
-  WriteLocations(code_map, used.span(), out);
+  WriteSamples(extent, cohorts, used, out);
+  used.Write(label.start_wall_nanos, out);
   out.Number(Profile::kComplete, 1);
   return out.Finish();
 }

@@ -60,7 +60,9 @@ enum class FrameKind {
   kNative = 0,
   kStripped = 1,
   kGenerated = 2,
-  kMarker = 3
+  kMarker = 3,
+  kJava = 4,
+  kThread = 5
 };
 
 struct Location {
@@ -72,7 +74,7 @@ struct Line {
 };
 
 struct Function {
-  enum { kId = 1, kName = 2, kSystemName = 3 };
+  enum { kId = 1, kName = 2, kSystemName = 3, kFilename = 4 };
 };
 
 struct Process {
@@ -84,7 +86,8 @@ struct Process {
     kReason = 5,
     kGlibcVersion = 6,
     kHeldmemVersion = 7,
-    kResidentBytes = 8
+    kResidentBytes = 8,
+    kJvm = 9
   };
 };
 

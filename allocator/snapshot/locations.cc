@@ -3,46 +3,90 @@
 #include <errno.h>
 
 #include <algorithm>
+#include <atomic>
 
+#include "allocator/profile/tracking.h"
 #include "allocator/snapshot/fields.h"
 #include "base/syscall.h"
 #include "base/text.h"
 #include "schema/format.h"
 #include "unwind/frame_names.h"
+#include "unwind/java/jvm.h"
 #include "unwind/launch.h"
+#include "unwind/perf_map.h"
 
 namespace heldmem {
 namespace {
 
 using field::FrameKind;
 
+struct Position {
+  uint64_t mapping = 0;
+  uint64_t address = 0;
+  uint32_t line = 0;
+};
+
+struct SpecialFrame {
+  FrameId id;
+  std::string_view name;
+  FrameKind kind;
+};
+
+constexpr SpecialFrame kSpecialFrames[] = {
+    {kTruncatedFrame, kTruncatedMarker, FrameKind::kMarker},
+    {kBrokenFrame, kBrokenMarker, FrameKind::kMarker},
+    {kGeneratedFrame, kGeneratedCodeName, FrameKind::kGenerated},
+    {kNoJavaFramesFrame, kNoJavaFramesMarker, FrameKind::kMarker},
+    {kUnknownMethodFrame, kUnknownMethodName, FrameKind::kJava},
+};
+
 class LocationWriter final : public NameSink {
  public:
-  LocationWriter(CodeMap& code, ProfileStream& out) : code_(code), out_(out) {}
+  LocationWriter(uint64_t process_start, ProfileStream& out)
+      : process_start_(process_start), out_(out) {}
 
   void WriteSpecial(FrameId frame, std::string_view name, FrameKind kind) {
     WriteFunction(name);
-    WriteLocation(frame, 0, 0, kind);
+    WriteLocation(frame, kind);
+  }
+
+  void WriteJava(FrameId id, JavaFrame& frame) {
+    const char* name =
+        std::atomic_ref(frame.name).load(std::memory_order_acquire);
+    if (name == nullptr)
+      return WriteSpecial(id, kUnknownMethodName, FrameKind::kJava);
+    WriteFunction(name, frame.file);
+    WriteLocation(id, frame.is_thread ? FrameKind::kThread : FrameKind::kJava,
+                  {.line = frame.line});
   }
 
   void WriteModule(uint32_t module, std::span<SymbolQuery> queries) {
-    module_ = &code_.modules()[module];
+    if (module == kNoModule) {
+      module_ = nullptr;
+      return NameFromPerfMap(OpenPerfMap(process_start_), queries, *this);
+    }
+    module_ = &code_map.modules()[module];
     ModulePath(*module_, &path_);
     WriteMapping();
-    if (!queries.empty()) NameFrames(code_, module, queries, *this);
+    if (!queries.empty()) NameFrames(code_map, module, queries, *this);
   }
 
   void OnName(FrameId frame, std::string_view name) override {
-    const uint64_t address = code_.frames()[frame].address;
+    const uint64_t address = code_map.frames()[frame].address;
+    if (module_ == nullptr) {
+      WriteFunction(name.empty() ? kGeneratedCodeName : name);
+      return WriteLocation(frame, FrameKind::kGenerated, {.address = address});
+    }
     if (name.empty()) {
       WriteFunction(
           Text<300>(Prefix(BaseName(path_.view()), 255), "+0x", Hex{address})
               .view());
-    } else if (name != last_name_.view()) {
+    } else {
       WriteFunction(name);
     }
-    WriteLocation(frame, mappings_, module_->first_bias + address,
-                  name.empty() ? FrameKind::kStripped : FrameKind::kNative);
+    WriteLocation(
+        frame, name.empty() ? FrameKind::kStripped : FrameKind::kNative,
+        {.mapping = mappings_, .address = module_->first_bias + address});
   }
 
  private:
@@ -71,56 +115,63 @@ class LocationWriter final : public NameSink {
     });
   }
 
-  void WriteFunction(std::string_view name) {
+  void WriteFunction(std::string_view name, std::string_view file = {}) {
+    if (name == last_name_.view() && file.empty()) return;
     last_name_.Truncate(0);
-    last_name_.Append(name);
+    if (file.empty()) last_name_.Append(name);
+    const uint64_t file_index = file.empty() ? 0 : out_.String(file);
     const uint64_t name_index = out_.String(name);
     out_.Message(field::Profile::kFunction, [&](ProtoWriter& proto) {
       proto.Number(field::Function::kId, ++functions_);
       // pprof demangles a name that equals its system name.
       proto.Number(field::Function::kName, name_index);
       proto.Number(field::Function::kSystemName, name_index);
+      proto.Number(field::Function::kFilename, file_index);
     });
   }
 
   // In the function that was written last.
-  void WriteLocation(FrameId frame, uint64_t mapping, uint64_t address,
-                     FrameKind kind) {
+  void WriteLocation(FrameId frame, FrameKind kind, Position position = {}) {
     out_.Message(field::Profile::kLocation, [&](ProtoWriter& proto) {
       proto.Number(field::Location::kId, frame);
-      proto.Number(field::Location::kMappingId, mapping);
-      proto.Number(field::Location::kAddress, address);
-      proto.Nested(field::Location::kLine,
-                   [&] { proto.Number(field::Line::kFunctionId, functions_); });
+      proto.Number(field::Location::kMappingId, position.mapping);
+      proto.Number(field::Location::kAddress, position.address);
+      proto.Nested(field::Location::kLine, [&] {
+        proto.Number(field::Line::kFunctionId, functions_);
+        proto.Number(field::Line::kLine, position.line);
+      });
       proto.Number(field::Location::kKind, static_cast<uint64_t>(kind));
     });
   }
 
-  CodeMap& code_;
+  uint64_t process_start_;
   ProfileStream& out_;
-  const Module* module_ = nullptr;
+  const Module* module_ = nullptr;  // Null for generated code.
   Path path_;
-  Text<8200> last_name_;
+  Text<kLongestName + 1> last_name_;
   uint64_t mappings_ = 0;
   uint64_t functions_ = 0;
 };
 
 }  // namespace
 
-void WriteLocations(CodeMap& code, std::span<const bool> used,
-                    ProfileStream& out) {
-  LocationWriter writer(code, out);
-  if (used[kTruncatedFrame]) {
-    writer.WriteSpecial(kTruncatedFrame, kTruncatedMarker, FrameKind::kMarker);
+bool UsedFrames::Reset() {
+  return code_.Reset(std::max(code_map.frames().size(), kFirstOrdinaryFrame)) &&
+         java_.Reset(ThisJavaFrames().frames().size());
+}
+
+void UsedFrames::Write(uint64_t process_start_wall_nanos,
+                       ProfileStream& out) const {
+  LocationWriter writer(process_start_wall_nanos, out);
+  for (const SpecialFrame& frame : kSpecialFrames) {
+    if (code_[frame.id]) writer.WriteSpecial(frame.id, frame.name, frame.kind);
   }
-  if (used[kBrokenFrame]) {
-    writer.WriteSpecial(kBrokenFrame, kBrokenMarker, FrameKind::kMarker);
-  }
-  if (used[kGeneratedFrame]) {
-    writer.WriteSpecial(kGeneratedFrame, kGeneratedCodeName,
-                        FrameKind::kGenerated);
+  for (uint32_t i = 0; i < java_.size(); ++i) {
+    if (java_[i])
+      writer.WriteJava(kFirstJavaFrame + i, ThisJavaFrames().frames()[i]);
   }
 
+  const std::span<const bool> used = code_.span();
   MappedArray<SymbolQuery> storage;
   if (!storage.Reset(
           std::ranges::count(used.subspan(kFirstOrdinaryFrame), true))) {
@@ -129,15 +180,15 @@ void WriteLocations(CodeMap& code, std::span<const bool> used,
   size_t count = 0;
   for (FrameId id = kFirstOrdinaryFrame; id < used.size(); ++id) {
     if (used[id]) {
-      storage[count++] = {.address = code.frames()[id].address, .tag = id};
+      storage[count++] = {.address = code_map.frames()[id].address, .tag = id};
     }
   }
 
   // pprof takes the first mapping for the executable.
   const std::optional<uint32_t> executable =
-      code.ModuleAt(ThisLaunch().program_headers);
+      code_map.ModuleAt(ThisLaunch().program_headers);
   const auto module_of = [&](const SymbolQuery& query) {
-    return code.frames()[query.tag].module;
+    return code_map.frames()[query.tag].module;
   };
   std::span<SymbolQuery> rest = storage.span();
   std::ranges::sort(rest, {}, [&](const SymbolQuery& query) {

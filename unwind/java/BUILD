@@ -1,0 +1,26 @@
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+in_process_library(
+    name = "java",
+    srcs = [
+        "call_trace.cc",
+        "call_trace.h",
+        "java_frames.cc",
+        "jvm.cc",
+        "method_name.cc",
+        "method_namer.cc",
+        "method_namer.h",
+    ],
+    hdrs = [
+        "java_frames.h",
+        "jvm.h",
+        "method_name.h",
+    ],
+    visibility = ["//allocator:__subpackages__"],
+    deps = [
+        "//base",
+        "//unwind",
+        "@toolchain//:jni",
+        "@toolchain//:xxhash",
+    ],
+)

@@ -1,0 +1,76 @@
+#include "unwind/java/call_trace.h"
+
+#include <ucontext.h>
+
+#include <cstring>
+#include <new>
+
+#include "base/probe.h"
+
+namespace heldmem {
+
+struct CallFrame {
+  jint bytecode_index;
+  jmethodID method;
+};
+
+struct CallTrace {
+  JNIEnv* jni;
+  jint frame_count;  // Or a negative reason for failing.
+  CallFrame* frames;
+};
+
+namespace {
+
+// The thread counts as running Java code, and the top frame gave no way in.
+constexpr jint kUnknownJavaFrame = -5;
+constexpr jint kUnwalkableJavaFrame = -6;
+
+constexpr uintptr_t kLargestStubFrame = 1024;
+
+void Ask(GetCallTraceFunction* function, const GeneratedFrame& top,
+         size_t depth, ucontext_t& context, CallTrace& trace) {
+  greg_t* registers = context.uc_mcontext.gregs;
+  registers[REG_RIP] = static_cast<greg_t>(top.pc);
+  registers[REG_RSP] = static_cast<greg_t>(top.sp);
+  registers[REG_RBP] = static_cast<greg_t>(top.fp);
+  function(&trace, static_cast<jint>(depth), &context);
+}
+
+}  // namespace
+
+std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
+                                           JNIEnv* jni,
+                                           const GeneratedFrame& top,
+                                           size_t depth, void* scratch) {
+  static_assert(sizeof(ucontext_t) <= 1024 && sizeof(CallFrame) == 16);
+  auto& context = *new (scratch) ucontext_t{};
+  auto* frames =
+      reinterpret_cast<CallFrame*>(static_cast<char*>(scratch) + 1024);
+  CallTrace trace = {jni, 0, frames};
+  Ask(function, top, depth, context, trace);
+
+  // A critical FFM call leaves no record of its caller. Its stub keeps a frame
+  // pointer, so start again from the method that called the stub.
+  struct {
+    uintptr_t fp, pc;
+  } saved;
+  if ((trace.frame_count == kUnknownJavaFrame ||
+       trace.frame_count == kUnwalkableJavaFrame) &&
+      top.fp - top.sp <= kLargestStubFrame &&
+      ProbeAndRead(reinterpret_cast<const decltype(saved)*>(top.fp), &saved)) {
+    Ask(function, {saved.pc, top.fp + sizeof saved, saved.fp}, depth, context,
+        trace);
+  }
+
+  // In place: each site is smaller than the frame that it replaces.
+  const size_t count = trace.frame_count > 0 ? trace.frame_count : 0;
+  auto* sites = reinterpret_cast<BytecodeSite*>(frames);
+  for (size_t i = 0; i < count; ++i) {
+    const BytecodeSite site(frames[i].method, frames[i].bytecode_index);
+    memcpy(static_cast<void*>(&sites[i]), &site, sizeof site);
+  }
+  return {sites, count};
+}
+
+}  // namespace heldmem

@@ -1,0 +1,30 @@
+// HotSpot's AsyncGetCallTrace, which no header declares.
+
+#include <jni.h>
+
+#include <cstddef>
+#include <span>
+
+#include "unwind/java/java_frames.h"
+#include "unwind/stack_walker.h"
+
+#ifndef HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
+#define HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
+
+namespace heldmem {
+
+struct CallTrace;
+using GetCallTraceFunction = void(CallTrace* trace, jint depth, void* ucontext);
+
+// The calling thread's Java frames, innermost first and `depth` at most; none
+// if the JVM cannot walk them now. `top` is where native code was called from,
+// if that is known. The result lies in `scratch`, of MixedStackScratch(depth)
+// bytes.
+std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
+                                           JNIEnv* jni,
+                                           const GeneratedFrame& top,
+                                           size_t depth, void* scratch);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_UNWIND_JAVA_CALL_TRACE_H_

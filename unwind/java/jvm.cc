@@ -1,0 +1,210 @@
+#include "unwind/java/jvm.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "base/fork.h"
+#include "base/syscall.h"
+#include "base/text.h"
+#include "unwind/find_object.h"
+#include "unwind/java/call_trace.h"
+#include "unwind/java/method_namer.h"
+#include "unwind/loaded_object.h"
+#include "unwind/relink.h"
+#include "unwind/stack_walker.h"
+
+namespace heldmem {
+namespace {
+
+constexpr const char* kCreateName = "JNI_CreateJavaVM";
+
+bool watching = false;
+bool wanted = false;
+
+// Leaving kNone confers the right to set the next three, which is done before
+// the JVM starts.
+std::atomic<JvmState> state = JvmState::kNone;
+decltype(&JNI_CreateJavaVM) create_jvm = nullptr;
+GetCallTraceFunction* get_call_trace = nullptr;
+std::atomic<uintptr_t> libjvm_bias = 0;
+
+// Set while the JVM can be asked for stacks, which is only in the process that
+// started it. Publishes `vm_epoch`.
+std::atomic<JavaVM*> running_vm = nullptr;
+uint16_t vm_epoch = 0;
+
+constinit JavaFrames java_frames;
+constinit MethodNamer namer(java_frames);
+
+bool Attach(JavaVM* vm, JNIEnv* jni) {
+  jvmtiEnv* jvmti = nullptr;
+  if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_0) != JNI_OK)
+    return false;
+  jvmtiCapabilities capabilities = {};
+  capabilities.can_get_line_numbers = 1;
+  capabilities.can_get_source_file_name = 1;
+  jvmti->AddCapabilities(&capabilities);
+
+  jvmtiEventCallbacks callbacks = {};
+  // AsyncGetCallTrace refuses to work unless this event is on.
+  callbacks.ClassLoad = [](jvmtiEnv*, JNIEnv*, jthread, jclass) {};
+  callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv*, jthread, jclass type) {
+    namer.OnClassPrepared(type);
+  };
+  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
+    if (running_vm.exchange(nullptr) != nullptr) namer.Stop();
+  };
+  const auto enable = [&](jvmtiEvent event) {
+    return jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr) ==
+           JVMTI_ERROR_NONE;
+  };
+  // Older JVMs have a shorter list of callbacks.
+  constexpr jint kCallbackBytes = offsetof(jvmtiEventCallbacks, VMStart);
+  if (jvmti->SetEventCallbacks(&callbacks, kCallbackBytes) !=
+          JVMTI_ERROR_NONE ||
+      !enable(JVMTI_EVENT_VM_DEATH) || !enable(JVMTI_EVENT_CLASS_LOAD) ||
+      !namer.Start(jvmti, jni)) {
+    return false;
+  }
+  vm_epoch = ForkEpoch();
+  running_vm = vm;
+  return true;
+}
+
+jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
+  const jint result = create_jvm(vm, jni, arguments);
+  if (result == JNI_OK && state == JvmState::kHotspotUnreached &&
+      Attach(*vm, static_cast<JNIEnv*>(*jni))) {
+    state = JvmState::kHotspot;
+  }
+  return result;
+}
+
+// Returns whether `libjvm`'s JNI_CreateJavaVM should be relinked.
+bool Adopt(const link_map& libjvm) {
+  const LoadedObject object(libjvm);
+  void* asgct = object.FindAddress("AsyncGetCallTrace");
+  // OpenJ9 has that function too, but asserts when it is called from malloc.
+  const JvmState found = !IsHotspot(libjvm) ? JvmState::kOther
+                         : wanted           ? JvmState::kHotspotUnreached
+                                            : JvmState::kHotspotOff;
+  JvmState none = JvmState::kNone;
+  if (!state.compare_exchange_strong(none, found) ||
+      found != JvmState::kHotspotUnreached || asgct == nullptr) {
+    return false;
+  }
+  create_jvm =
+      reinterpret_cast<decltype(create_jvm)>(object.FindAddress(kCreateName));
+  get_call_trace = reinterpret_cast<GetCallTraceFunction*>(asgct);
+  libjvm_bias = libjvm.l_addr;
+  return true;
+}
+
+bool IsInModuleAt(const CodeMap& code, FrameId frame, uintptr_t bias) {
+  if (frame < kFirstOrdinaryFrame) return false;
+  const uint32_t module = code.frames()[frame].module;
+  return module != kNoModule && code.modules()[module].first_bias == bias;
+}
+
+// Says what a thread of the JVM's is for, even if libjvm.so is stripped.
+std::optional<FrameId> LabelOfThisThread() {
+  char buffer[17] = {};
+  Syscall(SYS_prctl, PR_GET_NAME, buffer);
+  const std::string_view name = buffer;
+  return java_frames.ThreadFrame(
+      Text<32>("[thread ",
+               Prefix(name, name.find_last_not_of("0123456789#- ") + 1), ']')
+          .view());
+}
+
+// Returns how many frames it wrote: at least one.
+size_t WalkJavaFrames(JNIEnv* jni, const GeneratedFrame& top,
+                      std::span<FrameId> frames, void* scratch) {
+  const std::span<const BytecodeSite> sites =
+      GetCallTrace(get_call_trace, jni, top, frames.size(), scratch);
+  if (sites.empty()) {
+    frames[0] = kNoJavaFramesFrame;
+    return 1;
+  }
+  namer.Identify(sites, frames);
+  if (sites.size() == frames.size()) frames.back() = kTruncatedFrame;
+  return sites.size();
+}
+
+size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
+  GeneratedFrame top = {};
+  size_t depth = WalkStack(code, frames, &top);
+  const bool broken = depth > 0 && frames[depth - 1] == kBrokenFrame;
+  if (top.pc == 0 && !broken) {
+    const bool in_jvm = std::ranges::any_of(
+        frames.first(depth),
+        [&](FrameId frame) { return IsInModuleAt(code, frame, libjvm_bias); });
+    if (in_jvm && depth < frames.size()) {
+      if (const std::optional<FrameId> label = LabelOfThisThread())
+        frames[depth++] = *label;
+    }
+    return depth;
+  }
+
+  // The loader may be resizing the thread-local storage that the JVM would use.
+  const bool in_loader =
+      depth > 0 && IsInModuleAt(code, frames[0], _r_debug.r_ldbase);
+  JavaVM* vm = running_vm;
+  JNIEnv* jni = nullptr;
+  if (vm == nullptr || in_loader || vm_epoch != ForkEpoch() ||
+      vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) != JNI_OK) {
+    return broken ? depth : WalkStack(code, frames);
+  }
+  if (depth == frames.size()) return depth;
+  const size_t java = WalkJavaFrames(jni, top, frames.subspan(depth), scratch);
+  // The marker stays between the native frames and the Java ones, if there are
+  // any.
+  return broken && frames[depth] == kNoJavaFramesFrame ? depth : depth + java;
+}
+
+}  // namespace
+
+JvmState StateOfJvm() { return state; }
+
+const JavaFrames& ThisJavaFrames() { return java_frames; }
+
+void WatchForJvm(bool wants_java_frames) {
+  watching = true;
+  wanted = wants_java_frames;
+  const link_map* libjvm = FindDefinition(kCreateName, MainObject()).object;
+  const Redirect redirect = {kCreateName, reinterpret_cast<void*>(CreateJvm)};
+  if (libjvm != nullptr && Adopt(*libjvm)) Interpose(*libjvm, {&redirect, 1});
+}
+
+void NoticeJvmLookup(void* handle, const char* name,
+                     void* (*dlsym)(void*, const char*)) {
+  if (!watching || state != JvmState::kNone || handle == RTLD_NEXT) return;
+  // A plugin that links the JVM is asked for its own entry point instead.
+  const auto* user = static_cast<const link_map*>(handle);
+  const bool plugin =
+      handle != RTLD_DEFAULT && LoadedObject(*user).Needs("libjvm.so");
+  if (!plugin && strcmp(name, kCreateName) != 0) return;
+
+  const link_map* libjvm =
+      FindObject(reinterpret_cast<uintptr_t>(dlsym(handle, kCreateName)));
+  if (libjvm == nullptr || !Adopt(*libjvm)) return;
+  const Redirect redirect = {kCreateName, reinterpret_cast<void*>(CreateJvm)};
+  if (plugin) RebindReferences(*user, *libjvm, {&redirect, 1});
+  RedirectExports(*libjvm, {&redirect, 1});
+}
+
+size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames, void* scratch) {
+  if (libjvm_bias.load(std::memory_order_relaxed) == 0)
+    return WalkStack(code, frames);
+  const int saved_errno = errno;
+  const size_t depth = WalkInHotspot(code, frames, scratch);
+  errno = saved_errno;
+  return depth;
+}
+
+}  // namespace heldmem

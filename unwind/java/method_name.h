@@ -1,0 +1,20 @@
+#ifndef HELDMEM_UNWIND_JAVA_METHOD_NAME_H_
+#define HELDMEM_UNWIND_JAVA_METHOD_NAME_H_
+
+#include <string_view>
+
+#include "base/text.h"
+
+namespace heldmem {
+
+using MethodName = Text<1024>;
+
+// "java.util.zip.Inflater.inflate", from "Ljava/util/zip/Inflater;" and
+// "inflate". A hidden class loses the address that the JVM appends to its name.
+// With `without_numbers`, each run of digits in the class's name becomes '#'.
+MethodName JavaMethodName(std::string_view class_signature,
+                          std::string_view method, bool without_numbers);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_UNWIND_JAVA_METHOD_NAME_H_
