@@ -111,13 +111,14 @@ int RunCommand(const RunOptions& options) {
   {
     const std::string preload = ChoosePreload(options);
     const RunFolder folder(ChooseFolder(options));
-    SetIfGiven("LD_PRELOAD", preload);
+    const std::optional<Obstacle> obstacle = FindPreloadObstacle(name);
+    if (!obstacle || !obstacle->fatal) SetIfGiven("LD_PRELOAD", preload);
     SetIfGiven("HELDMEM_DIR", folder.path());
     SetIfGiven("HELDMEM_SAMPLE", options.sample);
     SetIfGiven("HELDMEM_EVERY", options.every);
     SetIfGiven("HELDMEM_AT_EXIT", "1");
-    if (const auto obstacle = FindPreloadObstacle(name)) {
-      Tell("warning: " + *obstacle + ", so the preload cannot profile it");
+    if (obstacle) {
+      Tell("warning: " + obstacle->text + ", so the preload cannot profile it");
     }
 
     const Child child(options.command);

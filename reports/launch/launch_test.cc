@@ -71,7 +71,7 @@ TEST(Obstacle, KnowsWhatCannotBePreloaded) {
   const std::string path = ScratchFolder() + "/app";
   const auto obstacle_in = [&](const std::string& bytes) {
     WriteFile(path, bytes, 0755);
-    return FindPreloadObstacle(path).value_or("none");
+    return FindPreloadObstacle(path).value_or(Obstacle{"none", false}).text;
   };
   EXPECT_EQ(obstacle_in(Program("/lib64/ld-linux-x86-64.so.2")), "none");
   EXPECT_EQ(obstacle_in(Program("")), path + " is statically linked");
@@ -87,7 +87,7 @@ TEST(Obstacle, FollowsScriptsAndPath) {
   WriteFile(folder + "/tool", Program(""), 0755);
   WriteFile(folder + "/script", "#! /usr/bin/env -S A=1 tool -x\n", 0755);
   setenv("PATH", (folder + ":/bin:/usr/bin").c_str(), 1);
-  EXPECT_EQ(FindPreloadObstacle("script"),
+  EXPECT_EQ(FindPreloadObstacle("script").value().text,
             folder + "/tool is statically linked");
 }
 

@@ -22,6 +22,8 @@ namespace {
 constexpr int kMaxInterpreters = 5;
 constexpr size_t kMaxInterpreterLine = 256;
 
+constexpr const char* kUsesMusl = "uses musl, not glibc";
+
 // The file that execvp would run, or empty.
 std::string FindInPath(const std::string& command) {
   if (command.find('/') != std::string::npos) return command;
@@ -84,7 +86,7 @@ const char* FormatObstacle(const std::string& path) {
   if (!file) return nullptr;
   if (!file->IsX8664()) return "is 32-bit, or not for x86-64";
   const std::string loader = file->Interpreter();
-  if (BaseName(loader).starts_with("ld-musl")) return "uses musl, not glibc";
+  if (BaseName(loader).starts_with("ld-musl")) return kUsesMusl;
   // The loader has no loader either, and does preload when run as a command.
   const bool is_loader = BaseName(path).starts_with("ld-linux") ||
                          BaseName(path).starts_with("ld-2.") ||
@@ -94,7 +96,7 @@ const char* FormatObstacle(const std::string& path) {
 
 }  // namespace
 
-std::optional<std::string> FindPreloadObstacle(const std::string& command) {
+std::optional<Obstacle> FindPreloadObstacle(const std::string& command) {
   std::string path = FindInPath(command);
   for (int depth = 0; depth < kMaxInterpreters; ++depth) {
     std::string interpreter = InterpreterOf(path);
@@ -104,7 +106,7 @@ std::optional<std::string> FindPreloadObstacle(const std::string& command) {
   const char* obstacle = FormatObstacle(path);
   if (obstacle == nullptr) obstacle = PrivilegeObstacle(path);
   if (obstacle == nullptr) return std::nullopt;
-  return path + " " + obstacle;
+  return Obstacle{path + " " + obstacle, obstacle == kUsesMusl};
 }
 
 }  // namespace heldmem::reports

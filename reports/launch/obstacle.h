@@ -8,9 +8,14 @@
 
 namespace heldmem::reports {
 
-// As in "/bin/x is statically linked". Follows PATH and `#!` lines. Nothing if
-// there is no known obstacle, or no such program.
-std::optional<std::string> FindPreloadObstacle(const std::string& command);
+struct Obstacle {
+  std::string text;  // As in "/bin/x is statically linked".
+  bool fatal;        // The program would not even start with the preload.
+};
+
+// Follows PATH and `#!` lines. Nothing if there is no known obstacle, or no
+// such program.
+std::optional<Obstacle> FindPreloadObstacle(const std::string& command);
 
 }  // namespace heldmem::reports
 
