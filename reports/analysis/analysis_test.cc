@@ -6,6 +6,7 @@
 
 #include "reports/analysis/interval.h"
 #include "reports/analysis/profile.h"
+#include "reports/analysis/report.h"
 #include "reports/analysis/sites.h"
 #include "reports/testing/fixtures.h"
 
@@ -104,8 +105,9 @@ TEST(Profile, MergesStacksThatReadTheSame) {
 // Each site as "callee/name < callers".
 std::vector<std::string> Rows(const Snapshot& snapshot) {
   std::vector<std::string> rows;
+  const Report report = Analyze(snapshot, View::kHeld);
   for (const Site& site :
-       FindSites(BuildProfile(snapshot, View::kHeld), 9).top) {
+       FindSites(report.profile, report.jvm_purposes, 9).top) {
     std::string& row = rows.emplace_back(site.callee + "/" + site.name);
     for (const std::string& caller : site.path.callers) row += " < " + caller;
   }
@@ -140,8 +142,8 @@ TEST(Sites, OneSiteReachedManyWaysIsOneRow) {
   AddStack(snapshot, {"make@a.c:1", "get", "right", "main"}, 65);
   AddStack(snapshot, {"make@a.c:1", "rare", "main"}, 5);
   AddStack(snapshot, {"make@a.c:9", "main"}, 7);
-  const Profile profile = BuildProfile(snapshot, View::kHeld);
-  const Sites sites = FindSites(profile, 1);
+  const Report report = Analyze(snapshot, View::kHeld);
+  const Sites sites = FindSites(report.profile, report.jvm_purposes, 1);
   EXPECT_EQ(sites.other_count, 1);
   EXPECT_EQ(sites.others.bytes, 7);
   const Site& site = sites.top.at(0);

@@ -1,22 +1,12 @@
 #include "reports/analysis/frame_role.h"
 
-#include <algorithm>
-#include <initializer_list>
 #include <string_view>
+
+#include "reports/analysis/method.h"
+#include "reports/analysis/words.h"
 
 namespace heldmem::reports {
 namespace {
-
-using Words = std::initializer_list<std::string_view>;
-
-bool StartsWithAny(std::string_view name, Words prefixes) {
-  return std::ranges::any_of(
-      prefixes, [&](std::string_view word) { return name.starts_with(word); });
-}
-
-bool IsAny(std::string_view name, Words words) {
-  return std::ranges::find(words, name) != words.end();
-}
 
 // A wrapper is named after what it wraps, behind a short prefix (xmalloc,
 // g_strdup, os::malloc) or that of a well-known library. A longer name, such as
@@ -39,15 +29,43 @@ bool IsWrapper(std::string_view name) {
          StartsWithAny(
              name, {"_obstack_", "__rust_alloc", "__rust_realloc", "__rdl_"}) ||
          IsAny(name, {"AllocateHeap", "ReallocateHeap", "ChunkPool::allocate",
-                      "Arena::grow", "ngx_alloc"});
+                      "ChunkPool::allocate_chunk", "Arena::grow", "ngx_alloc"});
+}
+
+bool IsInterpreter(std::string_view name) {
+  return StartsWithAny(
+      name, {// The JVM and .NET.
+             "Java_", "JavaCalls::", "CallDescrWorker",
+             // V8.
+             "Builtins_", "v8::internal::",
+             // CPython.
+             "_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_",
+             "_PyVectorcall_", "cfunction_", "method_vectorcall", "type_call",
+             "slot_tp_", "py_trampoline"});
+}
+
+FrameRole RoleOf(Method::Author author) {
+  switch (author) {
+    case Method::Author::kUser:
+      return FrameRole::kUserMethod;
+    case Method::Author::kLibrary:
+      return FrameRole::kLibraryMethod;
+    case Method::Author::kPlatform:
+      return FrameRole::kPlatformMethod;
+    case Method::Author::kNobody:
+      break;
+  }
+  return FrameRole::kStub;
 }
 
 }  // namespace
 
-FrameRole RoleOf(const Frame& frame) {
-  if (frame.kind == FrameKind::kMarker) return FrameRole::kMarker;
-  if (frame.kind == FrameKind::kStripped) return FrameRole::kStripped;
-  const std::string_view name = frame.name;
+FrameRole RoleOf(FrameKind kind, std::string_view name) {
+  if (kind == FrameKind::kMarker || kind == FrameKind::kThread) {
+    return FrameRole::kMarker;
+  }
+  if (kind == FrameKind::kStripped) return FrameRole::kStripped;
+  if (kind != FrameKind::kNative) return RoleOf(ParseMethod(kind, name).author);
   if (name.starts_with("operator new")) return FrameRole::kOperatorNew;
   if (StartsWithAny(name, {"std::", "__gnu_cxx::", "alloc::raw_vec::",
                            "alloc::alloc::", "alloc::vec::", "core::ops::",
@@ -59,7 +77,8 @@ FrameRole RoleOf(const Frame& frame) {
                    "__clone3", "execute_native_thread_routine"})) {
     return FrameRole::kStartUp;
   }
-  return IsWrapper(name) ? FrameRole::kWrapper : FrameRole::kCaller;
+  if (IsWrapper(name)) return FrameRole::kWrapper;
+  return IsInterpreter(name) ? FrameRole::kInterpreter : FrameRole::kCaller;
 }
 
 }  // namespace heldmem::reports

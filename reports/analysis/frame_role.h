@@ -3,7 +3,9 @@
 #ifndef HELDMEM_REPORTS_ANALYSIS_FRAME_ROLE_H_
 #define HELDMEM_REPORTS_ANALYSIS_FRAME_ROLE_H_
 
-#include "reports/analysis/profile.h"
+#include <string_view>
+
+#include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
 
@@ -13,11 +15,26 @@ enum class FrameRole {
   kWrapper,          // Allocates for others, as xmalloc does.
   kStandardLibrary,  // Of C++ or Rust.
   kOperatorNew,
-  kStartUp,  // Below main, or below a thread's function.
-  kMarker,   // Says why the stack ends.
+  kStartUp,      // Below main, or below a thread's function.
+  kMarker,       // Says why the stack ends, or on which thread.
+  kInterpreter,  // Native code that runs methods, or that they call through.
+  // As in Method::Author.
+  kUserMethod,
+  kLibraryMethod,
+  kPlatformMethod,
+  kStub,
 };
 
-FrameRole RoleOf(const Frame& frame);
+FrameRole RoleOf(FrameKind kind, std::string_view name);
+
+inline bool IsMethod(FrameRole role) {
+  return role == FrameRole::kUserMethod || role == FrameRole::kLibraryMethod ||
+         role == FrameRole::kPlatformMethod;
+}
+
+inline bool IsNative(FrameKind kind) {
+  return kind == FrameKind::kNative || kind == FrameKind::kStripped;
+}
 
 }  // namespace heldmem::reports
 

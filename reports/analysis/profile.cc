@@ -75,7 +75,10 @@ Profile BuildProfile(const Snapshot& snapshot, View view) {
                            .inlined = &line != &location.lines.back()};
       const auto [entry, added] =
           frame_ids.try_emplace(frame, frame_ids.size());
-      if (added) profile.frames.push_back(frame);
+      if (added) {
+        profile.frames.emplace_back(frame).role =
+            RoleOf(frame.kind, frame.name);
+      }
       expanded.push_back(entry->second);
     }
   };

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/analysis/frame_role.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
@@ -15,11 +16,12 @@ namespace heldmem::reports {
 struct Frame {
   std::string_view name;
   std::string_view symbol;
-  std::string_view module;  // Its path; empty for generated code and markers.
+  std::string_view module;  // Its path; empty unless the code is native.
   std::string_view file;
   uint32_t line = 0;
   FrameKind kind = FrameKind::kNative;
   bool inlined = false;
+  FrameRole role = FrameRole::kCaller;
 };
 
 struct Trace {

@@ -1,5 +1,7 @@
 #include "reports/analysis/report.h"
 
+#include <utility>
+
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -41,9 +43,15 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
 }
 
 Report Analyze(const Snapshot& snapshot, View view) {
+  Profile profile = BuildProfile(snapshot, view);
+  JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
+  const UnknownCallers unknown =
+      FindUnknownCallers(snapshot, profile, purposes);
   return {.snapshot = snapshot,
           .view = view,
-          .profile = BuildProfile(snapshot, view),
+          .profile = std::move(profile),
+          .jvm_purposes = std::move(purposes),
+          .unknown_callers = unknown,
           .verdict = Judge(snapshot),
           .warnings = WarningsOf(snapshot)};
 }

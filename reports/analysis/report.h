@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "reports/analysis/interval.h"
+#include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
+#include "reports/analysis/unknown_callers.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
@@ -22,6 +24,8 @@ struct Report {
   const Snapshot& snapshot;
   View view;
   Profile profile;  // Of the view.
+  JvmPurposes jvm_purposes;
+  UnknownCallers unknown_callers;
   Verdict verdict;
   std::vector<std::string> warnings;
 

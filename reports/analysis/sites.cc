@@ -4,25 +4,21 @@
 #include <functional>
 #include <map>
 #include <span>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
-#include "reports/analysis/frame_role.h"
-#include "reports/symbols/cxx_name.h"
-#include "reports/util/file.h"
+#include "reports/analysis/site_labeller.h"
 
 namespace heldmem::reports {
 namespace {
 
 constexpr double kCommonShare = 0.9;
 constexpr size_t kMaxBranches = 3;
-constexpr size_t kMaxCallers = 24;  // More than any terminal has room for.
 
 // A trace of a site, and the labels of its callers.
 struct Member {
   const Trace* trace;
-  size_t first_caller;
+  size_t site;  // Its position in the trace.
   std::vector<StringId> callers;
 };
 
@@ -50,8 +46,8 @@ std::vector<Group> Fork(const std::vector<const Member*>& members,
 
 class SiteFinder {
  public:
-  explicit SiteFinder(const Profile& profile)
-      : profile_(profile), facts_(profile.frames.size()) {}
+  SiteFinder(const Profile& profile, const JvmPurposes& purposes)
+      : profile_(profile), purposes_(purposes) {}
 
   Sites Find(size_t top) {
     std::vector<Candidate> candidates = GroupTraces();
@@ -70,131 +66,36 @@ class SiteFinder {
   }
 
  private:
-  struct Facts {
-    bool known = false;
-    FrameRole role = FrameRole::kCaller;
-    StringId label = StringTable::kEmpty;
-    // Stands for a run of stripped frames, whose offsets would only distract.
-    StringId module_label = StringTable::kEmpty;
-  };
-
   struct Candidate {
-    StringId callee = StringTable::kEmpty;
-    StringId name = StringTable::kEmpty;
-    std::string_view file;
-    uint32_t line = 0;
+    SiteLabels labels;
+    std::optional<JvmPurpose> jvm_purpose;
     Tally tally;
-    std::vector<Member> members;
+    std::vector<Member> members;  // Largest first; only those with a site.
   };
-
-  const Facts& FactsOf(uint32_t id) {
-    Facts& facts = facts_[id];
-    if (facts.known) return facts;
-    const Frame& frame = profile_.frames[id];
-    facts = {true, RoleOf(frame), labels_.Intern(ShortName(frame.name))};
-    if (facts.role == FrameRole::kStripped) {
-      facts.module_label = labels_.Intern(
-          std::string("[").append(BaseName(frame.module)).append("]"));
-    }
-    return facts;
-  }
-
-  // `frames` without the marker and the start-up code at their outer end.
-  std::span<const uint32_t> WithoutStartUp(std::span<const uint32_t> frames) {
-    while (frames.size() > 1) {
-      const FrameRole role = FactsOf(frames.back()).role;
-      const std::string_view module =
-          BaseName(profile_.frames[frames.back()].module);
-      const bool in_runtime =
-          module.starts_with("libc.so") || module.starts_with("libc-") ||
-          module.starts_with("libpthread") || module.starts_with("libstdc++");
-      // A stripped program's _start.
-      const bool calls_start_up =
-          FactsOf(frames[frames.size() - 2]).role == FrameRole::kStartUp;
-      if (role != FrameRole::kMarker && role != FrameRole::kStartUp &&
-          !(role == FrameRole::kStripped && (in_runtime || calls_start_up))) {
-        break;
-      }
-      frames = frames.first(frames.size() - 1);
-    }
-    return frames;
-  }
-
-  // The position of the first frame that identifies a caller, or failing that
-  // of the one that says most.
-  size_t SitePosition(std::span<const uint32_t> frames) {
-    for (const FrameRole wanted : {FrameRole::kCaller, FrameRole::kStripped}) {
-      for (size_t i = 0; i < frames.size(); ++i) {
-        if (FactsOf(frames[i]).role == wanted) return i;
-      }
-    }
-    return frames.size() - 1;
-  }
-
-  // One name for all the `frames` inside a site: the outermost, which is what
-  // the site's author wrote, or where a run of stripped frames allocated.
-  StringId CalleeOf(std::span<const uint32_t> frames) {
-    StringId callee = StringTable::kEmpty;
-    StringId run = StringTable::kEmpty;
-    for (const uint32_t frame : frames) {
-      const Facts& facts = FactsOf(frame);
-      const bool continues_run =
-          facts.role == FrameRole::kStripped && facts.module_label == run;
-      if (facts.role != FrameRole::kOperatorNew && !continues_run) {
-        callee = facts.label;
-      }
-      run = facts.module_label;
-    }
-    return callee;
-  }
 
   std::vector<Candidate> GroupTraces() {
-    using Key = std::tuple<StringId, StringId, const void*, uint32_t>;
-    std::map<Key, size_t> positions;
+    std::map<SiteLabels, size_t> positions;
     std::vector<Candidate> candidates;
-    for (const Trace& trace : profile_.traces) {
-      Candidate site;
-      size_t position = 0;
-      if (trace.frames.empty()) {
-        site.name = labels_.Intern("[no stack]");
+    for (size_t i = 0; i < profile_.traces.size(); ++i) {
+      const Trace& trace = profile_.traces[i];
+      SiteLabels labels;
+      std::optional<size_t> site;
+      if (purposes_[i]) {
+        labels.name = labels_.Intern(NamesOf(*purposes_[i]).label);
+      } else if (trace.frames.empty()) {
+        labels.name = labels_.Intern("[no stack]");
       } else {
-        const auto frames = WithoutStartUp(trace.frames);
-        position = SitePosition(frames);
-        site.callee = CalleeOf(frames.first(position));
-        site.name = FactsOf(frames[position]).label;
-        site.file = profile_.frames[frames[position]].file;
-        site.line = profile_.frames[frames[position]].line;
+        site = labeller_.SitePosition(trace.frames);
+        labels = labeller_.LabelSite(trace.frames, *site);
       }
-      const auto [entry, added] = positions.try_emplace(
-          {site.callee, site.name, site.file.data(), site.line},
-          candidates.size());
-      if (added) candidates.push_back(std::move(site));
-      candidates[entry->second].tally += trace.tally;
-      candidates[entry->second].members.push_back({&trace, position + 1, {}});
+      const auto [entry, added] =
+          positions.try_emplace(labels, candidates.size());
+      if (added) candidates.push_back({labels, purposes_[i], {}, {}});
+      Candidate& candidate = candidates[entry->second];
+      candidate.tally += trace.tally;
+      if (site) candidate.members.push_back({&trace, *site, {}});
     }
     return candidates;
-  }
-
-  void LabelCallers(Member& member) {
-    const auto frames = WithoutStartUp(member.trace->frames);
-    if (frames.empty()) return;
-    const Facts& site = FactsOf(frames[member.first_caller - 1]);
-    // Where nothing has a name, offsets are all that tells callers apart.
-    const bool keep_offsets = site.role == FrameRole::kStripped;
-    StringId previous = site.label;
-    for (const uint32_t frame : frames.subspan(member.first_caller)) {
-      const Facts& facts = FactsOf(frame);
-      if (facts.role == FrameRole::kStandardLibrary ||
-          facts.role == FrameRole::kOperatorNew) {
-        continue;
-      }
-      const StringId label = facts.role == FrameRole::kStripped && !keep_offsets
-                                 ? facts.module_label
-                                 : facts.label;
-      if (std::exchange(previous, label) == label) continue;
-      member.callers.push_back(label);
-      if (member.callers.size() == kMaxCallers) return;
-    }
   }
 
   // Follows `group` outwards from `depth`, and leaves its ways on in `forks`.
@@ -218,7 +119,7 @@ class SiteFinder {
     for (const Member& member : candidate.members) {
       const std::vector<uint32_t>& frames = member.trace->frames;
       if (frames.size() < 2 ||
-          FactsOf(frames.back()).role != FrameRole::kMarker) {
+          profile_.frames[frames.back()].role != FrameRole::kMarker) {
         continue;
       }
       if (marker.empty()) marker = profile_.frames[frames.back()].name;
@@ -231,18 +132,30 @@ class SiteFinder {
     Group all;
     all.bytes = candidate.tally.bytes;
     for (Member& member : candidate.members) {
-      LabelCallers(member);
+      member.callers =
+          labeller_.LabelCallers(member.trace->frames, member.site);
       all.members.push_back(&member);
     }
+    Site site;
+    site.native_callee = labels_[candidate.labels.native_callee];
+    site.callee = labels_[candidate.labels.callee];
+    site.name = labels_[candidate.labels.name];
+    site.file = labels_[candidate.labels.file];
+    site.line = candidate.labels.line;
+    site.jvm_purpose = candidate.jvm_purpose;
+    site.tally = candidate.tally;
+    site.marker = MarkerOf(candidate);
+    if (site.jvm_purpose) {
+      site.hint = HintFor(*site.jvm_purpose);
+    } else if (!candidate.members.empty()) {
+      const Member& largest = candidate.members.front();
+      const auto frames =
+          std::span(largest.trace->frames).first(largest.site + 1);
+      site.is_method = IsMethod(profile_.frames[frames.back()].role);
+      site.hint = HintFor(profile_, frames);
+    }
     std::vector<Group> forks;
-    Site site = {.callee = std::string(labels_[candidate.callee]),
-                 .name = std::string(labels_[candidate.name]),
-                 .file = candidate.file,
-                 .line = candidate.line,
-                 .tally = candidate.tally,
-                 .path = Follow(all, 0, forks),
-                 .branches = {},
-                 .marker = MarkerOf(candidate)};
+    site.path = Follow(all, 0, forks);
     for (size_t i = 0; i < std::min(forks.size(), kMaxBranches); ++i) {
       std::vector<Group> further;
       site.branches.push_back(
@@ -252,14 +165,23 @@ class SiteFinder {
   }
 
   const Profile& profile_;
-  std::vector<Facts> facts_;  // By frame, filled when first needed.
+  const JvmPurposes& purposes_;
   StringTable labels_;
+  SiteLabeller labeller_{profile_, labels_};
 };
 
 }  // namespace
 
-Sites FindSites(const Profile& profile, size_t top) {
-  return SiteFinder(profile).Find(top);
+void Sites::KeepLargest(size_t count) {
+  for (; top.size() > count; top.pop_back()) {
+    ++other_count;
+    others += top.back().tally;
+  }
+}
+
+Sites FindSites(const Profile& profile, const JvmPurposes& purposes,
+                size_t top) {
+  return SiteFinder(profile, purposes).Find(top);
 }
 
 }  // namespace heldmem::reports

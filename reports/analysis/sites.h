@@ -5,10 +5,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reports/analysis/hints.h"
+#include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
 
 namespace heldmem::reports {
@@ -22,11 +25,17 @@ struct CallPath {
 };
 
 struct Site {
+  // For a method: the native function in which its call ended up.
+  std::string native_callee;
   // What the site called to get the memory, unless that was malloc or new.
   std::string callee;
   std::string name;
-  std::string_view file;
+  std::string file;
   uint32_t line = 0;
+  bool is_method = false;
+  // Set if this stands for all that the JVM itself holds for one purpose.
+  std::optional<JvmPurpose> jvm_purpose;
+  Hint hint;
   Tally tally;
   CallPath path;
   std::vector<CallPath> branches;  // The largest forks of `path`, in order.
@@ -37,9 +46,13 @@ struct Sites {
   std::vector<Site> top;  // Largest first.
   size_t other_count = 0;
   Tally others;
+
+  // Counts all but the first `count` of `top` among the others.
+  void KeepLargest(size_t count);
 };
 
-Sites FindSites(const Profile& profile, size_t top);
+Sites FindSites(const Profile& profile, const JvmPurposes& purposes,
+                size_t top);
 
 }  // namespace heldmem::reports
 

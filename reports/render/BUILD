@@ -4,7 +4,11 @@ cc_library(
     name = "render",
     srcs = [
         "collapsed.cc",
+        "figures.cc",
+        "figures.h",
         "json.cc",
+        "sentences.cc",
+        "sentences.h",
         "text_report.cc",
     ],
     hdrs = [

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "reports/analysis/findings.h"
+#include "reports/render/figures.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -24,8 +27,7 @@ Json Texts(const std::vector<std::string>& texts) {
   return list;
 }
 
-Json Total(const Report& report, View view) {
-  const Tally tally = TotalOf(report.snapshot, view);
+Json Figures(const Report& report, const Tally& tally) {
   const Estimate estimate = report.EstimateOf(tally);
   return {{"bytes", estimate.bytes},
           {"low", estimate.low},
@@ -44,6 +46,51 @@ Json Rss(const ProcessInfo& process) {
           {"parts", parts}};
 }
 
+Json JvmOf(const Report& report) {
+  // In the order of Jvm.
+  constexpr std::string_view kKinds[] = {"", "hotspot", "hotspot_off",
+                                         "hotspot_unreached", "other"};
+  const Jvm jvm = report.snapshot.process.jvm;
+  if (jvm == Jvm::kNone) return nullptr;
+  Json own;
+  if (jvm != Jvm::kOther) {
+    std::array<Tally, kJvmPurposes.size()> tallies;
+    for (size_t i = 0; i < report.jvm_purposes.size(); ++i) {
+      if (const auto purpose = report.jvm_purposes[i]) {
+        tallies[static_cast<size_t>(*purpose)] +=
+            report.profile.traces[i].tally;
+      }
+    }
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      own[kJvmPurposes[i].key] = Figures(report, tallies[i]);
+    }
+  }
+  return {{"kind", kKinds[static_cast<size_t>(jvm)]}, {"own", own}};
+}
+
+Json UnknownCallersOf(const Report& report) {
+  const auto& [tally, advice] = report.unknown_callers;
+  Json json = Figures(report, tally);
+  json["share"] = Ratio(tally.bytes, report.profile.total.bytes);
+  json["advice"] = TextOrNull(advice);
+  return json;
+}
+
+Json Hints(const Report& report) {
+  Json hints = Json::array();
+  if (report.view != View::kHeld) return hints;
+  const Sites sites =
+      FindSites(report.profile, report.jvm_purposes, kSitesForFindings);
+  for (const Finding& finding : FindFindings(sites, report.profile.total)) {
+    if (finding.hint.kind.empty()) continue;
+    hints.push_back({{"kind", finding.hint.kind},
+                     {"holder", Printable(finding.name)},
+                     {"bytes", finding.tally.bytes},
+                     {"text", Printable(finding.hint.text)}});
+  }
+  return hints;
+}
+
 // Every key but the two long lists.
 Json Summary(const Report& report) {
   constexpr uint64_t kNanosPerMilli = 1'000'000;
@@ -53,12 +100,15 @@ Json Summary(const Report& report) {
   return {
       {"view", NameOf(report.view)},
       {"backend", TextOrNull(snapshot.allocator.name)},
-      {"held", Total(report, View::kHeld)},
-      {"allocated", Total(report, View::kAllocated)},
+      {"held", Figures(report, TotalOf(snapshot, View::kHeld))},
+      {"allocated", Figures(report, TotalOf(snapshot, View::kAllocated))},
       {"verdict",
        {{"kind", report.verdict.kind},
         {"text", Printable(report.verdict.text)}}},
       {"warnings", Texts(report.warnings)},
+      {"hints", Hints(report)},
+      {"unknown_callers", UnknownCallersOf(report)},
+      {"jvm", JvmOf(report)},
       {"rss", Rss(process)},
       {"arenas", nullptr},
       {"reclaimable", nullptr},
@@ -84,7 +134,8 @@ Json Summary(const Report& report) {
         {"lost_samples", sampling.lost_samples},
         {"lost_bytes", sampling.lost_bytes},
         {"lost_frees", sampling.lost_frees},
-        {"table_bytes", sampling.table_bytes}}},
+        {"table_bytes", sampling.table_bytes},
+        {"folded_stacks", sampling.folded_stacks}}},
   };
 }
 
@@ -119,7 +170,7 @@ class ListWriter {
 
   void WriteLocations() {
     constexpr std::string_view kKinds[] = {"native", "stripped", "generated",
-                                           "marker"};
+                                           "marker", "java",     "thread"};
     Begin("locations");
     for (const Frame& frame : report_.profile.frames) {
       StartItem();

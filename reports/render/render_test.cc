@@ -142,6 +142,83 @@ TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
   EXPECT_EQ(JsonOf(EmptySnapshot())["stacks"], Json::array());
 }
 
+Snapshot JavaExample() {
+  Snapshot snapshot = EmptySnapshot();
+  snapshot.process.jvm = Jvm::kHotSpot;
+  AddStack(
+      snapshot,
+      {"updatewindow", "inflate", "Java_java_util_zip_Inflater_inflateBytes",
+       "java!java.util.zip.Inflater.inflateBytes",
+       "java!java.util.zip.Inflater.inflate",
+       "java!shop.Catalog.decode@Catalog.java:41", "java!shop.Catalog.refresh",
+       "java!java.lang.Thread.run"},
+      64 * kMiB);
+  AddStack(
+      snapshot,
+      {"inflateInit2_", "Java_java_util_zip_Inflater_init",
+       "java!java.util.zip.Inflater.<init>",
+       "java!shop.Catalog.decode@Catalog.java:39", "java!shop.Catalog.refresh"},
+      16 * kMiB);
+  AddStack(snapshot, {"libjvm.so!G1RemSet::initialize"}, 10 * kMiB);
+  AddStack(snapshot, {"libjvm.so+0x1", "[thread G1 Refine#]"}, 8 * kMiB);
+  AddStack(snapshot, {"parse", "[Java frames unknown]"}, 2 * kMiB);
+  return snapshot;
+}
+
+TEST(Text, NamesTheUsersJavaMethod) {
+  EXPECT_EQ(TextOf(JavaExample()),
+            R"(demo (pid 42)  glibc 2.36  up 3h12m  200 MiB resident
+
+Catalog.decode holds 80 MiB, 80% of the 100 MiB in use from malloc.
+These are zlib's buffers for Inflaters. If they keep growing, look for a missing end().
+
+Held now
+   64 MiB   64%  inflate < Inflater.inflate < Catalog.decode (Catalog.java:41) < Catalog.refresh
+   18 MiB   18%  JVM: GC
+   16 MiB   16%  inflateInit2_ < Inflater.<init> < Catalog.decode (Catalog.java:39) < Catalog.refresh
+  2.0 MiB    2%  parse [Java frames unknown]
+
+No known caller: 2% of held bytes (2.0 MiB).
+Every block was recorded: the figures are exact.
+)");
+}
+
+TEST(Text, NamesTheProgramsHolderWhenTheJvmHoldsMore) {
+  Snapshot snapshot = JavaExample();
+  AddStack(snapshot, {"libjvm.so+0x1", "[thread C2 CompilerThre]"}, 900 * kMiB);
+  const std::string text = TextOf(snapshot, {.columns = 200});
+  EXPECT_THAT(text, HasSubstr("The JVM's compiler holds 900 MiB, 90%"));
+  EXPECT_THAT(text, HasSubstr("compiler arenas"));
+  EXPECT_THAT(text, HasSubstr("Outside the JVM itself, Catalog.decode holds 80 "
+                              "MiB. These are zlib's"));
+}
+
+TEST(Text, MentionsFoldedStacksOnlyWhereTheyMatter) {
+  Snapshot snapshot = Example();
+  snapshot.sampling.folded_stacks = 7;
+  std::string text;
+  RenderText(Analyze(snapshot, View::kAllocated), {}, AppendTo(text));
+  EXPECT_THAT(text, HasSubstr("7 stacks that held nothing"));
+  EXPECT_THAT(TextOf(snapshot), Not(HasSubstr("7 stacks")));
+  EXPECT_EQ(JsonOf(snapshot)["sampling"]["folded_stacks"], 7);
+}
+
+TEST(Json, DescribesTheJvmAndKeepsStacksWhole) {
+  Json json = JsonOf(JavaExample());
+  EXPECT_EQ(json["jvm"]["kind"], "hotspot");
+  EXPECT_EQ(json["jvm"]["own"]["gc"]["bytes"], 18 * kMiB);
+  EXPECT_EQ(json["jvm"]["own"]["compiler"]["bytes"], 0);
+  EXPECT_EQ(json["unknown_callers"]["share"], 0.02);
+  ASSERT_EQ(json["hints"].size(), 1);
+  EXPECT_EQ(json["hints"][0]["kind"], "inflater");
+  EXPECT_EQ(json["hints"][0]["holder"], "Catalog.decode");
+  EXPECT_EQ(json["hints"][0]["bytes"], 80 * kMiB);
+  EXPECT_EQ(json["stacks"].size(), 5);
+  EXPECT_EQ(json["stacks"][0]["frames"][4], "java.util.zip.Inflater.inflate");
+  EXPECT_EQ(json["locations"][4]["kind"], "java");
+  EXPECT_TRUE(JsonOf(Example()).at("jvm").is_null());
+}
+
 TEST(Collapsed, PutsTheOutermostFrameFirst) {
   EXPECT_EQ(CollapsedOf(Example()),
             "main;load;decode 62914560\n"
@@ -155,6 +232,14 @@ TEST(EveryFormat, KeepsNamesAsText) {
   snapshot.process.program = snapshot.allocator.shadowed_by = name;
   snapshot.allocator.settings = {name};
   AddStack(snapshot, {name + "@" + name + ":1", name}, 5);
+  Snapshot managed = JavaExample();
+  AddStack(managed,
+           {"java!java.util.zip.Inflater.inflate",
+            "java!java.util.zip." + name + "Stream.read",
+            "perf!py::<" + name + ":" + name},
+           900 * kMiB);
+  EXPECT_EQ(TextOf(managed).find_first_of("\x1b\xff"), std::string::npos);
+  EXPECT_THAT(JsonOf(managed)["hints"][0]["text"], HasSubstr("\\x1b"));
   for (const bool whole_stacks : {false, true}) {
     const std::string text = TextOf(snapshot, {.whole_stacks = whole_stacks});
     EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos);

@@ -7,7 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/analysis/findings.h"
 #include "reports/analysis/sites.h"
+#include "reports/render/figures.h"
+#include "reports/render/sentences.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
 
@@ -27,32 +30,6 @@ constexpr double kBranchShare = 0.1;
 
 constexpr size_t kMinPathColumns = 20;
 
-double Ratio(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0
-                    : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-// Never rounds to nothing or to everything.
-std::string Percent(uint64_t part, uint64_t whole) {
-  const double percent = 100 * Ratio(part, whole);
-  if (part > 0 && percent < 1) return "<1%";
-  return fmt::format("{:.0f}%",
-                     part < whole ? std::min(percent, 99.0) : percent);
-}
-
-// Half the interval's width; empty for an exact figure.
-std::string Margin(const Estimate& estimate) {
-  if (estimate.high == estimate.low) return "";
-  const double percent =
-      50 * Ratio(estimate.high - estimate.low, estimate.bytes);
-  return fmt::format("±{:.0f}%", std::clamp(percent, 1.0, 999.0));
-}
-
-std::string SizeWithMargin(const Estimate& estimate) {
-  const std::string margin = Margin(estimate);
-  return FormatSize(estimate.bytes) + (margin.empty() ? "" : " " + margin);
-}
-
 std::string Place(std::string_view file, uint32_t line) {
   return line == 0 ? Printable(file)
                    : fmt::format("{}:{}", Printable(file), line);
@@ -69,12 +46,17 @@ class TextWriter {
         exact_(report.snapshot.sampling.interval == 0) {}
 
   void Write() {
-    const Sites sites = FindSites(
-        report_.profile,
-        options_.whole_stacks ? 1 : std::max<size_t>(options_.top, 1));
+    const size_t rows = std::max<size_t>(options_.top, 1);
+    Sites sites =
+        FindSites(report_.profile, report_.jvm_purposes,
+                  options_.whole_stacks ? kSitesForFindings
+                                        : std::max(rows, kSitesForFindings));
+    const std::vector<Finding> findings = FindFindings(sites, total_);
+    sites.KeepLargest(rows);
     WriteHeader();
     sink_("\n");
-    WriteWrapped(Headline(sites), kBold);
+    WriteWrapped(Headline(report_, findings), kBold);
+    WriteEach(Explanations(report_, findings), kPlain);
     for (const std::string& warning : report_.warnings) {
       WriteWrapped("Warning: " + Printable(warning), kYellow);
     }
@@ -86,13 +68,8 @@ class TextWriter {
       options_.whole_stacks ? WriteStacks() : WriteSites(sites);
     }
     sink_("\n");
-    WriteWrapped(Footer(), kFaint);
-    const Estimate total = report_.EstimateOf(total_);
-    if (total.high - total.low > total.bytes) {
-      WriteWrapped(
-          "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.",
-          kFaint);
-    }
+    WriteEach(Gaps(report_), kPlain);
+    WriteEach(Footer(report_), kFaint);
   }
 
  private:
@@ -124,6 +101,11 @@ class TextWriter {
     WriteJoined(Split(text, " "), " ", style);
   }
 
+  void WriteEach(const std::vector<std::string>& texts,
+                 std::string_view style) {
+    for (const std::string& text : texts) WriteWrapped(text, style);
+  }
+
   void WriteHeader() {
     const Snapshot& snapshot = report_.snapshot;
     const AllocatorInfo& allocator = snapshot.allocator;
@@ -143,38 +125,6 @@ class TextWriter {
       parts.push_back(Printable(setting));
     }
     WriteJoined(parts, "  ", kPlain);
-  }
-
-  std::string Headline(const Sites& sites) const {
-    const Estimate total = report_.EstimateOf(total_);
-    if (sites.top.empty()) {
-      if (exact_) return held_ ? "Nothing is held." : "Nothing was allocated.";
-      return fmt::format("Too little {} to show in the samples: under {}.",
-                         held_ ? "is held" : "was allocated",
-                         FormatSize(total.high));
-    }
-    const Site& site = sites.top.front();
-    const std::string who = fmt::format("{} {}", Printable(site.name),
-                                        held_ ? "holds" : "allocated");
-    const std::string whole =
-        fmt::format("the {} {} malloc", SizeWithMargin(total),
-                    held_ ? "in use from" : "taken from");
-    if (site.tally.bytes == total_.bytes) {
-      return fmt::format("{} all of {}.", who, whole);
-    }
-    return fmt::format("{} {}, {} of {}.", who,
-                       SizeWithMargin(report_.EstimateOf(site.tally)),
-                       Percent(site.tally.bytes, total_.bytes), whole);
-  }
-
-  std::string Footer() const {
-    if (exact_) {
-      return report_.warnings.empty()
-                 ? "Every block was recorded: the figures are exact."
-                 : "Not sampled: the figures are exact but for the warning.";
-    }
-    return fmt::format("One sample per {} allocated; ± is a 95% interval.",
-                       FormatSize(report_.snapshot.sampling.interval));
   }
 
   // The columns at the left of a row.
@@ -223,7 +173,7 @@ class TextWriter {
     return text;
   }
 
-  // What is dropped first when room runs out: callers, callee, place, marker.
+  // What is dropped first when room runs out: callers, callees, place, marker.
   std::string SiteText(const Site& site, bool say_forks) const {
     size_t room = PathColumns();
     const auto take = [&room](const std::string& text) {
@@ -240,7 +190,13 @@ class TextWriter {
             : take(" (" + Place(BaseName(site.file), site.line) + ")");
     const std::string callee =
         site.callee.empty() ? "" : take(Printable(site.callee) + " < ");
-    return Styled(callee, kFaint) + Styled(name, kBold) +
+    const bool callee_dropped = callee.empty() && !site.callee.empty();
+    const std::string native_callee =
+        site.native_callee.empty() || callee_dropped
+            ? ""
+            : take(Printable(site.native_callee) + " < ");
+    return Styled(native_callee + callee, kFaint) +
+           Styled(name, site.jvm_purpose ? kPlain : kBold) +
            Styled(place, kFaint) + Callers(site.path, say_forks, room) +
            Styled(marker, kYellow);
   }

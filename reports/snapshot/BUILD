@@ -12,7 +12,10 @@ cc_library(
     srcs = [
         "encoder.cc",
         "folder.cc",
+        "generated_runs.cc",
+        "generated_runs.h",
         "gzip.cc",
+        "id_index.h",
         "reader.cc",
         "upb_support.h",
     ],

@@ -91,6 +91,7 @@ class Encoder {
     heldmem_Process_set_reason(to, ToUpb(from.reason));
     heldmem_Process_set_glibc_version(to, ToUpb(from.glibc_version));
     heldmem_Process_set_heldmem_version(to, ToUpb(from.heldmem_version));
+    heldmem_Process_set_jvm(to, static_cast<int32_t>(from.jvm));
     if (from.resident_bytes) {
       heldmem_Process_set_resident_bytes(to, *from.resident_bytes);
     }
@@ -119,6 +120,7 @@ class Encoder {
     heldmem_Sampling_set_lost_bytes(to, from.lost_bytes);
     heldmem_Sampling_set_lost_frees(to, from.lost_frees);
     heldmem_Sampling_set_table_bytes(to, from.table_bytes);
+    heldmem_Sampling_set_folded_stacks(to, from.folded_stacks);
   }
 
   void AddMapping(const Mapping& from) {

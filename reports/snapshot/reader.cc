@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
-#include <unordered_map>
 
 #include "base/parse.h"
+#include "reports/snapshot/generated_runs.h"
 #include "reports/snapshot/gzip.h"
+#include "reports/snapshot/id_index.h"
 #include "reports/snapshot/upb_support.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"
@@ -26,10 +27,6 @@ constexpr std::string_view kMagic = "\xc0\xb5\x03";
 constexpr uint64_t kMaxTotal = uint64_t{1} << 62;
 constexpr double kMaxVariance = 0x1p124;
 
-Error Corrupt(const std::string& cause) {
-  return Error("corrupt snapshot: " + cause);
-}
-
 void CheckLimit(size_t count, size_t limit, std::string_view noun) {
   if (count > limit) {
     throw Error("over the limit of " + FormatCount(limit, noun));
@@ -45,35 +42,6 @@ std::span<Element> Table(std::span<Element> table, std::string_view noun) {
 std::string_view Text(upb_StringView text) {
   return {text.data, std::min(text.size, kMaxStringBytes)};
 }
-
-// Turns the ids of a table's entries into their positions.
-class IdIndex {
- public:
-  explicit IdIndex(const char* noun) : noun_(noun) {}
-
-  void Append(uint64_t id) {
-    if (id == dense_ + 1 && sparse_.empty()) {
-      ++dense_;
-    } else if (id <= dense_ ||
-               !sparse_.emplace(id, dense_ + sparse_.size()).second) {
-      throw Corrupt(noun_ + " id " + std::to_string(id) + " is not unique");
-    }
-  }
-
-  uint32_t operator[](uint64_t id) const {
-    if (id - 1 < dense_) return id - 1;
-    const auto found = sparse_.find(id);
-    if (found == sparse_.end()) {
-      throw Corrupt(noun_ + " " + std::to_string(id) + " does not exist");
-    }
-    return found->second;
-  }
-
- private:
-  std::string noun_;
-  uint64_t dense_ = 0;  // Ids 1 to this came in order, as they usually all do.
-  std::unordered_map<uint64_t, uint32_t> sparse_;
-};
 
 // Checks a parsed profile while it builds the model.
 class Converter {
@@ -95,6 +63,7 @@ class Converter {
     ReadFunctions();
     ReadLocations();
     ReadStacks();
+    CollapseGeneratedRuns(snapshot_);
     return std::move(snapshot_);
   }
 
@@ -119,6 +88,10 @@ class Converter {
     if (heldmem_Process_has_resident_bytes(from)) {
       to.resident_bytes = heldmem_Process_resident_bytes(from);
     }
+    const int32_t jvm = heldmem_Process_jvm(from);
+    to.jvm = jvm >= heldmem_NO_JVM && jvm <= heldmem_OTHER_JVM
+                 ? static_cast<Jvm>(jvm)
+                 : Jvm::kOther;
   }
 
   void ReadAllocator(const heldmem_Allocator* from) {
@@ -140,6 +113,7 @@ class Converter {
         .lost_bytes = heldmem_Sampling_lost_bytes(from),
         .lost_frees = heldmem_Sampling_lost_frees(from),
         .table_bytes = heldmem_Sampling_table_bytes(from),
+        .folded_stacks = heldmem_Sampling_folded_stacks(from),
     };
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
@@ -202,7 +176,7 @@ class Converter {
       to.address = heldmem_Location_address(from);
       // A kind added later is still a frame with a name.
       const int32_t kind = heldmem_Location_kind(from);
-      to.kind = kind >= heldmem_NATIVE && kind <= heldmem_MARKER
+      to.kind = kind >= heldmem_NATIVE && kind <= heldmem_THREAD
                     ? static_cast<FrameKind>(kind)
                     : FrameKind::kGenerated;
 

@@ -100,7 +100,14 @@ struct Mapping {
 };
 
 // In the schema's order.
-enum class FrameKind : uint8_t { kNative, kStripped, kGenerated, kMarker };
+enum class FrameKind : uint8_t {
+  kNative,
+  kStripped,
+  kGenerated,
+  kMarker,
+  kJava,
+  kThread
+};
 
 struct Line {
   StringId name = StringTable::kEmpty;
@@ -117,6 +124,15 @@ struct Location {
   std::vector<Line> lines;
 };
 
+// In the schema's order.
+enum class Jvm : uint8_t {
+  kNone,
+  kHotSpot,
+  kHotSpotOff,
+  kHotSpotUnreached,
+  kOther
+};
+
 struct ProcessInfo {
   std::string program;
   uint32_t pid = 0;
@@ -126,6 +142,7 @@ struct ProcessInfo {
   std::string glibc_version;
   std::string heldmem_version;
   std::optional<uint64_t> resident_bytes;
+  Jvm jvm = Jvm::kNone;
 
   bool operator==(const ProcessInfo&) const = default;
 };
@@ -145,6 +162,7 @@ struct SamplingInfo {
   uint64_t lost_bytes = 0;
   uint64_t lost_frees = 0;
   uint64_t table_bytes = 0;
+  uint64_t folded_stacks = 0;
 
   bool operator==(const SamplingInfo&) const = default;
 };

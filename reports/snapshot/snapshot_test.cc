@@ -25,7 +25,8 @@ constexpr size_t kVersionFieldBytes = 4;
 
 Snapshot Example() {
   Snapshot snapshot = EmptySnapshot();
-  snapshot.sampling = {4096, 1, 2, 3, 4};
+  snapshot.sampling = {4096, 1, 2, 3, 4, 5};
+  snapshot.process.jvm = Jvm::kHotSpot;
   snapshot.allocator.settings = {"MALLOC_ARENA_MAX=2"};
   snapshot.mappings[0].load_bias = 0x5500'0000'0000;
   Stack& stack =
@@ -35,6 +36,11 @@ Snapshot Example() {
   stack.held.variance = 1e12;
   stack.cohorts = {{1000, 4096, 1}, {50, 8192, 2}};
   AddStack(snapshot, {"g\xff", "[truncated]"}, 100);
+  AddStack(
+      snapshot,
+      {"libjvm.so!os::malloc", "java!a.B.c@B.java:3", "perf!JS:*f /x.js:3:20",
+       "perf!py::g:/y.py", "[generated code]", "[thread VM Thread]"},
+      200);
   return snapshot;
 }
 
@@ -64,7 +70,20 @@ TEST(Reader, ReadsWhatWasEncodedZippedOrNot) {
     EXPECT_EQ(read.locations[2].kind, FrameKind::kStripped);
     EXPECT_EQ(read.locations[2].mapping, 1);
     EXPECT_EQ(read.locations[4].mapping, std::nullopt);
+    EXPECT_EQ(read.locations[6].kind, FrameKind::kJava);
+    EXPECT_EQ(read.locations[10].kind, FrameKind::kThread);
   }
+}
+
+TEST(Reader, CollapsesRunsOfUnnamedGeneratedFrames) {
+  const std::string unnamed = "[generated code]";
+  Snapshot snapshot = EmptySnapshot();
+  AddStack(
+      snapshot,
+      {"f", unnamed, unnamed, unnamed, "perf!g", "perf!g", unnamed, unnamed},
+      1);
+  EXPECT_THAT(DecodeSnapshot(Encode(snapshot)).stacks[0].locations,
+              ElementsAre(0, 1, 4, 5, 6));
 }
 
 TEST(Reader, NoticesACutAtAnyByte) {

@@ -7,5 +7,6 @@ cc_library(
     deps = [
         "//reports/snapshot:model",
         "//reports/util",
+        "//schema:constants",
     ],
 )

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "reports/util/file.h"
 #include "reports/util/text.h"
+#include "schema/format.h"
 
 namespace heldmem::reports {
 namespace {
@@ -19,14 +21,25 @@ Location ParseFrame(Snapshot& snapshot, std::string_view text) {
     line.file = snapshot.strings.Intern(text.substr(at + 1, colon - at - 1));
     line.number = ParseNumber(text.substr(colon + 1)).value();
   }
-  line.name = line.symbol = snapshot.strings.Intern(text.substr(0, at));
-  if (text.starts_with('[')) {
-    location.kind = FrameKind::kMarker;
-  } else if (const size_t plus = text.find("+0x"); plus != text.npos) {
-    location.kind = FrameKind::kStripped;
+  std::string_view name = text.substr(0, at);
+  const size_t origin_end = std::min(name.find('!'), name.find("+0x"));
+  const std::string_view origin =
+      origin_end == name.npos ? "" : name.substr(0, origin_end);
+  const bool stripped = !origin.empty() && name[origin_end] == '+';
+  if (!origin.empty() && !stripped) name.remove_prefix(origin_end + 1);
+  line.name = line.symbol = snapshot.strings.Intern(name);
+  if (origin == "java") {
+    location.kind = FrameKind::kJava;
+  } else if (origin == "perf" || name == kGeneratedCodeName) {
+    location.kind = FrameKind::kGenerated;
+  } else if (name.starts_with('[')) {
+    location.kind =
+        name.starts_with("[thread ") ? FrameKind::kThread : FrameKind::kMarker;
+  } else if (!origin.empty()) {
+    if (stripped) location.kind = FrameKind::kStripped;
     location.mapping = snapshot.mappings.size();
-    snapshot.mappings.emplace_back().path = snapshot.strings.Intern(
-        std::string("/lib/").append(text.substr(0, plus)));
+    snapshot.mappings.emplace_back().path =
+        snapshot.strings.Intern(std::string("/lib/").append(origin));
   } else {
     location.mapping = 0;
   }

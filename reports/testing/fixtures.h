@@ -17,8 +17,9 @@ namespace heldmem::reports {
 Snapshot EmptySnapshot();
 
 // Adds a stack that holds `bytes` in one block, and has allocated twice that.
-// Frames go innermost first, as "name", "name@file:line", "library+0xOFFSET" or
-// "[marker]".
+// Frames go innermost first, as "name", "name@file:line", "library+0xOFFSET",
+// "library!name", "java!name", "perf!name", "[generated code]", "[thread NAME]"
+// or "[marker]".
 Stack& AddStack(Snapshot& snapshot, const std::vector<std::string>& frames,
                 uint64_t bytes);
 

@@ -1,0 +1,136 @@
+#include "reports/analysis/hints.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "reports/analysis/method.h"
+#include "reports/analysis/words.h"
+#include "reports/util/file.h"
+
+namespace heldmem::reports {
+namespace {
+
+struct Rule {
+  std::string_view kind;
+  // Any of these, at the start of a name or after a dot in it, since Java
+  // libraries are often shaded under a prefix.
+  std::array<std::string_view, 5> signs;
+  std::string_view text;
+};
+
+constexpr std::string_view kDeflaterHint = "deflater";
+
+// The first match wins, so a library comes before what it is built on.
+constexpr Rule kRules[] = {
+    {"rocksdb",
+     {"org.rocksdb.", "rocksdb::", "librocksdb"},
+     "This is RocksDB's memory. Block caches and memtables grow to their "
+     "configured sizes; iterators, batches and options stay until closed."},
+    {kInflaterHint,
+     {"java.util.zip.Inflater.", "Java_java_util_zip_Inflater_"},
+     "These are zlib's buffers for Inflaters. If they keep growing, look for a "
+     "missing end()."},
+    {kDeflaterHint,
+     {"java.util.zip.Deflater.", "Java_java_util_zip_Deflater_"},
+     "These are zlib's buffers for Deflaters. If they keep growing, look for a "
+     "missing end()."},
+    {"zstd",
+     {"com.github.luben.zstd.", "ZSTD_", "libzstd"},
+     "These are zstd contexts, each held until its stream or context is "
+     "closed. If they keep growing, look for one that is left open."},
+    {"netty_pool",
+     {"io.netty.buffer.PoolArena", "io.netty.buffer.AdaptivePoolingAllocator"},
+     "These are chunks of Netty's buffer pool, charged to whoever made it "
+     "grow. If they keep growing, look for a missing ByteBuf.release() with "
+     "-Dio.netty.leakDetection.level=paranoid."},
+    {"nio_buffer_cache",
+     {"sun.nio.ch.Util.getTemporaryDirectBuffer"},
+     "These are direct buffers that NIO caches in each thread for I/O on heap "
+     "buffers. -Djdk.nio.maxCachedBufferSize limits the size of those kept."},
+    {"direct_buffer",
+     {"java.nio.DirectByteBuffer.<init>", "java.nio.ByteBuffer.allocateDirect"},
+     "These are direct buffers, freed only once the garbage collector finds "
+     "them unreachable. -XX:MaxDirectMemorySize bounds them."},
+    {"ffm_call",
+     {"jdk.internal.foreign.abi.DowncallStub"},
+     "This was allocated by a C function called through FFM. No arena owns it: "
+     "it stays until the matching C function frees it."},
+    {"ffm_arena",
+     {"jdk.internal.foreign.", "java.lang.foreign."},
+     "These are FFM segments, held until their Arena is closed. Arena.ofAuto() "
+     "waits for the garbage collector, and Arena.global() never frees."},
+    {"unsafe",
+     {"Unsafe.allocateMemory", "Unsafe.reallocateMemory",
+      "Unsafe_AllocateMemory", "Unsafe_ReallocateMemory"},
+     "This is from Unsafe.allocateMemory. Only freeMemory returns it; the "
+     "garbage collector does not."},
+    {"jni_reference",
+     {"jni_NewGlobalRef", "jni_NewWeakGlobalRef"},
+     "These are JNI global references, each held until native code deletes "
+     "it."},
+    {"jni_copy",
+     {"jni_Get"},
+     "These are copies of Java strings or arrays made for JNI code, each held "
+     "until the matching Release call."},
+    {"zlib",
+     {"inflateInit", "deflateInit", "updatewindow"},
+     "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "
+     "keep growing, look for a stream that is left open."},
+};
+
+bool Shows(std::string_view name, std::string_view sign) {
+  const size_t at = sign.empty() ? std::string_view::npos : name.find(sign);
+  return at == 0 || (at != std::string_view::npos && name[at - 1] == '.');
+}
+
+// The outermost of the JDK's classes that own an Inflater or Deflater.
+std::string_view StreamClassIn(const std::vector<std::string>& names) {
+  std::string_view stream;
+  for (const std::string_view name : names) {
+    if (!StartsWithAny(name, {"java.util.zip.", "java.util.jar."})) continue;
+    std::string_view type = name.substr(0, name.rfind('.'));
+    type.remove_prefix(type.find_last_of(".$") + 1);
+    if (type.ends_with("Stream")) stream = type;
+    if (name.ends_with("File.getInputStream")) stream = "zip entry's stream";
+  }
+  return stream;
+}
+
+}  // namespace
+
+Hint HintFor(const Profile& profile, std::span<const uint32_t> frames) {
+  std::vector<std::string> names;
+  for (const uint32_t id : frames) {
+    const Frame& frame = profile.frames[id];
+    if (IsMethod(frame.role)) {
+      names.push_back(ParseMethod(frame.kind, frame.name).java_name);
+    } else {
+      names.emplace_back(frame.name);
+      names.emplace_back(BaseName(frame.module));
+    }
+  }
+  const auto* rule = std::ranges::find_if(kRules, [&](const Rule& candidate) {
+    return std::ranges::find_first_of(names, candidate.signs, Shows) !=
+           names.end();
+  });
+  if (rule == std::end(kRules)) return {};
+  const std::string_view stream = StreamClassIn(names);
+  if (IsAny(rule->kind, {kInflaterHint, kDeflaterHint}) && !stream.empty()) {
+    return {rule->kind, "These are zlib's buffers for each " +
+                            std::string(stream) +
+                            ". If they keep growing, look for a missing "
+                            "close()."};
+  }
+  return {rule->kind, std::string(rule->text)};
+}
+
+Hint HintFor(JvmPurpose purpose) {
+  if (purpose != JvmPurpose::kCompiler) return {};
+  return {"compiler_arenas",
+          "This is mostly compiler arenas, which swell while a method is "
+          "compiled and are freed seconds later. See whether a later snapshot "
+          "still has them."};
+}
+
+}  // namespace heldmem::reports

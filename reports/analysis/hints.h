@@ -1,0 +1,31 @@
+// What is known about the memory behind well-known stacks.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_HINTS_H_
+#define HELDMEM_REPORTS_ANALYSIS_HINTS_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "reports/analysis/jvm_purpose.h"
+#include "reports/analysis/profile.h"
+
+namespace heldmem::reports {
+
+// Says what frees the memory. One snapshot cannot show that nothing will.
+struct Hint {
+  std::string_view kind;  // Empty if there is no hint.
+  std::string text;
+};
+
+inline constexpr std::string_view kInflaterHint = "inflater";
+
+// `frames` are a site and what it called, innermost first.
+Hint HintFor(const Profile& profile, std::span<const uint32_t> frames);
+
+Hint HintFor(JvmPurpose purpose);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_HINTS_H_

@@ -1,0 +1,162 @@
+#include "reports/analysis/method.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "reports/analysis/words.h"
+#include "reports/util/text.h"
+#include "schema/format.h"
+
+namespace heldmem::reports {
+namespace {
+
+using Author = Method::Author;
+constexpr size_t kNone = std::string_view::npos;
+
+// All of `text` if it has no `mark`.
+std::string_view AfterLast(std::string_view text, char mark) {
+  return text.substr(text.rfind(mark) + 1);
+}
+
+Method Labelled(Author author, std::string_view label) {
+  Method method;
+  method.author = author;
+  method.label = label;
+  return method;
+}
+
+Author JavaAuthor(std::string_view name) {
+  if (name.starts_with("java.lang.invoke.") ||
+      ContainsAny(name, {"$$Lambda"})) {
+    return Author::kNobody;
+  }
+  if (StartsWithAny(name, {"java.", "javax.", "jdk.", "sun.", "com.sun.",
+                           "com.ibm.oti.", "openj9.", "kotlin.", "scala."})) {
+    return Author::kPlatform;
+  }
+  if (StartsWithAny(
+          name, {"org.rocksdb.", "com.github.luben.zstd.", "org.xerial.snappy.",
+                 "net.jpountz.", "org.agrona.", "org.apache.arrow.memory.",
+                 "org.lwjgl.system.", "org.bytedeco.javacpp."}) ||
+      ContainsAny(name, {"io.netty."})) {  // Often shaded under a prefix.
+    return Author::kLibrary;
+  }
+  return Author::kUser;
+}
+
+// "java.util.zip.Inflater.inflate", with dots or slashes.
+Method JavaMethod(std::string name) {
+  std::ranges::replace(name, '/', '.');
+  // A hidden class has its address after its name.
+  if (const size_t address = name.find(".0x"); address != kNone) {
+    name.erase(address, name.find('.', address + 1) - address);
+  }
+  const std::string_view whole = name;
+  const std::string_view type = whole.substr(0, whole.rfind('.'));
+  Method method =
+      Labelled(JavaAuthor(whole), whole.substr(type.rfind('.') + 1));
+  method.java_name = std::move(name);
+  return method;
+}
+
+// "py::Cache.add:/app/cache.py".
+std::optional<Method> PythonFunction(std::string_view name) {
+  constexpr std::string_view kPrefix = "py::";
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  name.remove_prefix(kPrefix.size());
+  const size_t colon = name.find(':');
+  Method method = Labelled(Author::kUser, name.substr(0, colon));
+  if (colon != kNone) method.file = name.substr(colon + 1);
+  if (ContainsAny(method.file, {"/site-packages/", "/dist-packages/"})) {
+    method.author = Author::kLibrary;
+  } else if (ContainsAny(method.file,
+                         {"<frozen ", "/lib/python3", "/lib64/python3"})) {
+    method.author = Author::kPlatform;
+  }
+  return method;
+}
+
+// Takes ":12" off the end of `text`.
+std::optional<uint64_t> TakeLastNumber(std::string_view& text) {
+  const size_t colon = text.rfind(':');
+  if (colon == kNone) return std::nullopt;
+  const std::optional<uint64_t> number = ParseNumber(text.substr(colon + 1));
+  if (number) text = text.substr(0, colon);
+  return number;
+}
+
+// V8's "JS:*add /app/cache.js:3:20". The sign says which compiler made it.
+std::optional<Method> JavaScriptFunction(std::string_view name) {
+  if (!StartsWithAny(name, {"JS:", "LazyCompile:", "InterpretedFunction:",
+                            "Function:", "Script:", "Eval:"})) {
+    return std::nullopt;
+  }
+  name.remove_prefix(name.find(':') + 1);
+  name.remove_prefix(std::min(name.find_first_not_of("*~^+'"), name.size()));
+  // Both the function and the path may have spaces.
+  size_t space = std::min(name.find(" /"), name.find(" file:"));
+  if (space == kNone) space = name.rfind(' ');
+  Method method = Labelled(Author::kUser, name.substr(0, space));
+  if (method.label.empty()) method.label = "<anonymous>";
+  if (space == kNone) return method;
+  method.file = name.substr(space + 1);
+  // The last number is a column, if there are two.
+  const uint64_t last = TakeLastNumber(method.file).value_or(0);
+  method.line =
+      static_cast<uint32_t>(TakeLastNumber(method.file).value_or(last));
+  if (StartsWithAny(method.file, {"node:", "internal/"})) {
+    method.author = Author::kPlatform;
+  } else if (ContainsAny(method.file, {"/node_modules/"})) {
+    method.author = Author::kLibrary;
+  }
+  return method;
+}
+
+// "instance void [App] Shop.Cache::Add(int32)[Optimized]".
+std::optional<Method> DotNetMethod(std::string_view name) {
+  const size_t colons = name.find("::");
+  const size_t assembly_end = name.substr(0, colons).rfind("] ");
+  if (colons == kNone || assembly_end == kNone) return std::nullopt;
+  std::string_view type = name.substr(0, colons).substr(assembly_end + 2);
+  type = type.substr(0, type.find_first_of("`["));
+  const std::string_view rest = name.substr(colons + 2);
+  Method method = Labelled(
+      StartsWithAny(type, {"System.", "Microsoft.", "Interop", "dynamicClass"})
+          ? Author::kPlatform
+          : Author::kUser,
+      AfterLast(type, '.'));
+  method.label.append(".").append(rest.substr(0, rest.find('(')));
+  return method;
+}
+
+// OpenJ9's "java/util/zip/Inflater.inflate([B)I_hot", and HotSpot's
+// "int java.util.zip.Inflater.inflate(byte[])".
+std::optional<Method> CompiledJavaMethod(std::string_view name) {
+  const size_t bracket = name.find('(');
+  const std::string_view method = AfterLast(name.substr(0, bracket), ' ');
+  if (bracket == kNone || method.find('.') == kNone) return std::nullopt;
+  return JavaMethod(std::string(method));
+}
+
+bool IsStub(std::string_view name) {
+  return IsAny(name, {"", kGeneratedCodeName, kUnknownMethodName, "Interpreter",
+                      "call_stub"}) ||
+         StartsWithAny(name, {"Builtin:", "BytecodeHandler:", "Stub:",
+                              "Handler:", "RegExp:", "StubRoutines", "I2C/C2I",
+                              "vtable chunks", "nep_invoker_blob", "stub<"});
+}
+
+}  // namespace
+
+Method ParseMethod(FrameKind kind, std::string_view name) {
+  if (IsStub(name)) return Labelled(Author::kNobody, name);
+  if (kind == FrameKind::kJava) return JavaMethod(std::string(name));
+  for (const auto parse :
+       {PythonFunction, JavaScriptFunction, DotNetMethod, CompiledJavaMethod}) {
+    if (std::optional<Method> method = parse(name)) return *std::move(method);
+  }
+  return Labelled(Author::kUser, name);
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,37 @@
+// Reads the names of Java frames, and those that runtimes put in perf maps.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_METHOD_H_
+#define HELDMEM_REPORTS_ANALYSIS_METHOD_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+// A function of a language that is interpreted, or compiled at run time.
+struct Method {
+  enum class Author {
+    kUser,
+    kLibrary,   // Allocates for its callers, as Netty's pools do.
+    kPlatform,  // The language's own library.
+    kNobody,    // A stub or trampoline, or code without a name.
+  };
+
+  Author author = Author::kNobody;
+  std::string label;  // "Inflater.inflate".
+  // "java.util.zip.Inflater.inflate", in any dialect; empty if not Java.
+  std::string java_name;
+  // Where the name itself says so.
+  std::string_view file;
+  uint32_t line = 0;
+};
+
+// `kind` is kJava or kGenerated. The result points into `name`.
+Method ParseMethod(FrameKind kind, std::string_view name);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_METHOD_H_

@@ -1,0 +1,170 @@
+#include "reports/analysis/site_labeller.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "reports/analysis/jvm_purpose.h"
+#include "reports/analysis/method.h"
+#include "reports/analysis/words.h"
+#include "reports/symbols/cxx_name.h"
+#include "reports/util/file.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr size_t kMaxCallers = 24;  // More than any terminal has room for.
+
+// The higher, the better a frame serves as a site.
+int RankOf(FrameRole role) {
+  switch (role) {
+    case FrameRole::kUserMethod:
+      return 5;
+    case FrameRole::kLibraryMethod:
+      return 4;
+    case FrameRole::kPlatformMethod:
+      return 3;
+    case FrameRole::kCaller:
+    case FrameRole::kInterpreter:
+      return 2;
+    case FrameRole::kStripped:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+bool IsWorthShowing(FrameRole caller, FrameRole site) {
+  if (!IsMethod(site)) {
+    return caller != FrameRole::kStandardLibrary &&
+           caller != FrameRole::kOperatorNew;
+  }
+  return IsMethod(caller) && (caller != FrameRole::kPlatformMethod ||
+                              site == FrameRole::kPlatformMethod);
+}
+
+}  // namespace
+
+const SiteLabeller::Names& SiteLabeller::NamesOf(uint32_t id) {
+  if (names_[id]) return *names_[id];
+  const Frame& frame = profile_.frames[id];
+  Names& names = names_[id].emplace(
+      Names{.file = labels_.Intern(frame.file), .line = frame.line});
+  if (IsMethod(frame.role)) {
+    const Method method = ParseMethod(frame.kind, frame.name);
+    names.label = labels_.Intern(method.label);
+    if (frame.file.empty()) {
+      names.file = labels_.Intern(method.file);
+      names.line = method.line;
+    }
+  } else {
+    names.label = labels_.Intern(ShortName(frame.name));
+  }
+  if (frame.role == FrameRole::kStripped) {
+    names.module_label = labels_.Intern(
+        std::string("[").append(BaseName(frame.module)).append("]"));
+  }
+  return names;
+}
+
+// `stack` without the marker and the start-up code at its outer end.
+SiteLabeller::Frames SiteLabeller::WithoutStartUp(Frames stack) const {
+  while (stack.size() > 1) {
+    const FrameRole role = Role(stack.back());
+    const bool in_runtime =
+        StartsWithAny(BaseName(profile_.frames[stack.back()].module),
+                      {"libc.so", "libc-", "libpthread", "libstdc++"});
+    // A stripped program's _start.
+    const bool calls_start_up =
+        Role(stack[stack.size() - 2]) == FrameRole::kStartUp;
+    if (role != FrameRole::kMarker && role != FrameRole::kStartUp &&
+        !(role == FrameRole::kStripped && (in_runtime || calls_start_up))) {
+      break;
+    }
+    stack = stack.first(stack.size() - 1);
+  }
+  return stack;
+}
+
+size_t SiteLabeller::SitePosition(Frames stack) const {
+  stack = WithoutStartUp(stack);
+  const auto rank = [&](uint32_t id) { return RankOf(Role(id)); };
+  const auto best = std::ranges::max_element(stack, {}, rank);
+  return rank(*best) > 0 ? best - stack.begin() : stack.size() - 1;
+}
+
+// One name for all the frames `inside` a site: the outermost, which is what the
+// site's author wrote, or where a run of stripped frames allocated.
+StringId SiteLabeller::CalleeOfFunction(Frames inside) {
+  StringId callee = StringTable::kEmpty;
+  StringId run = StringTable::kEmpty;
+  for (const uint32_t id : inside) {
+    const Names& names = NamesOf(id);
+    const bool continues_run =
+        Role(id) == FrameRole::kStripped && names.module_label == run;
+    if (Role(id) != FrameRole::kOperatorNew && !continues_run) {
+      callee = names.label;
+    }
+    run = names.module_label;
+  }
+  return callee;
+}
+
+StringId SiteLabeller::CalleeOfMethod(Frames inside) {
+  for (size_t i = inside.size(); i-- > 0;) {
+    if (IsMethod(Role(inside[i]))) return NamesOf(inside[i]).label;
+  }
+  return StringTable::kEmpty;
+}
+
+// Where the innermost method entered native code, past the runtime's glue.
+StringId SiteLabeller::NativeCalleeOfMethod(Frames inside) {
+  StringId function = StringTable::kEmpty;
+  StringId module = StringTable::kEmpty;
+  for (const uint32_t id : inside) {
+    const Frame& frame = profile_.frames[id];
+    if (IsMethod(frame.role)) break;
+    // Unsafe's native half would only repeat the method's name.
+    if (BaseName(frame.module) == "libjvm.so" &&
+        !(AllocatesForCaller(frame.name) && frame.name.starts_with("jni_"))) {
+      continue;
+    }
+    if (frame.role == FrameRole::kCaller) function = NamesOf(id).label;
+    if (module == StringTable::kEmpty) module = NamesOf(id).module_label;
+  }
+  return function != StringTable::kEmpty ? function : module;
+}
+
+SiteLabels SiteLabeller::LabelSite(Frames stack, size_t site) {
+  const Names& names = NamesOf(stack[site]);
+  SiteLabels labels = {
+      .name = names.label, .file = names.file, .line = names.line};
+  const Frames inside = stack.first(site);
+  if (IsMethod(Role(stack[site]))) {
+    labels.native_callee = NativeCalleeOfMethod(inside);
+    labels.callee = CalleeOfMethod(inside);
+  } else {
+    labels.callee = CalleeOfFunction(inside);
+  }
+  return labels;
+}
+
+std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
+  const FrameRole site_role = Role(stack[site]);
+  // Where nothing has a name, offsets are all that tells callers apart.
+  const bool keep_offsets = site_role == FrameRole::kStripped;
+  StringId previous = NamesOf(stack[site]).label;
+  std::vector<StringId> callers;
+  for (const uint32_t id : WithoutStartUp(stack).subspan(site + 1)) {
+    if (!IsWorthShowing(Role(id), site_role)) continue;
+    const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets
+                               ? NamesOf(id).module_label
+                               : NamesOf(id).label;
+    if (std::exchange(previous, label) == label) continue;
+    callers.push_back(label);
+    if (callers.size() == kMaxCallers) break;
+  }
+  return callers;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,68 @@
+// Picks the site of one stack, and short names for the frames around it.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_SITE_LABELLER_H_
+#define HELDMEM_REPORTS_ANALYSIS_SITE_LABELLER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "reports/analysis/profile.h"
+
+namespace heldmem::reports {
+
+// Stacks with equal labels are one site.
+struct SiteLabels {
+  StringId native_callee = StringTable::kEmpty;
+  StringId callee = StringTable::kEmpty;
+  StringId name = StringTable::kEmpty;
+  StringId file = StringTable::kEmpty;
+  uint32_t line = 0;
+
+  auto operator<=>(const SiteLabels&) const = default;
+};
+
+class SiteLabeller {
+ public:
+  using Frames = std::span<const uint32_t>;  // Innermost first, and not empty.
+
+  // Labels are interned in `labels`.
+  SiteLabeller(const Profile& profile, StringTable& labels)
+      : profile_(profile), labels_(labels), names_(profile.frames.size()) {}
+
+  // The position of the user's innermost method, or else of the first frame
+  // that identifies a caller, or failing that of the one that says most.
+  size_t SitePosition(Frames stack) const;
+
+  SiteLabels LabelSite(Frames stack, size_t site);
+
+  // Innermost first, without the frames that identify nobody.
+  std::vector<StringId> LabelCallers(Frames stack, size_t site);
+
+ private:
+  struct Names {
+    StringId label = StringTable::kEmpty;
+    // Stands for a run of stripped frames, whose offsets would only distract.
+    StringId module_label = StringTable::kEmpty;
+    StringId file = StringTable::kEmpty;
+    uint32_t line = 0;
+  };
+
+  FrameRole Role(uint32_t id) const { return profile_.frames[id].role; }
+  const Names& NamesOf(uint32_t id);
+  Frames WithoutStartUp(Frames stack) const;
+  StringId CalleeOfFunction(Frames inside);
+  StringId CalleeOfMethod(Frames inside);
+  StringId NativeCalleeOfMethod(Frames inside);
+
+  const Profile& profile_;
+  StringTable& labels_;
+  std::vector<std::optional<Names>> names_;  // By frame, filled when needed.
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_SITE_LABELLER_H_

@@ -1,0 +1,27 @@
+// Sizes, margins and shares as the text report writes them.
+
+#ifndef HELDMEM_REPORTS_RENDER_FIGURES_H_
+#define HELDMEM_REPORTS_RENDER_FIGURES_H_
+
+#include <cstdint>
+#include <string>
+
+#include "reports/analysis/interval.h"
+
+namespace heldmem::reports {
+
+// 0 if `whole` is.
+double Ratio(uint64_t part, uint64_t whole);
+
+// Never rounds to nothing or to everything.
+std::string Percent(uint64_t part, uint64_t whole);
+
+// Half the interval's width; empty for an exact figure.
+std::string Margin(const Estimate& estimate);
+
+// "812 MiB ±5%".
+std::string SizeWithMargin(const Estimate& estimate);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_RENDER_FIGURES_H_

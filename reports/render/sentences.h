@@ -1,0 +1,30 @@
+// The sentences above and below the rows of the text report. All are printable.
+
+#ifndef HELDMEM_REPORTS_RENDER_SENTENCES_H_
+#define HELDMEM_REPORTS_RENDER_SENTENCES_H_
+
+#include <string>
+#include <vector>
+
+#include "reports/analysis/findings.h"
+#include "reports/analysis/report.h"
+
+namespace heldmem::reports {
+
+std::string Headline(const Report& report,
+                     const std::vector<Finding>& findings);
+
+// What goes under the headline: hints, and the program's own largest holder if
+// the JVM holds more.
+std::vector<std::string> Explanations(const Report& report,
+                                      const std::vector<Finding>& findings);
+
+// What the rows cannot tell, such as the share without a known caller.
+std::vector<std::string> Gaps(const Report& report);
+
+// How far the figures can be trusted.
+std::vector<std::string> Footer(const Report& report);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_RENDER_SENTENCES_H_
