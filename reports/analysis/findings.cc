@@ -79,7 +79,7 @@ std::vector<Finding> FindFindings(const Sites& sites, const Tally& total) {
   for (const auto& [site, tally] : holders) {
     if (tally.bytes == 0) break;
     if (findings.empty() || tally.bytes >= total.bytes / 10 ||
-        (only_jvm && !site->jvm_purpose)) {
+        (only_jvm && !site->jvm_purpose && tally.bytes >= total.bytes / 50)) {
       findings.push_back({NameOf(*site), site->jvm_purpose, tally, site->hint});
       only_jvm &= site->jvm_purpose.has_value();
     }

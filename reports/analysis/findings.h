@@ -26,7 +26,8 @@ struct Finding {
 inline constexpr size_t kSitesForFindings = 200;
 
 // The findings worth a sentence, largest first: the largest of all, the largest
-// outside the JVM itself, and any other with a tenth of `total`.
+// outside the JVM itself unless it is trivial, and any other with a tenth of
+// `total`.
 std::vector<Finding> FindFindings(const Sites& sites, const Tally& total);
 
 }  // namespace heldmem::reports

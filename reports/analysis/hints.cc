@@ -50,21 +50,20 @@ constexpr Rule kRules[] = {
      "buffers. -Djdk.nio.maxCachedBufferSize limits the size of those kept."},
     {"direct_buffer",
      {"java.nio.DirectByteBuffer.<init>", "java.nio.ByteBuffer.allocateDirect"},
-     "These are direct buffers, freed only once the garbage collector finds "
-     "them unreachable. -XX:MaxDirectMemorySize bounds them."},
+     "These are direct buffers, freed only when a GC finds them unreachable. "
+     "-XX:MaxDirectMemorySize bounds them."},
     {"ffm_call",
-     {"jdk.internal.foreign.abi.DowncallStub"},
-     "This was allocated by a C function called through FFM. No arena owns it: "
-     "it stays until the matching C function frees it."},
+     {kFfmLinkerPackage},
+     "A C function called through FFM allocated this. No arena owns it, so it "
+     "stays until C code frees it."},
     {"ffm_arena",
      {"jdk.internal.foreign.", "java.lang.foreign."},
-     "These are FFM segments, held until their Arena is closed. Arena.ofAuto() "
-     "waits for the garbage collector, and Arena.global() never frees."},
+     "These are FFM segments, held until their Arena is closed. An automatic "
+     "one waits for a GC; the global one never frees."},
     {"unsafe",
      {"Unsafe.allocateMemory", "Unsafe.reallocateMemory",
       "Unsafe_AllocateMemory", "Unsafe_ReallocateMemory"},
-     "This is from Unsafe.allocateMemory. Only freeMemory returns it; the "
-     "garbage collector does not."},
+     "This is from Unsafe: only freeMemory returns it, never a GC."},
     {"jni_reference",
      {"jni_NewGlobalRef", "jni_NewWeakGlobalRef"},
      "These are JNI global references, each held until native code deletes "
@@ -76,12 +75,26 @@ constexpr Rule kRules[] = {
     {"zlib",
      {"inflateInit", "deflateInit", "updatewindow"},
      "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "
-     "keep growing, look for a stream that is left open."},
+     "keep growing, look for an unclosed stream."},
 };
 
 bool Shows(std::string_view name, std::string_view sign) {
   const size_t at = sign.empty() ? std::string_view::npos : name.find(sign);
   return at == 0 || (at != std::string_view::npos && name[at - 1] == '.');
+}
+
+// The site and what it called. Without Java frames the site is inside a native
+// library, and only the JNI function above it tells which class owns the
+// memory.
+std::span<const uint32_t> RelevantFrames(const Profile& profile,
+                                         std::span<const uint32_t> stack,
+                                         size_t site) {
+  for (size_t i = site;
+       i < stack.size() && IsNative(profile.frames[stack[i]].kind); ++i) {
+    if (profile.frames[stack[i]].name.starts_with("Java_"))
+      return stack.first(i + 1);
+  }
+  return stack.first(site + 1);
 }
 
 // The outermost of the JDK's classes that own an Inflater or Deflater.
@@ -99,9 +112,10 @@ std::string_view StreamClassIn(const std::vector<std::string>& names) {
 
 }  // namespace
 
-Hint HintFor(const Profile& profile, std::span<const uint32_t> frames) {
+Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
+             size_t site) {
   std::vector<std::string> names;
-  for (const uint32_t id : frames) {
+  for (const uint32_t id : RelevantFrames(profile, stack, site)) {
     const Frame& frame = profile.frames[id];
     if (IsMethod(frame.role)) {
       names.push_back(ParseMethod(frame.kind, frame.name).java_name);
@@ -117,10 +131,9 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> frames) {
   if (rule == std::end(kRules)) return {};
   const std::string_view stream = StreamClassIn(names);
   if (IsAny(rule->kind, {kInflaterHint, kDeflaterHint}) && !stream.empty()) {
-    return {rule->kind, "These are zlib's buffers for each " +
-                            std::string(stream) +
-                            ". If they keep growing, look for a missing "
-                            "close()."};
+    return {rule->kind,
+            "These are zlib's buffers for each " + std::string(stream) +
+                ". If they keep growing, look for a missing close()."};
   }
   return {rule->kind, std::string(rule->text)};
 }
@@ -128,9 +141,8 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> frames) {
 Hint HintFor(JvmPurpose purpose) {
   if (purpose != JvmPurpose::kCompiler) return {};
   return {"compiler_arenas",
-          "This is mostly compiler arenas, which swell while a method is "
-          "compiled and are freed seconds later. See whether a later snapshot "
-          "still has them."};
+          "Most of this is usually compiler arenas, freed seconds after a "
+          "compilation. See whether a later snapshot has them."};
 }
 
 }  // namespace heldmem::reports

@@ -3,6 +3,7 @@
 #ifndef HELDMEM_REPORTS_ANALYSIS_HINTS_H_
 #define HELDMEM_REPORTS_ANALYSIS_HINTS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -21,8 +22,9 @@ struct Hint {
 
 inline constexpr std::string_view kInflaterHint = "inflater";
 
-// `frames` are a site and what it called, innermost first.
-Hint HintFor(const Profile& profile, std::span<const uint32_t> frames);
+// `site` is a position in `stack`.
+Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
+             size_t site);
 
 Hint HintFor(JvmPurpose purpose);
 

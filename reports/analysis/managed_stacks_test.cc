@@ -84,14 +84,14 @@ TEST(ManagedSites, AreTheUsersMethod) {
               "/ByteBuffer.allocateDirect/PoolArena.allocate"},
              {"libz.so+0x1|java!java.util.zip.Inflater.inflate|java!java.lang."
               "Thread.run",
-              "[libz.so]//Inflater.inflate < Thread.run"},
+              "/[libz.so]/Inflater.inflate < Thread.run"},
              {"libjvm.so!jni_GetStringUTFChars|Java_a_B_open|java!a.B.open",
-              "jni_GetStringUTFChars//B.open"},
+              "/jni_GetStringUTFChars/B.open"},
              {"deflateInit2_|zlib_compressobj|cfunction_call|_PyEval_"
               "EvalFrameDefault|perf!py::pack:/"
               "y.py|_PyEval_EvalFrameDefault|perf!py::serve:/"
               "y.py|pymain_run_file",
-              "zlib_compressobj//pack < serve"},
+              "/zlib_compressobj/pack < serve"},
              {"Allocate|v8::internal::Heap::New|perf!Builtin:CEntry|perf!JS:~"
               "alloc node:buffer:9:1|perf!JS:*keep /x.js:2:1",
               "Allocate/alloc/keep"}}) {
@@ -100,6 +100,22 @@ TEST(ManagedSites, AreTheUsersMethod) {
     for (const std::string& caller : site.path.callers) row += " < " + caller;
     EXPECT_EQ(row, expected);
   }
+}
+
+TEST(ManagedSites, AreOneRowForOneCall) {
+  const std::string call = "java!java.util.zip.Inflater.<init>|java!A.f";
+  const Sites sites =
+      SitesOf(SnapshotOf({{call, 1}, {"inflateInit2_|" + call, 9}}));
+  ASSERT_EQ(sites.top.size(), 1);
+  EXPECT_EQ(sites.top[0].native_callee, "inflateInit2_");
+}
+
+TEST(ManagedSites, StillGetAHintWithoutJavaFrames) {
+  const Site site = SiteOf(
+      "inflateInit2_|Java_java_util_zip_Inflater_init|[generated "
+      "code]|JavaCalls::call|JavaMain");
+  EXPECT_EQ(site.hint.kind, "inflater");
+  EXPECT_EQ(site.path.callers.back(), "[generated code]");
 }
 
 TEST(ManagedSites, IgnoreWhichCompilerMadeTheCode) {
@@ -192,6 +208,7 @@ TEST(Hints, NameTheOutermostWellKnownLayer) {
               "ffm_arena"},
              {"deflateInit2_|java!java.util.zip.Deflater.<init>", "deflater"},
              {"deflateInit2_", "zlib"},
+             {"java!jdk.internal.foreign.abi.DowncallStub.invoke", "ffm_call"},
              {"ZSTD_createDCtx|librocksdbjni123.so+0x1", "rocksdb"},
              {"ZSTD_createDCtx", "zstd"},
              {"java!a.NotUnsafe.allocateMemory", ""},

@@ -56,6 +56,8 @@ Method JavaMethod(std::string name) {
   const std::string_view type = whole.substr(0, whole.rfind('.'));
   Method method =
       Labelled(JavaAuthor(whole), whole.substr(type.rfind('.') + 1));
+  // Which of the linker's classes is on the stack says nothing to a user.
+  if (whole.starts_with(kFfmLinkerPackage)) method.label = "[FFM call]";
   method.java_name = std::move(name);
   return method;
 }

@@ -29,6 +29,9 @@ struct Method {
   uint32_t line = 0;
 };
 
+inline constexpr std::string_view kFfmLinkerPackage =
+    "jdk.internal.foreign.abi.";
+
 // `kind` is kJava or kGenerated. The result points into `name`.
 Method ParseMethod(FrameKind kind, std::string_view name);
 

@@ -56,6 +56,8 @@ const SiteLabeller::Names& SiteLabeller::NamesOf(uint32_t id) {
     if (frame.file.empty()) {
       names.file = labels_.Intern(method.file);
       names.line = method.line;
+    } else if (frame.line == 0 && frame.kind == FrameKind::kJava) {
+      names.file = StringTable::kEmpty;  // It would only repeat the class.
     }
   } else {
     names.label = labels_.Intern(ShortName(frame.name));
@@ -141,12 +143,20 @@ SiteLabels SiteLabeller::LabelSite(Frames stack, size_t site) {
       .name = names.label, .file = names.file, .line = names.line};
   const Frames inside = stack.first(site);
   if (IsMethod(Role(stack[site]))) {
-    labels.native_callee = NativeCalleeOfMethod(inside);
     labels.callee = CalleeOfMethod(inside);
+    if (labels.callee == StringTable::kEmpty)
+      labels.callee = NativeCalleeOfMethod(inside);
   } else {
     labels.callee = CalleeOfFunction(inside);
   }
   return labels;
+}
+
+StringId SiteLabeller::LabelNativeCallee(Frames stack, size_t site) {
+  const Frames inside = stack.first(site);
+  return CalleeOfMethod(inside) == StringTable::kEmpty
+             ? StringTable::kEmpty
+             : NativeCalleeOfMethod(inside);
 }
 
 std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
@@ -155,7 +165,11 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
   const bool keep_offsets = site_role == FrameRole::kStripped;
   StringId previous = NamesOf(stack[site]).label;
   std::vector<StringId> callers;
+  bool beyond_stub = false;
   for (const uint32_t id : WithoutStartUp(stack).subspan(site + 1)) {
+    // What started the runtime is the same for all its stacks.
+    if (beyond_stub && Role(id) == FrameRole::kInterpreter) break;
+    beyond_stub |= Role(id) == FrameRole::kStub && !IsMethod(site_role);
     if (!IsWorthShowing(Role(id), site_role)) continue;
     const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets
                                ? NamesOf(id).module_label

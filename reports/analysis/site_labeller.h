@@ -16,7 +16,6 @@ namespace heldmem::reports {
 
 // Stacks with equal labels are one site.
 struct SiteLabels {
-  StringId native_callee = StringTable::kEmpty;
   StringId callee = StringTable::kEmpty;
   StringId name = StringTable::kEmpty;
   StringId file = StringTable::kEmpty;
@@ -38,6 +37,9 @@ class SiteLabeller {
   size_t SitePosition(Frames stack) const;
 
   SiteLabels LabelSite(Frames stack, size_t site);
+
+  // The native function behind the method that a site called, if it called one.
+  StringId LabelNativeCallee(Frames stack, size_t site);
 
   // Innermost first, without the frames that identify nobody.
   std::vector<StringId> LabelCallers(Frames stack, size_t site);

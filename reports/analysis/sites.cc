@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <span>
 #include <unordered_map>
 #include <utility>
 
@@ -137,7 +136,6 @@ class SiteFinder {
       all.members.push_back(&member);
     }
     Site site;
-    site.native_callee = labels_[candidate.labels.native_callee];
     site.callee = labels_[candidate.labels.callee];
     site.name = labels_[candidate.labels.name];
     site.file = labels_[candidate.labels.file];
@@ -149,10 +147,11 @@ class SiteFinder {
       site.hint = HintFor(*site.jvm_purpose);
     } else if (!candidate.members.empty()) {
       const Member& largest = candidate.members.front();
-      const auto frames =
-          std::span(largest.trace->frames).first(largest.site + 1);
-      site.is_method = IsMethod(profile_.frames[frames.back()].role);
-      site.hint = HintFor(profile_, frames);
+      const std::vector<uint32_t>& stack = largest.trace->frames;
+      site.is_method = IsMethod(profile_.frames[stack[largest.site]].role);
+      site.native_callee =
+          labels_[labeller_.LabelNativeCallee(stack, largest.site)];
+      site.hint = HintFor(profile_, stack, largest.site);
     }
     std::vector<Group> forks;
     site.path = Follow(all, 0, forks);

@@ -29,6 +29,7 @@ constexpr size_t kMaxBranchLines = 6;
 constexpr double kBranchShare = 0.1;
 
 constexpr size_t kMinPathColumns = 20;
+constexpr size_t kLongNameColumns = 32;
 
 std::string Place(std::string_view file, uint32_t line) {
   return line == 0 ? Printable(file)
@@ -160,7 +161,9 @@ class TextWriter {
       const bool last = i + 1 == names.size();
       const size_t needed = 3 + Columns(names[i]);
       if (needed + (last ? 0 : Columns(kMore)) > room) {
-        if (room >= kMinPathColumns) {
+        const bool fits_alone = needed < room;
+        if (room >= kMinPathColumns &&
+            (fits_alone || Columns(names[i]) > kLongNameColumns)) {
           return text + Styled(" < ", kFaint) +
                  Ellipsize(names[i] + std::string(kMore), room - 3);
         }
