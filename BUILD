@@ -34,11 +34,13 @@ sh_binary(
     srcs = ["//examples:demo.sh"],
     args = [
         "$(rootpath tree/bin/heldmem)",
-        "$(rootpath //examples:leaky_cache)",
+        "$(rootpath @toolchain//:lib/jvm/bin/java)",
+        "$(rootpath //examples:catalog)",
     ],
     data = [
         "tree/bin/heldmem",
         ":tree",
-        "//examples:leaky_cache",
+        "//examples:catalog",
+        "@toolchain//:lib/jvm/bin/java",
     ],
 )

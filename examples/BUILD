@@ -1,8 +1,14 @@
 exports_files(["demo.sh"])
 
-cc_binary(
-    name = "leaky_cache",
-    srcs = ["leaky_cache.c"],
-    copts = ["-g"],
-    visibility = ["//:__pkg__", "//tests:__pkg__"],
+# Bazel's own Java rules would download a JDK.
+genrule(
+    name = "catalog",
+    srcs = ["Catalog.java"],
+    outs = ["Catalog.class"],
+    cmd = "$$(readlink -f $(location @toolchain//:lib/jvm/bin/javac)) -d $(RULEDIR) $<",
+    tools = ["@toolchain//:lib/jvm/bin/javac"],
+    visibility = [
+        "//:__pkg__",
+        "//tests:__pkg__",
+    ],
 )

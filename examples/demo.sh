@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
 # Does by hand what a user would: preload, send SIGUSR2, report.
+# usage: demo.sh HELDMEM JAVA CLASS_FILE
 set -euo pipefail
 
 heldmem=$(readlink -f "$1")
-service=$(readlink -f "$2")
+java=$(readlink -f "$2")
+classes=$(dirname "$3")
+service=$(basename "$3" .class)
 library=$(dirname "$(dirname "$heldmem")")/lib/libheldmem.so
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
 show() { printf '\n$ %s\n' "$*"; }
 
-show "LD_PRELOAD=libheldmem.so $(basename "$service") &"
-coproc SERVICE { LD_PRELOAD=$library HELDMEM_DIR=$folder exec "$service"; }
+show "LD_PRELOAD=libheldmem.so java $service &"
+coproc SERVICE { LD_PRELOAD=$library HELDMEM_DIR=$folder exec "$java" -cp "$classes" "$service"; }
 pid=$!
 read -r -u "${SERVICE[0]}" line
 echo "$line"

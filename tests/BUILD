@@ -64,10 +64,11 @@ program_test(
 program_test(
     name = "command_test",
     data = [
+        "//examples:catalog",
         "//examples:demo.sh",
-        "//examples:leaky_cache",
         "//tests/programs",
         "//tools:install.sh",
+        "@toolchain//:lib/jvm/bin/java",
     ],
 )
 

@@ -102,11 +102,13 @@ def test_damaged_file_gets_its_name_and_the_cause(work, damage, cause):
 
 
 def test_demo_names_the_leak(work):
-    demo = [RUNFILES / "examples/demo.sh", HELDMEM, RUNFILES / "examples/leaky_cache"]
+    java = RUNFILES.parent / "toolchain/lib/jvm/bin/java"
+    demo = [RUNFILES / "examples/demo.sh", HELDMEM, java, RUNFILES / "examples/Catalog.class"]
     result = work.run(*demo, LD_PRELOAD=None)
     assert result.returncode == 0, result.stderr
-    assert "check_session" in result.stdout
-    assert "render_page" not in result.stdout
+    assert "Catalog.decode holds" in result.stdout
+    assert "missing end()" in result.stdout
+    assert "Catalog.preview" not in result.stdout
 
 
 def test_installed_tree_can_be_moved(work):
