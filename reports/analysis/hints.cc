@@ -91,8 +91,9 @@ std::span<const uint32_t> RelevantFrames(const Profile& profile,
                                          size_t site) {
   for (size_t i = site;
        i < stack.size() && IsNative(profile.frames[stack[i]].kind); ++i) {
-    if (profile.frames[stack[i]].name.starts_with("Java_"))
+    if (profile.frames[stack[i]].name.starts_with("Java_")) {
       return stack.first(i + 1);
+    }
   }
   return stack.first(site + 1);
 }

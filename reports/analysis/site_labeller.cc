@@ -144,8 +144,9 @@ SiteLabels SiteLabeller::LabelSite(Frames stack, size_t site) {
   const Frames inside = stack.first(site);
   if (IsMethod(Role(stack[site]))) {
     labels.callee = CalleeOfMethod(inside);
-    if (labels.callee == StringTable::kEmpty)
+    if (labels.callee == StringTable::kEmpty) {
       labels.callee = NativeCalleeOfMethod(inside);
+    }
   } else {
     labels.callee = CalleeOfFunction(inside);
   }
