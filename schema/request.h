@@ -26,12 +26,15 @@ inline constexpr int kRequestSignal = 32;
 enum class Command : uint8_t {
   kWriteSnapshot = 1,   // Answered with kPath.
   kStreamSnapshot = 2,  // Answered with kData; no file is written.
+  kTrim = 3,            // Answered with kTrimmed.
 };
 
 enum class Reply : char {
-  kPath = 'P',   // The file's absolute path, as the process sees it.
-  kData = 'D',   // The bytes of a snapshot file.
-  kError = 'E',  // One line that gives the cause.
+  kPath = 'P',     // The file's absolute path, as the process sees it.
+  kData = 'D',     // The bytes of a snapshot file.
+  kTrimmed = 'T',  // Resident bytes before and after, in decimal, with a space
+                   // between.
+  kError = 'E',    // One line that gives the cause.
 };
 
 inline constexpr int kTokenBits = 56;
