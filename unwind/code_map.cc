@@ -128,8 +128,8 @@ CodeMap::Placement* CodeMap::FindPlacement(uintptr_t address) {
   for (uint32_t i = 0; i < placements_.size(); ++i) {
     Placement& placement = placements_[i];
     if (placement.object != nullptr &&
-        modules_[placement.module].layout.extent.Contains(address -
-                                                          placement.bias)) {
+        modules_[placement.module].layout.code.Contains(address -
+                                                        placement.bias)) {
       return &placement;
     }
   }

@@ -1,6 +1,7 @@
 #include "unwind/find_object.h"
 
 #include <optional>
+#include <tuple>
 
 #include "base/probe.h"
 #include "unwind/elf_image.h"
@@ -23,7 +24,7 @@ int (*dl_find_object)(void* address, FoundObject* result) = nullptr;
 
 bool Holds(const link_map& object, uintptr_t address) {
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
-  return layout && layout->extent.Contains(address - object.l_addr);
+  return layout && layout->FlagsAt(address - object.l_addr) != 0;
 }
 
 }  // namespace
@@ -39,38 +40,28 @@ const link_map* FindObject(uintptr_t address) {
 }
 
 const link_map* FindObjectInLoaderList(uintptr_t address) {
-  // Objects do not overlap, so the one that holds the address has the nearest
-  // dynamic section on one side of it; nearly always above.
-  struct Candidate {
-    const link_map* object = nullptr;
-    link_map copy = {};
-    uintptr_t distance = UINTPTR_MAX;
-  } above, below;
+  // Code nearly always lies between an object's bias and its dynamic section.
+  // Reading only such objects spares one that another thread is unmapping.
+  const link_map* nearest_below = nullptr;
+  link_map below = {};
 
   // The list may change under us: copy each node, and bound the walk.
   constexpr int kMaxObjects = 1 << 16;
   const link_map* object = MainObject();
   link_map copy;
   for (int i = 0; i < kMaxObjects && ProbeAndRead(object, &copy); ++i) {
-    const auto dynamic = reinterpret_cast<uintptr_t>(copy.l_ld);
-    Candidate& side = dynamic > address ? above : below;
-    const uintptr_t distance =
-        dynamic > address ? dynamic - address : address - dynamic;
-    if (distance < side.distance) side = {object, copy, distance};
+    if (reinterpret_cast<uintptr_t>(copy.l_ld) <= address) {
+      if (copy.l_ld > below.l_ld)
+        std::tie(nearest_below, below) = std::tie(object, copy);
+    } else if (static_cast<intptr_t>(copy.l_addr) <=
+                   static_cast<intptr_t>(address) &&
+               Holds(copy, address)) {
+      return object;
+    }
     object = copy.l_next;
   }
-
-  // The bias test spares a neighbour, which another thread may be unmapping,
-  // from being read. A prelinked library's bias can be negative.
-  for (const Candidate& side : {above, below}) {
-    if (side.object != nullptr &&
-        static_cast<intptr_t>(side.copy.l_addr) <=
-            static_cast<intptr_t>(address) &&
-        Holds(side.copy, address)) {
-      return side.object;
-    }
-  }
-  return nullptr;
+  return nearest_below != nullptr && Holds(below, address) ? nearest_below
+                                                           : nullptr;
 }
 
 }  // namespace heldmem
