@@ -34,6 +34,7 @@ program_test(
     size = "large",
     data = [
         "//tests/hazards",
+        "@toolchain//:lib/libstdc++.so.6",
     ] + _GLIBCS,
 )
 
@@ -77,4 +78,26 @@ program_test(
     size = "enormous",
     data = ["//tests/programs"],
     tags = ["manual"],
+)
+
+program_test(
+    name = "java_test",
+    size = "large",
+    data = [
+        "//tests/java",
+        "//tests/programs",
+        "@jdk11//:java",
+        "@jdk17//:java",
+        "@jdk25//:java",
+        "@jdk8//:java",
+        "@toolchain//:lib/jvm/bin/java",
+    ],
+)
+
+program_test(
+    name = "perf_map_test",
+    data = [
+        "//tests/java",
+        "//tests/programs",
+    ],
 )

@@ -3,9 +3,13 @@ load("//tests:defs.bzl", "test_library", "test_program")
 package(
     default_testonly = True,
     default_visibility = [
-        "//bench:__pkg__",
-        "//tests:__pkg__",
+        "//tests:__subpackages__",
     ],
+)
+
+cc_library(
+    name = "header",
+    hdrs = ["program.h"],
 )
 
 [

@@ -1,0 +1,147 @@
+"""Java methods are named, and the JVM is unharmed, with only LD_PRELOAD set."""
+
+import os
+import re
+import signal
+import time
+
+import pytest
+from harness import MIB, RUNFILES, Report, external, program
+
+JDKS = [8, 11, 17, 21, 25]
+FOLDER = RUNFILES / "tests/java"
+JAR, JNI_LIBRARY = (FOLDER / "programs.jar").resolve(), (FOLDER / "libjni.so").resolve()
+STRESS_SECONDS = float(os.environ.get("STRESS_SECONDS", "1.5"))
+
+
+def tool(jdk, name="java"):
+    java = external("toolchain/lib/jvm/bin/java" if jdk == 21 else f"jdk{jdk}/java")
+    return java.parent / name
+
+
+def java(jdk, *arguments):
+    quiet = ["--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"]
+    return [tool(jdk), *(quiet if jdk >= 25 else []), "-Xmx256m", "-cp", JAR, *arguments]
+
+
+def assert_methods_hold(truth, report):
+    for method, [expected] in truth.items():
+        # The JVM's threads make samples vary from run to run. This is over 4 standard errors.
+        assert report.total(method) == pytest.approx(expected, rel=0.12), method
+    assert report.total("[Java frames unknown]") + report.total("[broken stack]") < 0.01 * report["held"]["bytes"]
+
+
+def line_of(source, text):
+    return next(n for n, line in enumerate((FOLDER / source).read_text().splitlines(), 1) if text in line)
+
+
+@pytest.mark.parametrize(
+    ("jdk", "mode", "backend"),
+    [(jdk, "-Xbatch", "glibc") for jdk in JDKS]
+    + [(8, "-Xint", "jemalloc"), (17, "-Xcheck:jni", "mimalloc"), (8, "-Xcheck:jni", "glibc")],
+)
+def test_each_leaking_method_is_named(work, jdk, mode, backend):
+    rounds = 20000 if mode == "-Xbatch" else 0
+    command = java(jdk, mode, "Leaks", rounds, JNI_LIBRARY)
+    truth, report = work.profile(*command, backend=backend, HELDMEM_SAMPLE="16K")
+    assert_methods_hold(truth, report)
+    assert report.total("Leaks.noise") < MIB
+    jni = report.under("Leaks.leakJni")[0]
+    assert jni["frames"] == ["Java_Leaks_allocateInJni", "Leaks.allocateInJni", "Leaks.leakJni", "Leaks.main"]
+    unsafe = report.under("Leaks.leakUnsafe")[0]
+    assert unsafe["frames"][-3:] == ["Leaks.leakUnsafe", "Leaks.round", "Leaks.main"]
+    place = report["locations"][unsafe["locations"][-3]]
+    assert (place["file"], place["line"]) == ("Leaks.java", line_of("Leaks.java", "(49152)"))
+
+
+def test_foreign_function_api(work):
+    assert_methods_hold(*work.profile(*java(25, FOLDER / "Foreign.java"), HELDMEM_SAMPLE="16K"))
+
+
+@pytest.mark.parametrize("jdk", [8, 17, 25])
+def test_name_outlasts_its_class(work, jdk):
+    process = work.start(*java(jdk, "Unloading", 0)).ready()
+    assert Report(process.pid).total("Unloading$Generated0000001.run") >= 16 * MIB
+
+
+def test_memory_is_bounded_when_classes_keep_coming(work):
+    process = work.start(*java(21, "Unloading", 36000)).ready()
+    first, second = (Report(process.tell().ready().pid, "--view=allocated") for _ in range(2))
+    assert second.total("Unloading$Generated#.run") >= 0.9 * 36000 * 16 * MIB
+    assert second["sampling"]["table_bytes"] <= first["sampling"]["table_bytes"] + MIB
+
+
+@pytest.mark.parametrize("kind", ["program", "plugin"])
+def test_embedded_jvm(work, kind):
+    plugin = [program("loader"), "open", (FOLDER / "libembedder.so").resolve(), "call", "embed"]
+    truth, report = work.profile(
+        *(plugin if kind == "plugin" else [(FOLDER / "embedder").resolve()]),
+        LD_LIBRARY_PATH=tool(21).parent.parent / "lib/server",
+        JVM_OPTION=f"-Djava.class.path={JAR}",
+        JNI_LIBRARY=JNI_LIBRARY,
+        HELDMEM_SAMPLE="16K",
+    )
+    truth.pop("embed", None)
+    assert_methods_hold(truth, report)
+
+
+def test_jvm_part_can_be_turned_off(work):
+    _, report = work.profile(*java(17, "Leaks", 0, JNI_LIBRARY), HELDMEM_JVM="off")
+    assert report.total("Java_Leaks_allocateInJni") > 10 * MIB
+    assert report.under("Leaks.main") == []
+
+
+def signal_until(process, finished):
+    while not finished():
+        process.send_signal(signal.SIGUSR2)
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize(
+    ("jdk", "options"),
+    [
+        (8, ["-XX:+UseParallelGC", "Churn"]),
+        (8, ["-XX:+UseG1GC", "-Xcheck:jni", "Churn"]),
+        (11, ["-XX:+UseG1GC", "Churn"]),
+        (17, ["-XX:+UseZGC", "Churn"]),
+        (21, ["-XX:+UseParallelGC", "-Xcheck:jni", "Churn", "virtual"]),
+        (25, ["-XX:+UseZGC", "Churn", "virtual"]),
+    ],
+    ids=str,
+)
+def test_jvm_survives_dense_sampling_and_signals(work, jdk, options):
+    process = work.start(*java(jdk, *options), HELDMEM_SAMPLE="4K").ready()
+    end = time.monotonic() + STRESS_SECONDS
+    signal_until(process, lambda: time.monotonic() > end)
+    report = Report(process.pid, "--view=allocated")
+    assert report.total("Churn.work") > 0.5 * report.total("inflate") > 0
+    assert process.communicate("\n") == ("", "")
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("jdk", [11, 21])
+def test_flight_recorder_still_gets_its_samples(work, jdk):
+    recording = "-XX:StartFlightRecording=filename=out.jfr,settings=profile"
+    process = work.start(*java(jdk, recording, "Churn"), HELDMEM_SAMPLE="16K")
+    while process.stdout.readline() not in ("ready\n", ""):
+        pass
+    end = time.monotonic() + STRESS_SECONDS
+    signal_until(process, lambda: time.monotonic() > end)
+    process.finish()
+    summary = work.run(tool(21, "jfr"), "summary", "out.jfr", LD_PRELOAD=None).stdout
+    assert int(re.search(r"jdk\.ExecutionSample +(\d+)", summary)[1]) > 5
+    # The recorder's own signals must not have brought snapshots.
+    assert 0 < len(work.snapshots()) <= 10 * STRESS_SECONDS + 1
+
+
+@pytest.mark.parametrize("jdk", [8, 25])
+def test_javac_gives_the_same_classes(work, jdk):
+    sources = [path for path in FOLDER.glob("*.java") if path.name != "Foreign.java"]
+    outputs = []
+    for name, settings in {"bare": {"LD_PRELOAD": None}, "wrapped": {"HELDMEM_SAMPLE": "1K"}}.items():
+        (work.folder / name).mkdir()
+        result = work.run(tool(jdk, "javac"), "-d", name, *sources, **settings)
+        classes = {path.name: path.read_bytes() for path in (work.folder / name).iterdir()}
+        outputs.append((result.returncode, result.stdout, result.stderr, classes))
+    assert outputs[0] == outputs[1]
+    assert outputs[0][0] == 0
