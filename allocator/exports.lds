@@ -8,6 +8,8 @@
     __libc_memalign; __libc_valloc; __libc_pvalloc;
     _Znwm*; _Znam*; _ZdlPv*; _ZdaPv*;
 
+    mmap; mmap64; munmap; mremap; madvise; brk; sbrk;
+
     sigaction; signal; bsd_signal; ssignal;
     sysv_signal; __sysv_signal; sigset; sigignore; pthread_cancel;
 

@@ -41,7 +41,8 @@ uint64_t Seed() {
       profiling ? std::optional(settings.sample_interval) : std::nullopt,
       Seed());
   if (profiling) StartTracking(settings.sample_interval);
-  // A backend may call dlsym as it starts.
+  // A backend may call these as it starts.
+  BindMappingFunctions();
   BindLoaderFunctions();
   ChooseBackend(settings.preload, profiling);
   BindLibcAliases();

@@ -29,6 +29,15 @@ void (*child_callback)() = nullptr;
 // The thread that is between the prepare handler and its counterpart, or 0.
 std::atomic<uintptr_t> forking_thread = 0;
 
+// The same, without the race between two threads that fork. A bare thread
+// cannot read it.
+constinit thread_local bool inside_fork = false;
+
+void MarkFork(bool inside) {
+  inside_fork = inside;
+  forking_thread = inside ? ThreadPointer() : 0;
+}
+
 [[gnu::noinline]] uint16_t StartEpoch() {
   page.pid.store(ProcessId(), std::memory_order_relaxed);
   uint16_t fresh = 0;
@@ -46,7 +55,7 @@ void WipeIfInherited() {
 
 void AfterForkInChild() {
   WipeIfInherited();
-  forking_thread = 0;
+  MarkFork(false);
   ForkEpoch();
   child_callback();
 }
@@ -57,8 +66,8 @@ void WatchForks(void (*in_child)()) {
   child_callback = in_child;
   ForkEpoch();
   Syscall(SYS_madvise, &page, sizeof page, kMadviseWipeOnFork);
-  pthread_atfork([] { forking_thread = ThreadPointer(); },
-                 [] { forking_thread = 0; }, AfterForkInChild);
+  pthread_atfork([] { MarkFork(true); }, [] { MarkFork(false); },
+                 AfterForkInChild);
 }
 
 uint16_t ForkEpoch() {
@@ -69,6 +78,8 @@ uint16_t ForkEpoch() {
 void NoticeForkEarly() {
   if (forking_thread == ThreadPointer()) WipeIfInherited();
 }
+
+bool IsInsideFork() { return inside_fork; }
 
 bool BorrowsParentMemory() {
   ForkEpoch();

@@ -24,6 +24,10 @@ uint16_t ForkEpoch();
 // before waiting for another thread, in case an earlier handler is the caller.
 void NoticeForkEarly();
 
+// Whether the calling thread is between the first and the last handlers of a
+// fork. Not for a bare thread.
+bool IsInsideFork();
+
 // True in a child of vfork, which must leave its parent's state alone.
 bool BorrowsParentMemory();
 

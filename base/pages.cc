@@ -13,6 +13,24 @@ constexpr size_t kHugePageSize = size_t{2} << 20;
 
 std::atomic<size_t> mapped_bytes = 0;  // A statistic; orders nothing.
 
+// Each is 0, or a mapping's first page and, above that, its number of pages.
+// Filling a slot makes it the mapper's.
+constexpr int kPageNumberBits = 36;
+std::atomic<uint64_t> own_mappings[kMostOwnMappings];
+
+uint64_t Pack(uintptr_t address, size_t size) {
+  return RoundUpToPage(size) / kPageSize << kPageNumberBits |
+         address / kPageSize;
+}
+
+void ReplaceListing(uint64_t old_value, uint64_t new_value) {
+  for (std::atomic<uint64_t>& slot : own_mappings) {
+    uint64_t seen = slot.load(std::memory_order_relaxed);
+    if (seen == old_value && slot.compare_exchange_strong(seen, new_value))
+      return;
+  }
+}
+
 }  // namespace
 
 void* MapPages(size_t size) {
@@ -24,11 +42,13 @@ void* MapPages(size_t size) {
   if (size >= kHugePageSize) {
     Syscall(SYS_madvise, address, size, MADV_NOHUGEPAGE);
   }
+  ReplaceListing(0, Pack(address, size));
   mapped_bytes.fetch_add(RoundUpToPage(size), std::memory_order_relaxed);
   return reinterpret_cast<void*>(address);
 }
 
 void UnmapPages(void* pages, size_t size) {
+  ReplaceListing(Pack(reinterpret_cast<uintptr_t>(pages), size), 0);
   Syscall(SYS_munmap, pages, size);
   mapped_bytes.fetch_sub(RoundUpToPage(size), std::memory_order_relaxed);
 }
@@ -39,6 +59,15 @@ void RetirePages(void* pages, size_t size) {
 }
 
 size_t MappedBytes() { return mapped_bytes.load(std::memory_order_relaxed); }
+
+void ForEachOwnMapping(void (*visit)(AddressRange, void*), void* argument) {
+  for (const uint64_t packed : own_mappings) {
+    const uintptr_t start =
+        packed % (uint64_t{1} << kPageNumberBits) * kPageSize;
+    if (packed != 0)
+      visit({start, start + (packed >> kPageNumberBits) * kPageSize}, argument);
+  }
+}
 
 void* Arena::Allocate(size_t size) {
   constexpr size_t kSmallestBlock = size_t{64} << 10;

@@ -13,6 +13,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/address_range.h"
+
 namespace heldmem {
 
 // Returns zeroed memory, or null.
@@ -25,6 +27,12 @@ void RetirePages(void* pages, size_t size);
 
 // The total of what is mapped through the functions above and not retired.
 size_t MappedBytes();
+
+// Lists that memory, retired or not, but for any beyond the first
+// kMostOwnMappings.
+inline constexpr size_t kMostOwnMappings = 512;
+void ForEachOwnMapping(void (*visit)(AddressRange range, void* argument),
+                       void* argument);
 
 // Keeps the compiler from reordering the stores on either side. A child forked
 // by another thread sees some prefix of this thread's stores, and the tables

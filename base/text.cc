@@ -4,6 +4,18 @@
 
 namespace heldmem {
 
+std::optional<uint64_t> ParseHex(std::string_view digits) {
+  if (digits.empty() || digits.size() > 16) return std::nullopt;
+  uint64_t value = 0;
+  for (const char digit : digits) {
+    const int letter = (digit | 0x20) - 'a';
+    const bool decimal = digit >= '0' && digit <= '9';
+    if (!decimal && (letter < 0 || letter >= 6)) return std::nullopt;
+    value = value << 4 | (decimal ? digit - '0' : letter + 10);
+  }
+  return value;
+}
+
 std::string_view DescribeErrno(int error) {
   switch (error) {
     case EACCES:

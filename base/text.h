@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string_view>
 
 namespace heldmem {
@@ -112,6 +113,14 @@ inline std::string_view BaseName(std::string_view path) {
 inline std::string_view Prefix(std::string_view text, size_t size) {
   return {text.data(), std::min(size, text.size())};
 }
+
+inline std::string_view SkipSpaces(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
+  return text;
+}
+
+// All of `digits`, of either case.
+std::optional<uint64_t> ParseHex(std::string_view digits);
 
 // The number that `text` starts with; 0 if none.
 inline uint64_t LeadingNumber(std::string_view text) {

@@ -1,6 +1,9 @@
 load("//tools:defs.bzl", "in_process_library", "unit_test")
 
-package(default_visibility = ["//allocator:__subpackages__", "//unwind:__subpackages__"])
+package(default_visibility = [
+    "//allocator:__subpackages__",
+    "//unwind:__subpackages__",
+])
 
 in_process_library(
     name = "elf",
@@ -31,7 +34,7 @@ genrule(
     name = "libunwind_without_malloc",
     srcs = ["@toolchain//:lib/libunwind-x86_64.a"],
     outs = ["libunwind-x86_64.a"],
-    cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --redefine-sym malloc=heldmem_libunwind_malloc $< $@",
+    cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --redefine-sym calloc=heldmem_libunwind_calloc $< $@",
     tools = ["@toolchain//:bin/x86_64-conda-linux-gnu-objcopy"],
     visibility = ["//visibility:private"],
 )

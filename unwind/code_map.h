@@ -84,6 +84,12 @@ class CodeMap {
   // Where `module` is loaded now, if it is.
   std::optional<Placement> PlacementOf(uint32_t module);
 
+  // Whether `frame` is in the module that was first loaded with `bias`.
+  bool IsInModuleAt(FrameId frame, uintptr_t bias) const {
+    return frame >= kFirstOrdinaryFrame && frames_[frame].module != kNoModule &&
+           modules_[frames_[frame].module].first_bias == bias;
+  }
+
   // Readable without the lock.
   const StableVector<Module>& modules() const { return modules_; }
   const StableVector<Frame>& frames() const { return frames_; }

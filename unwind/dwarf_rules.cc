@@ -249,6 +249,13 @@ CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
                       bool interrupted) {
   const uintptr_t address = interrupted ? pc : pc - 1;
   if (!layout.code.Contains(address - bias)) return {};
+  // mov $15, %rax; syscall: the way back from a signal handler, with or without
+  // DWARF.
+  constexpr std::string_view kSignalReturn("\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
+  if (CodeBefore(layout, bias, pc + kSignalReturn.size(),
+                 kSignalReturn.size()) == kSignalReturn) {
+    return {pc, {.kind = FrameRule::kSignal}};
+  }
   const Description found = AskLibunwind(layout, bias, address);
   if (!interrupted && found.rule.kind != FrameRule::kSignal &&
       !MayEndWithCall(CodeBefore(layout, bias, pc, 7))) {

@@ -13,6 +13,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/address_range.h"
 #include "base/file.h"
 
 namespace heldmem {
@@ -53,16 +54,6 @@ class MemorySource final : public ByteSource {
 
  private:
   Safety safety_;
-};
-
-struct AddressRange {
-  uint64_t start = 0;
-  uint64_t end = 0;
-
-  bool Contains(uint64_t address) const {
-    return start <= address && address < end;
-  }
-  bool operator==(const AddressRange&) const = default;
 };
 
 // Tells one build of a file from another.

@@ -40,6 +40,7 @@ void RememberLaunch() {
   const auto* executed = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   errno = saved_errno;
 
+  launch.first_break = PageStart(Syscall(SYS_brk, 0));
   launch.main_thread = ThreadPointer();
   RememberArguments();
   const std::string_view name = executed != nullptr ? executed : "";

@@ -13,6 +13,7 @@ namespace heldmem {
 struct Launch {
   uintptr_t program_headers = 0;
   size_t program_header_count = 0;
+  uintptr_t first_break = 0;  // Where the main heap starts.
   uintptr_t main_thread = 0;  // Its thread pointer.
   // The loader was run as the program, so /proc/self/exe is the loader.
   bool through_loader = false;

@@ -42,7 +42,9 @@ void __wrap__UIx86_64__mempool_free(void* /*pool*/, void* object) {
 }
 
 // Called once, for the address space.
-void* heldmem_libunwind_malloc(size_t size) { return heldmem::MapPages(size); }
+void* heldmem_libunwind_calloc(size_t count, size_t size) {
+  return heldmem::MapPages(count * size);
+}
 
 }  // extern "C"
 // NOLINTEND(bugprone-reserved-identifier)

@@ -14,24 +14,12 @@ constexpr std::string_view kSpaces = " \t\r";
 // Longer lines are skipped.
 constexpr size_t kLongestLine = 32 << 10;
 
-void SkipSpaces(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-}
-
 std::optional<uint64_t> TakeHex(std::string_view& line) {
-  SkipSpaces(line);
+  line = SkipSpaces(line);
   std::string_view digits = TakeField(line, kSpaces);
   if (digits.starts_with("0x") || digits.starts_with("0X"))
     digits.remove_prefix(2);
-  if (digits.empty() || digits.size() > 16) return std::nullopt;
-  uint64_t value = 0;
-  for (const char digit : digits) {
-    const int letter = (digit | 0x20) - 'a';
-    const bool decimal = digit >= '0' && digit <= '9';
-    if (!decimal && (letter < 0 || letter >= 6)) return std::nullopt;
-    value = value << 4 | (decimal ? digit - '0' : letter + 10);
-  }
-  return value;
+  return ParseHex(digits);
 }
 
 // Leaves in each query the offset and the length of its name in the file, in
@@ -69,7 +57,7 @@ std::optional<PerfMapEntry> ParsePerfMapLine(std::string_view line) {
     line.remove_prefix(kByteOrderMark.size());
   const std::optional<uint64_t> start = TakeHex(line);
   const std::optional<uint64_t> size = TakeHex(line);
-  SkipSpaces(line);
+  line = SkipSpaces(line);
   const std::string_view name =
       Prefix(line, line.find_last_not_of(kSpaces) + 1);
   if (!start || !size || name.empty()) return std::nullopt;

@@ -21,6 +21,8 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
                    BackendIdentity& identity, bool profiling);
 void AdoptUnknown(const link_map& object, BackendIdentity& identity);
 
+void SetObject(const link_map& object, BackendIdentity& chosen);
+
 // The functions that the program would call if we were not there.
 Backend NextDefinitions();
 

@@ -2,6 +2,7 @@
 
 #include "allocator/backend/adapters.h"
 #include "allocator/bootstrap.h"
+#include "unwind/elf_image.h"
 
 namespace heldmem {
 namespace {
@@ -46,11 +47,19 @@ Backend NextDefinitions() {
   return next;
 }
 
+void SetObject(const link_map& object, BackendIdentity& chosen) {
+  chosen.object = &object;
+  if (const std::optional<ElfLayout> layout = ReadLoadedLayout(object)) {
+    chosen.code = {object.l_addr + layout->code.start,
+                   object.l_addr + layout->code.end};
+  }
+}
+
 void ChooseBackend(std::string_view preload, bool profiling) {
   identity.shadowed_by =
       FindDefinition("malloc", MainObject(), OwnObject()).object;
   const link_map& object = *FindNextDefinition("malloc").object;
-  identity.object = &object;
+  SetObject(object, identity);
   if (!AdoptMimalloc(object, preload, identity, profiling) &&
       !AdoptJemalloc(object, identity, profiling) &&
       !AdoptGlibc(object, identity)) {

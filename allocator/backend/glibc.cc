@@ -1,16 +1,38 @@
 #include <gnu/libc-version.h>
 
+#include <string_view>
+
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/glibc_arenas.h"
+#include "allocator/host.h"
+#include "allocator/profile/tracking.h"
 
 namespace heldmem {
+namespace {
+
+int (*malloc_trim)(size_t pad) = nullptr;
+
+}  // namespace
 
 bool AdoptGlibc(const link_map& object, BackendIdentity& identity) {
-  if (LoadedObject(object).FindSymbol("gnu_get_libc_version") == nullptr) {
-    return false;
-  }
+  const LoadedObject library(object);
+  if (library.FindSymbol("gnu_get_libc_version") == nullptr) return false;
   backend = NextDefinitions();
   identity.name = "glibc";
   identity.version.Append(gnu_get_libc_version());
+  identity.code = {};
+
+  Bind(library, "malloc_trim", malloc_trim);
+  identity.controls.trim = [] { malloc_trim(0); };
+  identity.controls.read_statistics = [](std::span<PlacedSample>,
+                                         AllocatorStatistics& statistics) {
+    ReadGlibcArenas(*ThisBackend().object, statistics);
+  };
+  // With huge pages, heaps have another alignment.
+  if (ThisHost().allocator_settings.view().find("hugetlb") ==
+      std::string_view::npos) {
+    LocateBlocksWith(LocateGlibcBlock);
+  }
   return true;
 }
 

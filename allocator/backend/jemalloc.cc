@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/jemalloc_statistics.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
 #include "unwind/relink.h"
@@ -101,6 +102,7 @@ bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
   DeriveAlignedFunctions(AllocateAligned);
   if (profiling) InterposeOwnCalls(object);
   identity.name = "jemalloc";
+  identity.controls = JemallocControls(library);
   return true;
 }
 

@@ -12,6 +12,7 @@ void BindOperators();
 void BindSignalFunctions();
 void BindProcessFunctions();
 void BindLoaderFunctions();
+void BindMappingFunctions();
 
 }  // namespace heldmem
 

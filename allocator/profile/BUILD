@@ -12,15 +12,21 @@ in_process_library(
 in_process_library(
     name = "tables",
     srcs = [
+        "growth_map.cc",
         "heap_profile.cc",
+        "heap_profile_mappings.cc",
         "live_table.cc",
+        "mapping_table.cc",
+        "profile_access.h",
         "stack_table.cc",
     ],
     hdrs = [
         "estimate.h",
         "free_filter.h",
+        "growth_map.h",
         "heap_profile.h",
         "live_table.h",
+        "mapping_table.h",
         "record_table.h",
         "stack_table.h",
     ],
@@ -33,11 +39,11 @@ in_process_library(
 
 in_process_library(
     name = "tracking",
-    srcs = [
+    srcs = ["tracking.cc"],
+    hdrs = [
         "frame_buffer.h",
-        "tracking.cc",
+        "tracking.h",
     ],
-    hdrs = ["tracking.h"],
     deps = [
         ":sampler",
         ":tables",

@@ -2,32 +2,17 @@
 
 #include <algorithm>
 
+#include "allocator/profile/profile_access.h"
 #include "base/fork.h"
 
 namespace heldmem {
 
 using State = LiveBlock::State;
 
-// Holds the lock, with the tables whole and up to date, if it converts to true.
-class HeapProfile::Access {
- public:
-  explicit Access(HeapProfile& profile) : guard_(profile.lock_) {
-    if (!guard_) return;
-    if (guard_.taken_over()) profile.Repair();
-    if (profile.any_deferred_.load(std::memory_order_acquire)) {
-      profile.ForgetDeferred();
-    }
-  }
-
-  explicit operator bool() const { return static_cast<bool>(guard_); }
-
- private:
-  LockGuard guard_;
-};
-
 void HeapProfile::Configure(uint64_t interval) {
   constexpr uint64_t kKiB = 1024;
   constexpr uint64_t kMiB = kKiB * kKiB;
+  interval_ = interval;
   interval = std::max<uint64_t>(interval, 1);
   // When most blocks are sampled, a sparse filter would buy nothing.
   live_.set_filter_bytes_per_block(
@@ -48,15 +33,15 @@ void HeapProfile::Configure(uint64_t interval) {
   // A block that is recorded here already was freed behind our back.
   Remove(live_.Find(sample.address, State::kSampled));
 
-  stacks_.set_pinned(pinned_epoch_ == ForkEpoch());
   const RecordId stack = stacks_.AddSample(
       sample.frames, hash, Estimate::OfSample(sample.size, sample.scale));
   if (stack == kNoRecord) return CountLoss(sample.size, sample.scale);
-  if (live_.Add({sample.address, sample.size, sample.now_millis, sample.scale,
-                 stack, kNoRecord, State::kSampled}) == kNoRecord) {
-    stacks_.Release(stack);
-    CountLoss(sample.size, sample.scale);
-  }
+  const RecordId id =
+      live_.Add({sample.address, sample.size, sample.now_millis, sample.scale,
+                 stack, kNoRecord, State::kSampled});
+  if (id != kNoRecord) return NoteGrowth(id, sample);
+  stacks_.Release(stack);
+  CountLoss(sample.size, sample.scale);
 }
 
 [[gnu::noinline]] void HeapProfile::CountLoss(uint64_t size, float scale) {
@@ -108,6 +93,7 @@ bool HeapProfile::Watch(uintptr_t address) {
 
 void HeapProfile::Remove(RecordId id) {
   if (id == kNoRecord) return;
+  if (id == newest_.id) newest_ = {};
   if (live_[id].held()) stacks_.Release(live_[id].stack);
   live_.ChangeState(id, State::kVacant);
 }
@@ -136,6 +122,7 @@ void HeapProfile::Repair() {
   for (RecordId id = 1; id < live_.end(); ++id) {
     if (live_[id].held()) stacks_.Retain(live_[id].stack);
   }
+  RepairMappings();
   any_deferred_ = true;
 }
 
@@ -143,7 +130,8 @@ std::optional<HeapProfile::Extent> HeapProfile::Pin() {
   const Access access(*this);
   if (!access) return std::nullopt;
   pinned_epoch_ = ForkEpoch();
-  return Extent{live_.end(), stacks_.end(), stacks_.folded()};
+  ChargeSurvivor();
+  return Extent{live_.end(), stacks_.end(), stacks_.folded(), mappings_.size()};
 }
 
 void HeapProfile::Unpin() {
@@ -165,7 +153,7 @@ bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
 }
 
 HeapProfile::Losses HeapProfile::losses() const {
-  return {lost_samples_, lost_bytes_, lost_frees_};
+  return {lost_samples_, lost_bytes_, lost_frees_, lost_mapping_calls_};
 }
 
 }  // namespace heldmem

@@ -1,17 +1,31 @@
 #ifndef HELDMEM_ALLOCATOR_PROFILE_HEAP_PROFILE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_HEAP_PROFILE_H_
 
+#include <errno.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 
+#include "allocator/profile/growth_map.h"
 #include "allocator/profile/live_table.h"
+#include "allocator/profile/mapping_table.h"
 #include "allocator/profile/stack_table.h"
 #include "base/lock.h"
 
 namespace heldmem {
+
+// Where a block lies, as far as the backend says.
+struct HeapPlace {
+  AddressRange range = {};  // The heap, as it is now.
+  // How far the heap can reach, if it gives back its end without our seeing; or
+  // 0.
+  uintptr_t limit = 0;
+  bool is_own_mapping = false;
+};
 
 // The live and cumulative tables, for any thread, from any context. It never
 // hangs and never aborts: what it cannot record, it counts as lost.
@@ -23,18 +37,21 @@ class HeapProfile {
     float scale;
     uint64_t now_millis;
     std::span<const FrameId> frames;
+    HeapPlace heap = {};
   };
 
   struct Losses {
     uint64_t samples;
     uint64_t bytes;
     uint64_t frees;
+    uint64_t mapping_calls;
   };
 
   struct Extent {
     RecordId blocks_end;
     RecordId stacks_end;
     uint64_t folded_stacks;
+    uint32_t mappings;
   };
 
   // Sizes the tables' budgets for a mean of `interval` bytes between samples.
@@ -58,6 +75,16 @@ class HeapProfile {
 
   bool Watch(uintptr_t address);
 
+  // Records a call that mapped `range`: the backend's, if there are no
+  // `frames`. One that `replaces` inherits the origin of what was there. Needs
+  // a FloatGuard.
+  void RecordMapping(AddressRange range,
+                     std::optional<std::span<const FrameId>> frames,
+                     bool replaces);
+  void ForgetMapping(AddressRange range);
+  // The backend has given these pages back, and kept their addresses.
+  void NoteReturned(AddressRange range);
+
   bool InterruptedOnThisThread() const { return lock_.HeldByThisThread(); }
 
   // For one reader at a time. The lock is held for one call only, so a reader
@@ -68,7 +95,31 @@ class HeapProfile {
   void Unpin();
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);
   bool CopyStacks(RecordId first, std::span<Stack> to);
+  // Those that end after `address`, in order, as many as fit.
+  std::span<DirectMapping> CopyMappings(uintptr_t address,
+                                        std::span<DirectMapping> to);
   Losses losses() const;
+
+  // Calls `visit`, which returns false if it has no memory, with each held
+  // block. Returns 0 or an errno value.
+  template <typename Visit>
+  int ForEachHeldBlock(const Extent& extent, Visit visit) {
+    // So many are copied while the program's samples have to wait.
+    constexpr uint32_t kBatch = 4096;
+    MappedArray<LiveBlock> buffer;
+    if (!buffer.Reset(std::min(kBatch, extent.blocks_end))) return ENOMEM;
+    for (RecordId first = 1; first < extent.blocks_end; first += kBatch) {
+      const std::span<LiveBlock> batch =
+          buffer.span().first(std::min(kBatch, extent.blocks_end - first));
+      if (!CopyBlocks(first, batch)) return EDEADLK;
+      for (const LiveBlock& block : batch) {
+        // A stack beyond the extent came after the snapshot began.
+        if (block.held() && block.stack < extent.stacks_end && !visit(block))
+          return ENOMEM;
+      }
+    }
+    return 0;
+  }
 
  private:
   class Access;
@@ -78,9 +129,27 @@ class HeapProfile {
   void ForgetDeferred();
   void Remove(RecordId id);
 
+  void NoteGrowth(RecordId id, const Sample& sample);
+  void ChargeSurvivor();
+  void Cut(AddressRange range);
+  void AddMapping(const DirectMapping& mapping);
+  void RetainStack(RecordId stack);
+  void ReleaseStack(RecordId stack);
+  void RepairMappings();
+
   LiveTable live_;
-  Lock lock_;  // Guards live_, stacks_ and pinned_epoch_.
+  Lock lock_;  // Guards live_, and the rest of this group.
   StackTable stacks_;
+  MappingTable mappings_;
+  GrowthMap growth_;
+  // The latest sample, until it is freed. It is charged with growth only if it
+  // lives to see the next: a block that comes and goes at the heap's edge did
+  // not grow it.
+  struct Newest {
+    RecordId id = kNoRecord;
+    HeapPlace heap = {};
+  } newest_;
+  uint64_t interval_ = 0;
   uint16_t pinned_epoch_ = 0;
 
   // Frees that could not take the lock. Whoever takes it next does them first,
@@ -92,6 +161,7 @@ class HeapProfile {
   std::atomic<uint64_t> lost_samples_ = 0;
   std::atomic<uint64_t> lost_bytes_ = 0;
   std::atomic<uint64_t> lost_frees_ = 0;
+  std::atomic<uint64_t> lost_mapping_calls_ = 0;
 };
 
 }  // namespace heldmem

@@ -109,6 +109,7 @@ void StackTable::Fold(RecordId id) {
       reinterpret_cast<SpareFrames*>(std::exchange(stack.frames, nullptr));
   OrderStores();
   stacks_[target].allocated += stack.allocated;
+  AddGrowth(target, stack.growth_bytes, stack.growth_variance);
   ++folded_;
   storage->next = spare_frames_[SizeClass(stack.depth)];
   OrderStores();

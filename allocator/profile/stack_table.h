@@ -23,6 +23,8 @@ struct Stack {
   RecordId next;
   uint32_t live_samples;
   Estimate allocated;
+  double growth_bytes = 0;
+  double growth_variance = 0;
 
   std::span<const FrameId> view() const { return {frames, depth}; }
   uint64_t hash() const { return frames_hash; }
@@ -48,6 +50,10 @@ class StackTable {
   // is no memory. Needs a FloatGuard.
   RecordId AddSample(std::span<const FrameId> frames, uint64_t hash,
                      const Estimate& sample);
+  void AddGrowth(RecordId id, double bytes, double variance) {
+    stacks_[id].growth_bytes += bytes;
+    stacks_[id].growth_variance += variance;
+  }
   void Retain(RecordId id);
   void Release(RecordId id);
 

@@ -15,6 +15,8 @@ constinit CodeMap code_map;
 
 namespace {
 
+HeapPlace (*locate_block)(const void* block) = nullptr;
+
 uintptr_t AddressOf(const void* block) {
   return reinterpret_cast<uintptr_t>(block);
 }
@@ -43,9 +45,27 @@ void RecordBlock(const void* block, size_t size, RecordId replaces) {
   }
   const size_t depth =
       WalkMixedStack(code_map, buffer.frames(), buffer.scratch());
-  heap_profile.Record({AddressOf(block), size, scale, CoarseMillis(),
-                       buffer.frames().first(depth)},
-                      replaces);
+  heap_profile.Record(
+      {AddressOf(block), size, scale, CoarseMillis(),
+       buffer.frames().first(depth),
+       locate_block == nullptr ? HeapPlace{} : locate_block(block)},
+      replaces);
+}
+
+void LocateBlocksWith(HeapPlace (*locate)(const void*)) {
+  locate_block = locate;
+}
+
+void RecordMapping(AddressRange range, bool replaces) {
+  const FloatGuard guard;
+  const FrameBuffer buffer;
+  static constexpr FrameId kNoStack[] = {kBrokenFrame};
+  std::span<const FrameId> frames = kNoStack;
+  if (!buffer.frames().empty() && !heap_profile.InterruptedOnThisThread()) {
+    frames = buffer.frames().first(
+        WalkMixedStack(code_map, buffer.frames(), buffer.scratch()));
+  }
+  heap_profile.RecordMapping(range, frames, replaces);
 }
 
 void ForgetBlock(const void* block) {

@@ -25,6 +25,13 @@ void StartTracking(uint64_t sample_interval);
 // Records a sampled block under the calling thread's stack.
 void RecordBlock(const void* block, size_t size, RecordId replaces = kNoRecord);
 
+// Tells how to ask the backend where a live block lies. Call before any is
+// recorded.
+void LocateBlocksWith(HeapPlace (*locate)(const void* block));
+
+// Records a direct mapping under the calling thread's stack.
+void RecordMapping(AddressRange range, bool replaces);
+
 // Call before the backend frees `block`.
 void ForgetBlock(const void* block);
 

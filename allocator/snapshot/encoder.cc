@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "allocator/backend/backend.h"
 #include "allocator/host.h"
+#include "allocator/memory/residency.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/snapshot/fields.h"
 #include "allocator/snapshot/live_cohorts.h"
 #include "allocator/snapshot/locations.h"
+#include "allocator/snapshot/memory_fields.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/syscall.h"
 #include "schema/format.h"
 #include "unwind/java/jvm.h"
@@ -25,15 +25,6 @@ using field::Profile;
 uint64_t Round(double value) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
   return static_cast<uint64_t>(value + 0.5);
-}
-
-std::optional<uint64_t> ResidentBytes() {
-  char buffer[128];
-  std::string_view pages =
-      File::Open(ProcPath("statm").c_str()).ReadAt(0, buffer);
-  TakeField(pages, " ");
-  if (pages.empty()) return std::nullopt;
-  return LeadingNumber(pages) * kPageSize;
 }
 
 void WriteValueType(uint32_t number, uint64_t type, uint64_t unit,
@@ -54,6 +45,9 @@ void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
   WriteValueType(Profile::kSampleType, out.String("inuse_objects"), count, out);
   const uint64_t inuse_space = out.String("inuse_space");
   WriteValueType(Profile::kSampleType, inuse_space, bytes, out);
+  for (const char* type : {"growth_space", "pinned_space", "mapped_space"}) {
+    WriteValueType(Profile::kSampleType, out.String(type), bytes, out);
+  }
   out.Number(Profile::kDefaultSampleType, inuse_space);
   WriteValueType(Profile::kPeriodType, out.String("space"), bytes, out);
   out.Number(Profile::kPeriod,
@@ -63,7 +57,7 @@ void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
              MonotonicNanos() - label.start_monotonic_nanos);
 }
 
-void WriteProcess(const SnapshotLabel& label, std::optional<uint64_t> resident,
+void WriteProcess(const SnapshotLabel& label, uint64_t resident,
                   ProtoWriter& proto) {
   using field::Process;
   proto.Bytes(Process::kProgram, ThisHost().program);
@@ -74,23 +68,7 @@ void WriteProcess(const SnapshotLabel& label, std::optional<uint64_t> resident,
   proto.Bytes(Process::kGlibcVersion, gnu_get_libc_version());
   proto.Bytes(Process::kHeldmemVersion, kHeldmemVersion);
   proto.Number(Process::kJvm, static_cast<uint64_t>(StateOfJvm()));
-  if (resident) proto.PresentNumber(Process::kResidentBytes, *resident);
-}
-
-void WriteAllocator(ProtoWriter& proto) {
-  using field::Allocator;
-  const BackendIdentity& identity = ThisBackend();
-  proto.Bytes(Allocator::kName, identity.name);
-  proto.Bytes(Allocator::kVersion, identity.version.view());
-  for (std::string_view rest = ThisHost().allocator_settings.view();
-       !rest.empty();) {
-    proto.Bytes(Allocator::kSettings, TakeField(rest, {"\0", 1}));
-  }
-  if (identity.shadowed_by != nullptr) {
-    const std::string_view file = BaseName(identity.shadowed_by->l_name);
-    proto.Bytes(Allocator::kShadowedBy,
-                file.empty() ? ThisHost().program : file);
-  }
+  proto.Number(Process::kResidentBytes, resident);
 }
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
@@ -103,10 +81,11 @@ void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
   proto.Number(Sampling::kLostFrees, losses.frees);
   proto.Number(Sampling::kTableBytes, table_bytes);
   proto.Number(Sampling::kFoldedStacks, extent.folded_stacks);
+  proto.Number(Sampling::kLostMappingCalls, losses.mapping_calls);
 }
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
-                 ProtoWriter& proto) {
+                 const StackShares& shares, ProtoWriter& proto) {
   using field::Sample;
   Estimate held;
   cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
@@ -114,15 +93,22 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
     for (const FrameId frame : stack.view()) proto.Varint(frame);
   });
   proto.Nested(Sample::kValue, [&] {
-    for (const double value : {stack.allocated.objects, stack.allocated.bytes,
-                               held.objects, held.bytes}) {
+    for (const double value :
+         {stack.allocated.objects, stack.allocated.bytes, held.objects,
+          held.bytes, stack.growth_bytes, shares.pinned}) {
       proto.Varint(Round(value));
     }
+    proto.Varint(shares.mapped_resident);
   });
   proto.Double(Sample::kInuseVariance, held.variance);
   proto.Number(Sample::kInuseObserved, held.observed);
   proto.Double(Sample::kAllocVariance, stack.allocated.variance);
   proto.Number(Sample::kAllocObserved, stack.allocated.observed);
+  proto.Double(Sample::kGrowthVariance, stack.growth_variance);
+  proto.Double(Sample::kPinnedVariance, shares.pinned_variance);
+  proto.Number(Sample::kMappedSize, shares.mapped_size);
+  proto.Number(Sample::kMappedCount, shares.mapped_count);
+  proto.Number(Sample::kReservedResident, shares.reserved_resident);
   if (held.objects == 0) return;
 
   const auto write_list = [&](uint32_t number, auto value_of) {
@@ -139,17 +125,23 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
 
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
-                  UsedFrames& used, ProfileStream& out) {
+                  const ShareTable& shares, UsedFrames& used,
+                  ProfileStream& out) {
   Stack buffer[256];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
     const std::span<Stack> batch(
         buffer, std::min<size_t>(std::size(buffer), extent.stacks_end - id));
     if (!heap_profile.CopyStacks(id, batch)) return out.Fail(EDEADLK);
     for (const Stack& stack : batch) {
-      if (!stack.vacant()) {
+      const StackShares* found = shares.Find(id);
+      const StackShares share = found == nullptr ? StackShares{} : *found;
+      // A stack whose mappings are all gone has nothing to show.
+      if (!stack.vacant() &&
+          (stack.allocated.objects > 0 || share.mapped_count > 0 ||
+           share.reserved_resident > 0)) {
         for (const FrameId frame : stack.view()) used.Add(frame);
         out.Message(Profile::kSample, [&](ProtoWriter& proto) {
-          WriteSample(id, stack, cohorts, proto);
+          WriteSample(id, stack, cohorts, share, proto);
         });
       }
       ++id;
@@ -161,11 +153,13 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
                  ByteSink& sink) {
   // Measured first, before the snapshot's own memory counts.
   const size_t table_bytes = MappedBytes();
-  const std::optional<uint64_t> resident = ResidentBytes();
+  const uint64_t resident = ResidentBytesNow();
   LiveCohorts cohorts;
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
   }
+  Survey survey;
+  survey.Take(extent, label.run_errand);
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;
 
@@ -174,11 +168,11 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   out.Message(Profile::kProcess, [&](ProtoWriter& proto) {
     WriteProcess(label, resident, proto);
   });
-  out.Message(Profile::kAllocator, WriteAllocator);
+  WriteMemoryFields(survey, out);
   out.Message(Profile::kSampling, [&](ProtoWriter& proto) {
     WriteSampling(extent, table_bytes, proto);
   });
-  WriteSamples(extent, cohorts, used, out);
+  WriteSamples(extent, cohorts, survey.shares, used, out);
   used.Write(label.start_wall_nanos, out);
   out.Number(Profile::kComplete, 1);
   return out.Finish();

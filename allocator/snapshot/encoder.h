@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "allocator/memory/survey.h"
 #include "allocator/snapshot/profile_stream.h"
 
 namespace heldmem {
@@ -14,6 +15,7 @@ struct SnapshotLabel {
   uint64_t start_wall_nanos;
   uint64_t start_monotonic_nanos;
   uint32_t sequence;
+  ErrandRunner run_errand;  // Null leaves out the allocator's statistics.
 };
 
 // Writes a snapshot of this process to `sink`. Returns 0 or an errno value. For

@@ -21,6 +21,8 @@ struct Profile {
     kProcess = 7001,
     kAllocator = 7002,
     kSampling = 7003,
+    kLedger = 7004,
+    kCgroup = 7005,
     kComplete = 7999
   };
 };
@@ -39,7 +41,12 @@ struct Sample {
     kAllocObserved = 7003,
     kCohortAgeMillis = 7004,
     kCohortBytes = 7005,
-    kCohortSamples = 7006
+    kCohortSamples = 7006,
+    kGrowthVariance = 7007,
+    kPinnedVariance = 7008,
+    kMappedSize = 7009,
+    kMappedCount = 7010,
+    kReservedResident = 7011
   };
 };
 
@@ -92,7 +99,61 @@ struct Process {
 };
 
 struct Allocator {
-  enum { kName = 1, kVersion = 2, kSettings = 3, kShadowedBy = 4 };
+  enum {
+    kName = 1,
+    kVersion = 2,
+    kSettings = 3,
+    kShadowedBy = 4,
+    kArenas = 5,
+    kInForce = 6,
+    kStallNanos = 7,
+    kDirectBytes = 8
+  };
+};
+
+struct Arena {
+  enum {
+    kId = 1,
+    kInUse = 2,
+    kFree = 3,
+    kResident = 4,
+    kFreeResident = 5,
+    kThreads = 6,
+    kFreeBySize = 7
+  };
+};
+
+struct Ledger {
+  enum {
+    kTotal = 1,
+    kMallocInUse = 2,
+    kMallocFree = 3,
+    kMappings = 4,
+    kStacks = 5,
+    kFiles = 6,
+    kProfiler = 7,
+    kUnexplained = 8,
+    kMallocSplitIsEstimate = 9,
+    kReclaimable = 10,
+    kMappingsWithoutStack = 11,
+    kStackCount = 12,
+    kHugePages = 13,
+    kHugePageMode = 14,
+    kSwapped = 15,
+    kResidencyIsEstimate = 16
+  };
+};
+
+struct Cgroup {
+  enum {
+    kVersion = 1,
+    kLimit = 2,
+    kUsage = 3,
+    kAnonymous = 4,
+    kPageCache = 5,
+    kTmpfs = 6,
+    kKernel = 7
+  };
 };
 
 struct Sampling {
@@ -102,7 +163,8 @@ struct Sampling {
     kLostBytes = 3,
     kLostFrees = 4,
     kTableBytes = 5,
-    kFoldedStacks = 6
+    kFoldedStacks = 6,
+    kLostMappingCalls = 7
   };
 };
 

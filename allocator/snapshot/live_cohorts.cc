@@ -9,9 +9,6 @@
 namespace heldmem {
 namespace {
 
-// How many blocks are copied while the program's samples have to wait.
-constexpr uint32_t kBatch = 4096;
-
 // The middle of the range of ages that agree in their first five bits.
 uint64_t RoundAge(uint64_t millis) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(millis)) - 5);
@@ -23,24 +20,9 @@ uint64_t RoundAge(uint64_t millis) {
 int LiveCohorts::Collect(HeapProfile& profile,
                          const HeapProfile::Extent& extent,
                          uint64_t now_millis) {
-  MappedArray<LiveBlock> buffer;
-  if (!first_.Reset(extent.stacks_end) ||
-      !buffer.Reset(std::min(kBatch, extent.blocks_end))) {
-    return ENOMEM;
-  }
-  for (RecordId first = 1; first < extent.blocks_end; first += kBatch) {
-    const std::span<LiveBlock> batch =
-        buffer.span().first(std::min(kBatch, extent.blocks_end - first));
-    if (!profile.CopyBlocks(first, batch)) return EDEADLK;
-    for (const LiveBlock& block : batch) {
-      // A stack beyond the extent came after the snapshot began.
-      if (block.held() && block.stack < extent.stacks_end &&
-          !Add(block, now_millis)) {
-        return ENOMEM;
-      }
-    }
-  }
-  return 0;
+  if (!first_.Reset(extent.stacks_end)) return ENOMEM;
+  return profile.ForEachHeldBlock(
+      extent, [&](const LiveBlock& block) { return Add(block, now_millis); });
 }
 
 bool LiveCohorts::Add(const LiveBlock& block, uint64_t now_millis) {

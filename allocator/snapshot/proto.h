@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -25,6 +26,9 @@ class ProtoWriter {
   void PresentNumber(uint32_t field, uint64_t value) {
     Varint(field << 3 | kVarint);
     Varint(value);
+  }
+  void Optional(uint32_t field, std::optional<uint64_t> value) {
+    if (value) PresentNumber(field, *value);
   }
   void Double(uint32_t field, double value) {
     if (value == 0) return;

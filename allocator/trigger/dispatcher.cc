@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 
+#include "allocator/backend/allocator_code.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/trigger/errand.h"
 #include "allocator/trigger/jobs.h"
 #include "base/clock.h"
 #include "base/float_guard.h"
@@ -25,7 +28,8 @@ constexpr uint64_t kLongestWaitMillis = 10'000;
 constexpr uint32_t kCommandsWaiting = 1 << 6;
 constexpr uint32_t kWorkBits = (1 << 7) - 1;
 constexpr uint32_t kWriterRuns = 1 << 7;
-constexpr uint32_t kOneRound = 1 << 8;
+constexpr uint32_t kErrandToggle = 1 << 8;  // Flipped to wake the waiters.
+constexpr uint32_t kOneRound = 1 << 9;
 
 struct State {
   // What is to be done, whether a writer will see it, and how many rounds have
@@ -39,12 +43,27 @@ struct State {
   std::atomic<uint64_t> commands[32];
   // Handlers that waited have used up their share of the time until then.
   std::atomic<uint64_t> waits_paid_until;
+  ErrandDesk errands;
+  // Has a value only while the writer is a thread of the program's.
+  std::optional<bool> writer_may_call_allocator;
   SnapshotSeries series;
 };
 
 State& ThisState() { return ProcessLocal<State>(); }
 
-alignas(kPageSize) char writer_stack[size_t{160} << 10];
+alignas(kPageSize) char writer_stack[size_t{192} << 10];
+
+bool RunErrand(void (*errand)(void*), void* argument) {
+  State& state = ThisState();
+  if (!state.writer_may_call_allocator) {
+    return state.errands.Post(errand, argument, [] {
+      ThisState().work ^= kErrandToggle;
+      FutexWake(&ThisState().work);
+    });
+  }
+  if (*state.writer_may_call_allocator) RunErrandHere(errand, argument);
+  return *state.writer_may_call_allocator;
+}
 
 void DoRound(State& state, uint32_t work) {
   constexpr std::pair<Reason, std::string_view> kReasons[] = {
@@ -53,13 +72,13 @@ void DoRound(State& state, uint32_t work) {
       {Reason::kExit, "exit"}};
   for (const auto& [reason, name] : kReasons) {
     if ((work >> static_cast<int>(reason) & 1) != 0) {
-      WriteSnapshot(state.series, name);
+      WriteSnapshot(state.series, name, RunErrand);
     }
   }
   if ((work & kCommandsWaiting) == 0) return;
   for (std::atomic<uint64_t>& command : state.commands) {
     if (const uint64_t value = command.load()) {
-      AnswerCommand(state.series, value);
+      AnswerCommand(state.series, value, RunErrand);
       command.store(0);
     }
   }
@@ -111,7 +130,9 @@ void StartWriter(State& state) {
   // There is a limit on threads, so do the work here. Holding `thread` keeps
   // the next writer off the stack until we have left it.
   state.thread = ThreadId();
+  state.writer_may_call_allocator = !MayBeInsideAllocator();
   CallOnStack(writer_stack, [] { RunWriter(); });
+  state.writer_may_call_allocator.reset();
   state.thread = 0;
   FutexWake(&state.thread);
 }
@@ -124,6 +145,8 @@ void AwaitRound(State& state, uint32_t work, uint64_t millis) {
   const uint64_t deadline = MonotonicNanos() / kNanosPerMilli + millis;
   uint32_t now;
   while (((now = state.work.load()) & kWriterRuns) != 0) {
+    // A thread that cannot help must go on, and come out of the allocator.
+    if (!state.errands.Offer()) return;
     const uint64_t time = MonotonicNanos() / kNanosPerMilli;
     const uint32_t begun = (now - (work & -kOneRound)) / kOneRound;
     if (begun >= rounds || time >= deadline) return;
@@ -173,6 +196,10 @@ void RequestSnapshot(Reason reason, Wait wait) {
 }
 
 void RequestForCommand(uint64_t value) {
+  if (value == kErrandCall) {
+    if (!BorrowsParentMemory()) ThisState().errands.Offer();
+    return;
+  }
   auto& slots = ThisState().commands;
   if (BorrowsParentMemory() ||
       std::ranges::any_of(slots,

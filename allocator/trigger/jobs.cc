@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "allocator/backend/backend.h"
+#include "allocator/memory/residency.h"
 #include "allocator/snapshot/reply.h"
 #include "allocator/snapshot/retention.h"
 #include "allocator/snapshot/snapshot_file.h"
@@ -14,10 +16,11 @@
 namespace heldmem {
 namespace {
 
-SnapshotLabel NextLabel(SnapshotSeries& series, std::string_view reason) {
+SnapshotLabel NextLabel(SnapshotSeries& series, std::string_view reason,
+                        ErrandRunner run_errand) {
   series.NoteStart();
   return {reason, series.start_wall_nanos, series.start_monotonic_nanos,
-          series.files + 1};
+          series.files + 1, run_errand};
 }
 
 void LogFailure(std::string_view cause) {
@@ -25,8 +28,8 @@ void LogFailure(std::string_view cause) {
 }
 
 void WriteFile(SnapshotSeries& series, std::string_view reason,
-               SnapshotOutcome* outcome) {
-  WriteSnapshotFile(NextLabel(series, reason), outcome);
+               ErrandRunner run_errand, SnapshotOutcome* outcome) {
+  WriteSnapshotFile(NextLabel(series, reason, run_errand), outcome);
   if (outcome->written) {
     ++series.files;
     series.automatic_failure_logged = false;
@@ -34,6 +37,27 @@ void WriteFile(SnapshotSeries& series, std::string_view reason,
              !std::exchange(series.automatic_failure_logged, true)) {
     LogFailure(outcome->text.view());
   }
+}
+
+void Trim(ReplyChannel& channel, ErrandRunner run_errand) {
+  using request::Reply;
+  if (ThisBackend().controls.trim == nullptr) {
+    return channel.Send(
+        Reply::kError,
+        Text<300>("heldmem does not know how to trim ", ThisBackend().name)
+            .view());
+  }
+  const uint64_t before = ResidentBytesNow();
+  if (!run_errand([](void*) { ThisBackend().controls.trim(); }, nullptr)) {
+    return channel.Send(Reply::kError,
+                        "no thread came out of the allocator in time");
+  }
+  if (before == 0)
+    return channel.Send(Reply::kError,
+                        "it was trimmed, but has no /proc to measure with");
+  channel.Send(
+      Reply::kTrimmed,
+      Text<48>(Decimal{before}, ' ', Decimal{ResidentBytesNow()}).view());
 }
 
 }  // namespace
@@ -44,12 +68,14 @@ void SnapshotSeries::NoteStart() {
   start_wall_nanos = WallNanos();
 }
 
-void WriteSnapshot(SnapshotSeries& series, std::string_view reason) {
+void WriteSnapshot(SnapshotSeries& series, std::string_view reason,
+                   ErrandRunner run_errand) {
   SnapshotOutcome outcome;
-  WriteFile(series, reason, &outcome);
+  WriteFile(series, reason, run_errand, &outcome);
 }
 
-void AnswerCommand(SnapshotSeries& series, uint64_t value) {
+void AnswerCommand(SnapshotSeries& series, uint64_t value,
+                   ErrandRunner run_errand) {
   using request::Command;
   using request::Reply;
   ReplyChannel channel(request::TokenOf(value));
@@ -61,14 +87,17 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value) {
             .view());
   }
   switch (request::CommandOf(value)) {
+    case Command::kTrim:
+      return Trim(channel, run_errand);
     case Command::kWriteSnapshot: {
       SnapshotOutcome outcome;
-      WriteFile(series, "request", &outcome);
+      WriteFile(series, "request", run_errand, &outcome);
       return channel.Send(outcome.written ? Reply::kPath : Reply::kError,
                           outcome.text.view());
     }
     case Command::kStreamSnapshot: {
-      const int error = EncodeSnapshot(NextLabel(series, "request"), channel);
+      const int error =
+          EncodeSnapshot(NextLabel(series, "request", run_errand), channel);
       if (error != 0 && !channel.sent_data()) {
         channel.Send(Reply::kError, Text<100>(Errno{error}).view());
       }

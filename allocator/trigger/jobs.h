@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "allocator/memory/survey.h"
+
 namespace heldmem {
 
 // One process's snapshots. All zero is the state of a new process.
@@ -23,10 +25,12 @@ struct SnapshotSeries {
   void NoteStart();
 };
 
-void WriteSnapshot(SnapshotSeries& series, std::string_view reason);
+void WriteSnapshot(SnapshotSeries& series, std::string_view reason,
+                   ErrandRunner run_errand);
 
 // `value` is what came with the request signal.
-void AnswerCommand(SnapshotSeries& series, uint64_t value);
+void AnswerCommand(SnapshotSeries& series, uint64_t value,
+                   ErrandRunner run_errand);
 
 }  // namespace heldmem
 

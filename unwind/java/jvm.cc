@@ -105,12 +105,6 @@ bool Adopt(const link_map& libjvm) {
   return true;
 }
 
-bool IsInModuleAt(const CodeMap& code, FrameId frame, uintptr_t bias) {
-  if (frame < kFirstOrdinaryFrame) return false;
-  const uint32_t module = code.frames()[frame].module;
-  return module != kNoModule && code.modules()[module].first_bias == bias;
-}
-
 // Says what a thread of the JVM's is for, even if libjvm.so is stripped.
 std::optional<FrameId> LabelOfThisThread() {
   char buffer[17] = {};
@@ -143,7 +137,7 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
   if (top.pc == 0 && !broken) {
     const bool in_jvm = std::ranges::any_of(
         frames.first(depth),
-        [&](FrameId frame) { return IsInModuleAt(code, frame, libjvm_bias); });
+        [&](FrameId frame) { return code.IsInModuleAt(frame, libjvm_bias); });
     if (in_jvm && depth < frames.size()) {
       if (const std::optional<FrameId> label = LabelOfThisThread())
         frames[depth++] = *label;
@@ -153,7 +147,7 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
 
   // The loader may be resizing the thread-local storage that the JVM would use.
   const bool in_loader =
-      depth > 0 && IsInModuleAt(code, frames[0], _r_debug.r_ldbase);
+      depth > 0 && code.IsInModuleAt(frames[0], _r_debug.r_ldbase);
   JavaVM* vm = running_vm;
   JNIEnv* jni = nullptr;
   if (vm == nullptr || in_loader || vm_epoch != ForkEpoch() ||

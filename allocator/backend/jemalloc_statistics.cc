@@ -1,0 +1,153 @@
+#include "allocator/backend/jemalloc_statistics.h"
+
+#include <sys/types.h>
+
+#include "allocator/backend/adapters.h"
+
+namespace heldmem {
+namespace {
+
+int (*mallctl)(const char* name, void* out, size_t* out_size, void* in,
+               size_t in_size);
+int (*mallctlnametomib)(const char* name, size_t* mib, size_t* length);
+int (*mallctlbymib)(const size_t* mib, size_t length, void* out,
+                    size_t* out_size, void* in, size_t in_size);
+
+template <typename T>
+std::optional<T> Read(const char* name) {
+  T value{};
+  size_t size = sizeof value;
+  if (mallctl(name, &value, &size, nullptr, 0) != 0) return std::nullopt;
+  return value;
+}
+
+// A name such as "stats.arenas.0.bins.0.curregs", looked up once, whose zeros
+// stand for indexes.
+template <typename T = size_t>
+class Indexed {
+ public:
+  explicit Indexed(const char* name)
+      : known_(mallctlnametomib(name, mib_, &length_) == 0) {}
+
+  std::optional<T> Find(size_t first, size_t second = 0) {
+    mib_[2] = first;
+    if (length_ == 6) mib_[4] = second;
+    T value{};
+    size_t size = sizeof value;
+    if (!known_ || mallctlbymib(mib_, length_, &value, &size, nullptr, 0) != 0)
+      return std::nullopt;
+    return value;
+  }
+  T operator()(size_t first, size_t second = 0) {
+    return Find(first, second).value_or(0);
+  }
+
+ private:
+  size_t mib_[8] = {};
+  size_t length_ = std::size(mib_);
+  bool known_;
+};
+
+void ReadArenas(AllocatorStatistics& statistics) {
+  Indexed<unsigned> threads("stats.arenas.0.nthreads");
+  Indexed small("stats.arenas.0.small.allocated"),
+      large("stats.arenas.0.large.allocated");
+  Indexed resident("stats.arenas.0.resident");
+  Indexed dirty("stats.arenas.0.pdirty"), muzzy("stats.arenas.0.pmuzzy");
+  Indexed slabs("stats.arenas.0.bins.0.curslabs"),
+      regions("stats.arenas.0.bins.0.curregs");
+  Indexed region_size("arenas.bin.0.size");
+  Indexed<uint32_t> regions_per_slab("arenas.bin.0.nregs");
+  Indexed dirty_bytes("stats.arenas.0.extents.0.dirty_bytes"),
+      dirty_count("stats.arenas.0.extents.0.ndirty");
+  Indexed muzzy_bytes("stats.arenas.0.extents.0.muzzy_bytes"),
+      muzzy_count("stats.arenas.0.extents.0.nmuzzy");
+
+  const unsigned bins = Read<unsigned>("arenas.nbins").value_or(0);
+  const size_t page = Read<size_t>("arenas.page").value_or(kPageSize);
+  uint64_t purgeable = 0;
+  for (unsigned id = 0, end = Read<unsigned>("arenas.narenas").value_or(0);
+       id < end; ++id) {
+    if (!small.Find(id)) continue;  // Never used.
+    ArenaFigures arena;
+    arena.id = id;
+    arena.in_use = small(id) + large(id);
+    arena.resident = resident.Find(id);
+    arena.threads = threads.Find(id);
+    for (unsigned bin = 0; bin < bins; ++bin) {
+      const size_t room = slabs(id, bin) * regions_per_slab(bin);
+      arena.AddFree(
+          region_size(bin),
+          (room - std::min(room, regions(id, bin))) * region_size(bin));
+    }
+    const uint64_t idle = (dirty(id) + muzzy(id)) * page;
+    uint64_t unlisted = idle;
+    for (size_t size_class = 0;
+         unlisted > 0 && dirty_bytes.Find(id, size_class); ++size_class) {
+      const uint64_t bytes = std::min(
+          unlisted, dirty_bytes(id, size_class) + muzzy_bytes(id, size_class));
+      if (bytes == 0) continue;
+      arena.AddFree(
+          bytes / std::max<size_t>(1, dirty_count(id, size_class) +
+                                          muzzy_count(id, size_class)),
+          bytes);
+      unlisted -= bytes;
+    }
+    arena.AddFree(page, unlisted);
+    purgeable += idle;
+    if (!statistics.arenas.Append(arena)) return;
+  }
+  statistics.has_arenas = statistics.arenas.size() > 0;
+  if (statistics.has_arenas) statistics.purgeable = purgeable;
+}
+
+// A block may have been freed since it was listed. jemalloc then answers for
+// whatever is at its address.
+void ReadSlabs(std::span<PlacedSample> samples) {
+  constexpr uint64_t kSmallestLargeSize = 16 << 10;
+  for (PlacedSample& sample : samples) {
+    struct {
+      size_t free, regions, size;
+    } slab = {};
+    size_t size = sizeof slab;
+    if (sample.size < kSmallestLargeSize &&
+        mallctl("experimental.utilization.batch_query", &slab, &size,
+                &sample.address, sizeof sample.address) == 0 &&
+        slab.regions > std::max<size_t>(slab.free, 1)) {
+      sample.slab_waste = static_cast<float>(slab.free) /
+                          static_cast<float>(slab.regions - slab.free);
+    }
+  }
+}
+
+void ReadStatistics(std::span<PlacedSample> samples,
+                    AllocatorStatistics& statistics) {
+  uint64_t epoch = 1;
+  mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);
+  std::string_view version = Read<const char*>("version").value_or("");
+  statistics.version.Append(TakeField(version, "-"));
+  const auto add = [&](std::string_view name, auto value) {
+    if (value) statistics.AddSetting(name, *value);
+  };
+  add("narenas", Read<unsigned>("opt.narenas"));
+  add("dirty_decay_ms", Read<ssize_t>("arenas.dirty_decay_ms"));
+  add("muzzy_decay_ms", Read<ssize_t>("arenas.muzzy_decay_ms"));
+  add("background_thread", Read<bool>("background_thread"));
+  ReadArenas(statistics);
+  ReadSlabs(samples);
+}
+
+// 4096 means every arena.
+void Trim() { mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0); }
+
+}  // namespace
+
+BackendControls JemallocControls(const LoadedObject& library) {
+  Bind(library, "mallctl", mallctl);
+  Bind(library, "mallctlnametomib", mallctlnametomib);
+  Bind(library, "mallctlbymib", mallctlbymib);
+  if (mallctlnametomib == nullptr || mallctlbymib == nullptr) return {};
+  return {.read_statistics = ReadStatistics, .trim = Trim};
+}
+
+}  // namespace heldmem

@@ -1,0 +1,111 @@
+// What an allocator says about itself.
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "base/address_range.h"
+#include "base/pages.h"
+#include "base/sparse_array.h"
+#include "base/syscall.h"
+#include "base/text.h"
+
+#ifndef HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
+#define HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
+
+namespace heldmem {
+
+// See Arena in the snapshot schema.
+struct ArenaFigures {
+  uint32_t id = 0;
+  uint64_t in_use = 0;
+  uint64_t free = 0;
+  std::optional<uint64_t> resident;
+  std::optional<uint64_t> free_resident;
+  std::optional<uint32_t> threads;
+  uint64_t free_by_size[48] = {};
+
+  void AddFree(uint64_t piece_size, uint64_t bytes) {
+    free += bytes;
+    free_by_size[std::min<size_t>(std::bit_width(piece_size | 1),
+                                  std::size(free_by_size)) -
+                 1] += bytes;
+  }
+};
+
+// A stretch of addresses that belongs to one of glibc's arenas.
+struct Heap {
+  AddressRange range;
+  uint32_t arena;  // An index into `arenas`.
+  // Free pages at its end are beyond the reach of malloc_trim.
+  bool keeps_its_top;
+};
+
+// A live sample, as the memory figures need it.
+struct PlacedSample {
+  uintptr_t address;
+  uint64_t size;
+  double weight;  // The bytes that it stands for.
+  uint32_t stack;
+  // Free bytes for each live one in its slab; negative if not known.
+  float slab_waste = -1;
+};
+
+class AllocatorStatistics {
+ public:
+  AllocatorStatistics() = default;
+  ~AllocatorStatistics() {
+    arenas.Clear();
+    heaps.Clear();
+    free_in_page_.Clear();
+  }
+  AllocatorStatistics(const AllocatorStatistics&) = delete;
+  AllocatorStatistics& operator=(const AllocatorStatistics&) = delete;
+
+  void AddSetting(std::string_view name, int64_t value) {
+    in_force.Append(name, value < 0 ? "=-" : "=",
+                    Decimal{static_cast<uint64_t>(value < 0 ? -value : value)},
+                    '\0');
+  }
+
+  // False if there is no memory.
+  bool MarkFree(AddressRange range) {
+    for (uintptr_t page = PageStart(range.start); page < range.end;
+         page += kPageSize) {
+      uint16_t* free = free_in_page_.Make(page / kPageSize);
+      if (free == nullptr) return false;
+      *free += range.Within({page, page + kPageSize}).size();
+    }
+    return true;
+  }
+  uint64_t FreeInPage(uintptr_t page) const {
+    const uint16_t* free = free_in_page_.Find(page / kPageSize);
+    return free == nullptr ? 0 : *free;
+  }
+
+  bool has_arenas = false;
+  StableVector<ArenaFigures> arenas;
+  StableVector<Heap> heaps;
+  // Free memory that a trim would give back, if the allocator knows.
+  std::optional<uint64_t> purgeable;
+  Text<256> in_force;  // Each name=value ends in a zero byte.
+  Text<32> version;
+
+ private:
+  SparseArray<uint16_t, 11> free_in_page_;
+};
+
+// What we can ask of a backend; null where it has no answer. The first two must
+// be called by a thread of the program's that is not inside the allocator.
+struct BackendControls {
+  void (*read_statistics)(std::span<PlacedSample> samples,
+                          AllocatorStatistics& statistics) = nullptr;
+  void (*trim)() = nullptr;
+  // The size that the backend gives a block.
+  size_t (*rounded_size)(size_t size) = nullptr;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_

@@ -1,0 +1,41 @@
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+package(default_visibility = ["//allocator:__subpackages__"])
+
+in_process_library(
+    name = "kernel",
+    srcs = [
+        "cgroup.cc",
+        "regions.cc",
+        "residency.cc",
+    ],
+    hdrs = [
+        "cgroup.h",
+        "regions.h",
+        "residency.h",
+    ],
+    deps = ["//base"],
+)
+
+in_process_library(
+    name = "memory",
+    srcs = [
+        "ledger.cc",
+        "ledger.h",
+        "pinning.cc",
+        "pinning.h",
+        "sample_list.cc",
+        "sample_list.h",
+        "survey.cc",
+        "unlisted.cc",
+        "unlisted.h",
+    ],
+    hdrs = ["survey.h"],
+    deps = [
+        ":kernel",
+        "//allocator:host",
+        "//allocator/backend",
+        "//allocator/profile:tracking",
+        "//base",
+    ],
+)

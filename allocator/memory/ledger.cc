@@ -1,0 +1,207 @@
+#include "allocator/memory/ledger.h"
+
+#include <algorithm>
+
+#include "allocator/memory/regions.h"
+#include "allocator/memory/unlisted.h"
+#include "allocator/profile/tracking.h"
+#include "unwind/elf_image.h"
+#include "unwind/loaded_object.h"
+
+namespace heldmem {
+namespace {
+
+// A range whose owner is known.
+struct Claim {
+  AddressRange range;
+  uint64_t Ledger::* part;
+  RecordId stack = kNoRecord;
+  RecordId origin = kNoRecord;
+};
+
+class Claims {
+ public:
+  bool Collect(const HeapProfile::Extent& extent, ShareTable& shares) {
+    // Room for what the program maps meanwhile.
+    if (!storage_.Reset(kMostOwnMappings + 2 * size_t{extent.mappings} + 256))
+      return false;
+    ForEachOwnMapping(
+        [](AddressRange range, void* self) {
+          static_cast<Claims*>(self)->Add({range, &Ledger::profiler});
+        },
+        this);
+    if (const std::optional<ElfLayout> own = ReadLoadedLayout(*OwnObject())) {
+      const uintptr_t bias = OwnObject()->l_addr;
+      Add({{bias + PageStart(own->extent.start),
+            bias + RoundUpToPage(own->extent.end)},
+           &Ledger::profiler});
+    }
+    DirectMapping buffer[256];
+    std::span<DirectMapping> batch;
+    for (uintptr_t address = 0;
+         count_ < storage_.size() &&
+         !(batch = heap_profile.CopyMappings(address, buffer)).empty();
+         address = batch.back().range.end) {
+      for (const DirectMapping& mapping : batch)
+        AddMapping(mapping, extent, shares);
+    }
+    rest_ = storage_.span().first(count_);
+    std::ranges::sort(rest_, {},
+                      [](const Claim& claim) { return claim.range.start; });
+    return true;
+  }
+
+  // The next claim that ends after `address`, which must not decrease; or null.
+  const Claim* After(uintptr_t address) {
+    while (!rest_.empty() && rest_.front().range.end <= address)
+      rest_ = rest_.subspan(1);
+    return rest_.empty() ? nullptr : &rest_.front();
+  }
+
+ private:
+  void Add(const Claim& claim) {
+    if (count_ < storage_.size()) storage_[count_++] = claim;
+  }
+
+  void AddMapping(const DirectMapping& mapping,
+                  const HeapProfile::Extent& extent, ShareTable& shares) {
+    if (mapping.stack == kNoRecord)
+      return Add({mapping.range, &Ledger::malloc_in_use});
+    // A stack beyond the extent came after the snapshot began.
+    if (std::max(mapping.stack, mapping.origin) >= extent.stacks_end) return;
+    Add({mapping.range, &Ledger::mappings, mapping.stack, mapping.origin});
+    if (StackShares* share = shares.Make(mapping.stack)) {
+      share->mapped_size += mapping.range.size();
+      ++share->mapped_count;
+    }
+  }
+
+  MappedArray<Claim> storage_;
+  size_t count_ = 0;
+  std::span<Claim> rest_;
+};
+
+class Accountant {
+ public:
+  Accountant(Claims& claims, UnlistedMemory& unlisted, Residency& residency,
+             ShareTable& shares)
+      : claims_(claims),
+        unlisted_(unlisted),
+        residency_(residency),
+        shares_(shares) {
+    ledger_.residency_is_estimate = !residency.available();
+  }
+
+  void Add(const Region& region) {
+    ledger_.total += region.resident;
+    ledger_.huge_pages += region.huge;
+    ledger_.swapped += region.swapped;
+    region_ = &region;
+    left_ = region.resident;
+    present_ = std::nullopt;
+    for (uintptr_t at = region.range.start;
+         at < region.range.end && region.resident > 0;) {
+      const Claim* claim = claims_.After(at);
+      const AddressRange rest = {at, region.range.end};
+      const AddressRange claimed =
+          claim == nullptr ? AddressRange{} : claim->range.Within(rest);
+      AddUnclaimed({at, claimed.empty() ? rest.end : claimed.start});
+      if (claimed.empty()) break;
+      AddClaimed(claimed, *claim);
+      at = claimed.end;
+    }
+    // The program touched or dropped pages between the two readings.
+    ledger_.unexplained += left_;
+  }
+
+  const Ledger& ledger() const { return ledger_; }
+
+ private:
+  // The part of the region's figure that belongs to `range`. The page map also
+  // shows the shared page of zeros, which the figure leaves out, so it gives
+  // proportions.
+  uint64_t Take(AddressRange range) {
+    uint64_t bytes = region_->resident;
+    if (range != region_->range) {
+      if (!present_) present_ = residency_.ResidentBytes(region_->range);
+      const double scale = std::min(
+          1.0, static_cast<double>(region_->resident) /
+                   static_cast<double>(std::max<uint64_t>(*present_, 1)));
+      bytes = static_cast<uint64_t>(
+          static_cast<double>(residency_.ResidentBytes(range)) * scale);
+    }
+    bytes = std::min(bytes, left_);
+    left_ -= bytes;
+    return bytes;
+  }
+
+  void AddClaimed(AddressRange range, const Claim& claim) {
+    const uint64_t bytes = Take(range);
+    const bool is_file =
+        claim.part == &Ledger::mappings && region_->kind == Region::Kind::kFile;
+    ledger_.*(is_file ? &Ledger::files : claim.part) += bytes;
+    if (claim.stack == kNoRecord) return;
+    if (StackShares* share = shares_.Make(claim.stack))
+      share->mapped_resident += bytes;
+    if (StackShares* share = shares_.Make(claim.origin);
+        share != nullptr && !is_file) {
+      share->reserved_resident += bytes;
+    }
+  }
+
+  void AddUnclaimed(AddressRange range) {
+    while (!range.empty()) {
+      Unlisted piece = {Unlisted::Kind::kOther, range};
+      if (region_->kind == Region::Kind::kMainStack)
+        piece.kind = Unlisted::Kind::kStack;
+      if (region_->kind == Region::Kind::kAnonymous)
+        piece = unlisted_.Identify(range);
+      const uint64_t bytes = Take(piece.range);
+      if (region_->kind == Region::Kind::kFile) {
+        ledger_.files += bytes;
+      } else if (piece.kind == Unlisted::Kind::kStack) {
+        ledger_.stacks += bytes;
+        ++ledger_.stack_count;
+      } else if (piece.kind == Unlisted::Kind::kOther) {
+        ledger_.mappings += bytes;
+        ledger_.mappings_without_stack += bytes;
+      } else {
+        ledger_.malloc_in_use += bytes;
+        if (piece.kind == Unlisted::Kind::kDirectBlock)
+          ledger_.direct_bytes += piece.range.size();
+      }
+      range.start = piece.range.end;
+    }
+  }
+
+  Claims& claims_;
+  UnlistedMemory& unlisted_;
+  Residency& residency_;
+  ShareTable& shares_;
+  Ledger ledger_;
+
+  const Region* region_ = nullptr;
+  uint64_t left_ = 0;
+  std::optional<uint64_t> present_;
+};
+
+}  // namespace
+
+std::optional<Ledger> DrawUpLedger(const HeapProfile::Extent& extent,
+                                   Residency& residency, ShareTable& shares) {
+  StableVector<Region> regions;
+  Claims claims;
+  std::optional<Ledger> ledger;
+  const bool listed =
+      ReadRegions(File::Open(ProcPath("smaps").c_str()), regions);
+  if (claims.Collect(extent, shares) && listed) {
+    UnlistedMemory unlisted(residency);
+    Accountant accountant(claims, unlisted, residency, shares);
+    for (uint32_t i = 0; i < regions.size(); ++i) accountant.Add(regions[i]);
+    ledger = accountant.ledger();
+  }
+  regions.Clear();
+  return ledger;
+}
+
+}  // namespace heldmem

@@ -1,0 +1,20 @@
+#ifndef HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
+#define HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
+
+#include <optional>
+
+#include "allocator/memory/residency.h"
+#include "allocator/memory/survey.h"
+#include "allocator/profile/heap_profile.h"
+
+namespace heldmem {
+
+// Divides the kernel's figure for each region among what is known to lie in it,
+// and fills in the stacks' mappings. All of the allocator's memory goes under
+// `malloc_in_use`. Returns nothing without /proc.
+std::optional<Ledger> DrawUpLedger(const HeapProfile::Extent& extent,
+                                   Residency& residency, ShareTable& shares);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_

@@ -1,0 +1,116 @@
+#include "allocator/memory/pinning.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "allocator/profile/tracking.h"
+
+namespace heldmem {
+namespace {
+
+// A full window has this many samples, so that chance does not make it look
+// sparse.
+constexpr uint64_t kSamplesPerWindow = 16;
+constexpr uint64_t kSmallestWindow = uint64_t{256} << 10;
+constexpr uint64_t kLargestWindow = uint64_t{64} << 20;
+
+uint64_t FreeBytes(AddressRange window, const AllocatorStatistics& free_pages,
+                   Residency& residency) {
+  uint64_t bytes = 0;
+  for (uintptr_t page = window.start; page < window.end; page += kPageSize) {
+    const uint64_t free = free_pages.FreeInPage(page);
+    if (free != 0 && residency.IsResident(page)) bytes += free;
+  }
+  return bytes;
+}
+
+// Of the backend's own mappings only.
+uint64_t BackendResidentBytes(AddressRange window, Residency& residency) {
+  uint64_t bytes = 0;
+  DirectMapping buffer[64];
+  for (const DirectMapping& mapping :
+       heap_profile.CopyMappings(window.start, buffer)) {
+    if (mapping.stack == kNoRecord)
+      bytes += residency.ResidentBytes(mapping.range.Within(window));
+  }
+  return bytes;
+}
+
+// Calls `blame(sample, bytes)` for the samples that start in `window`. `before`
+// is the previous sample, which may reach into it.
+template <typename Blame>
+void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
+                 const PlacedSample* before,
+                 const AllocatorStatistics* free_pages, Residency& residency,
+                 Blame blame) {
+  const auto live_bytes = [&](const PlacedSample& sample) {
+    const AddressRange part =
+        AddressRange{sample.address, sample.address + sample.size}.Within(
+            window);
+    return part.empty()
+               ? 0
+               : sample.weight *
+                     static_cast<double>(residency.ResidentBytes(part)) /
+                     static_cast<double>(sample.size);
+  };
+  double sharing = 0;
+  double accounted = before == nullptr ? 0 : live_bytes(*before);
+  for (const PlacedSample& sample : inside) {
+    accounted += live_bytes(sample) * (1 + std::max(sample.slab_waste, 0.0F));
+    if (sample.slab_waste < 0)
+      sharing += std::min(sample.weight, static_cast<double>(window.size()));
+  }
+  // By chance this can be negative. It is left so, to cancel the opposite
+  // chance.
+  const double free =
+      sharing == 0 ? 0
+      : free_pages != nullptr
+          ? static_cast<double>(FreeBytes(window, *free_pages, residency))
+          : static_cast<double>(BackendResidentBytes(window, residency)) -
+                accounted;
+  for (const PlacedSample& sample : inside) {
+    blame(sample, sample.slab_waste >= 0
+                      ? sample.weight * sample.slab_waste
+                      : free *
+                            std::min(sample.weight,
+                                     static_cast<double>(window.size())) /
+                            std::max(sharing, 1.0));
+  }
+}
+
+}  // namespace
+
+void SharePinnedMemory(const SampleList& samples,
+                       const AllocatorStatistics* free_pages,
+                       uint64_t free_resident, Residency& residency,
+                       ShareTable& shares) {
+  const uint64_t width =
+      std::clamp(std::bit_ceil(kSamplesPerWindow * samples.interval()),
+                 kSmallestWindow, kLargestWindow);
+  const std::span<const PlacedSample> all = samples.items();
+  for (size_t first = 0, last = 0; first < all.size(); first = last) {
+    const uintptr_t start = all[first].address / width * width;
+    while (last < all.size() && all[last].address < start + width) ++last;
+    ShareWindow({start, start + width}, all.subspan(first, last - first),
+                first == 0 ? nullptr : &all[first - 1], free_pages, residency,
+                [&](const PlacedSample& sample, double bytes) {
+                  StackShares* share = shares.Make(sample.stack);
+                  if (share == nullptr) return;
+                  share->pinned += bytes;
+                  share->pinned_variance += bytes * bytes;
+                });
+  }
+
+  double total = 0;
+  shares.ForEach([&](StackShares& share) {
+    total += share.pinned = std::max(share.pinned, 0.0);
+  });
+  if (total <= static_cast<double>(free_resident)) return;
+  const double scale = static_cast<double>(free_resident) / total;
+  shares.ForEach([&](StackShares& share) {
+    share.pinned *= scale;
+    share.pinned_variance *= scale * scale;
+  });
+}
+
+}  // namespace heldmem

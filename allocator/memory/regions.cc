@@ -1,0 +1,59 @@
+#include "allocator/memory/regions.h"
+
+#include "base/lines.h"
+#include "base/text.h"
+
+namespace heldmem {
+namespace {
+
+Region::Kind KindOf(std::string_view name) {
+  if (name == "[stack]") return Region::Kind::kMainStack;
+  if (name.empty() || name == "[heap]" || name.starts_with("[anon:") ||
+      name.starts_with("[stack:")) {
+    return Region::Kind::kAnonymous;
+  }
+  for (const std::string_view prefix :
+       {"/memfd:", "/dev/zero", "/dev/shm/", "/SYSV", "[anon_shmem:"}) {
+    if (name.starts_with(prefix)) return Region::Kind::kShared;
+  }
+  return Region::Kind::kFile;
+}
+
+Region ParseHeading(std::string_view line) {
+  Region region;
+  region.range.start = ParseHex(TakeField(line, "-")).value_or(0);
+  region.range.end = ParseHex(TakeField(line, " ")).value_or(0);
+  for (int field = 0; field < 4; ++field) TakeField(line, " ");
+  region.kind = KindOf(SkipSpaces(line));
+  return region;
+}
+
+}  // namespace
+
+bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
+  bool complete = true;
+  Region* current = nullptr;
+  ForEachLine(smaps, [&](std::string_view line) {
+    // The lines under a heading start with a capital.
+    if (!line.empty() && (line[0] < 'A' || line[0] > 'Z')) {
+      const Region region = ParseHeading(line);
+      // A region that grew while the file was being read can be listed twice.
+      const bool repeated =
+          regions.size() > 0 &&
+          region.range.start < regions[regions.size() - 1].range.end;
+      complete = complete && (repeated || regions.Append(region));
+      current = complete && !repeated ? &regions[regions.size() - 1] : nullptr;
+      return;
+    }
+    if (current == nullptr) return;
+    const std::string_view key = TakeField(line, ":");
+    uint64_t* figure = key == "Rss"             ? &current->resident
+                       : key == "AnonHugePages" ? &current->huge
+                       : key == "Swap"          ? &current->swapped
+                                                : nullptr;
+    if (figure != nullptr) *figure = LeadingNumber(SkipSpaces(line)) * 1024;
+  });
+  return complete && regions.size() > 0;
+}
+
+}  // namespace heldmem

@@ -1,0 +1,35 @@
+// The kernel's list of this process's mappings.
+
+#include <cstdint>
+
+#include "base/address_range.h"
+#include "base/file.h"
+#include "base/pages.h"
+
+#ifndef HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
+#define HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
+
+namespace heldmem {
+
+struct Region {
+  enum class Kind : uint8_t {
+    kAnonymous,
+    kShared,  // Shared memory, which has a path but no file on a disk.
+    kFile,
+    kMainStack,
+  };
+
+  AddressRange range;
+  Kind kind = Kind::kAnonymous;
+  uint64_t resident = 0;
+  uint64_t huge = 0;
+  uint64_t swapped = 0;
+};
+
+// Appends the regions of an smaps file, in order. False if there are none, or
+// no memory.
+bool ReadRegions(const File& smaps, StableVector<Region>& regions);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_

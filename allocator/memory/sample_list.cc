@@ -1,0 +1,54 @@
+#include "allocator/memory/sample_list.h"
+
+#include <algorithm>
+
+#include "base/hash_index.h"
+
+namespace heldmem {
+namespace {
+
+constexpr uint32_t kMostSamples = 1 << 15;
+
+}  // namespace
+
+bool SampleList::Collect(HeapProfile& profile,
+                         const HeapProfile::Extent& extent, uint64_t interval) {
+  interval_ = interval;
+  if (!storage_.Reset(std::min(kMostSamples, extent.blocks_end))) return false;
+  const int error =
+      profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
+        Add({block.address, block.size,
+             Estimate::OfSample(block.size, block.scale).bytes, block.stack});
+        return true;
+      });
+  std::ranges::sort(items(), {}, &PlacedSample::address);
+  return error == 0;
+}
+
+// Keeps a light sample with a chance that is in proportion to its weight, and
+// makes it heavier to match.
+bool SampleList::Thin(PlacedSample& sample) const {
+  const auto least = static_cast<double>(least_weight_);
+  if (sample.weight >= least) return true;
+  const uint64_t random =
+      SpreadBits(SpreadBits(sample.address ^ least_weight_) >> 23);
+  const bool kept =
+      static_cast<double>(random >> 11) * 0x1p-53 * least < sample.weight;
+  sample.weight = least;
+  return kept;
+}
+
+void SampleList::Add(const PlacedSample& sample) {
+  while (count_ == storage_.size()) {
+    least_weight_ = interval_ = 2 * std::max<uint64_t>(interval_, 8);
+    size_t kept = 0;
+    for (PlacedSample& item : items()) {
+      if (Thin(item)) storage_[kept++] = item;
+    }
+    count_ = kept;
+  }
+  storage_[count_] = sample;
+  if (Thin(storage_[count_])) ++count_;
+}
+
+}  // namespace heldmem

@@ -1,0 +1,138 @@
+#include "allocator/memory/survey.h"
+
+#include <algorithm>
+
+#include "allocator/backend/backend.h"
+#include "allocator/host.h"
+#include "allocator/memory/ledger.h"
+#include "allocator/memory/pinning.h"
+#include "allocator/memory/residency.h"
+#include "allocator/memory/sample_list.h"
+#include "allocator/profile/tracking.h"
+#include "base/clock.h"
+
+namespace heldmem {
+namespace {
+
+Text<16> HugePageMode() {
+  char buffer[64];
+  std::string_view modes =
+      File::Open("/sys/kernel/mm/transparent_hugepage/enabled")
+          .ReadAt(0, buffer);
+  TakeField(modes, "[");
+  return Text<16>(TakeField(modes, "]"));
+}
+
+// glibc's free chunks are known page by page.
+void SplitByPages(AllocatorStatistics& statistics, Residency& residency,
+                  Ledger& ledger) {
+  uint64_t free_resident = 0, reclaimable = 0;
+  for (uint32_t i = 0; i < statistics.heaps.size(); ++i) {
+    const Heap& heap = statistics.heaps[i];
+    uint64_t resident = 0, free = 0, free_at_end = 0;
+    for (uintptr_t page = heap.range.start; page < heap.range.end;
+         page += kPageSize) {
+      const uint64_t free_in_page = statistics.FreeInPage(page);
+      // A trim merges neighbours, and keeps the page that has the header.
+      const bool droppable = free_in_page == kPageSize &&
+                             statistics.FreeInPage(page - kPageSize) != 0;
+      if (free_in_page != kPageSize)
+        reclaimable += std::exchange(free_at_end, 0);
+      if (!residency.IsResident(page)) continue;
+      resident += kPageSize;
+      free += free_in_page;
+      if (droppable) free_at_end += kPageSize;
+    }
+    if (!heap.keeps_its_top) reclaimable += free_at_end;
+    ArenaFigures& arena = statistics.arenas[heap.arena];
+    arena.resident = arena.resident.value_or(0) + resident;
+    arena.free_resident = arena.free_resident.value_or(0) + free;
+    free_resident += free;
+  }
+  ledger.malloc_free = std::min(free_resident, ledger.malloc_in_use);
+  ledger.malloc_in_use -= ledger.malloc_free;
+  ledger.reclaimable = std::min(reclaimable, ledger.malloc_free);
+}
+
+// Otherwise the samples say how much of what is in use is resident.
+void SplitBySamples(const AllocatorStatistics& statistics,
+                    const SampleList& samples, Residency& residency,
+                    Ledger& ledger) {
+  const auto rounded_size = ThisBackend().controls.rounded_size;
+  double in_use = 0, untouched = 0;
+  for (const PlacedSample& sample : samples.items()) {
+    if (sample.size == 0) continue;
+    const auto size = static_cast<double>(sample.size);
+    const double resident =
+        static_cast<double>(residency.ResidentBytes(
+            {sample.address, sample.address + sample.size})) /
+        size;
+    const double rounding =
+        rounded_size == nullptr
+            ? 1
+            : static_cast<double>(rounded_size(sample.size)) / size;
+    // A large block's rounding is whole pages, which stay untouched.
+    in_use += sample.weight * resident *
+              (sample.size <= 4 * kPageSize ? rounding : 1);
+    untouched += sample.weight * (1 - resident);
+  }
+  if (statistics.has_arenas && statistics.heaps.size() == 0) {
+    // The allocator's count is exact, so only the smaller of its two parts is
+    // estimated.
+    double allocated = 0;
+    for (uint32_t i = 0; i < statistics.arenas.size(); ++i) {
+      allocated += static_cast<double>(statistics.arenas[i].in_use);
+    }
+    in_use = untouched < in_use || untouched == 0
+                 ? std::max(0.0, allocated - untouched)
+                 : std::min(allocated, in_use);
+  }
+  const uint64_t total = ledger.malloc_in_use;
+  ledger.malloc_in_use = std::min(total, static_cast<uint64_t>(in_use));
+  ledger.malloc_free = total - ledger.malloc_in_use;
+  ledger.malloc_split_is_estimate = true;
+  if (statistics.purgeable)
+    ledger.reclaimable = std::min(*statistics.purgeable, ledger.malloc_free);
+}
+
+}  // namespace
+
+void Survey::Take(const HeapProfile::Extent& extent, ErrandRunner run_errand) {
+  SampleList samples;
+  if (!samples.Collect(heap_profile, extent,
+                       ThisHost().settings.sample_interval))
+    return;
+
+  struct Errand {
+    Survey& survey;
+    SampleList& samples;
+  } errand = {*this, samples};
+  if (run_errand != nullptr &&
+      ThisBackend().controls.read_statistics != nullptr) {
+    run_errand(
+        [](void* argument) {
+          auto& [survey, list] = *static_cast<Errand*>(argument);
+          const uint64_t start = MonotonicNanos();
+          ThisBackend().controls.read_statistics(list.items(),
+                                                 survey.statistics);
+          survey.stall_nanos = MonotonicNanos() - start;
+        },
+        &errand);
+  }
+
+  Residency residency;
+  ledger = DrawUpLedger(extent, residency, shares);
+  if (!ledger) return;
+  ledger->huge_page_mode = HugePageMode();
+  const bool by_pages = statistics.has_arenas && statistics.heaps.size() > 0 &&
+                        residency.available();
+  if (by_pages) {
+    SplitByPages(statistics, residency, *ledger);
+  } else {
+    SplitBySamples(statistics, samples, residency, *ledger);
+  }
+  SharePinnedMemory(samples, by_pages ? &statistics : nullptr,
+                    ledger->malloc_free, residency, shares);
+}
+
+}  // namespace heldmem
