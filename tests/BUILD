@@ -14,6 +14,7 @@ _GLIBCS = [
     "@glibc2.17//:loader",
     "@glibc2.28//:loader",
     "@glibc2.39//:loader",
+    "@toolchain//:lib/libstdc++.so.6",
 ]
 
 program_test(
@@ -34,7 +35,6 @@ program_test(
     size = "large",
     data = [
         "//tests/hazards",
-        "@toolchain//:lib/libstdc++.so.6",
     ] + _GLIBCS,
 )
 
@@ -100,4 +100,9 @@ program_test(
         "//tests/java",
         "//tests/programs",
     ],
+)
+
+program_test(
+    name = "memory_test",
+    data = ["//tests/programs"] + _GLIBCS,
 )

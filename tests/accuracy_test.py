@@ -21,7 +21,7 @@ def test_recording_every_block_is_exact(work, backend):
     truth, report = work.profile(program("sites"), "large", backend=backend, HELDMEM_SAMPLE="all")
     assert report["backend"] == backend
     assert report["held"]["bytes"] > 5 * GIB
-    assert report.total("chain_start") == 0
+    assert report.total("chain_start") == report.total("[broken stack]") == 0
     assert_exact(truth, report)
 
 
@@ -84,7 +84,14 @@ def test_pprof_shows_the_same_totals(work, rewritten):
         snapshot = work.folder / "out.pb.gz"
 
     def top(*options):
-        command = [external("pprof/pprof"), "-top", "-unit=B", "-nodefraction=0", *options, snapshot]
+        command = [
+            external("pprof/pprof"),
+            "-top",
+            "-unit=B",
+            "-nodefraction=0",
+            *options,
+            snapshot,
+        ]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     held = top()

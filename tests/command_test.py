@@ -7,7 +7,18 @@ import signal
 import subprocess
 
 import pytest
-from harness import HELDMEM, MIB, NOBODY, RUNFILES, Report, heldmem, installed, program, require_root, wait_until
+from harness import (
+    HELDMEM,
+    MIB,
+    NOBODY,
+    RUNFILES,
+    Report,
+    heldmem,
+    installed,
+    program,
+    require_root,
+    wait_until,
+)
 
 HOLDER = program("holder")
 

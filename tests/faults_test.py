@@ -151,7 +151,10 @@ def test_default_folder_is_private(work):
     process = work.start(HOLDER, HELDMEM_DIR=None, TMPDIR=work.folder, options={"umask": 0}).ready()
     path = heldmem("snapshot", process.pid).stdout.strip()
     assert os.path.dirname(path) == str(default_folder(work))
-    assert (default_folder(work).stat().st_mode & 0o777, os.stat(path).st_mode & 0o777) == (0o700, 0o600)
+    assert (default_folder(work).stat().st_mode & 0o777, os.stat(path).st_mode & 0o777) == (
+        0o700,
+        0o600,
+    )
 
 
 @pytest.mark.parametrize("plant", ["symbolic link", "another user", "writable by other"])

@@ -57,6 +57,13 @@ def external(path):
     return (RUNFILES.parent / path).resolve()
 
 
+def under_loader(version):
+    """The start of a command that runs a program with another glibc."""
+    loader = external(f"glibc{version}/loader")
+    runtime = external("toolchain/lib/libstdc++.so.6").parent
+    return [loader, "--library-path", f"{loader.parent}:{runtime}"]
+
+
 def preload(backend="glibc"):
     allocator = ALLOCATORS[backend]
     if allocator is None:

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import ALLOCATORS, RUNFILES, external, require
+from harness import ALLOCATORS, RUNFILES, require, under_loader
 
 FOLDER = RUNFILES / "tests/hazards"
 HAZARDS = sorted(path.name for path in FOLDER.iterdir() if not path.suffix)
@@ -54,7 +54,12 @@ def test_over_glibc(work, name, interval):
 
 @pytest.mark.parametrize(
     ("backend", "name"),
-    [(b, name) for b, failing in OWN_FAILURES.items() for name in HAZARDS if name not in failing and (b, name) not in UNRELIABLE],
+    [
+        (b, name)
+        for b, failing in OWN_FAILURES.items()
+        for name in HAZARDS
+        if name not in failing and (b, name) not in UNRELIABLE
+    ],
 )
 def test_over_other_backends(work, backend, name):
     check(work, name, backend=backend, HELDMEM_SAMPLE="16K")
@@ -84,15 +89,19 @@ def test_exceptions_fail_without_heldmem_too(work, backend, name):
     ],
 )
 def test_under_other_glibc(work, version, name):
-    loader = external(f"glibc{version}/loader")
-    runtime = external("toolchain/lib/libstdc++.so.6").parent
-    prefix = [loader, "--library-path", f"{loader.parent}:{runtime}"]
-    check(work, name, prefix=prefix, HELDMEM_SAMPLE="16K")
+    check(work, name, prefix=under_loader(version), HELDMEM_SAMPLE="16K")
 
 
 @pytest.mark.parametrize(
     "name",
-    ["exit_main_thread", "fd_daemonize", "fork_storm", "process_drop_privileges", "process_unshare", "signal_sigwait"],
+    [
+        "exit_main_thread",
+        "fd_daemonize",
+        "fork_storm",
+        "process_drop_privileges",
+        "process_unshare",
+        "signal_sigwait",
+    ],
 )
 def test_with_periodic_snapshots(work, name):
     check(work, name, HELDMEM_EVERY="1h" if name == "process_drop_privileges" else "10ms")

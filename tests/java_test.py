@@ -28,17 +28,22 @@ def assert_methods_hold(truth, report):
     for method, [expected] in truth.items():
         # The JVM's threads make samples vary from run to run. This is over 4 standard errors.
         assert report.total(method) == pytest.approx(expected, rel=0.12), method
-    assert report.total("[Java frames unknown]") + report.total("[broken stack]") < 0.01 * report["held"]["bytes"]
+    assert (
+        report.total("[Java frames unknown]") + report.total("[broken stack]")
+        < 0.01 * report["held"]["bytes"]
+    )
 
 
 def line_of(source, text):
-    return next(n for n, line in enumerate((FOLDER / source).read_text().splitlines(), 1) if text in line)
+    return next(
+        n for n, line in enumerate((FOLDER / source).read_text().splitlines(), 1) if text in line
+    )
 
 
 @pytest.mark.parametrize(
     ("jdk", "mode", "backend"),
     [(jdk, "-Xbatch", "glibc") for jdk in JDKS]
-    + [(8, "-Xint", "jemalloc"), (17, "-Xcheck:jni", "mimalloc"), (8, "-Xcheck:jni", "glibc")],
+    + [(8, "-Xint", "jemalloc"), (17, "-Xcheck:jni", "mimalloc"), (11, "-Xcheck:jni", "glibc")],
 )
 def test_each_leaking_method_is_named(work, jdk, mode, backend):
     rounds = 20000 if mode == "-Xbatch" else 0
@@ -47,7 +52,12 @@ def test_each_leaking_method_is_named(work, jdk, mode, backend):
     assert_methods_hold(truth, report)
     assert report.total("Leaks.noise") < MIB
     jni = report.under("Leaks.leakJni")[0]
-    assert jni["frames"] == ["Java_Leaks_allocateInJni", "Leaks.allocateInJni", "Leaks.leakJni", "Leaks.main"]
+    assert jni["frames"] == [
+        "Java_Leaks_allocateInJni",
+        "Leaks.allocateInJni",
+        "Leaks.leakJni",
+        "Leaks.main",
+    ]
     unsafe = report.under("Leaks.leakUnsafe")[0]
     assert unsafe["frames"][-3:] == ["Leaks.leakUnsafe", "Leaks.round", "Leaks.main"]
     place = report["locations"][unsafe["locations"][-3]]
@@ -138,7 +148,10 @@ def test_flight_recorder_still_gets_its_samples(work, jdk):
 def test_javac_gives_the_same_classes(work, jdk):
     sources = [path for path in FOLDER.glob("*.java") if path.name != "Foreign.java"]
     outputs = []
-    for name, settings in {"bare": {"LD_PRELOAD": None}, "wrapped": {"HELDMEM_SAMPLE": "1K"}}.items():
+    for name, settings in {
+        "bare": {"LD_PRELOAD": None},
+        "wrapped": {"HELDMEM_SAMPLE": "1K"},
+    }.items():
         (work.folder / name).mkdir()
         result = work.run(tool(jdk, "javac"), "-d", name, *sources, **settings)
         classes = {path.name: path.read_bytes() for path in (work.folder / name).iterdir()}

@@ -6,7 +6,14 @@ import subprocess
 import pytest
 from harness import HELDMEM, LIBRARY, external
 
-GLIBC_LIBRARIES = {"libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1", "ld-linux-x86-64.so.2"}
+GLIBC_LIBRARIES = {
+    "libc.so.6",
+    "libdl.so.2",
+    "libm.so.6",
+    "libpthread.so.0",
+    "librt.so.1",
+    "ld-linux-x86-64.so.2",
+}
 
 
 def objdump(*arguments):
@@ -44,7 +51,12 @@ def fast_path(function):
 
 
 def test_fast_path_is_eleven_instructions_with_no_shared_write():
-    assert fast_path("malloc") == ["mov GLOBAL,%rax", "sub %rdi,%fs:(%rax)", "jbe SLOW", "jmp *GLOBAL"]
+    assert fast_path("malloc") == [
+        "mov GLOBAL,%rax",
+        "sub %rdi,%fs:(%rax)",
+        "jbe SLOW",
+        "jmp *GLOBAL",
+    ]
     assert fast_path("free") == [
         "movabs $0x9e3779b97f4a7c15,%rax",
         "imul %rdi,%rax",

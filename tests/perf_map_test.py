@@ -67,7 +67,10 @@ def test_python(work, perf_map):
     process = work.start(sys.executable, "-X", "perf", "-c", script).ready()
     perf_map(process)
     frames = Report(process.pid)["stacks"][0]["frames"]
-    assert [name for name in frames if name.startswith("py::")] == ["py::hoard:<string>", "py::<module>:<string>"]
+    assert [name for name in frames if name.startswith("py::")] == [
+        "py::hoard:<string>",
+        "py::<module>:<string>",
+    ]
     assert "Py_RunMain" in frames
 
 

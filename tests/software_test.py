@@ -42,7 +42,9 @@ def test_redis_through_bgsave(work, backend):
 
 def test_nginx_through_a_reload_and_an_upgrade(work, backend):
     port = free_port()
-    temporary = "".join(f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
+    temporary = "".join(
+        f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    )
     pid_file = work.folder / "nginx.pid"
 
     def configure(text):
@@ -101,7 +103,9 @@ def test_same_output_with_and_without(work, backend, name):
 
 def test_python(work, backend):
     script = "kept = [bytearray(100_000) for _ in range(1000)]; print('ready', flush=True); input()"
-    process = work.start(sys.executable, "-c", script, backend=backend, HELDMEM_SAMPLE="64K").ready()
+    process = work.start(
+        sys.executable, "-c", script, backend=backend, HELDMEM_SAMPLE="64K"
+    ).ready()
     report = Report(work.signal(process))
     assert report.total("PyByteArray_Resize") == pytest.approx(100_000_000, rel=0.06)
     assert report.total("[broken stack]") == 0

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import MIB, Report, external, program
+from harness import MIB, Report, program, under_loader
 
 MARKERS = {"[truncated]", "[broken stack]"}
 
@@ -12,11 +12,6 @@ MARKERS = {"[truncated]", "[broken stack]"}
 def in_order(frames, expected):
     remaining = iter(frames)
     return all(name in remaining for name in expected)
-
-
-def under_loader(version):
-    loader = external(f"glibc{version}/loader")
-    return [loader, "--library-path", loader.parent]
 
 
 @pytest.mark.parametrize("glibc", ["system", "2.17", "2.28", "2.39"])

@@ -1,17 +1,18 @@
 // The program defines malloc itself, and libc's other functions lead to it.
 #include "hazard.h"
 
-__attribute__((weak)) void *reallocarray(void *block, size_t count, size_t size);
-void *__libc_malloc(size_t size);
-void *__libc_realloc(void *block, size_t size);
-void __libc_free(void *block);
+__attribute__((weak)) void* reallocarray(void* block, size_t count,
+                                         size_t size);
+void* __libc_malloc(size_t size);
+void* __libc_realloc(void* block, size_t size);
+void __libc_free(void* block);
 
 static int reallocs;
 
-void *malloc(size_t size) { return __libc_malloc(size); }
-void free(void *block) { __libc_free(block); }
+void* malloc(size_t size) { return __libc_malloc(size); }
+void free(void* block) { __libc_free(block); }
 
-void *realloc(void *block, size_t size) {
+void* realloc(void* block, size_t size) {
   reallocs++;
   return __libc_realloc(block, size);
 }

@@ -1,4 +1,5 @@
-// A library that the program links replaces operator new, for the whole program.
+// A library that the program links replaces operator new, for the whole
+// program.
 #include "hazard.h"
 
 extern "C" bool uses_own_new();

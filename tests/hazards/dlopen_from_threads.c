@@ -1,11 +1,11 @@
 // Several threads load, use and unload one library while the main thread forks.
 #include "hazard.h"
 
-static void *load_repeatedly(void *unused) {
+static void* load_repeatedly(void* unused) {
   for (double end = now() + STORM_SECONDS; now() < end;) {
-    void *library = open_library("libplugin.so", RTLD_LAZY);
-    void *(*allocate)(size_t) = find_symbol(library, "plugin_allocate");
-    void *block = allocate(MIB);
+    void* library = open_library("libplugin.so", RTLD_LAZY);
+    void* (*allocate)(size_t) = find_symbol(library, "plugin_allocate");
+    void* block = allocate(MIB);
     MUST(block && dlclose(library) == 0);
     free(block);
   }
@@ -13,7 +13,8 @@ static void *load_repeatedly(void *unused) {
 }
 
 int main(void) {
-  pthread_t first = start_thread(load_repeatedly, NULL), second = start_thread(load_repeatedly, NULL);
+  pthread_t first = start_thread(load_repeatedly, NULL),
+            second = start_thread(load_repeatedly, NULL);
   for (double end = now() + STORM_SECONDS; now() < end;) {
     pid_t child = must_fork();
     if (child == 0) {

@@ -7,10 +7,12 @@ static void take(void) { pthread_mutex_lock(&lock); }
 static void give(void) { pthread_mutex_unlock(&lock); }
 
 // Registered first, so it runs after every other prepare handler.
-static void register_handlers(void) { MUST(pthread_atfork(take, give, give) == 0); }
+static void register_handlers(void) {
+  MUST(pthread_atfork(take, give, give) == 0);
+}
 PREINIT(register_handlers);
 
-static void *allocate_under_lock(void *unused) {
+static void* allocate_under_lock(void* unused) {
   while (!__atomic_load_n(&load_stopped, __ATOMIC_RELAXED)) {
     take();
     churn(64);

@@ -1,17 +1,18 @@
-// Children allocate on new stacks although another thread held the loader's lock at the fork.
+// Children allocate on new stacks although another thread held the loader's
+// lock at the fork.
 #include <link.h>
 
 #include "hazard.h"
 
 static pthread_barrier_t inside;
 
-static int hold_lock(struct dl_phdr_info *info, size_t size, void *unused) {
+static int hold_lock(struct dl_phdr_info* info, size_t size, void* unused) {
   pthread_barrier_wait(&inside);
   pthread_barrier_wait(&inside);
   return 1;
 }
 
-static void *iterate(void *unused) {
+static void* iterate(void* unused) {
   dl_iterate_phdr(hold_lock, NULL);
   return unused;
 }

@@ -2,7 +2,7 @@
 #include "hazard.h"
 
 int main(void) {
-  void *inherited = filled_block(4 * MIB, 8);
+  void* inherited = filled_block(4 * MIB, 8);
   for (int i = 0; i < 20; i++) {
     churn(200);
     pid_t child = (pid_t)syscall(SYS_fork);

@@ -2,6 +2,9 @@
 #include "hazard.h"
 
 int main(void) {
-  static const char *const names[] = {"mallocx", "sdallocx", "mallctl", "_Znwm", "_Unwind_Resume", "_Ux86_64_step", "deflate"};
-  for (size_t i = 0; i < COUNT(names); i++) CHECK(!dlsym(RTLD_DEFAULT, names[i]), "%s is defined", names[i]);
+  static const char* const names[] = {
+      "mallocx",        "sdallocx",      "mallctl", "_Znwm",
+      "_Unwind_Resume", "_Ux86_64_step", "deflate"};
+  for (size_t i = 0; i < COUNT(names); i++)
+    CHECK(!dlsym(RTLD_DEFAULT, names[i]), "%s is defined", names[i]);
 }

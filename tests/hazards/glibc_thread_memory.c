@@ -4,7 +4,7 @@
 enum { THREADS = 300 };
 static pthread_barrier_t all;
 
-static void *allocate(void *unused) {
+static void* allocate(void* unused) {
   free(malloc(8 * MIB));
   pthread_barrier_wait(&all);
   pthread_barrier_wait(&all);

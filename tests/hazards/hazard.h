@@ -1,4 +1,5 @@
-// Helpers shared by the hazard programs: checks, allocation load, threads and child processes.
+// Helpers shared by the hazard programs: checks, allocation load, threads and
+// child processes.
 #ifndef HAZARD_H
 #define HAZARD_H
 
@@ -30,167 +31,181 @@
 #define STORM_SECONDS 0.6
 #define EXIT_SKIP 77
 
-#define CHECK(condition, ...) ((condition) ? (void)0 : leave(EXIT_FAILURE, __VA_ARGS__))
-#define MUST(condition) CHECK(condition, "line %d: %s (errno %d)", __LINE__, #condition, errno)
+#define CHECK(condition, ...) \
+  ((condition) ? (void)0 : leave(EXIT_FAILURE, __VA_ARGS__))
+#define MUST(condition) \
+  CHECK(condition, "line %d: %s (errno %d)", __LINE__, #condition, errno)
 #define SKIP(...) leave(EXIT_SKIP, __VA_ARGS__)
 
 static int report_fd = STDERR_FILENO;
 
-// Prints one line and ends the process without allocating or running exit handlers.
-__attribute__((noreturn, format(printf, 2, 3))) static inline void leave(int status, const char *format, ...) {
-    char line[256];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(line, sizeof line - 1, format, args);
-    va_end(args);
-    strcat(line, "\n");
-    _exit(write(report_fd, line, strlen(line)) < 0 ? EXIT_FAILURE : status);
+// Prints one line and ends the process without allocating or running exit
+// handlers.
+__attribute__((noreturn, format(printf, 2, 3))) static inline void leave(
+    int status, const char* format, ...) {
+  char line[256];
+  va_list args;
+  va_start(args, format);
+  vsnprintf(line, sizeof line - 1, format, args);
+  va_end(args);
+  strcat(line, "\n");
+  _exit(write(report_fd, line, strlen(line)) < 0 ? EXIT_FAILURE : status);
 }
 
 static inline double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec * 1e-9;
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
 static inline size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-static inline bool is_aligned(const void *block, size_t alignment) { return (uintptr_t)block % alignment == 0; }
-
-static inline bool is_filled(const void *block, int byte, size_t size) {
-    const unsigned char *bytes = (const unsigned char *)block;
-    return size == 0 || (bytes[0] == (unsigned char)byte && memcmp(bytes, bytes + 1, size - 1) == 0);
+static inline bool is_aligned(const void* block, size_t alignment) {
+  return (uintptr_t)block % alignment == 0;
 }
 
-static inline void *filled_block(size_t size, int byte) {
-    void *block = malloc(size);
-    CHECK(block, "malloc(%zu) failed", size);
-    return memset(block, byte, size);
+static inline bool is_filled(const void* block, int byte, size_t size) {
+  const unsigned char* bytes = (const unsigned char*)block;
+  return size == 0 || (bytes[0] == (unsigned char)byte &&
+                       memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-static inline void check_and_free(void *block, size_t size, int byte) {
-    CHECK(is_filled(block, byte, size), "a live block of %zu bytes was overwritten", size);
-    free(block);
+static inline void* filled_block(size_t size, int byte) {
+  void* block = malloc(size);
+  CHECK(block, "malloc(%zu) failed", size);
+  return memset(block, byte, size);
 }
 
-// Mostly small sizes, with enough large ones (7 KiB on average) to trip a sampler often.
+static inline void check_and_free(void* block, size_t size, int byte) {
+  CHECK(is_filled(block, byte, size),
+        "a live block of %zu bytes was overwritten", size);
+  free(block);
+}
+
+// Mostly small sizes, with enough large ones (7 KiB on average) to trip a
+// sampler often.
 static inline size_t random_size(void) {
-    static __thread uint32_t state;
-    if (state == 0)
-        state = (uint32_t)gettid();
-    state = state * 1664525u + 1013904223u;
-    size_t limit = state >> 27 == 0 ? 384 * KIB : state >> 27 < 4 ? 16 * KIB : 512;
-    return 1 + (state >> 7) % limit;
+  static __thread uint32_t state;
+  if (state == 0) state = (uint32_t)gettid();
+  state = state * 1664525u + 1013904223u;
+  size_t limit = state >> 27 == 0  ? 384 * KIB
+                 : state >> 27 < 4 ? 16 * KIB
+                                   : 512;
+  return 1 + (state >> 7) % limit;
 }
 
-// Allocates, grows, verifies and frees `count` blocks, with up to eight live at once.
+// Allocates, grows, verifies and frees `count` blocks, with up to eight live at
+// once.
 __attribute__((noinline, unused)) static void churn(int count) {
-    void *blocks[8];
-    size_t used[8];
-    for (; count > 0; count -= 8) {
-        int batch = count < 8 ? count : 8;
-        for (int i = 0; i < batch; i++) {
-            size_t size = random_size();
-            used[i] = size < 256 ? size : 256;
-            blocks[i] = malloc(size);
-            CHECK(blocks[i], "malloc(%zu) failed", size);
-            memset(blocks[i], i + 1, used[i]);
-        }
-        MUST(blocks[0] = realloc(blocks[0], used[0] + random_size()));
-        for (int i = 0; i < batch; i++)
-            check_and_free(blocks[i], used[i], i + 1);
+  void* blocks[8];
+  size_t used[8];
+  for (; count > 0; count -= 8) {
+    int batch = count < 8 ? count : 8;
+    for (int i = 0; i < batch; i++) {
+      size_t size = random_size();
+      used[i] = size < 256 ? size : 256;
+      blocks[i] = malloc(size);
+      CHECK(blocks[i], "malloc(%zu) failed", size);
+      memset(blocks[i], i + 1, used[i]);
     }
+    MUST(blocks[0] = realloc(blocks[0], used[0] + random_size()));
+    for (int i = 0; i < batch; i++) check_and_free(blocks[i], used[i], i + 1);
+  }
 }
 
-static inline pthread_t start_thread(void *(*body)(void *), void *argument) {
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, body, argument);
-    CHECK(error == 0, "pthread_create: %s", strerror(error));
-    return thread;
+static inline pthread_t start_thread(void* (*body)(void*), void* argument) {
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, body, argument);
+  CHECK(error == 0, "pthread_create: %s", strerror(error));
+  return thread;
 }
 
-static inline void *join_thread(pthread_t thread) {
-    void *result;
-    MUST(pthread_join(thread, &result) == 0);
-    return result;
+static inline void* join_thread(pthread_t thread) {
+  void* result;
+  MUST(pthread_join(thread, &result) == 0);
+  return result;
 }
 
-// Background threads that allocate without pause between start_load() and stop_load().
+// Background threads that allocate without pause between start_load() and
+// stop_load().
 static pthread_t load_threads[2];
 static bool load_stopped;
 
-static inline void *run_load(void *unused) {
-    while (!__atomic_load_n(&load_stopped, __ATOMIC_RELAXED))
-        churn(64);
-    return unused;
+static inline void* run_load(void* unused) {
+  while (!__atomic_load_n(&load_stopped, __ATOMIC_RELAXED)) churn(64);
+  return unused;
 }
 
 static inline void start_load(void) {
-    for (size_t i = 0; i < COUNT(load_threads); i++)
-        load_threads[i] = start_thread(run_load, NULL);
+  for (size_t i = 0; i < COUNT(load_threads); i++)
+    load_threads[i] = start_thread(run_load, NULL);
 }
 
 static inline void stop_load(void) {
-    __atomic_store_n(&load_stopped, true, __ATOMIC_RELAXED);
-    for (size_t i = 0; i < COUNT(load_threads); i++)
-        join_thread(load_threads[i]);
+  __atomic_store_n(&load_stopped, true, __ATOMIC_RELAXED);
+  for (size_t i = 0; i < COUNT(load_threads); i++) join_thread(load_threads[i]);
 }
 
 static inline pid_t must_fork(void) {
-    pid_t child = fork();
-    MUST(child >= 0);
-    return child;
+  pid_t child = fork();
+  MUST(child >= 0);
+  return child;
 }
 
-// Requires `child` to exit with status 0 within five seconds, and kills it if it does not.
-static inline void expect_clean_exit(pid_t child, const char *what) {
-    int status;
-    pid_t ended;
-    double deadline = now() + 5;
-    while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
-        if (now() > deadline) {
-            kill(child, SIGKILL);
-            leave(EXIT_FAILURE, "%s hung", what);
-        }
-        usleep(200);
+// Requires `child` to exit with status 0 within five seconds, and kills it if
+// it does not.
+static inline void expect_clean_exit(pid_t child, const char* what) {
+  int status;
+  pid_t ended;
+  double deadline = now() + 5;
+  while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
+    if (now() > deadline) {
+      kill(child, SIGKILL);
+      leave(EXIT_FAILURE, "%s hung", what);
     }
-    MUST(ended == child);
-    CHECK(!WIFSIGNALED(status), "%s died of signal %d", what, WTERMSIG(status));
-    CHECK(WEXITSTATUS(status) == 0, "%s exited with %d", what, WEXITSTATUS(status));
+    usleep(200);
+  }
+  MUST(ended == child);
+  CHECK(!WIFSIGNALED(status), "%s died of signal %d", what, WTERMSIG(status));
+  CHECK(WEXITSTATUS(status) == 0, "%s exited with %d", what,
+        WEXITSTATUS(status));
 }
 
 static inline long resident_kib(void) {
-    long pages;
-    FILE *statm = fopen("/proc/self/statm", "r");
-    MUST(statm && fscanf(statm, "%*d %ld", &pages) == 1);
-    fclose(statm);
-    return pages * (long)(page_size() / KIB);
+  long pages;
+  FILE* statm = fopen("/proc/self/statm", "r");
+  MUST(statm && fscanf(statm, "%*d %ld", &pages) == 1);
+  fclose(statm);
+  return pages * (long)(page_size() / KIB);
 }
 
 // Not /proc/self/exe, which is the loader when that is run as the program.
-static inline const char *own_path(void) {
-    MUST(program_invocation_name[0] == '/');
-    return program_invocation_name;
+static inline const char* own_path(void) {
+  MUST(program_invocation_name[0] == '/');
+  return program_invocation_name;
 }
 
 // Loads a library from the directory that holds the program.
-static inline void *open_library(const char *name, int flags) {
-    char path[PATH_MAX];
-    const char *self = own_path();
-    snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
-    void *library = dlopen(path, flags);
-    CHECK(library, "dlopen: %s", dlerror());
-    return library;
+static inline void* open_library(const char* name, int flags) {
+  char path[PATH_MAX];
+  const char* self = own_path();
+  snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(self, '/') - self), self,
+           name);
+  void* library = dlopen(path, flags);
+  CHECK(library, "dlopen: %s", dlerror());
+  return library;
 }
 
-static inline void *find_symbol(void *library, const char *name) {
-    void *symbol = dlsym(library, name);
-    CHECK(symbol, "dlsym: %s", dlerror());
-    return symbol;
+static inline void* find_symbol(void* library, const char* name) {
+  void* symbol = dlsym(library, name);
+  CHECK(symbol, "dlsym: %s", dlerror());
+  return symbol;
 }
 
-// Runs `function` before the constructors of every shared library, preloaded ones included.
-#define PREINIT(function) \
-    __attribute__((section(".preinit_array"), used)) static void (*preinit_##function)(void) = function
+// Runs `function` before the constructors of every shared library, preloaded
+// ones included.
+#define PREINIT(function)                                        \
+  __attribute__((section(".preinit_array"), used)) static void ( \
+      *preinit_##function)(void) = function
 
 #endif

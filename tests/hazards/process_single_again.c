@@ -1,4 +1,5 @@
-// A program whose threads have ended is single-threaded, also just after its own SIGUSR2.
+// A program whose threads have ended is single-threaded, also just after its
+// own SIGUSR2.
 #include <sys/stat.h>
 
 #include "hazard.h"
@@ -14,7 +15,8 @@ static int threads(void) {
 int main(void) {
   start_load();
   stop_load();
-  for (double end = now() + 2; threads() > 1; usleep(1000)) CHECK(now() < end, "a thread stayed");
+  for (double end = now() + 2; threads() > 1; usleep(1000))
+    CHECK(now() < end, "a thread stayed");
   MUST(signal(SIGUSR2, ignore) != SIG_ERR);
   for (int i = 0; i < 20; i++) {
     MUST(raise(SIGUSR2) == 0);

@@ -1,4 +1,5 @@
-// An ignored SIGUSR2 is still ignored in a new program, however that is started.
+// An ignored SIGUSR2 is still ignored in a new program, however that is
+// started.
 #include <spawn.h>
 
 #include "hazard.h"
@@ -8,7 +9,7 @@
 
 int main(void) {
   MUST(unsetenv("LD_PRELOAD") == 0 && signal(SIGUSR2, SIG_IGN) != SIG_ERR);
-  char *const command[] = {"/bin/sh", "-c", SCRIPT, NULL};
+  char* const command[] = {"/bin/sh", "-c", SCRIPT, NULL};
   pid_t child;
   MUST(posix_spawn(&child, command[0], NULL, NULL, command, environ) == 0);
   expect_clean_exit(child, "the posix_spawn child");
@@ -21,10 +22,13 @@ int main(void) {
       if (way == 1) execvp("sh", command);
       if (way == 2) execl(command[0], "sh", "-c", SCRIPT, NULL);
       if (way == 3) execlp("sh", "sh", "-c", SCRIPT, NULL);
-      if (way == 4) execle(command[0], "sh", "-c", SCRIPT " && test $X", NULL, (char *[]){"X=1", NULL});
+      if (way == 4)
+        execle(command[0], "sh", "-c", SCRIPT " && test $X", NULL,
+               (char*[]){"X=1", NULL});
       _exit(127);
     }
     expect_clean_exit(child, "a child that called exec");
   }
-  CHECK(execl("/no/such/file", "x", NULL) == -1 && errno == ENOENT, "a failed exec lost its errno");
+  CHECK(execl("/no/such/file", "x", NULL) == -1 && errno == ENOENT,
+        "a failed exec lost its errno");
 }

@@ -1,4 +1,5 @@
-// A vfork child resets SIGUSR2, as Python's subprocess does; the parent keeps its handler.
+// A vfork child resets SIGUSR2, as Python's subprocess does; the parent keeps
+// its handler.
 #include "hazard.h"
 
 static volatile sig_atomic_t received;

@@ -1,4 +1,5 @@
-// Threads, forks and a signal handler all come before any library's constructor.
+// Threads, forks and a signal handler all come before any library's
+// constructor.
 #include <gnu/libc-version.h>
 
 #include "hazard.h"

@@ -7,7 +7,10 @@ package(
 
 genrule(
     name = "jar",
-    srcs = glob(["*.java"], exclude = ["Foreign.java"]),
+    srcs = glob(
+        ["*.java"],
+        exclude = ["Foreign.java"],
+    ),
     outs = ["programs.jar"],
     cmd = " && ".join([
         "classes=$$(mktemp -d)",

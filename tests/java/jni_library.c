@@ -2,7 +2,8 @@
 
 #include "tests/programs/program.h"
 
-SITE JNIEXPORT void Java_Leaks_allocateInJni(JNIEnv *jni, jclass type, jlong size) {
+SITE JNIEXPORT void Java_Leaks_allocateInJni(JNIEnv* jni, jclass type,
+                                             jlong size) {
   MUST(jni && type);
   Keep(malloc(size));
 }

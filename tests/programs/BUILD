@@ -24,6 +24,7 @@ cc_library(
         "forms.cc",
         "holder.c",
         "loader.c",
+        "memory.c",
         "sites.c",
         "stacks.c",
         "turmoil.cc",
@@ -70,7 +71,11 @@ test_library(
     for name, frame, linkopts in [
         ("alpha", 256, []),
         ("omega", 512, []),
-        ("naked", 256, ["-s"]),
+        (
+            "naked",
+            256,
+            ["-s"],
+        ),
     ]
 ]
 
@@ -86,6 +91,7 @@ filegroup(
         "libomega.so",
         "libtoy.so",
         "loader",
+        "memory",
         "sites",
         "stacks",
         "turmoil",

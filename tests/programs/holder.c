@@ -25,33 +25,35 @@ SITE static void branch(int depth, size_t size) {
 
 static void Count(int number) { handled += number == SIGUSR2; }
 
-static void *Idle(void *unused) {
+static void* Idle(void* unused) {
   while (pause() != 0) continue;
   return unused;
 }
 
-static void *Spin(void *unused) {
+static void* Spin(void* unused) {
   while (!unused) __asm__ volatile("");
   return unused;
 }
 
-static void *Allocate(void *unused) {
+static void* Allocate(void* unused) {
   for (size_t i = 0; !unused; i++) free(Keep(malloc(1 + i * 7919 % 100000)));
   return unused;
 }
 
-static void *Serve(void *unused) {
+static void* Serve(void* unused) {
   while (Ready()) printf("handled %d\n", handled);
   exit(unused != NULL);
 }
 
-static pthread_t Start(void *(*body)(void *)) {
+static pthread_t Start(void* (*body)(void*)) {
   pthread_t thread;
   MUST(pthread_create(&thread, NULL, body, NULL) == 0);
   return thread;
 }
 
-static void Limit(int resource, rlim_t value) { MUST(setrlimit(resource, &(struct rlimit){value, value}) == 0); }
+static void Limit(int resource, rlim_t value) {
+  MUST(setrlimit(resource, &(struct rlimit){value, value}) == 0);
+}
 
 // Counts every signal that reaches the program while it has them all blocked.
 static void ServeWithSignalsBlocked(void) {
@@ -85,13 +87,13 @@ static void UseUpAddresses(void) {
   printf("blocks %zu\n", blocks);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   puts("start");
   fflush(stdout);
   leak();
-  void *(*finally)(void *) = Serve;
+  void* (*finally)(void*) = Serve;
   for (int i = 1; i < argc; i++) {
-    const char *step = argv[i];
+    const char* step = argv[i];
     if (Is(step, "idle")) finally = Idle;
     if (Is(step, "spin")) finally = Spin;
     if (Is(step, "allocate")) finally = Allocate;
@@ -116,7 +118,8 @@ int main(int argc, char **argv) {
       Limit(RLIMIT_NOFILE, 32);
       while (open("/dev/null", O_RDONLY) >= 0) continue;
     }
-    if (Is(step, "reuse-stderr")) MUST(dup2(open("data", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0);
+    if (Is(step, "reuse-stderr"))
+      MUST(dup2(open("data", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0);
     if (Is(step, "main-exits")) {
       Start(Serve);
       pthread_exit(NULL);

@@ -3,35 +3,37 @@
 
 #include "program.h"
 
-void *mallocx(size_t size, int flags);
-void *rallocx(void *block, size_t size, int flags);
-size_t xallocx(void *block, size_t size, size_t extra, int flags);
-void dallocx(void *block, int flags);
-void sdallocx(void *block, size_t size, int flags);
+void* mallocx(size_t size, int flags);
+void* rallocx(void* block, size_t size, int flags);
+size_t xallocx(void* block, size_t size, size_t extra, int flags);
+void dallocx(void* block, int flags);
+void sdallocx(void* block, size_t size, int flags);
 
 enum { kCount = 300, kSize = 100000 };
-static void *blocks[5][kCount];
+static void* blocks[5][kCount];
 
-SITE static void from_malloc(void **list) {
+SITE static void from_malloc(void** list) {
   for (int i = 0; i < kCount; i++) list[i] = Keep(malloc(kSize));
 }
 
-SITE static void from_mallocx(void **list) {
+SITE static void from_mallocx(void** list) {
   for (int i = 0; i < kCount; i++) list[i] = Keep(mallocx(kSize, 0));
 }
 
-SITE static void moved_by_rallocx(void **list) {
+SITE static void moved_by_rallocx(void** list) {
   for (int i = 0; i < kCount; i++) Keep(rallocx(list[i], 2 * kSize, 0));
 }
 
-SITE static void shrunk_by_xallocx(void *block) { MUST(xallocx(block, MIB, 0, 0) == MIB); }
+SITE static void shrunk_by_xallocx(void* block) {
+  MUST(xallocx(block, MIB, 0, 0) == MIB);
+}
 
 int main(void) {
   for (int i = 0; i < 4; i++) from_malloc(blocks[i]);
   from_mallocx(blocks[4]);
   moved_by_rallocx(blocks[3]);
   shrunk_by_xallocx(Keep(malloc(8 * MIB)));
-  void (*looked_up)(void *, int) = dlsym(RTLD_DEFAULT, "dallocx");
+  void (*looked_up)(void*, int) = dlsym(RTLD_DEFAULT, "dallocx");
   for (int i = 0; i < kCount; i++) {
     dallocx(blocks[0][i], 0);
     sdallocx(blocks[1][i], kSize, 0);

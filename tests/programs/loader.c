@@ -1,10 +1,11 @@
-// Arguments are steps: "open PATH", "call FUNCTION", "close", "chdir PATH", or "wait".
+// Arguments are steps: "open PATH", "call FUNCTION", "close", "chdir PATH", or
+// "wait".
 #include <dlfcn.h>
 
 #include "program.h"
 
-SITE int main(int argc, char **argv) {
-  void *library = NULL;
+SITE int main(int argc, char** argv) {
+  void* library = NULL;
   for (int i = 1; i < argc; i++) {
     if (Is(argv[i], "open")) {
       library = Keep(dlopen(argv[++i], RTLD_NOW));

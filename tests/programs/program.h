@@ -14,16 +14,19 @@
 // A function that keeps its own frame and its name.
 #define SITE __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 
-#define MUST(condition) \
-  ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, strerror(errno)), _exit(1)))
+#define MUST(condition)                                                      \
+  ((condition) ? (void)0                                                     \
+               : (fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, \
+                          strerror(errno)),                                  \
+                  _exit(1)))
 
-static inline void *Keep(void *block) {
+static inline void* Keep(void* block) {
   MUST(block != NULL);
   __asm__ volatile("" : : "r"(block) : "memory");
   return block;
 }
 
-static inline void Truth(const char *site, size_t bytes, size_t objects) {
+static inline void Truth(const char* site, size_t bytes, size_t objects) {
   printf("%s %zu %zu\n", site, bytes, objects);
 }
 
@@ -39,6 +42,6 @@ static inline int Ready(void) {
   return 1;
 }
 
-static inline int Is(const char *a, const char *b) { return strcmp(a, b) == 0; }
+static inline int Is(const char* a, const char* b) { return strcmp(a, b) == 0; }
 
 #endif  // HELDMEM_TESTS_PROGRAMS_PROGRAM_H_

@@ -1,10 +1,11 @@
-// Call sites that hold known amounts. With "large", also more than 4 GiB, untouched.
+// Call sites that hold known amounts. With "large", also more than 4 GiB,
+// untouched.
 #include <pthread.h>
 
 #include "program.h"
 
 enum { kHandedOver = 40000 };
-static void *handed_over[kHandedOver];
+static void* handed_over[kHandedOver];
 
 SITE static void tiny(void) {
   for (int i = 0; i < 1000000; i++) Keep(malloc(24));
@@ -24,19 +25,22 @@ SITE static void huge(void) {
 SITE static void mixed(void) {
   size_t bytes = 0;
   for (int i = 0; i < 50000; i++) {
-    const size_t size = i % 10000 == 0 ? 3 * MIB : i % 100 == 0 ? 30 * KIB : 16 + (size_t)i % 700;
+    const size_t size = i % 10000 == 0 ? 3 * MIB
+                        : i % 100 == 0 ? 30 * KIB
+                                       : 16 + (size_t)i % 700;
     Keep(malloc(size));
     bytes += size;
   }
   Truth("mixed", bytes, 50000);
 }
 
-SITE static void *chain_start(void) { return malloc(16); }
+SITE static void* chain_start(void) { return malloc(16); }
 
 SITE static void chain(void) {
   for (int i = 0; i < 1000; i++) {
-    void *block = chain_start();
-    for (size_t size = 32; size <= 128 * KIB; size *= 4) block = Keep(realloc(block, size));
+    void* block = chain_start();
+    for (size_t size = 32; size <= 128 * KIB; size *= 4)
+      block = Keep(realloc(block, size));
     Keep(realloc(block, 30000));
   }
   Truth("chain", 30000000, 1000);
@@ -47,7 +51,7 @@ SITE static void survives_failed_realloc(void) {
   Truth("survives_failed_realloc", 20 * MIB, 1);
 }
 
-static void *FreeThreeQuarters(void *unused) {
+static void* FreeThreeQuarters(void* unused) {
   for (int i = 0; i < kHandedOver; i++) {
     if (i % 4 != 0) free(handed_over[i]);
   }
@@ -70,7 +74,7 @@ SITE static void past_4_gib(void) {
   Truth("past_4_gib", 5200 * MIB, 101);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   puts("start");  // So that no site holds stdout's buffer.
   tiny();
   near_interval();
@@ -80,7 +84,8 @@ int main(int argc, char **argv) {
   survives_failed_realloc();
   freed_elsewhere();
   pthread_t thread;
-  MUST(pthread_create(&thread, NULL, FreeThreeQuarters, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  MUST(pthread_create(&thread, NULL, FreeThreeQuarters, NULL) == 0 &&
+       pthread_join(thread, NULL) == 0);
   frees_all();
   if (argc > 1 && Is(argv[1], "large")) past_4_gib();
   Ready();

@@ -32,37 +32,44 @@ SITE static void with_alloca(size_t size) {
   under_alloca();
 }
 
-SITE static void realigned(size_t size, int b, int c, int d, int e, int f, int on_stack) {
+SITE static void realigned(size_t size, int b, int c, int d, int e, int f,
+                           int on_stack) {
   __attribute__((aligned(128))) char aligned[128];
   Keep(aligned);
   Keep(alloca(size + b + c + d + e + f + on_stack));
   under_realigned();
 }
 
-SITE static void handler(int number) { number == SIGUSR1 ? under_signal() : under_alternate_stack(); }
+SITE static void handler(int number) {
+  number == SIGUSR1 ? under_signal() : under_alternate_stack();
+}
 
 SITE static void interrupted(void) {
   static char alternate[64 * 1024];
-  MUST(sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL) == 0);
+  MUST(sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate},
+                   NULL) == 0);
   struct sigaction action = {.sa_handler = handler};
   MUST(sigaction(SIGUSR1, &action, NULL) == 0);
   action.sa_flags = SA_ONSTACK;
-  MUST(sigaction(SIGHUP, &action, NULL) == 0 && raise(SIGUSR1) == 0 && raise(SIGHUP) == 0);
+  MUST(sigaction(SIGHUP, &action, NULL) == 0 && raise(SIGUSR1) == 0 &&
+       raise(SIGHUP) == 0);
 }
 
-SITE static int compare(const void *a, const void *b) {
+SITE static int compare(const void* a, const void* b) {
   under_qsort();
   return a < b;
 }
 
-SITE static void *thread_body(void *unused) {
+SITE static void* thread_body(void* unused) {
   under_thread();
   return unused;
 }
 
 SITE static void coroutine_body(void) { under_coroutine(); }
 
-SITE static void recurse(int depth, void (*leaf)(void)) { depth > 1 ? recurse(depth - 1, leaf) : leaf(); }
+SITE static void recurse(int depth, void (*leaf)(void)) {
+  depth > 1 ? recurse(depth - 1, leaf) : leaf();
+}
 
 // Neither has call frame information.
 void frame_pointer_only(void (*leaf)(void));
@@ -84,15 +91,17 @@ SITE static void calls_assembly(void) {
 }
 
 SITE static void calls_generated(void) {
-  void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   MUST(page != MAP_FAILED);
-  memcpy(page, (void *)frame_pointer_only, 16);
+  memcpy(page, (void*)frame_pointer_only, 16);
   ((void (*)(void (*)(void)))page)(under_generated);
 }
 
 // Runs under the loader's entry point, as the constructors of libraries do.
 SITE static void early(void) { under_constructor(); }
-__attribute__((section(".preinit_array"), used)) static void (*const preinit)(void) = early;
+__attribute__((section(".preinit_array"),
+               used)) static void (*const preinit)(void) = early;
 
 SITE int main(void) {
   plain();
@@ -102,11 +111,13 @@ SITE int main(void) {
   int pair[2] = {0};
   qsort(pair, 2, sizeof pair[0], compare);
   pthread_t thread;
-  MUST(pthread_create(&thread, NULL, thread_body, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  MUST(pthread_create(&thread, NULL, thread_body, NULL) == 0 &&
+       pthread_join(thread, NULL) == 0);
 
   ucontext_t back, coroutine;
   MUST(getcontext(&coroutine) == 0);
-  coroutine.uc_stack = (stack_t){.ss_sp = Keep(malloc(64 * KIB)), .ss_size = 64 * KIB};
+  coroutine.uc_stack =
+      (stack_t){.ss_sp = Keep(malloc(64 * KIB)), .ss_size = 64 * KIB};
   coroutine.uc_link = &back;
   makecontext(&coroutine, coroutine_body, 0);
   MUST(swapcontext(&back, &coroutine) == 0);

@@ -1,5 +1,5 @@
-// Does one thing after another until its input has a line, then holds a known amount.
-// Usage: turmoil ACTIVITY[,ACTIVITY...] PLUGIN
+// Does one thing after another until its input has a line, then holds a known
+// amount. Usage: turmoil ACTIVITY[,ACTIVITY...] PLUGIN
 #include <alloca.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -75,7 +75,9 @@ static void Descriptors() {
 // Takes every signal, with room for the kernel's frame and 1.5 KiB more.
 static void* OnFullStack(void* /*unused*/) {
   static char* handler_frame;
-  MUST(signal(SIGUSR1, [](int) { handler_frame = static_cast<char*>(__builtin_frame_address(0)); }) != SIG_ERR);
+  MUST(signal(SIGUSR1, [](int) {
+         handler_frame = static_cast<char*>(__builtin_frame_address(0));
+       }) != SIG_ERR);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -84,7 +86,8 @@ static void* OnFullStack(void* /*unused*/) {
   pthread_attr_t attributes;
   void* low = nullptr;
   size_t size = 0;
-  MUST(pthread_getattr_np(pthread_self(), &attributes) == 0 && pthread_attr_getstack(&attributes, &low, &size) == 0);
+  MUST(pthread_getattr_np(pthread_self(), &attributes) == 0 &&
+       pthread_attr_getstack(&attributes, &low, &size) == 0);
   Keep(alloca(handler_frame - static_cast<char*>(low) - 1536));
   while (!stopped) __asm__ volatile("");
   return nullptr;
@@ -93,8 +96,10 @@ static void* OnFullStack(void* /*unused*/) {
 static void FullStack() {
   pthread_attr_t attributes;
   pthread_t thread;
-  MUST(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, 16 * KIB) == 0);
-  MUST(pthread_create(&thread, &attributes, OnFullStack, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
+  MUST(pthread_attr_init(&attributes) == 0 &&
+       pthread_attr_setstacksize(&attributes, 16 * KIB) == 0);
+  MUST(pthread_create(&thread, &attributes, OnFullStack, nullptr) == 0 &&
+       pthread_join(thread, nullptr) == 0);
 }
 
 int main(int argc, char** argv) {
@@ -108,7 +113,13 @@ int main(int argc, char** argv) {
   pthread_sigmask(SIG_BLOCK, &usr2, &before);
 
   std::vector<std::thread> threads;
-  for (const auto& [name, activity] : {std::pair("fork", Fork), {"load", Load}, {"threads", Threads}, {"throw", Throw}, {"paths", NewStacks}, {"descriptors", Descriptors}, {"stack", FullStack}}) {
+  for (const auto& [name, activity] : {std::pair("fork", Fork),
+                                       {"load", Load},
+                                       {"threads", Threads},
+                                       {"throw", Throw},
+                                       {"paths", NewStacks},
+                                       {"descriptors", Descriptors},
+                                       {"stack", FullStack}}) {
     if (strstr(argv[1], name) == nullptr) continue;
     threads.emplace_back([activity] {
       while (!stopped) activity();

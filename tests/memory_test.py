@@ -1,0 +1,176 @@
+"""Every resident byte is accounted for, on programs whose use of memory is known."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from harness import (
+    GIB,
+    MIB,
+    Report,
+    heldmem,
+    program,
+    require,
+    require_root,
+    under_loader,
+    wait_until,
+)
+
+MEMORY = program("memory")
+# So that jemalloc's and mimalloc's idle pages stay, however long a test takes.
+NO_DECAY = {"MALLOC_CONF": "dirty_decay_ms:-1", "MIMALLOC_PURGE_DELAY": 600_000}
+
+
+def start(work, *arguments, **keywords):
+    return work.start(MEMORY, *arguments, **NO_DECAY, **keywords).ready()
+
+
+def kernel_rss(process):
+    return 1024 * int(
+        re.search(r"Rss: +(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text())[1]
+    )
+
+
+def ledger(process):
+    report = Report(process.pid)
+    total, parts = report["rss"]["total"], report["rss"]["parts"]
+    assert sum(parts.values()) == total == pytest.approx(kernel_rss(process), abs=2 * MIB)
+    assert parts["unexplained"] < 0.01 * total
+    assert parts["profiler"] < 3 * MIB
+    return report, parts
+
+
+def near(value, slack=0):
+    return pytest.approx(value, rel=0.05, abs=slack)
+
+
+@pytest.mark.parametrize(
+    ("use", "size", "burst", "live"),
+    [("arenas", 0, 256, 1), ("main-arena", 16384, 128, 2), ("main-arena", 64, 160, 0)],
+)
+def test_retention_and_trim(work, backend, use, size, burst, live):
+    process = start(work, use, size, backend=backend, HELDMEM_SAMPLE="32K")
+    report, parts = ledger(process)
+    assert parts["malloc_in_use"] == near(live * MIB, slack=(1 if backend == "glibc" else 5) * MIB)
+    assert report["verdict"]["kind"] == "retention"
+    returned = json.loads(heldmem("trim", "--format=json", process.pid).stdout)["returned"]
+    if backend == "glibc":
+        assert parts["malloc_free"] == near((burst - live) * MIB)
+    if backend != "mimalloc":
+        assert returned == pytest.approx(report["reclaimable"], rel=0.1)
+        assert returned > 100 * MIB
+    # What was trimmed is free, but no longer resident.
+    assert ledger(process)[1]["malloc_free"] == near(parts["malloc_free"] - returned, slack=2 * MIB)
+
+
+def test_glibc_arenas(work):
+    report = Report(start(work, "arenas", MALLOC_ARENA_MAX=16).pid)
+    assert [arena["id"] for arena in report["arenas"]] == list(range(9))
+    for arena in report["arenas"][1:]:
+        assert arena["in_use"] == near(8 * 16384, slack=8192)
+        assert (arena["free"], arena["resident"]) == (near(32 * MIB), near(32 * MIB))
+    assert len(Report(start(work, "arenas", MALLOC_ARENA_MAX=2).pid)["arenas"]) == 2
+
+
+@pytest.mark.parametrize("version", ["2.17", "2.28", "2.39"])
+def test_other_glibc_layouts(work, version):
+    process = work.start(*under_loader(version), MEMORY, "main-arena", 64).ready()
+    assert ledger(process)[1]["malloc_free"] == near(160 * MIB)
+    process = work.start(*under_loader(version), MEMORY, "arenas", MALLOC_ARENA_MAX=3).ready()
+    report = Report(process.pid)
+    assert len(report["arenas"]) == 3
+    assert "arena_max" in json.dumps(report["allocator"])
+
+
+@pytest.mark.parametrize("allocator", ["glibc", "jemalloc", "system-jemalloc"])
+def test_reading_creates_no_arena(work, allocator):
+    process = start(work, "steady", backend=allocator)
+    for _ in range(2):
+        [arena] = Report(process.pid)["arenas"]
+        assert arena["in_use"] == near(200 * MIB)
+
+
+@pytest.mark.parametrize("size", [1024, 16384, 2 * MIB])
+def test_steady(work, backend, size):
+    report, parts = ledger(start(work, "steady", size, backend=backend, HELDMEM_SAMPLE="32K"))
+    assert parts["malloc_in_use"] == near(200 * MIB)
+    assert report["verdict"]["kind"] == "steady"
+
+
+def test_untouched_block_is_held_but_not_resident(work, backend):
+    report, parts = ledger(start(work, "untouched", backend=backend, HELDMEM_SAMPLE="16K"))
+    assert report.total("untouched") == GIB
+    assert parts["malloc_in_use"] == near(64 * MIB)
+
+
+def test_thread_stacks(work, backend):
+    report, parts = ledger(start(work, "threads", backend=backend))
+    # Each also has its control block and a page of other frames.
+    assert parts["stacks"] == near(1000 * 72 * 1024)
+    assert report["verdict"]["kind"] == "outside_malloc"
+
+
+def test_mappings(work, backend):
+    process = start(work, "mappings", backend=backend)
+    report, parts = ledger(process)
+    assert (parts["mappings"], parts["malloc_in_use"]) == (
+        near(245 * MIB),
+        near(16 * MIB, slack=3 * MIB),
+    )
+    assert report["verdict"]["kind"] == "outside_malloc"
+    assert "map_leak" in report["verdict"]["text"]
+    mapped = Report(process.pid, "--view=mapped")
+    expected = {name: numbers[0] for name, numbers in process.truth.items() if numbers}
+    assert {name: mapped.total(name) for name in expected} == expected
+    assert sum(stack["bytes"] for stack in mapped["stacks"]) == sum(expected.values())
+
+
+def share(report, function):
+    return report.total(function) / sum(stack["bytes"] for stack in report["stacks"])
+
+
+@pytest.mark.parametrize("size", [256, 32768])
+def test_scattered_site_gets_the_blame_for_pinning(work, backend, size):
+    report = Report(start(work, "pinned", size, backend=backend).pid, "--view=pinned")
+    assert share(report, "scattered") >= 0.85
+    assert report.total("scattered") > 80 * MIB
+
+
+@pytest.mark.parametrize("size", [256, 32768, MIB])
+@pytest.mark.parametrize(
+    ("use", "grower"), [("grow-beside-churn", "keeps"), ("grow-then-reuse", "scattered")]
+)
+def test_site_that_extends_the_heap_gets_the_growth(work, backend, size, use, grower):
+    # glibc would give blocks this large straight back, and then both sites do take memory.
+    process = start(work, use, size, backend=backend, MALLOC_MMAP_THRESHOLD_=4 * MIB)
+    report = Report(process.pid, "--view=growth")
+    assert share(report, grower) >= 0.85
+    assert report.total(grower) == pytest.approx(128 * MIB, rel=0.3)
+
+
+@pytest.fixture
+def cgroup(work):
+    """A memory cgroup beneath our own, with a limit of 256 MiB."""
+    require_root()
+    line = re.search(r"^\d+:memory:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
+    require(line, "needs a version 1 memory cgroup; version 2 is tested with fixtures")
+    folder = Path(f"/sys/fs/cgroup/memory{line[1]}") / work.folder.name
+    folder.mkdir()
+    (folder / "memory.limit_in_bytes").write_text(str(256 * MIB))
+    yield folder
+    work.stop_all()
+    wait_until(lambda: not (folder / "tasks").read_text(), "the cgroup to empty")
+    folder.rmdir()
+
+
+def test_page_cache_in_a_cgroup(work, cgroup):
+    kind = work.run("stat", "-f", "-c%T", ".", LD_PRELOAD=None).stdout
+    require(kind != "tmpfs\n", "the temporary folder is not on a disk")
+    script = f'echo $$ >{cgroup}/cgroup.procs && exec "$0" files'
+    report = Report(work.start("sh", "-c", script, MEMORY).ready().pid)
+    assert (report["cgroup"]["limit"], report["cgroup"]["page_cache"]) == (
+        256 * MIB,
+        near(150 * MIB),
+    )
+    assert report["verdict"]["kind"] == "page_cache"

@@ -1,0 +1,155 @@
+// Uses memory in the way that its argument names, by known amounts.
+#include <fcntl.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "program.h"
+
+enum { kBlock = 16384, kMostBlocks = 1 << 21 };
+static void* blocks[kMostBlocks];
+static sem_t done;
+
+static inline __attribute__((always_inline)) void* Touched(size_t size) {
+  return Keep(memset(Keep(malloc(size)), 1, size));
+}
+
+static void StartAndAwait(void* (*body)(void*)) {
+  pthread_t thread;
+  MUST(pthread_create(&thread, NULL, body, NULL) == 0);
+  while (sem_wait(&done) != 0) {
+  }
+}
+
+static void* Rest(void* unused) {
+  sem_post(&done);
+  while (pause() != 0) {
+  }
+  return unused;
+}
+
+// Frees all but the last of every `keep` blocks.
+SITE static void scattered(size_t bytes, size_t size, size_t keep) {
+  for (size_t i = 0; i < bytes / size; i++) blocks[i] = Touched(size);
+  for (size_t i = 0; i < bytes / size; i++) {
+    if (i % keep != keep - 1) free(blocks[i]);
+  }
+}
+
+SITE static void packed(size_t bytes, size_t size) {
+  for (size_t i = 0; i < bytes / size; i++) Touched(size);
+}
+
+static void* Burst(void* unused) {
+  scattered(32 * MIB, kBlock, 256);
+  return Rest(unused);
+}
+
+static void* UseStack(void* unused) {
+  char used[64 * 1024];
+  Keep(memset(used, 1, sizeof used));
+  return Rest(unused);
+}
+
+SITE static void untouched(void) { Keep(malloc(1024 * MIB)); }
+SITE static void churns(size_t size) { free(Touched(size)); }
+SITE static void keeps(size_t size) { Touched(size); }
+
+static char* Map(void* address, size_t size, int flags) {
+  char* pages = mmap(address, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  MUST(pages != MAP_FAILED);
+  return pages;
+}
+
+SITE static void map_leak(void) {
+  for (int i = 0; i < 200; i++) Keep(memset(Map(NULL, MIB, 0), 1, MIB));
+}
+SITE static char* map_then_cut(void) {
+  return Keep(memset(Map(NULL, 32 * MIB, 0), 1, 32 * MIB));
+}
+SITE static void map_over(char* address) {
+  Keep(memset(Map(address, 4 * MIB, MAP_FIXED), 1, MIB));
+}
+SITE static char* map_then_move(void) {
+  return Keep(memset(Map(NULL, MIB, 0), 1, MIB));
+}
+SITE static void moves(char* old) {
+  Keep(memset(mremap(old, MIB, 6 * MIB, MREMAP_MAYMOVE), 1, 6 * MIB));
+}
+SITE static void map_and_unmap(void) {
+  MUST(munmap(memset(Map(NULL, MIB, 0), 1, MIB), MIB) == 0);
+}
+SITE static void moves_break(void) {
+  sbrk((intptr_t)(-(uintptr_t)sbrk(0) % 4096));
+  Keep(memset(sbrk(3 * MIB), 1, 3 * MIB));
+  sbrk(-(intptr_t)MIB);
+}
+
+static void Mappings(void) {
+  map_leak();
+  Truth("map_leak", 200 * MIB, 200);
+  char* cut = map_then_cut();
+  MUST(munmap(cut + 8 * MIB, 8 * MIB) == 0 && munmap(cut + 1, MIB) != 0);
+  map_over(cut + 20 * MIB);
+  Truth("map_then_cut", 20 * MIB, 3);
+  Truth("map_over", MIB, 1);
+  moves(map_then_move());
+  Truth("map_then_move", 0, 0);
+  Truth("moves", 6 * MIB, 1);
+  map_and_unmap();
+  Truth("map_and_unmap", 0, 0);
+  moves_break();
+  Truth("moves_break", 2 * MIB, 1);
+  Keep(memset((void*)syscall(SYS_mmap, NULL, 16 * MIB, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+              1, 16 * MIB));
+  packed(16 * MIB, 2 * MIB);
+}
+
+static void WriteFile(const char* path, size_t bytes) {
+  const int file = open(path, O_WRONLY | O_CREAT, 0600);
+  for (size_t i = 0; i < bytes / MIB; i++)
+    MUST(write(file, blocks, MIB) == (ssize_t)MIB);
+  MUST(fsync(file) == 0);
+}
+
+int main(int argc, char** argv) {
+  MUST(argc > 1 && sem_init(&done, 0, 0) == 0);
+  const char* use = argv[1];
+  const size_t size = argc > 2 ? strtoul(argv[2], NULL, 10) : kBlock;
+  puts("start");
+  if (Is(use, "arenas")) {
+    for (int i = 0; i < 8; i++) StartAndAwait(Burst);
+  } else if (Is(use, "main-arena")) {
+    scattered(128 * MIB, size, MIB / size);
+  } else if (Is(use, "steady")) {
+    packed(200 * MIB, size);
+  } else if (Is(use, "untouched")) {
+    untouched();
+    packed(64 * MIB, kBlock);
+  } else if (Is(use, "threads")) {
+    for (int i = 0; i < 1000; i++) StartAndAwait(UseStack);
+  } else if (Is(use, "mappings")) {
+    Mappings();
+  } else if (Is(use, "pinned")) {
+    packed(24 * MIB, size);
+    scattered(192 * MIB, size, 8);
+  } else if (Is(use, "grow-beside-churn")) {
+    for (size_t i = 0; i < 128 * MIB / size; i++) {
+      churns(size);
+      keeps(size);
+    }
+  } else if (Is(use, "grow-then-reuse")) {
+    scattered(128 * MIB, size, 4 * MIB / size);
+    packed(124 * MIB, size);
+  } else {
+    MUST(Is(use, "files"));
+    WriteFile("cached", 150 * MIB);
+  }
+  while (Ready()) {
+  }
+}
