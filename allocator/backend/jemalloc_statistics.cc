@@ -2,6 +2,9 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "allocator/backend/adapters.h"
 
 namespace heldmem {
@@ -137,6 +140,14 @@ void ReadStatistics(std::span<PlacedSample> samples,
   ReadSlabs(samples);
 }
 
+// Four size classes to each doubling. nallocx would say, but needs the caller's
+// thread.
+size_t RoundedSize(size_t size) {
+  const size_t step =
+      size <= 8 ? 8 : std::max<size_t>(16, std::bit_ceil(size) / 8);
+  return (size + step - 1) / step * step;
+}
+
 // 4096 means every arena.
 void Trim() { mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0); }
 
@@ -147,7 +158,9 @@ BackendControls JemallocControls(const LoadedObject& library) {
   Bind(library, "mallctlnametomib", mallctlnametomib);
   Bind(library, "mallctlbymib", mallctlbymib);
   if (mallctlnametomib == nullptr || mallctlbymib == nullptr) return {};
-  return {.read_statistics = ReadStatistics, .trim = Trim};
+  return {.read_statistics = ReadStatistics,
+          .trim = Trim,
+          .rounded_size = RoundedSize};
 }
 
 }  // namespace heldmem

@@ -1,4 +1,5 @@
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/mimalloc_statistics.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/settings.h"
 #include "unwind/relink.h"
@@ -61,25 +62,6 @@ const link_map* FindMimalloc(const link_map& next_malloc,
              : nullptr;
 }
 
-void (*mi_collect)(bool force) = nullptr;
-int64_t (*mi_option_get)(int option) = nullptr;
-
-// Release builds keep no count of live bytes, and other statistics change from
-// version to version.
-BackendControls ControlsOf(const LoadedObject& library) {
-  BackendControls controls;
-  Bind(library, "mi_good_size", controls.rounded_size);
-  Bind(library, "mi_collect", mi_collect);
-  Bind(library, "mi_option_get", mi_option_get);
-  controls.trim = [] { mi_collect(/*force=*/true); };
-  controls.read_statistics = [](std::span<PlacedSample>,
-                                AllocatorStatistics& statistics) {
-    constexpr int kPurgeDelay = 15;
-    statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
-  };
-  return controls;
-}
-
 void DescribeVersion(const LoadedObject& library, Text<32>& version) {
   int (*mi_version)() = nullptr;
   Bind(library, "mi_version", mi_version);
@@ -101,7 +83,7 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
   if (mimalloc == nullptr) return false;
   SetObject(*mimalloc, identity);
   const LoadedObject library(*mimalloc);
-  identity.controls = ControlsOf(library);
+  identity.controls = MimallocControls(library);
   Bind(library, "mi_malloc", backend.malloc);
   Bind(library, "mi_free", backend.free);
   Bind(library, "mi_calloc", backend.calloc);

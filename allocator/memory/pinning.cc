@@ -14,14 +14,17 @@ constexpr uint64_t kSamplesPerWindow = 16;
 constexpr uint64_t kSmallestWindow = uint64_t{256} << 10;
 constexpr uint64_t kLargestWindow = uint64_t{64} << 20;
 
-uint64_t FreeBytes(AddressRange window, const AllocatorStatistics& free_pages,
-                   Residency& residency) {
-  uint64_t bytes = 0;
+// Free bytes for each live one, among the resident.
+double WasteIn(AddressRange window, const AllocatorStatistics& free_pages,
+               Residency& residency) {
+  uint64_t free = 0, live = 0;
   for (uintptr_t page = window.start; page < window.end; page += kPageSize) {
-    const uint64_t free = free_pages.FreeInPage(page);
-    if (free != 0 && residency.IsResident(page)) bytes += free;
+    if (!residency.IsResident(page)) continue;
+    free += free_pages.FreeInPage(page);
+    live += kPageSize - free_pages.FreeInPage(page);
   }
-  return bytes;
+  return static_cast<double>(free) /
+         static_cast<double>(std::max<uint64_t>(live, 1));
 }
 
 // Of the backend's own mappings only.
@@ -53,28 +56,31 @@ void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
                      static_cast<double>(residency.ResidentBytes(part)) /
                      static_cast<double>(sample.size);
   };
-  double sharing = 0;
-  double accounted = before == nullptr ? 0 : live_bytes(*before);
-  for (const PlacedSample& sample : inside) {
-    accounted += live_bytes(sample) * (1 + std::max(sample.slab_waste, 0.0F));
-    if (sample.slab_waste < 0)
-      sharing += std::min(sample.weight, static_cast<double>(window.size()));
+  if (free_pages != nullptr) {
+    const double waste = WasteIn(window, *free_pages, residency);
+    for (const PlacedSample& sample : inside)
+      blame(sample, live_bytes(sample) * waste);
+    return;
   }
-  // By chance this can be negative. It is left so, to cancel the opposite
+
+  const auto claim = [&](const PlacedSample& sample) {
+    return sample.slab_waste >= 0
+               ? 0
+               : std::min(sample.weight, static_cast<double>(window.size()));
+  };
+  double claims = 0;
+  // By chance this can end up negative. It is left so, to cancel the opposite
   // chance.
-  const double free =
-      sharing == 0 ? 0
-      : free_pages != nullptr
-          ? static_cast<double>(FreeBytes(window, *free_pages, residency))
-          : static_cast<double>(BackendResidentBytes(window, residency)) -
-                accounted;
+  auto free = static_cast<double>(BackendResidentBytes(window, residency));
+  if (before != nullptr) free -= live_bytes(*before);
+  for (const PlacedSample& sample : inside) {
+    free -= live_bytes(sample) * (1 + std::max(sample.slab_waste, 0.0F));
+    claims += claim(sample);
+  }
   for (const PlacedSample& sample : inside) {
     blame(sample, sample.slab_waste >= 0
-                      ? sample.weight * sample.slab_waste
-                      : free *
-                            std::min(sample.weight,
-                                     static_cast<double>(window.size())) /
-                            std::max(sharing, 1.0));
+                      ? live_bytes(sample) * sample.slab_waste
+                      : free * claim(sample) / std::max(claims, 1.0));
   }
 }
 

@@ -59,33 +59,27 @@ void SplitBySamples(const AllocatorStatistics& statistics,
                     const SampleList& samples, Residency& residency,
                     Ledger& ledger) {
   const auto rounded_size = ThisBackend().controls.rounded_size;
-  double in_use = 0, untouched = 0;
+  Estimate touched, untouched;
   for (const PlacedSample& sample : samples.items()) {
     if (sample.size == 0) continue;
-    const auto size = static_cast<double>(sample.size);
-    const double resident =
-        static_cast<double>(residency.ResidentBytes(
-            {sample.address, sample.address + sample.size})) /
-        size;
-    const double rounding =
-        rounded_size == nullptr
-            ? 1
-            : static_cast<double>(rounded_size(sample.size)) / size;
-    // A large block's rounding is whole pages, which stay untouched.
-    in_use += sample.weight * resident *
-              (sample.size <= 4 * kPageSize ? rounding : 1);
-    untouched += sample.weight * (1 - resident);
+    const uint64_t size =
+        rounded_size == nullptr ? sample.size : rounded_size(sample.size);
+    const uint64_t resident =
+        residency.ResidentBytes({sample.address, sample.address + size});
+    const double scale = sample.weight / static_cast<double>(sample.size);
+    touched += Estimate::OfSample(resident, scale);
+    untouched += Estimate::OfSample(size - resident, scale);
   }
-  if (statistics.has_arenas && statistics.heaps.size() == 0) {
-    // The allocator's count is exact, so only the smaller of its two parts is
-    // estimated.
-    double allocated = 0;
+  double in_use = touched.bytes;
+  // The allocator's own count is exact, so only the surer of its two parts need
+  // be estimated.
+  if (statistics.has_arenas && statistics.heaps.size() == 0 &&
+      untouched.variance <= touched.variance) {
+    in_use = -untouched.bytes;
     for (uint32_t i = 0; i < statistics.arenas.size(); ++i) {
-      allocated += static_cast<double>(statistics.arenas[i].in_use);
+      in_use += static_cast<double>(statistics.arenas[i].in_use);
     }
-    in_use = untouched < in_use || untouched == 0
-                 ? std::max(0.0, allocated - untouched)
-                 : std::min(allocated, in_use);
+    in_use = std::max(in_use, static_cast<double>(touched.observed));
   }
   const uint64_t total = ledger.malloc_in_use;
   ledger.malloc_in_use = std::min(total, static_cast<uint64_t>(in_use));

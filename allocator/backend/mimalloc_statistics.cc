@@ -1,0 +1,84 @@
+// mimalloc's release builds keep no count of live bytes, and their statistics
+// change from version to version. Versions 3.2 to 3.4 can list the pages of all
+// threads.
+
+#include "allocator/backend/mimalloc_statistics.h"
+
+#include <algorithm>
+#include <array>
+
+#include "allocator/backend/adapters.h"
+
+namespace heldmem {
+namespace {
+
+struct PageArea {
+  uintptr_t blocks;
+  size_t reserved;
+  size_t committed;
+  size_t used_blocks;
+  size_t block_size;
+};
+using PageVisitor = bool(const void* heap, const PageArea* area, void* block,
+                         size_t size, void* argument);
+
+void (*mi_collect)(bool force);
+int64_t (*mi_option_get)(int option);
+bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,
+                             void* argument);
+
+struct Census {
+  std::span<PlacedSample> samples;
+  ArenaFigures arena;
+};
+
+bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
+               size_t /*size*/, void* argument) {
+  auto& [samples, arena] = *static_cast<Census*>(argument);
+  // Its thread may be giving the page up, and then these are garbage.
+  if (area->block_size == 0 || area->committed > area->reserved ||
+      area->used_blocks > area->committed / area->block_size) {
+    return true;
+  }
+  const size_t used = area->used_blocks * area->block_size;
+  arena.in_use += used;
+  arena.AddFree(area->block_size, area->committed - used);
+  const bool is_slab = area->reserved > area->block_size && used > 0;
+  for (auto sample = std::ranges::lower_bound(samples, area->blocks, {},
+                                              &PlacedSample::address);
+       is_slab && sample != samples.end() &&
+       sample->address < area->blocks + area->committed;
+       ++sample) {
+    sample->slab_waste =
+        static_cast<float>(area->committed - used) / static_cast<float>(used);
+  }
+  return true;
+}
+
+void ReadStatistics(std::span<PlacedSample> samples,
+                    AllocatorStatistics& statistics) {
+  constexpr int kPurgeDelay = 15;
+  statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
+  const bool lists_pages = std::ranges::any_of(
+      std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
+        return ThisBackend().version.view().starts_with(release);
+      });
+  Census census = {samples, {}};
+  statistics.has_arenas =
+      lists_pages && mi_heap_visit_blocks(nullptr, false, CountPage, &census) &&
+      statistics.arenas.Append(census.arena);
+}
+
+}  // namespace
+
+BackendControls MimallocControls(const LoadedObject& library) {
+  BackendControls controls = {.read_statistics = ReadStatistics,
+                              .trim = [] { mi_collect(/*force=*/true); }};
+  Bind(library, "mi_good_size", controls.rounded_size);
+  Bind(library, "mi_collect", mi_collect);
+  Bind(library, "mi_option_get", mi_option_get);
+  Bind(library, "mi_heap_visit_blocks", mi_heap_visit_blocks);
+  return controls;
+}
+
+}  // namespace heldmem
