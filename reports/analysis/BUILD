@@ -3,10 +3,12 @@ load("//tools:defs.bzl", "unit_test")
 cc_library(
     name = "analysis",
     srcs = [
+        "allocator_state.cc",
         "findings.cc",
         "frame_role.cc",
         "hints.cc",
         "interval.cc",
+        "jvm_memory.cc",
         "jvm_purpose.cc",
         "method.cc",
         "profile.cc",
@@ -18,10 +20,12 @@ cc_library(
         "words.h",
     ],
     hdrs = [
+        "allocator_state.h",
         "findings.h",
         "frame_role.h",
         "hints.h",
         "interval.h",
+        "jvm_memory.h",
         "jvm_purpose.h",
         "method.h",
         "profile.h",

@@ -37,7 +37,6 @@ uint64_t ToBytes(double value) {
 
 Estimate EstimateBytes(const Tally& tally, uint64_t interval) {
   const uint64_t bytes = tally.bytes;
-  if (interval == 0) return {bytes, bytes, bytes};
   const uint64_t above =
       ToBytes(MostMissed(tally.variance, static_cast<double>(interval)));
   const uint64_t below =

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "reports/snapshot/snapshot.h"
+#include "reports/snapshot/view.h"
 
 namespace heldmem::reports {
 
@@ -16,8 +17,14 @@ struct Estimate {
   uint64_t high = 0;
 };
 
-// `interval` is the mean bytes between samples, or 0 if the tally is exact.
+// `interval` is the mean bytes between samples, or 0 if none could be missed.
 Estimate EstimateBytes(const Tally& tally, uint64_t interval);
+
+inline Estimate EstimateIn(const Snapshot& snapshot, View view,
+                           const Tally& tally) {
+  const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
+  return EstimateBytes(tally, measured ? 0 : snapshot.sampling.interval);
+}
 
 }  // namespace heldmem::reports
 

@@ -23,14 +23,14 @@ enum class JvmPurpose {
   kOther,
 };
 
-struct JvmPurposeNames {
+struct JvmNames {
   std::string_view key;      // In JSON.
   std::string_view label;    // Of a row.
   std::string_view subject;  // Of a sentence.
 };
 
 // In the order of JvmPurpose.
-inline constexpr std::array<JvmPurposeNames, 8> kJvmPurposes = {{
+inline constexpr std::array<JvmNames, 8> kJvmPurposes = {{
     {"compiler", "JVM: compiler", "The JVM's compiler"},
     {"gc", "JVM: GC", "The JVM's garbage collector"},
     {"class_loading", "JVM: class loading", "The JVM's class loading"},
@@ -41,7 +41,7 @@ inline constexpr std::array<JvmPurposeNames, 8> kJvmPurposes = {{
     {"other", "JVM: other", "Miscellaneous code in the JVM"},
 }};
 
-inline const JvmPurposeNames& NamesOf(JvmPurpose purpose) {
+inline const JvmNames& NamesOf(JvmPurpose purpose) {
   return kJvmPurposes[static_cast<size_t>(purpose)];
 }
 

@@ -48,13 +48,14 @@ struct SameTrace {
 
 template <typename Traces>
 void SortLargestFirst(Traces& traces) {
-  std::ranges::stable_sort(traces, std::greater<>(),
-                           [](const auto& trace) { return trace.tally.bytes; });
+  std::ranges::stable_sort(traces, std::greater<>(), [](const auto& trace) {
+    return trace.tally.Rank();
+  });
 }
 
 }  // namespace
 
-Profile BuildProfile(const Snapshot& snapshot, View view) {
+Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures) {
   Profile profile;
   FrameIds frame_ids;
   const StringTable& strings = snapshot.strings;
@@ -84,8 +85,8 @@ Profile BuildProfile(const Snapshot& snapshot, View view) {
   };
 
   for (const Stack& stack : snapshot.stacks) {
-    const Tally& tally = TallyOf(stack, view);
-    if (tally.bytes == 0) continue;
+    const Tally& tally = stack.*figures;
+    if (tally.empty()) continue;
     profile.total += tally;
     Trace& trace = profile.traces.emplace_back();
     trace.tally = tally;

@@ -9,6 +9,7 @@
 
 #include "reports/analysis/frame_role.h"
 #include "reports/snapshot/snapshot.h"
+#include "reports/snapshot/view.h"
 
 namespace heldmem::reports {
 
@@ -31,12 +32,16 @@ struct Trace {
 
 struct Profile {
   std::vector<Frame> frames;
-  // Largest first, and none is of 0 bytes. Several may read the same.
+  // Largest first, and none is empty. Several may read the same.
   std::vector<Trace> traces;
   Tally total;
 };
 
-Profile BuildProfile(const Snapshot& snapshot, View view);
+Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures);
+
+inline Profile BuildProfile(const Snapshot& snapshot, View view) {
+  return BuildProfile(snapshot, TraitsOf(view).tally);
+}
 
 // Traces that read the same, under the frames of the largest of them.
 struct MergedTrace {

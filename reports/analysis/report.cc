@@ -39,7 +39,20 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
                        " could not be looked up, so as many blocks at most are "
                        "wrongly shown as held.");
   }
+  if (sampling.lost_mapping_calls > 0) {
+    warnings.push_back(FormatCount(sampling.lost_mapping_calls, "call") +
+                       " such as mmap could not be recorded, so some mappings "
+                       "may lack a stack or have the wrong one.");
+  }
   return warnings;
+}
+
+bool Report::IsExact() const {
+  if (view == View::kMapped) {
+    return snapshot.ledger && !snapshot.ledger->residency_is_estimate;
+  }
+  return TraitsOf(view).accuracy == Accuracy::kSampled &&
+         snapshot.sampling.interval == 0;
 }
 
 Report Analyze(const Snapshot& snapshot, View view) {
@@ -51,6 +64,7 @@ Report Analyze(const Snapshot& snapshot, View view) {
           .view = view,
           .profile = std::move(profile),
           .jvm_purposes = std::move(purposes),
+          .jvm_memory = MeasureJvmMemory(snapshot),
           .unknown_callers = unknown,
           .verdict = Judge(snapshot),
           .warnings = WarningsOf(snapshot)};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reports/analysis/interval.h"
+#include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
 #include "reports/analysis/unknown_callers.h"
@@ -25,13 +26,18 @@ struct Report {
   View view;
   Profile profile;  // Of the view.
   JvmPurposes jvm_purposes;
+  JvmMemory jvm_memory;
   UnknownCallers unknown_callers;
   Verdict verdict;
   std::vector<std::string> warnings;
 
+  // For a tally of the view.
   Estimate EstimateOf(const Tally& tally) const {
-    return EstimateBytes(tally, snapshot.sampling.interval);
+    return EstimateIn(snapshot, view, tally);
   }
+
+  // Whether the figures of the view are.
+  bool IsExact() const;
 };
 
 // The reasons to distrust a snapshot's figures, a sentence each.

@@ -51,7 +51,7 @@ class SiteFinder {
   Sites Find(size_t top) {
     std::vector<Candidate> candidates = GroupTraces();
     std::ranges::stable_sort(candidates, std::greater<>(),
-                             [](const Candidate& c) { return c.tally.bytes; });
+                             [](const Candidate& c) { return c.tally.Rank(); });
     Sites sites;
     for (Candidate& candidate : candidates) {
       if (sites.top.size() < top) {

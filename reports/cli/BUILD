@@ -9,6 +9,7 @@ cc_library(
         "run_command.cc",
         "snapshot_command.cc",
         "source.cc",
+        "trim_command.cc",
     ],
     hdrs = [
         "commands.h",

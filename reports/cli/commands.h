@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "reports/render/text_report.h"
-#include "reports/snapshot/snapshot.h"
+#include "reports/snapshot/view.h"
 
 namespace heldmem::reports {
 
@@ -40,6 +40,13 @@ int SnapshotCommand(const SnapshotOptions& options);
 
 enum class Format { kText, kJson, kCollapsed, kPprof };
 
+struct TrimOptions {
+  pid_t pid = 0;
+  Format format = Format::kText;  // Or JSON.
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+int TrimCommand(const TrimOptions& options);
+
 struct ReportOptions {
   std::string source;
   View view = View::kHeld;
@@ -47,6 +54,7 @@ struct ReportOptions {
   std::string output = "-";
   size_t top = TextOptions().top;
   bool whole_stacks = false;
+  bool arenas = false;
   std::vector<std::string> debug_folders;
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };

@@ -89,6 +89,16 @@ void AddTimeout(CLI::App& app, int64_t& millis) {
            });
 }
 
+void AddPid(CLI::App& app, pid_t& pid) {
+  AddValue(app, "PID", "", "The process", "a process id",
+           [&pid](const std::string& text) {
+             pid = ParsePid(Trim(text)).value_or(0);
+             return pid != 0;
+           })
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw)
+      ->required();
+}
+
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {
   CLI::App& run =
       *app.add_subcommand("run", "Profile a command, and report when it ends");
@@ -135,16 +145,23 @@ CLI::App* AddSnapshot(CLI::App& app, SnapshotOptions& options) {
   CLI::App& snapshot = *app.add_subcommand(
       "snapshot", "Have a process write a snapshot, and print its path");
   snapshot.usage("Usage: heldmem snapshot [OPTIONS] PID");
-  AddValue(snapshot, "PID", "", "The process", "a process id",
-           [&options](const std::string& text) {
-             options.pid = ParsePid(Trim(text)).value_or(0);
-             return options.pid != 0;
-           })
-      ->multi_option_policy(CLI::MultiOptionPolicy::Throw)
-      ->required();
+  AddPid(snapshot, options.pid);
   AddTimeout(snapshot, options.timeout_millis);
   snapshot.footer("Example:\n  cp \"$(heldmem snapshot 4242)\" before.pb.gz");
   return &snapshot;
+}
+
+CLI::App* AddTrim(CLI::App& app, TrimOptions& options) {
+  CLI::App& trim = *app.add_subcommand(
+      "trim", "Have a process's allocator give its free memory back");
+  trim.usage("Usage: heldmem trim [OPTIONS] PID");
+  AddPid(trim, options.pid);
+  AddChoice<Format>(trim, "--format", "F", " (default: text)",
+                    {{"text", Format::kText}, {"json", Format::kJson}},
+                    options.format);
+  AddTimeout(trim, options.timeout_millis);
+  trim.footer("Example:\n  heldmem trim 4242");
+  return &trim;
 }
 
 CLI::App* AddReport(CLI::App& app, ReportOptions& options) {
@@ -156,10 +173,12 @@ CLI::App* AddReport(CLI::App& app, ReportOptions& options) {
                   "A snapshot, the newest in a folder, or a live process")
       ->type_name("")
       ->required();
-  AddChoice<View>(report, "--view", "V", " (default: held)",
-                  {{NameOf(View::kHeld), View::kHeld},
-                   {NameOf(View::kAllocated), View::kAllocated}},
-                  options.view);
+  std::vector<std::pair<std::string_view, View>> views;
+  views.reserve(kViews.size());
+  for (const ViewTraits& known : kViews) {
+    views.emplace_back(known.name, known.view);
+  }
+  AddChoice(report, "--view", "V", " (default: held)", views, options.view);
   AddChoice<Format>(report, "--format", "F", " (default: text)",
                     {{"text", Format::kText},
                      {"json", Format::kJson},
@@ -182,6 +201,9 @@ CLI::App* AddReport(CLI::App& app, ReportOptions& options) {
            });
   report.add_flag("--stacks", options.whole_stacks,
                   "Show whole stacks in the text report, a frame to a line");
+  report.add_flag(
+      "--arenas", options.arenas,
+      "Show every arena in the text report, and free memory by size");
   AddValue(report, "--debug-dir", "D",
            "Also look here for binaries and debug files; may be repeated",
            "a folder that exists",
@@ -242,10 +264,12 @@ int Dispatch(std::vector<std::string> arguments) {
   EnvOptions env_options;
   SnapshotOptions snapshot_options;
   ReportOptions report_options;
+  TrimOptions trim_options;
   const CLI::App* run = AddRun(app, run_options);
   const CLI::App* env = AddEnv(app, env_options);
   const CLI::App* snapshot = AddSnapshot(app, snapshot_options);
   const CLI::App* report = AddReport(app, report_options);
+  const CLI::App* trim = AddTrim(app, trim_options);
   app.footer(
       "Examples:\n"
       "  heldmem run -- ./server          profile a command from start to end\n"
@@ -279,7 +303,8 @@ int Dispatch(std::vector<std::string> arguments) {
   if (env->parsed()) return EnvCommand(env_options);
   if (snapshot->parsed()) return SnapshotCommand(snapshot_options);
   if (report->parsed()) return ReportCommand(report_options);
-  throw UsageError("expected run, env, snapshot or report (see --help)");
+  if (trim->parsed()) return TrimCommand(trim_options);
+  throw UsageError("expected run, env, snapshot, report or trim (see --help)");
 }
 
 int Main(int argc, char** argv) {

@@ -29,6 +29,7 @@ void Render(const Snapshot& snapshot, const ReportOptions& options,
       TextOptions style = output.TextStyle();
       style.top = options.top;
       style.whole_stacks = options.whole_stacks;
+      style.arenas = options.arenas;
       RenderText(Analyze(snapshot, options.view), style, output.AsSink());
       break;
     }
@@ -56,6 +57,10 @@ int ReportCommand(const ReportOptions& options) {
                  source.path)) {
     throw Error("refusing to write the report over its own input, " +
                 source.path);
+  }
+  if (!HasView(source.snapshot, options.view)) {
+    throw Error("the snapshot has no " + std::string(NameOf(options.view)) +
+                " figures: an older heldmem wrote it");
   }
   Output output(options.output);
   if (options.format == Format::kPprof && output.IsTerminal()) {

@@ -12,6 +12,7 @@
 
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
+#include "reports/snapshot/view.h"
 #include "reports/util/clock.h"
 #include "reports/util/error.h"
 #include "reports/util/text.h"

@@ -22,6 +22,8 @@ namespace {
 constexpr int64_t kResendMillis = 1000;
 constexpr int kPatientAttempts = 2;
 constexpr int kPollMillis = 100;  // How soon an exit is noticed.
+constexpr char kUnknownAnswer[] =
+    "gave an answer that this heldmem does not know";
 
 uint64_t RandomToken() {
   uint64_t token = 0;
@@ -113,10 +115,13 @@ class Exchange {
     body.erase(0, 1);
     if (reply == request::Reply::kError) {
       if (body.ends_with('\n')) body.pop_back();
-      throw target_.Failure("took no snapshot: " + body);
+      throw target_.Failure((command == request::Command::kTrim
+                                 ? "could not trim: "
+                                 : "took no snapshot: ") +
+                            body);
     }
     if (reply != expected) {
-      throw target_.Failure("gave an answer that this heldmem does not know");
+      throw target_.Failure(kUnknownAnswer);
     }
     return body;
   }
@@ -187,6 +192,19 @@ std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis) {
 std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis) {
   return Exchange(target, timeout_millis)
       .Run(request::Command::kStreamSnapshot, request::Reply::kData);
+}
+
+TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis) {
+  const std::string body =
+      Exchange(target, timeout_millis)
+          .Run(request::Command::kTrim, request::Reply::kTrimmed);
+  const std::vector<std::string_view> words = Split(body, " \n");
+  if (words.size() == 2) {
+    const std::optional<uint64_t> before = ParseNumber(words[0]);
+    const std::optional<uint64_t> after = ParseNumber(words[1]);
+    if (before && after) return {*before, *after};
+  }
+  throw target.Failure(kUnknownAnswer);
 }
 
 }  // namespace heldmem::reports

@@ -17,6 +17,15 @@ std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis);
 // The bytes of a snapshot, for which no file is written.
 std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis);
 
+// Resident bytes.
+struct TrimOutcome {
+  uint64_t before = 0;
+  uint64_t after = 0;
+};
+
+// Has the process's allocator give its free memory back to the kernel.
+TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis);
+
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_PROCESS_REQUEST_H_

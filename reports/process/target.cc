@@ -81,7 +81,8 @@ bool Target::IsOutOfDescriptors() const {
   if (prlimit(pid_, RLIMIT_NOFILE, nullptr, &limit) != 0) return false;
   std::error_code error;
   const std::filesystem::directory_iterator open(ProcPath("fd"), error);
-  return !error && std::cmp_greater_equal(std::distance(open, {}), limit.rlim_cur);
+  return !error &&
+         std::cmp_greater_equal(std::distance(open, {}), limit.rlim_cur);
 }
 
 Error Target::Failure(const std::string& problem) const {

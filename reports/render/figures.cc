@@ -8,11 +8,6 @@
 
 namespace heldmem::reports {
 
-double Ratio(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0
-                    : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::string Percent(uint64_t part, uint64_t whole) {
   const double percent = 100 * Ratio(part, whole);
   if (part > 0 && percent < 1) return "<1%";

@@ -7,11 +7,9 @@
 #include <string>
 
 #include "reports/analysis/interval.h"
+#include "reports/util/ratio.h"
 
 namespace heldmem::reports {
-
-// 0 if `whole` is.
-double Ratio(uint64_t part, uint64_t whole);
 
 // Never rounds to nothing or to everything.
 std::string Percent(uint64_t part, uint64_t whole);

@@ -3,47 +3,37 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "reports/analysis/findings.h"
 #include "reports/render/figures.h"
+#include "reports/render/json_memory.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json TextOrNull(std::string_view text) {
-  return text.empty() ? Json() : Json(Printable(text));
-}
-
-Json Texts(const std::vector<std::string>& texts) {
-  Json list = Json::array();
-  for (const std::string& text : texts) list.push_back(Printable(text));
-  return list;
+Json Figures(const Snapshot& snapshot, View view, const Tally& tally) {
+  const Estimate estimate = EstimateIn(snapshot, view, tally);
+  const bool counted = TraitsOf(view).accuracy != Accuracy::kEstimated;
+  Json json = {{"bytes", estimate.bytes},
+               {"low", estimate.low},
+               {"high", estimate.high},
+               {"objects", counted ? Json(tally.objects) : Json()}};
+  if (view == View::kMapped) json["mapped_size"] = tally.mapped_size;
+  return json;
 }
 
 Json Figures(const Report& report, const Tally& tally) {
-  const Estimate estimate = report.EstimateOf(tally);
-  return {{"bytes", estimate.bytes},
-          {"low", estimate.low},
-          {"high", estimate.high},
-          {"objects", tally.objects}};
+  return Figures(report.snapshot, report.view, tally);
 }
 
-Json Rss(const ProcessInfo& process) {
-  Json parts;
-  for (const char* part : {"malloc_in_use", "malloc_free", "mappings", "stacks",
-                           "files", "profiler", "unexplained"}) {
-    parts[part] = nullptr;
-  }
-  return {{"total",
-           process.resident_bytes ? Json(*process.resident_bytes) : Json()},
-          {"parts", parts}};
+Json Total(const Snapshot& snapshot, View view) {
+  return HasView(snapshot, view)
+             ? Figures(snapshot, view, TotalOf(snapshot, view))
+             : Json();
 }
 
 Json JvmOf(const Report& report) {
@@ -97,11 +87,9 @@ Json Summary(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const ProcessInfo& process = snapshot.process;
   const SamplingInfo& sampling = snapshot.sampling;
-  return {
+  Json json = {
       {"view", NameOf(report.view)},
       {"backend", TextOrNull(snapshot.allocator.name)},
-      {"held", Figures(report, TotalOf(snapshot, View::kHeld))},
-      {"allocated", Figures(report, TotalOf(snapshot, View::kAllocated))},
       {"verdict",
        {{"kind", report.verdict.kind},
         {"text", Printable(report.verdict.text)}}},
@@ -109,9 +97,6 @@ Json Summary(const Report& report) {
       {"hints", Hints(report)},
       {"unknown_callers", UnknownCallersOf(report)},
       {"jvm", JvmOf(report)},
-      {"rss", Rss(process)},
-      {"arenas", nullptr},
-      {"reclaimable", nullptr},
       {"suspects", nullptr},
       {"process",
        {{"program", Printable(process.program)},
@@ -124,10 +109,6 @@ Json Summary(const Report& report) {
         {"sequence", process.sequence},
         {"reason", TextOrNull(process.reason)},
         {"heldmem_version", TextOrNull(process.heldmem_version)}}},
-      {"allocator",
-       {{"version", TextOrNull(snapshot.allocator.version)},
-        {"settings", Texts(snapshot.allocator.settings)},
-        {"shadowed_by", TextOrNull(snapshot.allocator.shadowed_by)}}},
       {"sampling",
        {{"interval", sampling.interval},
         {"exact", sampling.interval == 0},
@@ -135,8 +116,14 @@ Json Summary(const Report& report) {
         {"lost_bytes", sampling.lost_bytes},
         {"lost_frees", sampling.lost_frees},
         {"table_bytes", sampling.table_bytes},
-        {"folded_stacks", sampling.folded_stacks}}},
+        {"folded_stacks", sampling.folded_stacks},
+        {"lost_mapping_calls", sampling.lost_mapping_calls}}},
   };
+  for (const ViewTraits& traits : kViews) {
+    json[traits.name] = Total(snapshot, traits.view);
+  }
+  json.update(MemoryKeys(report));
+  return json;
 }
 
 // The long lists are written as text, from strings that are quoted once each.
@@ -153,14 +140,20 @@ class ListWriter {
       indexes.push_back(std::to_string(names.size()));
       names.push_back(Quoted(frame.name));
     }
+    const bool counted =
+        TraitsOf(report_.view).accuracy != Accuracy::kEstimated;
     Begin("stacks");
     for (const MergedTrace& trace :
          MergeTraces(report_.profile, MergeBy::kName)) {
       const Estimate estimate = report_.EstimateOf(trace.tally);
       StartItem();
-      text_ += fmt::format(R"({{"bytes":{},"low":{},"high":{},"objects":{},)",
-                           estimate.bytes, estimate.low, estimate.high,
-                           trace.tally.objects);
+      text_ +=
+          fmt::format(R"({{"bytes":{},"low":{},"high":{},"objects":{},)",
+                      estimate.bytes, estimate.low, estimate.high,
+                      counted ? std::to_string(trace.tally.objects) : "null");
+      if (report_.view == View::kMapped) {
+        text_ += fmt::format(R"("mapped_size":{},)", trace.tally.mapped_size);
+      }
       AppendList(R"("frames":[)", *trace.frames, names);
       AppendList(R"(],"locations":[)", *trace.frames, indexes);
       text_ += "]}";

@@ -15,6 +15,7 @@ struct TextOptions {
   bool colour = false;
   size_t top = 10;            // Rows.
   bool whole_stacks = false;  // A row is a stack, frame by frame, not a site.
+  bool arenas = false;        // Every arena, and free memory by size.
 };
 
 void RenderText(const Report& report, const TextOptions& options,

@@ -4,18 +4,27 @@ package(default_visibility = ["//reports:__subpackages__"])
 
 cc_library(
     name = "model",
-    hdrs = ["snapshot.h"],
+    hdrs = [
+        "memory.h",
+        "snapshot.h",
+        "view.h",
+    ],
 )
 
 cc_library(
     name = "snapshot",
     srcs = [
+        "checks.h",
         "encoder.cc",
         "folder.cc",
         "generated_runs.cc",
         "generated_runs.h",
         "gzip.cc",
         "id_index.h",
+        "memory_encoder.cc",
+        "memory_encoder.h",
+        "memory_reader.cc",
+        "memory_reader.h",
         "reader.cc",
         "upb_support.h",
     ],

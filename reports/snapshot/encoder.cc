@@ -3,22 +3,15 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <new>
 #include <tuple>
 
+#include "reports/snapshot/memory_encoder.h"
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
 
 namespace heldmem::reports {
 namespace {
-
-// upb reports a failed allocation with null or false.
-template <typename Result>
-Result Allocated(Result result) {
-  if (!result) throw std::bad_alloc();
-  return result;
-}
 
 class Encoder {
  public:
@@ -31,7 +24,7 @@ class Encoder {
     }
     AddSampleTypes(view);
     AddProcess();
-    AddAllocator();
+    EncodeMemory(snapshot_, profile_, arena_);
     AddSampling();
     for (const Mapping& mapping : snapshot_.mappings) AddMapping(mapping);
     for (const Location& location : snapshot_.locations) AddLocation(location);
@@ -58,23 +51,29 @@ class Encoder {
     return string_count_++;
   }
 
-  int64_t SetType(heldmem_ValueType* type, const char* name, const char* unit) {
+  int64_t SetType(heldmem_ValueType* type, std::string_view name,
+                  const char* unit) {
     heldmem_ValueType_set_type(Allocated(type), AddString(name));
     heldmem_ValueType_set_unit(type, AddString(unit));
     return heldmem_ValueType_type(type);
   }
 
   void AddSampleTypes(View view) {
-    const auto add = [&](const char* name, const char* unit) {
-      return SetType(heldmem_Profile_add_sample_type(profile_, arena_), name,
-                     unit);
+    const auto add = [&](std::string_view name, const char* unit) {
+      const int64_t type = SetType(
+          heldmem_Profile_add_sample_type(profile_, arena_), name, unit);
+      if (name == TraitsOf(view).sample_type) {
+        heldmem_Profile_set_default_sample_type(profile_, type);
+      }
     };
     add("alloc_objects", "count");
-    const int64_t allocated = add("alloc_space", "bytes");
+    add("alloc_space", "bytes");
     add("inuse_objects", "count");
-    const int64_t held = add("inuse_space", "bytes");
-    heldmem_Profile_set_default_sample_type(
-        profile_, view == View::kHeld ? held : allocated);
+    add("inuse_space", "bytes");
+    if (!snapshot_.has_kernel_views) return;
+    add("growth_space", "bytes");
+    add("pinned_space", "bytes");
+    add("mapped_space", "bytes");
   }
 
   void AddProcess() {
@@ -97,17 +96,6 @@ class Encoder {
     }
   }
 
-  void AddAllocator() {
-    const AllocatorInfo& from = snapshot_.allocator;
-    auto* to = Allocated(heldmem_Profile_mutable_allocator(profile_, arena_));
-    heldmem_Allocator_set_name(to, ToUpb(from.name));
-    heldmem_Allocator_set_version(to, ToUpb(from.version));
-    heldmem_Allocator_set_shadowed_by(to, ToUpb(from.shadowed_by));
-    for (const std::string& setting : from.settings) {
-      Allocated(heldmem_Allocator_add_settings(to, ToUpb(setting), arena_));
-    }
-  }
-
   void AddSampling() {
     const SamplingInfo& from = snapshot_.sampling;
     SetType(heldmem_Profile_mutable_period_type(profile_, arena_), "space",
@@ -121,6 +109,7 @@ class Encoder {
     heldmem_Sampling_set_lost_frees(to, from.lost_frees);
     heldmem_Sampling_set_table_bytes(to, from.table_bytes);
     heldmem_Sampling_set_folded_stacks(to, from.folded_stacks);
+    heldmem_Sampling_set_lost_mapping_calls(to, from.lost_mapping_calls);
   }
 
   void AddMapping(const Mapping& from) {
@@ -164,6 +153,13 @@ class Encoder {
     }
   }
 
+  void AddValues(heldmem_Sample* to, std::initializer_list<uint64_t> values) {
+    for (const uint64_t value : values) {
+      Allocated(
+          heldmem_Sample_add_value(to, static_cast<int64_t>(value), arena_));
+    }
+  }
+
   void AddStack(const Stack& from) {
     auto* to = Allocated(heldmem_Profile_add_sample(profile_, arena_));
     if (!from.locations.empty()) {
@@ -171,15 +167,20 @@ class Encoder {
           heldmem_Sample_resize_location_id(to, from.locations.size(), arena_));
       for (const uint32_t location : from.locations) *id++ = location + 1;
     }
-    for (const uint64_t value : {from.allocated.objects, from.allocated.bytes,
-                                 from.held.objects, from.held.bytes}) {
-      Allocated(
-          heldmem_Sample_add_value(to, static_cast<int64_t>(value), arena_));
+    AddValues(to, {from.allocated.objects, from.allocated.bytes,
+                   from.held.objects, from.held.bytes});
+    if (snapshot_.has_kernel_views) {
+      AddValues(to, {from.growth.bytes, from.pinned.bytes, from.mapped.bytes});
     }
     heldmem_Sample_set_inuse_variance(to, from.held.variance);
     heldmem_Sample_set_inuse_observed(to, from.held.observed_bytes);
     heldmem_Sample_set_alloc_variance(to, from.allocated.variance);
     heldmem_Sample_set_alloc_observed(to, from.allocated.observed_bytes);
+    heldmem_Sample_set_growth_variance(to, from.growth.variance);
+    heldmem_Sample_set_pinned_variance(to, from.pinned.variance);
+    heldmem_Sample_set_mapped_size(to, from.mapped.mapped_size);
+    heldmem_Sample_set_mapped_count(to, from.mapped.objects);
+    heldmem_Sample_set_reserved_resident(to, from.reserved.bytes);
     for (const Cohort& cohort : from.cohorts) {
       Allocated(
           heldmem_Sample_add_cohort_age_millis(to, cohort.age_millis, arena_));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "reports/snapshot/snapshot.h"
+#include "reports/snapshot/view.h"
 
 namespace heldmem::reports {
 

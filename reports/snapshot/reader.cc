@@ -7,9 +7,11 @@
 #include <span>
 
 #include "base/parse.h"
+#include "reports/snapshot/checks.h"
 #include "reports/snapshot/generated_runs.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/id_index.h"
+#include "reports/snapshot/memory_reader.h"
 #include "reports/snapshot/upb_support.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"
@@ -23,24 +25,12 @@ namespace {
 // The tag of Profile.format_version, with which every snapshot starts.
 constexpr std::string_view kMagic = "\xc0\xb5\x03";
 
-// No sum of a snapshot's figures exceeds this, so analyses cannot overflow.
-constexpr uint64_t kMaxTotal = uint64_t{1} << 62;
 constexpr double kMaxVariance = 0x1p124;
-
-void CheckLimit(size_t count, size_t limit, std::string_view noun) {
-  if (count > limit) {
-    throw Error("over the limit of " + FormatCount(limit, noun));
-  }
-}
 
 template <typename Element>
 std::span<Element> Table(std::span<Element> table, std::string_view noun) {
   CheckLimit(table.size(), kMaxTableEntries, noun);
   return table;
-}
-
-std::string_view Text(upb_StringView text) {
-  return {text.data, std::min(text.size, kMaxStringBytes)};
 }
 
 // Checks a parsed profile while it builds the model.
@@ -54,7 +44,14 @@ class Converter {
     snapshot_.uptime_nanos =
         std::max<int64_t>(heldmem_Profile_duration_nanos(profile_), 0);
     ReadProcess(Required(heldmem_Profile_process(profile_), "process"));
-    ReadAllocator(Required(heldmem_Profile_allocator(profile_), "allocator"));
+    snapshot_.allocator = ReadAllocator(
+        Required(heldmem_Profile_allocator(profile_), "allocator"));
+    if (const auto* ledger = heldmem_Profile_ledger(profile_)) {
+      snapshot_.ledger = ReadLedger(ledger);
+    }
+    if (const auto* cgroup = heldmem_Profile_cgroup(profile_)) {
+      snapshot_.cgroup = ReadCgroup(cgroup);
+    }
     if (const auto* sampling = heldmem_Profile_sampling(profile_)) {
       ReadSampling(sampling);
     }
@@ -94,18 +91,6 @@ class Converter {
                  : Jvm::kOther;
   }
 
-  void ReadAllocator(const heldmem_Allocator* from) {
-    AllocatorInfo& to = snapshot_.allocator;
-    to.name = Text(heldmem_Allocator_name(from));
-    to.version = Text(heldmem_Allocator_version(from));
-    to.shadowed_by = Text(heldmem_Allocator_shadowed_by(from));
-    const auto settings = Repeated(heldmem_Allocator_settings, from);
-    CheckLimit(settings.size(), kMaxSettings, "allocator setting");
-    for (const upb_StringView setting : settings) {
-      to.settings.emplace_back(Text(setting));
-    }
-  }
-
   void ReadSampling(const heldmem_Sampling* from) {
     snapshot_.sampling = {
         .interval = heldmem_Sampling_interval(from),
@@ -114,6 +99,7 @@ class Converter {
         .lost_frees = heldmem_Sampling_lost_frees(from),
         .table_bytes = heldmem_Sampling_table_bytes(from),
         .folded_stacks = heldmem_Sampling_folded_stacks(from),
+        .lost_mapping_calls = heldmem_Sampling_lost_mapping_calls(from),
     };
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
@@ -193,12 +179,17 @@ class Converter {
     }
   }
 
-  size_t FindSampleType(std::string_view name) const {
+  std::optional<size_t> FindSampleType(std::string_view name) const {
     const auto types = Repeated(heldmem_Profile_sample_type, profile_);
     for (size_t i = 0; i < types.size(); ++i) {
       const StringId type = String(heldmem_ValueType_type(types[i]));
       if (snapshot_.strings[type] == name) return i;
     }
+    return std::nullopt;
+  }
+
+  size_t RequiredSampleType(std::string_view name) const {
+    if (const auto position = FindSampleType(name)) return *position;
     throw Corrupt("it has no " + std::string(name) + " figures");
   }
 
@@ -207,6 +198,7 @@ class Converter {
     if (tally.objects > kMaxTotal - total.objects ||
         tally.bytes > kMaxTotal - total.bytes ||
         tally.observed_bytes > kMaxTotal - total.observed_bytes ||
+        tally.mapped_size > kMaxTotal - total.mapped_size ||
         std::isnan(tally.variance) || tally.variance < 0 ||
         tally.variance > kMaxVariance) {
       throw Corrupt("a stack's figures are out of range");
@@ -217,12 +209,15 @@ class Converter {
 
   void ReadStacks() {
     const size_t types = Repeated(heldmem_Profile_sample_type, profile_).size();
-    const size_t alloc_objects = FindSampleType("alloc_objects");
-    const size_t alloc_space = FindSampleType("alloc_space");
-    const size_t inuse_objects = FindSampleType("inuse_objects");
-    const size_t inuse_space = FindSampleType("inuse_space");
-    Tally held;
-    Tally allocated;
+    const size_t alloc_objects = RequiredSampleType("alloc_objects");
+    const size_t alloc_space = RequiredSampleType("alloc_space");
+    const size_t inuse_objects = RequiredSampleType("inuse_objects");
+    const size_t inuse_space = RequiredSampleType("inuse_space");
+    const auto growth_space = FindSampleType("growth_space");
+    const auto pinned_space = FindSampleType("pinned_space");
+    const auto mapped_space = FindSampleType("mapped_space");
+    snapshot_.has_kernel_views = growth_space && pinned_space && mapped_space;
+    Stack sum;
     for (const heldmem_Sample* from :
          Table(Repeated(heldmem_Profile_sample, profile_), "stack")) {
       const auto values = Repeated(heldmem_Sample_value, from);
@@ -230,17 +225,31 @@ class Converter {
         throw Corrupt("a stack has the wrong number of figures");
       }
       // A negative value becomes a huge one, which Checked refuses.
-      const auto value = [&](size_t i) -> uint64_t { return values[i]; };
+      const auto value = [&](std::optional<size_t> i) -> uint64_t {
+        return i ? values[*i] : 0;
+      };
       snapshot_.stacks.push_back({
           .locations = ReadFrames(from),
           .held = Checked({value(inuse_objects), value(inuse_space),
                            heldmem_Sample_inuse_variance(from),
                            heldmem_Sample_inuse_observed(from)},
-                          held),
+                          sum.held),
           .allocated = Checked({value(alloc_objects), value(alloc_space),
                                 heldmem_Sample_alloc_variance(from),
                                 heldmem_Sample_alloc_observed(from)},
-                               allocated),
+                               sum.allocated),
+          .growth = Checked({.bytes = value(growth_space),
+                             .variance = heldmem_Sample_growth_variance(from)},
+                            sum.growth),
+          .pinned = Checked({.bytes = value(pinned_space),
+                             .variance = heldmem_Sample_pinned_variance(from)},
+                            sum.pinned),
+          .mapped = Checked({.objects = heldmem_Sample_mapped_count(from),
+                             .bytes = value(mapped_space),
+                             .mapped_size = heldmem_Sample_mapped_size(from)},
+                            sum.mapped),
+          .reserved = Checked({.bytes = heldmem_Sample_reserved_resident(from)},
+                              sum.reserved),
           .cohorts = ReadCohorts(from),
       });
     }

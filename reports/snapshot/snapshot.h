@@ -10,7 +10,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
+
+#include "reports/snapshot/memory.h"
 
 namespace heldmem::reports {
 
@@ -42,20 +45,25 @@ class StringTable {
   std::unordered_map<std::string_view, StringId> ids_;
 };
 
-// Sampled blocks, scaled up. Every member adds across stacks.
+// Sampled blocks, scaled up, or mappings. Every member adds across stacks.
 struct Tally {
   uint64_t objects = 0;
   uint64_t bytes = 0;
   double variance = 0;
   uint64_t observed_bytes = 0;
+  uint64_t mapped_size = 0;  // Of mappings, whose `bytes` are those resident.
 
   Tally& operator+=(const Tally& other) {
     objects += other.objects;
     bytes += other.bytes;
     variance += other.variance;
     observed_bytes += other.observed_bytes;
+    mapped_size += other.mapped_size;
     return *this;
   }
+  // Orders by bytes, and mappings with as many resident by their size.
+  std::pair<uint64_t, uint64_t> Rank() const { return {bytes, mapped_size}; }
+  bool empty() const { return bytes == 0 && mapped_size == 0; }
   bool operator==(const Tally&) const = default;
 };
 
@@ -72,21 +80,14 @@ struct Stack {
   std::vector<uint32_t> locations;  // Innermost first.
   Tally held;
   Tally allocated;
+  Tally growth;
+  Tally pinned;
+  Tally mapped;
+  Tally reserved;  // Only `bytes`: Sample.reserved_resident.
   std::vector<Cohort> cohorts;
 
   bool operator==(const Stack&) const = default;
 };
-
-// Which of a stack's tallies a report is about.
-enum class View { kHeld, kAllocated };
-
-inline const Tally& TallyOf(const Stack& stack, View view) {
-  return view == View::kHeld ? stack.held : stack.allocated;
-}
-
-inline std::string_view NameOf(View view) {
-  return view == View::kHeld ? "held" : "allocated";
-}
 
 struct Mapping {
   uint64_t start = 0;
@@ -147,15 +148,6 @@ struct ProcessInfo {
   bool operator==(const ProcessInfo&) const = default;
 };
 
-struct AllocatorInfo {
-  std::string name;
-  std::string version;
-  std::vector<std::string> settings;
-  std::string shadowed_by;
-
-  bool operator==(const AllocatorInfo&) const = default;
-};
-
 struct SamplingInfo {
   uint64_t interval = 0;  // 0 when every block is recorded.
   uint64_t lost_samples = 0;
@@ -163,6 +155,7 @@ struct SamplingInfo {
   uint64_t lost_frees = 0;
   uint64_t table_bytes = 0;
   uint64_t folded_stacks = 0;
+  uint64_t lost_mapping_calls = 0;
 
   bool operator==(const SamplingInfo&) const = default;
 };
@@ -173,6 +166,10 @@ struct Snapshot {
   ProcessInfo process;
   AllocatorInfo allocator;
   SamplingInfo sampling;
+  std::optional<Ledger> ledger;
+  std::optional<Cgroup> cgroup;
+  // Whether its stacks have growth, pinned and mapped figures.
+  bool has_kernel_views = true;
 
   StringTable strings;
   std::vector<Mapping> mappings;
@@ -180,10 +177,9 @@ struct Snapshot {
   std::vector<Stack> stacks;
 };
 
-inline Tally TotalOf(const Snapshot& snapshot, View view) {
-  Tally total;
-  for (const Stack& stack : snapshot.stacks) total += TallyOf(stack, view);
-  return total;
+inline std::optional<uint64_t> ResidentBytes(const Snapshot& snapshot) {
+  return snapshot.ledger ? snapshot.ledger->total
+                         : snapshot.process.resident_bytes;
 }
 
 }  // namespace heldmem::reports

@@ -56,6 +56,13 @@ std::span<Element> Repeated(Element* (*getter)(const Message*, size_t*),
   return {elements, size};
 }
 
+// upb reports a failed allocation with null or false.
+template <typename Result>
+Result Allocated(Result result) {
+  if (!result) throw std::bad_alloc();
+  return result;
+}
+
 inline upb_StringView ToUpb(std::string_view text) {
   return upb_StringView_FromDataAndSize(text.data(), text.size());
 }

@@ -10,6 +10,7 @@ cc_library(
         "clock.h",
         "error.h",
         "file.h",
+        "ratio.h",
         "text.h",
     ],
     visibility = ["//reports:__subpackages__"],

@@ -1,0 +1,85 @@
+#include "reports/analysis/jvm_memory.h"
+
+#include <algorithm>
+#include <span>
+
+#include "reports/analysis/words.h"
+#include "reports/util/file.h"
+
+namespace heldmem::reports {
+namespace {
+
+using enum JvmArea;
+
+// HotSpot reserves each area in a few known functions.
+std::optional<JvmArea> AreaOfFunction(std::string_view name) {
+  if (StartsWithAny(name,
+                    {"Universe::reserve_heap",
+                     "ReservedHeapSpace::", "HeapReserver::", "ZPhysicalMemory",
+                     "XPhysicalMemory", "ZVirtualMemory", "XVirtualMemory"})) {
+    return kJavaHeap;
+  }
+  if (StartsWithAny(name, {"Metaspace", "metaspace::", "VirtualSpaceNode::",
+                           "VirtualSpaceList::", "AOTMetaspace"})) {
+    return kMetaspace;
+  }
+  if (StartsWithAny(name, {"CodeCache::", "CodeHeap::", "codeCache_init",
+                           "CodeMemoryReserver::"})) {
+    return kCodeCache;
+  }
+  return std::nullopt;
+}
+
+bool IsInJvm(const Frame& frame) {
+  return BaseName(frame.module) == "libjvm.so";
+}
+
+JvmArea AreaOfStack(const Profile& profile, std::span<const uint32_t> stack,
+                    JvmPurpose purpose) {
+  for (const uint32_t id : stack) {
+    const Frame& frame = profile.frames[id];
+    if (!IsInJvm(frame)) break;
+    if (const auto area = AreaOfFunction(frame.name)) return *area;
+  }
+  return purpose == JvmPurpose::kGc ? kGc : kOther;
+}
+
+}  // namespace
+
+JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
+  JvmAreas areas(profile.traces.size());
+  if (jvm == Jvm::kNone) return areas;
+  const JvmPurposes purposes = FindJvmPurposes(profile, jvm);
+  for (size_t i = 0; i < areas.size(); ++i) {
+    const std::vector<uint32_t>& stack = profile.traces[i].frames;
+    if (stack.empty()) continue;
+    const Frame& caller = profile.frames[stack.front()];
+    if (jvm == Jvm::kOther) {
+      if (BaseName(caller.module).starts_with("libj9")) areas[i] = kUnnamed;
+    } else if (IsInJvm(caller)) {
+      areas[i] = caller.kind == FrameKind::kStripped
+                     ? kUnnamed
+                     : AreaOfStack(profile, stack,
+                                   purposes[i].value_or(JvmPurpose::kOther));
+    }
+  }
+  return areas;
+}
+
+JvmMemory MeasureJvmMemory(const Snapshot& snapshot) {
+  JvmMemory memory;
+  if (snapshot.process.jvm == Jvm::kNone || !snapshot.ledger) return memory;
+  const Profile profile = BuildProfile(snapshot, &Stack::reserved);
+  const JvmAreas areas = FindJvmAreas(profile, snapshot.process.jvm);
+  for (size_t i = 0; i < areas.size(); ++i) {
+    if (!areas[i]) continue;
+    // The stacks of a damaged file might claim more than there is.
+    const uint64_t bytes = std::min(profile.traces[i].tally.bytes,
+                                    snapshot.ledger->mappings - memory.total);
+    memory.by_area[static_cast<size_t>(*areas[i])] += bytes;
+    memory.total += bytes;
+  }
+  return memory;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,64 @@
+// Tells the JVM's own mappings from the program's, and what they are for.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_JVM_MEMORY_H_
+#define HELDMEM_REPORTS_ANALYSIS_JVM_MEMORY_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "reports/analysis/jvm_purpose.h"
+#include "reports/analysis/profile.h"
+
+namespace heldmem::reports {
+
+enum class JvmArea {
+  kJavaHeap,
+  kMetaspace,
+  kCodeCache,
+  kGc,
+  kOther,
+  kUnnamed,  // Any of those: the JVM has no symbols, or is not HotSpot.
+};
+
+inline constexpr std::array kMainJvmAreas = {
+    JvmArea::kJavaHeap, JvmArea::kMetaspace, JvmArea::kCodeCache, JvmArea::kGc};
+
+// In the order of JvmArea.
+inline constexpr std::array<JvmNames, 6> kJvmAreas = {{
+    {"java_heap", "JVM: Java heap", "The Java heap"},
+    {"metaspace", "JVM: metaspace", "The JVM's metaspace"},
+    {"code_cache", "JVM: code cache", "The JVM's code cache"},
+    {"gc", "JVM: GC", "The JVM's garbage collector"},
+    {"other", "JVM: other", "Miscellaneous code in the JVM"},
+    {"unnamed", "JVM: Java heap and the rest", "The JVM, with its Java heap,"},
+}};
+
+inline const JvmNames& NamesOf(JvmArea area) {
+  return kJvmAreas[static_cast<size_t>(area)];
+}
+
+// For each trace of a profile of mappings; empty where it is not the JVM's.
+using JvmAreas = std::vector<std::optional<JvmArea>>;
+
+JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm);
+
+// The JVM's own part of Ledger::mappings.
+struct JvmMemory {
+  uint64_t total = 0;
+  std::array<uint64_t, kJvmAreas.size()> by_area{};
+
+  uint64_t operator[](JvmArea area) const {
+    return by_area[static_cast<size_t>(area)];
+  }
+  bool IsSplit() const { return total > 0 && (*this)[JvmArea::kUnnamed] == 0; }
+};
+
+JvmMemory MeasureJvmMemory(const Snapshot& snapshot);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_JVM_MEMORY_H_

@@ -1,0 +1,131 @@
+#include "reports/render/json_memory.h"
+
+#include "reports/analysis/allocator_state.h"
+
+namespace heldmem::reports {
+namespace {
+
+template <typename Value>
+Json OrNull(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json JvmSplit(const Report& report, const Ledger& ledger) {
+  const JvmMemory& jvm = report.jvm_memory;
+  if (!jvm.IsSplit()) return nullptr;
+  Json split;
+  uint64_t other = ledger.mappings;
+  for (const JvmArea area : kMainJvmAreas) {
+    split[NamesOf(area).key] = jvm[area];
+    other -= jvm[area];
+  }
+  split["other"] = other;
+  return split;
+}
+
+Json Rss(const Report& report) {
+  const std::optional<Ledger>& known = report.snapshot.ledger;
+  const Ledger ledger = known.value_or(Ledger());
+  const auto figure = [&](const Json& value) { return known ? value : Json(); };
+  return {{"total", OrNull(ResidentBytes(report.snapshot))},
+          {"parts",
+           {{"malloc_in_use", figure(ledger.malloc_in_use)},
+            {"malloc_free", figure(ledger.malloc_free)},
+            {"mappings", figure(ledger.mappings)},
+            {"stacks", figure(ledger.stacks)},
+            {"files", figure(ledger.files)},
+            {"profiler", figure(ledger.profiler)},
+            {"unexplained", figure(ledger.unexplained)}}},
+          {"jvm", JvmSplit(report, ledger)},
+          {"mappings_without_stack", figure(ledger.mappings_without_stack)},
+          {"stack_count", figure(ledger.stack_count)},
+          {"huge_pages", figure(ledger.huge_pages)},
+          {"huge_page_mode", TextOrNull(ledger.huge_page_mode)},
+          {"swapped", figure(ledger.swapped)}};
+}
+
+Json FreeBySize(const Arena& arena) {
+  Json classes = Json::array();
+  for (size_t i = 0; i < arena.free_by_size.size(); ++i) {
+    if (arena.free_by_size[i] == 0) continue;
+    classes.push_back({{"from", uint64_t{1} << i},
+                       {"below", uint64_t{2} << i},
+                       {"bytes", arena.free_by_size[i]}});
+  }
+  return classes;
+}
+
+Json Arenas(const AllocatorInfo& allocator) {
+  Json arenas;
+  for (const Arena& arena : allocator.arenas) {
+    arenas.push_back({{"id", arena.id},
+                      {"in_use", arena.in_use},
+                      {"free", arena.free},
+                      {"resident", OrNull(arena.resident)},
+                      {"free_resident", OrNull(arena.free_resident)},
+                      {"threads", OrNull(arena.threads)},
+                      {"free_by_size", FreeBySize(arena)}});
+  }
+  return arenas;
+}
+
+Json CgroupOf(const std::optional<Cgroup>& cgroup) {
+  if (!cgroup) return nullptr;
+  return {{"version", cgroup->version},       {"limit", OrNull(cgroup->limit)},
+          {"usage", cgroup->usage},           {"anonymous", cgroup->anonymous},
+          {"page_cache", cgroup->page_cache}, {"tmpfs", cgroup->tmpfs},
+          {"kernel", OrNull(cgroup->kernel)}};
+}
+
+Json AllocatorOf(const Snapshot& snapshot) {
+  const AllocatorInfo& allocator = snapshot.allocator;
+  Json in_force;
+  for (const std::string& text : allocator.in_force) {
+    const Setting setting = ParseSetting(text);
+    in_force[Printable(setting.name)] =
+        setting.number ? Json(*setting.number) : TextOrNull(setting.value);
+  }
+  const bool has_direct = snapshot.ledger && allocator.name == "glibc";
+  return {{"version", TextOrNull(allocator.version)},
+          {"settings", Texts(allocator.settings)},
+          {"shadowed_by", TextOrNull(allocator.shadowed_by)},
+          {"in_force", in_force},
+          {"stall_nanos", OrNull(allocator.stall_nanos)},
+          {"direct_bytes", has_direct ? Json(allocator.direct_bytes) : Json()}};
+}
+
+Json AccuracyOf(const Report& report) {
+  const auto word = [](bool available, bool estimated) {
+    if (!available) return "unavailable";
+    return estimated ? "estimated" : "exact";
+  };
+  const Snapshot& snapshot = report.snapshot;
+  const bool known = snapshot.ledger.has_value();
+  const Ledger ledger = snapshot.ledger.value_or(Ledger());
+  const Arena arenas = SumOfArenas(snapshot.allocator);
+  const bool spread = ledger.residency_is_estimate;
+  return {
+      {"stacks", word(true, !report.IsExact())},
+      {"rss_parts", word(known, spread)},
+      {"malloc_split", word(known, spread || ledger.malloc_split_is_estimate)},
+      {"arena_resident",
+       word(!snapshot.allocator.arenas.empty() && arenas.resident,
+            spread || !arenas.free_resident)},
+      {"reclaimable", word(ledger.reclaimable.has_value(), true)}};
+}
+
+}  // namespace
+
+Json MemoryKeys(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  const std::optional<Ledger>& ledger = snapshot.ledger;
+  return {{"rss", Rss(report)},
+          {"fragmentation", ledger ? Json(Fragmentation(*ledger)) : Json()},
+          {"reclaimable", ledger ? OrNull(ledger->reclaimable) : Json()},
+          {"cgroup", CgroupOf(snapshot.cgroup)},
+          {"accuracy", AccuracyOf(report)},
+          {"allocator", AllocatorOf(snapshot)},
+          {"arenas", Arenas(snapshot.allocator)}};
+}
+
+}  // namespace heldmem::reports
