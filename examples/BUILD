@@ -9,6 +9,6 @@ genrule(
     tools = ["@toolchain//:lib/jvm/bin/javac"],
     visibility = [
         "//:__pkg__",
-        "//tests:__pkg__",
+        "//tests:__subpackages__",
     ],
 )

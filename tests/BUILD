@@ -8,6 +8,7 @@ filegroup(
         "conftest.py",
         "harness.py",
     ],
+    visibility = ["//tests:__subpackages__"],
 )
 
 _GLIBCS = [

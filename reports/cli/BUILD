@@ -1,30 +1,48 @@
 load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test")
 
 cc_library(
-    name = "commands",
+    name = "command",
     srcs = [
-        "env_command.cc",
+        "command.cc",
         "output.cc",
-        "report_command.cc",
-        "run_command.cc",
-        "snapshot_command.cc",
         "source.cc",
-        "trim_command.cc",
     ],
     hdrs = [
-        "commands.h",
+        "command.h",
         "output.h",
         "source.h",
     ],
+    visibility = ["//reports:__subpackages__"],
     deps = [
         "//base:parse",
-        "//reports/analysis",
         "//reports/launch",
         "//reports/process",
         "//reports/render",
         "//reports/snapshot",
         "//reports/snapshot:model",
         "//reports/symbols",
+        "//reports/util",
+    ],
+)
+
+cc_library(
+    name = "commands",
+    srcs = ["commands.cc"] + glob(["*_command.cc"]),
+    hdrs = ["commands.h"],
+    visibility = ["//packaging:__pkg__"],
+    deps = [
+        ":command",
+        "//base:parse",
+        "//reports/analysis",
+        "//reports/compare:command",
+        "//reports/launch",
+        "//reports/process",
+        "//reports/render",
+        "//reports/serve:command",
+        "//reports/snapshot",
+        "//reports/snapshot:model",
+        "//reports/symbols",
+        "//reports/top:command",
         "//reports/util",
     ],
 )
@@ -38,8 +56,6 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
-        "//base:parse",
-        "//reports/launch",
         "//reports/util",
         "//schema:constants",
         "@toolchain//:cli11",
@@ -49,7 +65,7 @@ cc_binary(
 unit_test(
     name = "output_test",
     deps = [
-        ":commands",
+        ":command",
         "//reports/testing:fixtures",
     ],
 )

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <memory>
 #include <string>
 
 #include "reports/cli/commands.h"
@@ -8,8 +9,13 @@
 #include "reports/util/error.h"
 
 namespace heldmem::reports {
+namespace {
 
-int EnvCommand(const EnvOptions& options) {
+struct EnvOptions {
+  std::string backend;
+};
+
+int PrintVariables(const EnvOptions& options) {
   const std::string folder = InstalledLibraryFolder();
   if (!FitsInPreload(folder)) {
     throw Error(
@@ -20,6 +26,18 @@ int EnvCommand(const EnvOptions& options) {
   output.Write("LD_PRELOAD=" + PreloadList(folder, options.backend, "") + "\n");
   output.Finish();
   return 0;
+}
+
+}  // namespace
+
+Command EnvCommand() {
+  const auto options = std::make_shared<EnvOptions>();
+  return {.name = "env",
+          .summary = "Print the variables that turn the profiler on",
+          .usage = "[OPTIONS]",
+          .examples = {"env $(heldmem env) ./server"},
+          .options = {BackendOption(options->backend)},
+          .run = [options] { return PrintVariables(*options); }};
 }
 
 }  // namespace heldmem::reports

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <string>
 
 #include "base/parse.h"
@@ -22,6 +23,18 @@
 
 namespace heldmem::reports {
 namespace {
+
+// The library would ignore a shorter one.
+constexpr uint64_t kShortestPeriodMillis = 10;
+
+// An empty string means that the flag was not given.
+struct RunOptions {
+  std::string backend;
+  std::string folder;
+  std::string sample;
+  std::string every;
+  std::vector<std::string> command;
+};
 
 std::string ChooseFolder(const RunOptions& options) {
   if (!options.folder.empty()) return options.folder;
@@ -103,9 +116,10 @@ void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
   TellOthers(found);
 }
 
-}  // namespace
-
-int RunCommand(const RunOptions& options) {
+int Run(const RunOptions& options) {
+  if (options.command.empty()) {
+    throw UsageError("run needs a command, as in `heldmem run -- ./server`");
+  }
   const std::string& name = options.command.front();
   int status = 0;
   {
@@ -139,6 +153,44 @@ int RunCommand(const RunOptions& options) {
     }
   }
   return MirrorStatus(status);
+}
+
+}  // namespace
+
+Command RunCommand() {
+  const auto options = std::make_shared<RunOptions>();
+  return {
+      .name = "run",
+      .summary = "Profile a command, and report when it ends",
+      .usage = "[OPTIONS] [--] CMD [ARG...]",
+      .examples =
+          {"heldmem run -- python3 job.py",
+           "heldmem run --backend jemalloc --every 5m --dir snaps -- ./server"},
+      .options =
+          {
+              BackendOption(options->backend),
+              TextOption("--dir", "D",
+                         "Where snapshots go (default: $HELDMEM_DIR, or a "
+                         "private folder in the temporary directory)",
+                         "a folder", options->folder),
+              {"--sample", "N",
+               "Mean bytes between samples, or 'all' for exact figures "
+               "(default: 512K)",
+               "a size such as 64K, or 'all'",
+               [options](const std::string& text) {
+                 options->sample = text;
+                 return ParseSampleInterval(text).has_value();
+               }},
+              {"--every", "T", "Also take a snapshot this often",
+               "a period of 10ms or more, such as 30s or 5m",
+               [options](const std::string& text) {
+                 options->every = text;
+                 return ParseMillis(text) >= kShortestPeriodMillis ||
+                        ParseSwitch(text) == false;
+               }},
+          },
+      .program = &options->command,
+      .run = [options] { return Run(*options); }};
 }
 
 }  // namespace heldmem::reports

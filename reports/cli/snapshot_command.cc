@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <memory>
 #include <string>
 
 #include "reports/cli/commands.h"
@@ -9,8 +10,14 @@
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
+namespace {
 
-int SnapshotCommand(const SnapshotOptions& options) {
+struct SnapshotOptions {
+  pid_t pid = 0;
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+
+int TakeSnapshot(const SnapshotOptions& options) {
   const std::string path =
       RequestSnapshotFile(Target(options.pid), options.timeout_millis);
   Output output(STDOUT_FILENO);
@@ -18,6 +25,19 @@ int SnapshotCommand(const SnapshotOptions& options) {
   output.Write((output.IsTerminal() ? Printable(path) : path) + "\n");
   output.Finish();
   return 0;
+}
+
+}  // namespace
+
+Command SnapshotCommand() {
+  const auto options = std::make_shared<SnapshotOptions>();
+  return {.name = "snapshot",
+          .summary = "Have a process write a snapshot, and print its path",
+          .usage = "[OPTIONS] PID",
+          .examples = {"cp \"$(heldmem snapshot 4242)\" before.pb.gz"},
+          .options = {PidArgument(options->pid),
+                      TimeoutOption(options->timeout_millis)},
+          .run = [options] { return TakeSnapshot(*options); }};
 }
 
 }  // namespace heldmem::reports

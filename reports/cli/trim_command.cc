@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <memory>
 #include <string>
 
 #include "reports/cli/commands.h"
@@ -9,8 +10,15 @@
 #include "reports/render/trim.h"
 
 namespace heldmem::reports {
+namespace {
 
-int TrimCommand(const TrimOptions& options) {
+struct TrimOptions {
+  pid_t pid = 0;
+  Format format = Format::kText;
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+
+int TrimProcess(const TrimOptions& options) {
   const auto [before, after] =
       RequestTrim(Target(options.pid), options.timeout_millis);
   Output output(STDOUT_FILENO);
@@ -18,6 +26,21 @@ int TrimCommand(const TrimOptions& options) {
                                                : TrimText(before, after));
   output.Finish();
   return 0;
+}
+
+}  // namespace
+
+Command TrimCommand() {
+  const auto options = std::make_shared<TrimOptions>();
+  return {
+      .name = "trim",
+      .summary = "Have a process's allocator give its free memory back",
+      .usage = "[OPTIONS] PID",
+      .examples = {"heldmem trim 4242"},
+      .options = {PidArgument(options->pid),
+                  FormatOption({Format::kText, Format::kJson}, options->format),
+                  TimeoutOption(options->timeout_millis)},
+      .run = [options] { return TrimProcess(*options); }};
 }
 
 }  // namespace heldmem::reports

@@ -2,7 +2,7 @@ load("//tests:defs.bzl", "test_library", "test_program")
 
 package(
     default_testonly = True,
-    default_visibility = ["//tests:__pkg__"],
+    default_visibility = ["//tests:__subpackages__"],
 )
 
 genrule(

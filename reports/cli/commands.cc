@@ -1,0 +1,14 @@
+#include "reports/cli/commands.h"
+
+#include "reports/compare/command.h"
+#include "reports/serve/command.h"
+#include "reports/top/command.h"
+
+namespace heldmem::reports {
+
+std::vector<Command> AllCommands() {
+  return {RunCommand(),  EnvCommand(),     SnapshotCommand(), ReportCommand(),
+          TrimCommand(), CompareCommand(), TopCommand(),      ServeCommand()};
+}
+
+}  // namespace heldmem::reports
