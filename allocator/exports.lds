@@ -15,7 +15,9 @@
 
     execve; execveat; fexecve; execv; execvp; execvpe; execl; execle; execlp;
     posix_spawn; posix_spawnp; system; popen;
-    unshare; setns; dlclose; dlsym;
+    pthread_create; unshare; setns; prctl; syscall;
+    setuid; setgid; seteuid; setegid; setreuid; setregid; setresuid; setresgid; setgroups;
+    dlclose; dlsym;
   local:
     *;
 };

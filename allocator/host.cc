@@ -43,7 +43,8 @@ Settings RememberHost() {
   while (folder.size() > 1 && folder.ends_with('/')) folder.remove_suffix(1);
   MakeAbsolute(folder, &host.folder);
   for (char** entry = launch.environment; *entry != nullptr; ++entry) {
-    if ((**entry == 'M' || **entry == 'G') && IsAllocatorSetting(*entry)) {
+    if ((**entry == 'M' || **entry == 'G' || **entry == 'H') &&
+        IsAllocatorSetting(*entry)) {
       host.allocator_settings.Append(*entry, '\0');
     }
   }

@@ -25,6 +25,7 @@ bool Assign(std::optional<T> value, T& field) {
   return value.has_value();
 }
 
+template <uint64_t Settings::* kField>
 bool ApplyPeriod(std::string_view value, Settings& settings) {
   const std::optional<uint64_t> millis =
       ParseSwitch(value) == false ? 0 : ParseMillis(value);
@@ -33,8 +34,19 @@ bool ApplyPeriod(std::string_view value, Settings& settings) {
       millis == 0 && value.find_first_of("123456789") == value.npos;
   return (never || (millis >= kShortestPeriodMillis &&
                     millis <= kLongestPeriodMillis)) &&
-         Assign(millis, settings.every_millis);
+         Assign(millis, settings.*kField);
 }
+
+bool ApplyLimit(std::string_view value, Settings& settings) {
+  if (Assign(ParseSwitch(value), settings.watch_limit)) return true;
+  // Anything less is a size without its unit.
+  constexpr uint64_t kLeast = uint64_t{1} << 20;
+  const std::optional<uint64_t> bytes = ParseSize(value);
+  return bytes >= kLeast && Assign(bytes, settings.limit_bytes);
+}
+
+constexpr std::string_view kPeriod =
+    "a period of 10ms or more, such as 30s or 5m, or off";
 
 constexpr Variable kVariables[] = {
     {"HELDMEM_AT_EXIT", "1 or 0",
@@ -46,8 +58,7 @@ constexpr Variable kVariables[] = {
        if (value.size() <= kLongestFolder) settings.folder = value;
        return value.size() <= kLongestFolder;
      }},
-    {"HELDMEM_EVERY", "a period of 10ms or more, such as 30s or 5m, or off",
-     ApplyPeriod},
+    {"HELDMEM_EVERY", kPeriod, ApplyPeriod<&Settings::every_millis>},
     {"HELDMEM_JVM", "on or off",
      [](std::string_view value, Settings& settings) {
        return Assign(ParseSwitch(value), settings.java_frames);
@@ -56,6 +67,7 @@ constexpr Variable kVariables[] = {
      [](std::string_view value, Settings& settings) {
        return Assign(ParseSize(value), settings.keep_bytes);
      }},
+    {"HELDMEM_LIMIT", "a size of 1M or more, such as 2G, or off", ApplyLimit},
     {"HELDMEM_ONLY", "program names",
      [](std::string_view value, Settings& settings) {
        settings.only = value;
@@ -63,7 +75,10 @@ constexpr Variable kVariables[] = {
      }},
     {"HELDMEM_SAMPLE", "a size from 1 to 1T, such as 512K, or all",
      [](std::string_view value, Settings& settings) {
-       return Assign(ParseSampleInterval(value), settings.sample_interval);
+       const bool good =
+           Assign(ParseSampleInterval(value), settings.sample_interval);
+       settings.sample_interval_is_chosen |= good;
+       return good;
      }},
     {"HELDMEM_SEED", "a whole number",
      [](std::string_view value, Settings& settings) {
@@ -75,6 +90,7 @@ constexpr Variable kVariables[] = {
      [](std::string_view value, Settings& settings) {
        return Assign(ParseSignal(value), settings.signal);
      }},
+    {"HELDMEM_TRIM_EVERY", kPeriod, ApplyPeriod<&Settings::trim_every_millis>},
 };
 
 [[gnu::noinline]] void Complain(void (*complain)(std::string_view),
@@ -136,11 +152,12 @@ bool ListNames(std::string_view only, std::string_view program) {
 
 bool IsAllocatorSetting(std::string_view entry) {
   static constexpr std::string_view kNames[] = {
-      "GLIBC_TUNABLES",    "MALLOC_ARENA_MAX",
-      "MALLOC_ARENA_TEST", "MALLOC_CHECK_",
-      "MALLOC_CONF",       "MALLOC_MMAP_MAX_",
-      "MALLOC_PERTURB_",   "MALLOC_MMAP_THRESHOLD_",
-      "MALLOC_TOP_PAD_",   "MALLOC_TRIM_THRESHOLD_",
+      "GLIBC_TUNABLES",     "MALLOC_ARENA_MAX",
+      "MALLOC_ARENA_TEST",  "MALLOC_CHECK_",
+      "MALLOC_CONF",        "MALLOC_MMAP_MAX_",
+      "MALLOC_PERTURB_",    "MALLOC_MMAP_THRESHOLD_",
+      "MALLOC_TOP_PAD_",    "MALLOC_TRIM_THRESHOLD_",
+      "HELDMEM_TRIM_EVERY",
   };
   const std::string_view name = TakeField(entry, "=");
   return name.starts_with("MIMALLOC_") ||

@@ -18,9 +18,13 @@ inline constexpr uint64_t kDefaultSampleInterval = uint64_t{512} << 10;
 struct Settings {
   // Mean bytes between samples; 0 records every block.
   uint64_t sample_interval = kDefaultSampleInterval;
+  bool sample_interval_is_chosen = false;
   std::optional<uint64_t> seed;
-  int signal = SIGUSR2;       // 0 for none.
-  uint64_t every_millis = 0;  // 0 for never.
+  int signal = SIGUSR2;            // 0 for none.
+  uint64_t every_millis = 0;       // 0 for never.
+  uint64_t trim_every_millis = 0;  // Likewise.
+  bool watch_limit = true;
+  uint64_t limit_bytes = 0;  // 0 for the cgroup's.
   bool at_exit = false;
   bool java_frames = true;
   uint64_t keep_bytes = uint64_t{256} << 20;

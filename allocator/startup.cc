@@ -10,6 +10,7 @@
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
@@ -40,10 +41,14 @@ uint64_t Seed() {
   ConfigureSampler(
       profiling ? std::optional(settings.sample_interval) : std::nullopt,
       Seed());
-  if (profiling) StartTracking(settings.sample_interval);
+  if (profiling) {
+    StartTracking(settings.sample_interval,
+                  /*may_thin=*/!settings.sample_interval_is_chosen);
+  }
   // A backend may call these as it starts.
   BindMappingFunctions();
   BindLoaderFunctions();
+  BindThreadFunctions();
   ChooseBackend(settings.preload, profiling);
   BindLibcAliases();
   BindOperators();
@@ -55,7 +60,7 @@ uint64_t Seed() {
 void AfterForkInChild() {
   ReseedSampler(Seed() + ForkEpoch());
   NoteProcessStart();
-  RestartPeriodicSnapshotsInChild();
+  RestartPeriodicWorkInChild();
 }
 
 void AtExit(void* /*unused*/) {
@@ -82,7 +87,8 @@ void AtExit(void* /*unused*/) {
     abi::__cxa_atexit(AtExit, nullptr, nullptr);
     ShareSignal(ThisHost().settings.signal);
     CatchRequestSignal();
-    StartPeriodicSnapshots();
+    StartPeriodicWork();
+    StartLimitWatch();
   }
   errno = saved_errno;
 }

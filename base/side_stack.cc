@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/syscall.h"
 
@@ -81,6 +82,14 @@ bool StartBareThread(std::span<char> stack, void (*function)(),
   char* block = AlignDown(stack.data() + stack.size() - kControlBlockSize);
   *reinterpret_cast<char**>(block) = block;
   return heldmem_clone(kFlags, block, id, id, block, function) > 0;
+}
+
+void DetachDescriptors(bool keep_stderr) {
+  constexpr int kCloseRange = 436;
+  constexpr int kUnshareFirst = 2;
+  if (Syscall(kCloseRange, STDERR_FILENO + 1, ~0U, kUnshareFirst) == 0) {
+    Syscall(kCloseRange, 0, keep_stderr ? STDOUT_FILENO : STDERR_FILENO, 0);
+  }
 }
 
 void AwaitRemoval(int id) {

@@ -30,6 +30,10 @@ void CallOnStack(std::span<char> stack, Function function) {
 bool StartBareThread(std::span<char> stack, void (*function)(),
                      std::atomic<uint32_t>* id);
 
+// Gives a bare thread a descriptor table of its own, so that the program cannot
+// close or reuse what it opens. Does nothing before Linux 5.9.
+void DetachDescriptors(bool keep_stderr);
+
 // The kernel counts a thread for a moment after it has been seen to end. Waits
 // for that moment to pass. An `id` of 0 is no thread.
 void AwaitRemoval(int id);

@@ -1,6 +1,9 @@
 // Names generated code from a perf map: a file of "START SIZE NAME" lines, in
 // hex, that a runtime appends to as it generates code.
 
+#ifndef HELDMEM_UNWIND_PERF_MAP_H_
+#define HELDMEM_UNWIND_PERF_MAP_H_
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,9 +12,6 @@
 #include "base/file.h"
 #include "unwind/elf_symbols.h"
 #include "unwind/frame_names.h"
-
-#ifndef HELDMEM_UNWIND_PERF_MAP_H_
-#define HELDMEM_UNWIND_PERF_MAP_H_
 
 namespace heldmem {
 

@@ -29,6 +29,14 @@ class StackReader {
     return true;
   }
 
+  // Likewise, but fails rather than probe.
+  [[gnu::no_sanitize("address", "thread")]] bool ReadOwn(
+      uintptr_t address, uintptr_t* value) const {
+    if (address % 8 != 0 || address - own_start_ >= own_size_) return false;
+    *value = *reinterpret_cast<const uintptr_t*>(address);
+    return true;
+  }
+
  private:
   bool Probe(uintptr_t address) {
     if (PageStart(address) == probed_page_) return true;

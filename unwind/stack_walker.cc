@@ -65,12 +65,10 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
   return stack.Read(cfa - 8, &now.pc);
 }
 
-}  // namespace
-
-[[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
-                                   GeneratedFrame* stop) {
+// The registers of the function that this is inlined in. They refer to `saved`.
+[[gnu::always_inline]] inline Registers CaptureRegisters(
+    uintptr_t (&saved)[2]) {
   Registers now = {};
-  uintptr_t saved[2];
   asm volatile(
       "mov %%rbp, 0(%2)\n"
       "mov %%rbx, 8(%2)\n"
@@ -82,7 +80,37 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
   now.rbp_at = reinterpret_cast<uintptr_t>(&saved[0]);
   now.rbx_at = reinterpret_cast<uintptr_t>(&saved[1]);
   now.interrupted = true;
+  return now;
+}
 
+bool MayBeCode(uintptr_t pc) { return pc >= kPageSize && pc >> 56 == 0; }
+
+}  // namespace
+
+[[gnu::noinline]] size_t FindReturnAddresses(CodeMap& code,
+                                             std::span<uintptr_t> slots) {
+  uintptr_t saved[2];
+  Registers now = CaptureRegisters(saved);
+  StackReader stack(now.sp);
+  size_t count = 0;
+  for (size_t steps = kMaxSkippedFrames;
+       steps > 0 && count < slots.size() && MayBeCode(now.pc); --steps) {
+    const Step step = code.StepAt(now.pc, now.interrupted, /*guessed=*/false);
+    if (step.frame() != kHiddenFrame) slots[count++] = now.sp - 8;
+    // Beyond these, the next return address is not at a fixed distance.
+    if (step.kind() == FrameRule::kGenerated ||
+        step.kind() == FrameRule::kSignal ||
+        step.kind() == FrameRule::kOutermost || !StepOut(step, stack, now)) {
+      break;
+    }
+  }
+  return count;
+}
+
+[[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
+                                   GeneratedFrame* stop) {
+  uintptr_t saved[2];
+  Registers now = CaptureRegisters(saved);
   StackReader stack(now.sp);
   size_t depth = 0;
   bool guessed = false;
@@ -91,7 +119,7 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
     return depth + 1;
   };
   for (size_t steps = frames.size() + kMaxSkippedFrames; steps > 0; --steps) {
-    if (now.pc < kPageSize || now.pc >> 56 != 0) return end_with(kBrokenFrame);
+    if (!MayBeCode(now.pc)) return end_with(kBrokenFrame);
     const Step step = code.StepAt(now.pc, now.interrupted, guessed);
     guessed = step.kind() == FrameRule::kGenerated;
     if (guessed && stop != nullptr) {

@@ -26,6 +26,10 @@ struct GeneratedFrame {
 size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
                  GeneratedFrame* stop = nullptr);
 
+// Writes where on the stack the innermost frames' return addresses lie, and
+// returns how many.
+size_t FindReturnAddresses(CodeMap& code, std::span<uintptr_t> slots);
+
 }  // namespace heldmem
 
 #endif  // HELDMEM_UNWIND_STACK_WALKER_H_

@@ -4,13 +4,13 @@
 // chunks are, which is what residency, trimming and pinning turn on. The layout
 // is private, so every part of it is found by its contents and checked.
 
+#ifndef HELDMEM_ALLOCATOR_BACKEND_GLIBC_ARENAS_H_
+#define HELDMEM_ALLOCATOR_BACKEND_GLIBC_ARENAS_H_
+
 #include <link.h>
 
 #include "allocator/backend/statistics.h"
 #include "allocator/profile/heap_profile.h"
-
-#ifndef HELDMEM_ALLOCATOR_BACKEND_GLIBC_ARENAS_H_
-#define HELDMEM_ALLOCATOR_BACKEND_GLIBC_ARENAS_H_
 
 namespace heldmem {
 

@@ -1,5 +1,8 @@
 // What an allocator says about itself.
 
+#ifndef HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
+#define HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
+
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -10,9 +13,6 @@
 #include "base/sparse_array.h"
 #include "base/syscall.h"
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
-#define HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
 
 namespace heldmem {
 

@@ -13,6 +13,7 @@ void BindSignalFunctions();
 void BindProcessFunctions();
 void BindLoaderFunctions();
 void BindMappingFunctions();
+void BindThreadFunctions();
 
 }  // namespace heldmem
 

@@ -11,6 +11,7 @@
 #include "allocator/entry/export.h"
 #include "allocator/host.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/trigger/limit_watch.h"
 #include "base/syscall.h"
 #include "unwind/loaded_object.h"
 
@@ -48,11 +49,14 @@ AddressRange PagesAt(const void* address, size_t size) {
   return {start, start + RoundUpToPage(size)};
 }
 
-void Record(AddressRange range, const void* caller, bool replaces = false) {
+// `growth` is how much more memory the program can now use.
+void Record(AddressRange range, const void* caller, uint64_t growth,
+            bool replaces = false) {
   if (IsBackend(caller)) {
     heap_profile.RecordMapping(range, std::nullopt, replaces);
   } else {
     RecordMapping(range, replaces);
+    if (growth > 0) NoteGrowthOutsideMalloc(growth);
   }
 }
 
@@ -63,7 +67,7 @@ void Record(AddressRange range, const void* caller, bool replaces = false) {
   void* mapped = next.mmap(address, size, protection, flags, file, offset);
   if (profiling && mapped != MAP_FAILED) {
     Record(PagesAt(mapped, size), __builtin_return_address(0),
-           (flags & MAP_FIXED) != 0);
+           (protection & PROT_WRITE) != 0 ? size : 0, (flags & MAP_FIXED) != 0);
   }
   return mapped;
 }
@@ -72,7 +76,7 @@ void Record(AddressRange range, const void* caller, bool replaces = false) {
 void NoteBreak(const void* before, const void* caller) {
   const uintptr_t from = RoundUpToPage(reinterpret_cast<uintptr_t>(before));
   const uintptr_t to = RoundUpToPage(reinterpret_cast<uintptr_t>(next.sbrk(0)));
-  if (to > from) Record({from, to}, caller);
+  if (to > from) Record({from, to}, caller, to - from);
   if (to < from) heap_profile.ForgetMapping({to, from});
 }
 
@@ -121,7 +125,10 @@ HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
   const AddressRange kept = moved != MAP_FAILED ? PagesAt(moved, new_size)
                             : errno != EFAULT   ? old
                                                 : AddressRange{};
-  if (!kept.empty()) Record(kept, __builtin_return_address(0));
+  if (!kept.empty()) {
+    Record(kept, __builtin_return_address(0),
+           kept.size() - std::min(kept.size(), old.size()));
+  }
   return moved;
 }
 

@@ -1,9 +1,8 @@
-// Calls that replace the program, start another, or need it to be
-// single-threaded. Each is passed on unchanged, with our traces out of its way.
+// Calls that replace the program or start another. Each is passed on unchanged,
+// with our traces out of its way.
 
 #include <alloca.h>
 #include <errno.h>
-#include <sched.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,11 +16,9 @@
 #include "allocator/entry/export.h"
 #include "allocator/host.h"
 #include "allocator/trigger/dispatcher.h"
-#include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
 #include "base/fork.h"
-#include "base/signal_block.h"
 #include "unwind/loaded_object.h"
 
 namespace heldmem {
@@ -43,8 +40,6 @@ struct {
   SpawnFunction* posix_spawnp;
   int (*system)(const char*);
   FILE* (*popen)(const char*, const char*);
-  int (*unshare)(int);
-  int (*setns)(int, int);
 } next;
 
 template <typename Function, typename... Args>
@@ -85,15 +80,6 @@ int WithArgumentList(const char* first, va_list rest, Function exec) {
   return exec(list, rest);
 }
 
-template <typename Function, typename... Args>
-int CallAlone(Function* const& function, Args... args) {
-  Bootstrap();
-  if (!ThisHost().profiling) return function(args...);
-  const SignalBlock block;
-  const NoThreadOfOurs alone;
-  return function(args...);
-}
-
 // glibc before 2.34 has no wrapper.
 int RawExecveat(int folder, const char* path, Strings arguments,
                 Strings environment, int flags) {
@@ -116,8 +102,6 @@ void BindProcessFunctions() {
   BindToNext("posix_spawnp", next.posix_spawnp);
   BindToNext("system", next.system);
   BindToNext("popen", next.popen);
-  BindToNext("unshare", next.unshare);
-  BindToNext("setns", next.setns);
 }
 
 extern "C" {
@@ -203,14 +187,6 @@ HELDMEM_EXPORT int system(const char* command) {
 
 HELDMEM_EXPORT FILE* popen(const char* command, const char* mode) {
   return Spawn(next.popen, command, mode);
-}
-
-HELDMEM_EXPORT int unshare(int flags) noexcept {
-  return CallAlone(next.unshare, flags);
-}
-
-HELDMEM_EXPORT int setns(int file, int type) noexcept {
-  return CallAlone(next.setns, file, type);
 }
 
 }  // extern "C"

@@ -6,11 +6,13 @@ in_process_library(
     name = "kernel",
     srcs = [
         "cgroup.cc",
+        "pressure.cc",
         "regions.cc",
         "residency.cc",
     ],
     hdrs = [
         "cgroup.h",
+        "pressure.h",
         "regions.h",
         "residency.h",
     ],

@@ -13,12 +13,6 @@ using CgroupPath = Text<1024>;
 // Version 1 writes "no limit" as a number near 2^63.
 constexpr uint64_t kNoLimit = uint64_t{1} << 62;
 
-struct Place {
-  uint32_t version = 0;
-  CgroupPath folder;
-  size_t mount_length = 0;
-};
-
 bool HasWord(std::string_view list, std::string_view word) {
   while (!list.empty()) {
     if (TakeField(list, ",") == word) return true;
@@ -44,48 +38,6 @@ File OpenIn(std::string_view folder, std::string_view name) {
   return File::Open(Text<1100>(folder, '/', name).c_str());
 }
 
-std::optional<Place> FindPlace(std::string_view proc) {
-  Place place;
-  CgroupPath group;
-  // Where both versions are mounted, a version 1 line for memory wins.
-  ForEachLine(OpenIn(proc, "cgroup"), [&](std::string_view line) {
-    TakeField(line, ":");
-    const std::string_view controllers = TakeField(line, ":");
-    if (HasWord(controllers, "memory") ||
-        (controllers.empty() && place.version == 0)) {
-      place.version = controllers.empty() ? 2 : 1;
-      group = CgroupPath(line);
-    }
-  });
-  if (place.version == 0) return std::nullopt;
-
-  ForEachLine(OpenIn(proc, "mountinfo"), [&](std::string_view line) {
-    for (int field = 0; field < 3; ++field) TakeField(line, " ");
-    const std::string_view raw_root = TakeField(line, " ");
-    const std::string_view raw_mount = TakeField(line, " ");
-    while (!line.empty() && TakeField(line, " ") != "-") {
-    }
-    const std::string_view type = TakeField(line, " ");
-    TakeField(line, " ");
-    if (place.version == 1 ? type != "cgroup" || !HasWord(line, "memory")
-                           : type != "cgroup2")
-      return;
-
-    // Without a cgroup namespace, a container's mount starts partway down the
-    // path.
-    const CgroupPath root = Unescape(raw_root == "/" ? "" : raw_root);
-    std::string_view below = group.view();
-    if (!below.starts_with(root.view())) return;
-    below.remove_prefix(root.view().size());
-    if ((!below.empty() && below[0] != '/') || below.starts_with("/..")) return;
-    place.folder = Unescape(raw_mount);
-    place.mount_length = place.folder.view().size();
-    place.folder.Append(below == "/" ? "" : below);
-  });
-  if (place.folder.empty()) return std::nullopt;
-  return place;
-}
-
 std::optional<uint64_t> ReadNumber(std::string_view folder,
                                    std::string_view name) {
   char buffer[32];
@@ -96,7 +48,7 @@ std::optional<uint64_t> ReadNumber(std::string_view folder,
 
 void ReadBreakdown(std::string_view folder, CgroupFigures& figures) {
   const bool first = figures.version == 1;
-  uint64_t files = 0;
+  uint64_t files = 0, reclaimable_kernel = 0, sockets = 0;
   std::optional<uint64_t> kernel_parts;
   ForEachLine(OpenIn(folder, "memory.stat"), [&](std::string_view line) {
     const std::string_view key = TakeField(line, " ");
@@ -105,6 +57,8 @@ void ReadBreakdown(std::string_view folder, CgroupFigures& figures) {
     if (key == (first ? "total_cache" : "file")) files = value;
     if (key == (first ? "total_shmem" : "shmem")) figures.tmpfs = value;
     if (key == "kernel") figures.kernel = value;
+    if (key == "slab_reclaimable") reclaimable_kernel = value;
+    if (key == "sock") sockets = value;
     // Before Linux 5.18 there are only the parts.
     if (key == "slab" || key == "kernel_stack" || key == "pagetables" ||
         key == "percpu") {
@@ -121,18 +75,67 @@ void ReadBreakdown(std::string_view folder, CgroupFigures& figures) {
     figures.kernel =
         first ? ReadNumber(folder, "memory.kmem.usage_in_bytes") : kernel_parts;
   }
+  const uint64_t kernel = first ? 0 : figures.kernel.value_or(0);
+  figures.unreclaimable = figures.anonymous + figures.tmpfs + sockets + kernel -
+                          std::min(kernel, reclaimable_kernel);
 }
 
 }  // namespace
 
-std::optional<CgroupFigures> ReadCgroup(std::string_view proc) {
-  const std::optional<Place> place = FindPlace(proc);
-  if (!place) return std::nullopt;
-  CgroupFigures figures;
-  figures.version = place->version;
-  const bool first = place->version == 1;
+void CgroupReader::Locate(std::string_view proc) {
+  uint32_t version = 0;
+  CgroupPath group;
+  // Where both versions are mounted, a version 1 line for memory wins.
+  ForEachLine(OpenIn(proc, "cgroup"), [&](std::string_view line) {
+    TakeField(line, ":");
+    const std::string_view controllers = TakeField(line, ":");
+    if (HasWord(controllers, "memory") ||
+        (controllers.empty() && version == 0)) {
+      version = controllers.empty() ? 2 : 1;
+      group = CgroupPath(line);
+    }
+  });
+  if (version == version_ && group.view() == group_.view()) return;
+  version_ = version;
+  group_ = group;
+  folder_.Truncate(0);
+  if (version != 0) FindFolder(proc);
+}
 
-  std::string_view binding = place->folder.view();
+void CgroupReader::FindFolder(std::string_view proc) {
+  ForEachLine(OpenIn(proc, "mountinfo"), [&](std::string_view line) {
+    for (int field = 0; field < 3; ++field) TakeField(line, " ");
+    const std::string_view raw_root = TakeField(line, " ");
+    const std::string_view raw_mount = TakeField(line, " ");
+    while (!line.empty() && TakeField(line, " ") != "-") {
+    }
+    const std::string_view type = TakeField(line, " ");
+    TakeField(line, " ");
+    if (version_ == 1 ? type != "cgroup" || !HasWord(line, "memory")
+                      : type != "cgroup2")
+      return;
+
+    // Without a cgroup namespace, a container's mount starts partway down the
+    // path.
+    const CgroupPath root = Unescape(raw_root == "/" ? "" : raw_root);
+    std::string_view below = group_.view();
+    if (!below.starts_with(root.view())) return;
+    below.remove_prefix(root.view().size());
+    if ((!below.empty() && below[0] != '/') || below.starts_with("/..")) return;
+    folder_ = Unescape(raw_mount);
+    mount_length_ = folder_.view().size();
+    folder_.Append(below == "/" ? "" : below);
+  });
+}
+
+std::optional<CgroupFigures> CgroupReader::Read(std::string_view proc) {
+  Locate(proc);
+  if (folder_.empty()) return std::nullopt;
+  CgroupFigures figures;
+  figures.version = version_;
+  const bool first = version_ == 1;
+
+  std::string_view binding = folder_.view();
   for (std::string_view folder = binding;;
        folder = Prefix(folder, folder.rfind('/'))) {
     const std::optional<uint64_t> limit =
@@ -141,7 +144,7 @@ std::optional<CgroupFigures> ReadCgroup(std::string_view proc) {
       figures.limit = limit;
       binding = folder;
     }
-    if (folder.size() <= place->mount_length) break;
+    if (folder.size() <= mount_length_) break;
   }
   const std::optional<uint64_t> usage =
       ReadNumber(binding, first ? "memory.usage_in_bytes" : "memory.current");

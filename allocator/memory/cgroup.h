@@ -1,13 +1,13 @@
 // The memory cgroup, in either version.
 
+#ifndef HELDMEM_ALLOCATOR_MEMORY_CGROUP_H_
+#define HELDMEM_ALLOCATOR_MEMORY_CGROUP_H_
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_MEMORY_CGROUP_H_
-#define HELDMEM_ALLOCATOR_MEMORY_CGROUP_H_
 
 namespace heldmem {
 
@@ -20,12 +20,31 @@ struct CgroupFigures {
   uint64_t page_cache = 0;
   uint64_t tmpfs = 0;
   std::optional<uint64_t> kernel;
+  // Version 1 does not say how much of the kernel's part could be reclaimed, so
+  // there this leaves all of it out.
+  uint64_t unreclaimable = 0;
 };
 
-// Reads the cgroup with the lowest limit among the process's own and the
-// ancestors that it can see. `proc` is its folder in /proc. Needs about 32 KiB
-// of stack.
-std::optional<CgroupFigures> ReadCgroup(std::string_view proc);
+// Finding the cgroup's folder is slow, so this remembers it until the process
+// is moved.
+class CgroupReader {
+ public:
+  // Reads the cgroup with the lowest limit among the process's own and the
+  // ancestors that it can see. `proc` is its folder in /proc. Needs about 32
+  // KiB of stack.
+  std::optional<CgroupFigures> Read(std::string_view proc);
+
+ private:
+  using CgroupPath = Text<1024>;
+
+  void Locate(std::string_view proc);
+  void FindFolder(std::string_view proc);
+
+  uint32_t version_ = 0;
+  CgroupPath group_;
+  CgroupPath folder_;  // Empty if it is not mounted.
+  size_t mount_length_ = 0;
+};
 
 }  // namespace heldmem
 

@@ -1,13 +1,13 @@
 // The kernel's list of this process's mappings.
 
+#ifndef HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
+#define HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
+
 #include <cstdint>
 
 #include "base/address_range.h"
 #include "base/file.h"
 #include "base/pages.h"
-
-#ifndef HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
-#define HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
 
 namespace heldmem {
 

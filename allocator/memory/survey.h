@@ -1,5 +1,8 @@
 // Where the process's resident memory is, and which stacks answer for it.
 
+#ifndef HELDMEM_ALLOCATOR_MEMORY_SURVEY_H_
+#define HELDMEM_ALLOCATOR_MEMORY_SURVEY_H_
+
 #include <cstdint>
 #include <optional>
 
@@ -7,9 +10,6 @@
 #include "allocator/profile/heap_profile.h"
 #include "base/pages.h"
 #include "base/text.h"
-
-#ifndef HELDMEM_ALLOCATOR_MEMORY_SURVEY_H_
-#define HELDMEM_ALLOCATOR_MEMORY_SURVEY_H_
 
 namespace heldmem {
 

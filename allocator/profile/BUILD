@@ -12,6 +12,7 @@ in_process_library(
 in_process_library(
     name = "tables",
     srcs = [
+        "buffer_history.cc",
         "growth_map.cc",
         "heap_profile.cc",
         "heap_profile_mappings.cc",
@@ -19,8 +20,10 @@ in_process_library(
         "mapping_table.cc",
         "profile_access.h",
         "stack_table.cc",
+        "thinning.cc",
     ],
     hdrs = [
+        "buffer_history.h",
         "estimate.h",
         "free_filter.h",
         "growth_map.h",
@@ -29,6 +32,7 @@ in_process_library(
         "mapping_table.h",
         "record_table.h",
         "stack_table.h",
+        "thinning.h",
     ],
     deps = [
         "//base",

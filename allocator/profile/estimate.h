@@ -26,6 +26,16 @@ struct Estimate {
     observed += other.observed;
     return *this;
   }
+
+  // Rounding leaves nothing behind when the last sample goes.
+  Estimate& operator-=(const Estimate& other) {
+    bytes -= other.bytes;
+    objects -= other.objects;
+    variance = variance > other.variance ? variance - other.variance : 0;
+    observed -= other.observed;
+    if (objects < 0.5 || bytes < 0) *this = {};
+    return *this;
+  }
 };
 
 }  // namespace heldmem

@@ -7,7 +7,26 @@
 
 namespace heldmem {
 
+namespace {
+
 using State = LiveBlock::State;
+
+// A thinned sample counts towards the peak without its extra weight: each would
+// otherwise be a peak in itself.
+Estimate WeightForPeak(const LiveBlock& block) {
+  return Estimate::OfSample(
+      block.size, block.scale / static_cast<float>(1 << block.thinning));
+}
+
+BufferHistories::Block AsBuffer(const LiveBlock& block) {
+  return {block.address, block.size, block.born_millis};
+}
+
+bool IsLargeBuffer(const LiveBlock& block) {
+  return block.size >= BufferHistories::kSmallestBuffer;
+}
+
+}  // namespace
 
 void HeapProfile::Configure(uint64_t interval) {
   constexpr uint64_t kKiB = 1024;
@@ -29,19 +48,56 @@ void HeapProfile::Configure(uint64_t interval) {
     if (replaces != kNoRecord) ++lost_frees_;
     return CountLoss(sample.size, sample.scale);
   }
-  Remove(replaces);
+  const LiveBlock old = replaces != kNoRecord ? live_[replaces] : LiveBlock{};
   // A block that is recorded here already was freed behind our back.
   Remove(live_.Find(sample.address, State::kSampled));
+  if (replaces != kNoRecord) {
+    histories_.PassOn(AsBuffer(old),
+                      {sample.address, sample.size, sample.now_millis});
+    Remove(replaces, /*keep_history=*/true);
+  }
 
   const RecordId stack = stacks_.AddSample(
       sample.frames, hash, Estimate::OfSample(sample.size, sample.scale));
-  if (stack == kNoRecord) return CountLoss(sample.size, sample.scale);
   const RecordId id =
-      live_.Add({sample.address, sample.size, sample.now_millis, sample.scale,
-                 stack, kNoRecord, State::kSampled});
-  if (id != kNoRecord) return NoteGrowth(id, sample);
-  stacks_.Release(stack);
-  CountLoss(sample.size, sample.scale);
+      stack == kNoRecord
+          ? kNoRecord
+          : live_.Add({sample.address, sample.size, sample.now_millis,
+                       sample.scale, stack, kNoRecord, State::kSampled,
+                       sample.thinning});
+  if (id == kNoRecord) {
+    ReleaseStack(stack);
+    histories_.Forget(sample.address);
+    return CountLoss(sample.size, sample.scale);
+  }
+  stacks_.NoteBlock(stack, id, sample.thinning);
+  Hold(live_[id]);
+  NoteGrowth(id, sample);
+}
+
+[[gnu::noinline]] void HeapProfile::Hold(const LiveBlock& block) {
+  stacks_.Hold(block.stack, WeightForPeak(block), block.born_millis);
+  NoteFootprint();
+}
+
+void HeapProfile::NoteFootprint() {
+  constexpr double kHeaderBytes = 24;  // With the rounding of a tiny block.
+  const Estimate& held = stacks_.held();
+  footprint_.store(
+      static_cast<int64_t>(held.bytes + kHeaderBytes * held.objects),
+      std::memory_order_relaxed);
+}
+
+// Containers grow by allocating, copying and freeing. That is taken to have
+// happened if the one other block of this stack is newer and larger.
+void HeapProfile::PassOnHistory(const LiveBlock& freed) {
+  const Stack& stack = stacks_[freed.stack];
+  if (stack.live_samples != 2 || stack.newest_block == kNoRecord) return;
+  const LiveBlock& newest = live_[stack.newest_block];
+  if (newest.state == State::kSampled && newest.stack == freed.stack &&
+      newest.size > freed.size && histories_.Find(newest.address) == nullptr) {
+    histories_.PassOn(AsBuffer(freed), AsBuffer(newest));
+  }
 }
 
 [[gnu::noinline]] void HeapProfile::CountLoss(uint64_t size, float scale) {
@@ -55,7 +111,9 @@ bool HeapProfile::Forget(uintptr_t address) {
     Defer(address);
     return false;
   }
-  Remove(live_.Find(address, State::kSampled));
+  const RecordId id = live_.Find(address, State::kSampled);
+  if (id != kNoRecord && IsLargeBuffer(live_[id])) PassOnHistory(live_[id]);
+  Remove(id);
   const RecordId watch = live_.Find(address, State::kWatched);
   Remove(watch);
   return watch != kNoRecord;
@@ -91,10 +149,15 @@ bool HeapProfile::Watch(uintptr_t address) {
                                State::kWatched}) != kNoRecord);
 }
 
-void HeapProfile::Remove(RecordId id) {
+[[gnu::noinline]] void HeapProfile::Remove(RecordId id, bool keep_history) {
   if (id == kNoRecord) return;
   if (id == newest_.id) newest_ = {};
-  if (live_[id].held()) stacks_.Release(live_[id].stack);
+  if (const LiveBlock& block = live_[id]; block.held()) {
+    if (IsLargeBuffer(block) && !keep_history) histories_.Forget(block.address);
+    stacks_.Drop(block.stack, WeightForPeak(block));
+    stacks_.Release(block.stack);
+    NoteFootprint();
+  }
   live_.ChangeState(id, State::kVacant);
 }
 
@@ -120,8 +183,11 @@ void HeapProfile::Repair() {
   live_.Repair();
   stacks_.Repair();
   for (RecordId id = 1; id < live_.end(); ++id) {
-    if (live_[id].held()) stacks_.Retain(live_[id].stack);
+    if (!live_[id].held()) continue;
+    stacks_.Retain(live_[id].stack);
+    Hold(live_[id]);
   }
+  histories_.Clear();
   RepairMappings();
   any_deferred_ = true;
 }
@@ -131,7 +197,8 @@ std::optional<HeapProfile::Extent> HeapProfile::Pin() {
   if (!access) return std::nullopt;
   pinned_epoch_ = ForkEpoch();
   ChargeSurvivor();
-  return Extent{live_.end(), stacks_.end(), stacks_.folded(), mappings_.size()};
+  return Extent{live_.end(),      stacks_.end(), stacks_.folded(),
+                mappings_.size(), footprint(),   stacks_.peak_millis()};
 }
 
 void HeapProfile::Unpin() {
@@ -148,8 +215,20 @@ bool HeapProfile::CopyBlocks(RecordId first, std::span<LiveBlock> to) {
 bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
   const Access access(*this);
   if (!access) return false;
-  for (Stack& stack : to) stack = stacks_[first++];
+  for (Stack& stack : to) {
+    stack = stacks_[first++];
+    stack.peak = stacks_.PeakOf(stack);
+  }
   return true;
+}
+
+bool HeapProfile::CopyHistory(const LiveBlock& block, BufferHistory* to) {
+  if (!IsLargeBuffer(block)) return false;
+  const Access access(*this);
+  const BufferHistory* found =
+      access ? histories_.Find(block.address) : nullptr;
+  if (found != nullptr) *to = *found;
+  return found != nullptr;
 }
 
 HeapProfile::Losses HeapProfile::losses() const {

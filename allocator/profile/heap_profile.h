@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "allocator/profile/buffer_history.h"
 #include "allocator/profile/growth_map.h"
 #include "allocator/profile/live_table.h"
 #include "allocator/profile/mapping_table.h"
@@ -38,6 +39,7 @@ class HeapProfile {
     uint64_t now_millis;
     std::span<const FrameId> frames;
     HeapPlace heap = {};
+    uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
   };
 
   struct Losses {
@@ -52,6 +54,8 @@ class HeapProfile {
     RecordId stacks_end;
     uint64_t folded_stacks;
     uint32_t mappings;
+    uint64_t footprint;
+    uint64_t peak_millis;
   };
 
   // Sizes the tables' budgets for a mean of `interval` bytes between samples.
@@ -85,6 +89,11 @@ class HeapProfile {
   // The backend has given these pages back, and kept their addresses.
   void NoteReturned(AddressRange range);
 
+  // About what the held blocks take, with the allocator's headers.
+  uint64_t footprint() const {
+    return footprint_.load(std::memory_order_relaxed);
+  }
+
   bool InterruptedOnThisThread() const { return lock_.HeldByThisThread(); }
 
   // For one reader at a time. The lock is held for one call only, so a reader
@@ -94,7 +103,10 @@ class HeapProfile {
   std::optional<Extent> Pin();
   void Unpin();
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);
+  // Each copy's `peak` is up to date.
   bool CopyStacks(RecordId first, std::span<Stack> to);
+  // False also if `block` has no history.
+  bool CopyHistory(const LiveBlock& block, BufferHistory* to);
   // Those that end after `address`, in order, as many as fit.
   std::span<DirectMapping> CopyMappings(uintptr_t address,
                                         std::span<DirectMapping> to);
@@ -127,7 +139,10 @@ class HeapProfile {
   void Repair();
   void Defer(uintptr_t address);
   void ForgetDeferred();
-  void Remove(RecordId id);
+  void Remove(RecordId id, bool keep_history = false);
+  void Hold(const LiveBlock& block);
+  void NoteFootprint();
+  void PassOnHistory(const LiveBlock& freed);
 
   void NoteGrowth(RecordId id, const Sample& sample);
   void ChargeSurvivor();
@@ -142,6 +157,7 @@ class HeapProfile {
   StackTable stacks_;
   MappingTable mappings_;
   GrowthMap growth_;
+  BufferHistories histories_;
   // The latest sample, until it is freed. It is charged with growth only if it
   // lives to see the next: a block that comes and goes at the heap's edge did
   // not grow it.
@@ -158,6 +174,7 @@ class HeapProfile {
   std::atomic<bool> any_deferred_ = false;  // Set after a slot is filled.
 
   // Statistics; they order nothing.
+  std::atomic<uint64_t> footprint_ = 0;
   std::atomic<uint64_t> lost_samples_ = 0;
   std::atomic<uint64_t> lost_bytes_ = 0;
   std::atomic<uint64_t> lost_frees_ = 0;

@@ -25,6 +25,7 @@ struct LiveBlock {
   RecordId stack;
   RecordId next;
   State state;
+  uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
 
   uint64_t hash() const { return FreeFilter::Hash(address); }
   bool vacant() const { return state == State::kVacant; }

@@ -2,6 +2,7 @@
 #define HELDMEM_ALLOCATOR_PROFILE_PROFILE_ACCESS_H_
 
 #include "allocator/profile/heap_profile.h"
+#include "base/float_guard.h"
 #include "base/fork.h"
 #include "base/lock.h"
 
@@ -21,6 +22,7 @@ class HeapProfile::Access {
   explicit operator bool() const { return static_cast<bool>(guard_); }
 
  private:
+  FloatGuard float_guard_;
   LockGuard guard_;
 };
 

@@ -96,6 +96,10 @@ bool TakeSamplePoint(size_t size) {
   return true;
 }
 
+bool WinsToss(int level) {
+  return (NextRandom() & ((uint64_t{1} << level) - 1)) == 0;
+}
+
 [[gnu::noinline]] float SampleScale(size_t size) {
   const uint64_t gap = mean_gap.value_or(0);
   if (size == 0 || size >= 20 * gap) return 1;

@@ -37,6 +37,9 @@ void ConfigureSampler(std::optional<uint64_t> interval, uint64_t seed);
 // Draws the next sample point, and says whether the block is to be recorded.
 bool TakeSamplePoint(size_t size);
 
+// True with probability 2^-level. Only after TakeSamplePoint.
+bool WinsToss(int level);
+
 // Gives a forked child's thread other sample points than its parent's.
 void ReseedSampler(uint64_t seed);
 

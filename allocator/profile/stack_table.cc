@@ -39,6 +39,30 @@ RecordId StackTable::AddSample(std::span<const FrameId> frames, uint64_t hash,
   return id;
 }
 
+void StackTable::KeepPeak(Stack& stack) const {
+  stack.peak = PeakOf(stack);
+  stack.peak_number = peak_number_;
+}
+
+void StackTable::Hold(RecordId id, const Estimate& sample,
+                      uint64_t now_millis) {
+  KeepPeak(stacks_[id]);
+  stacks_[id].held += sample;
+  held_ += sample;
+  // Rounding must not make a peak of the same total.
+  if (held_.bytes >= peak_bytes_ + 1) {
+    peak_bytes_ = held_.bytes;
+    peak_millis_ = now_millis;
+    ++peak_number_;
+  }
+}
+
+void StackTable::Drop(RecordId id, const Estimate& sample) {
+  KeepPeak(stacks_[id]);
+  stacks_[id].held -= sample;
+  held_ -= sample;
+}
+
 void StackTable::Retain(RecordId id) {
   if (stacks_[id].live_samples++ == 0) idle_bytes_ -= IdleCost(stacks_[id]);
 }
@@ -84,7 +108,8 @@ void StackTable::Sweep() {
   for (int i = 0; i < kSweepSteps && idle_bytes_ > idle_budget_; ++i) {
     if (++sweep_position_ >= stacks_.end()) sweep_position_ = 1;
     Stack& stack = stacks_[sweep_position_];
-    if (stack.vacant() || stack.live_samples > 0 || IdleCost(stack) == 0) {
+    if (stack.vacant() || stack.live_samples > 0 || IdleCost(stack) == 0 ||
+        PeakOf(stack).objects > 0) {
       continue;
     }
     if (stack.credit > 1) {
@@ -110,6 +135,7 @@ void StackTable::Fold(RecordId id) {
   OrderStores();
   stacks_[target].allocated += stack.allocated;
   AddGrowth(target, stack.growth_bytes, stack.growth_variance);
+  NoteBlock(target, kNoRecord, stack.most_thinning);
   ++folded_;
   storage->next = spare_frames_[SizeClass(stack.depth)];
   OrderStores();
@@ -120,7 +146,10 @@ void StackTable::Fold(RecordId id) {
 void StackTable::Repair() {
   stacks_.Rebuild();
   idle_bytes_ = 0;
+  held_ = {};
   for (RecordId id = 1; id < stacks_.end(); ++id) {
+    KeepPeak(stacks_[id]);
+    stacks_[id].held = {};
     stacks_[id].live_samples = 0;
     if (!stacks_[id].vacant()) idle_bytes_ += IdleCost(stacks_[id]);
   }

@@ -1,6 +1,7 @@
 #ifndef HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -25,6 +26,13 @@ struct Stack {
   Estimate allocated;
   double growth_bytes = 0;
   double growth_variance = 0;
+  // What it holds, and what it held at the peak numbered `peak_number`. If a
+  // later peak has come, it has held the same ever since.
+  Estimate held = {};
+  Estimate peak = {};
+  uint64_t peak_number = 0;
+  RecordId newest_block = kNoRecord;  // It may have been freed since.
+  uint8_t most_thinning = 0;
 
   std::span<const FrameId> view() const { return {frames, depth}; }
   uint64_t hash() const { return frames_hash; }
@@ -37,7 +45,7 @@ struct Stack {
 //
 // A program can go through new stacks for ever, so those that hold nothing
 // share a budget. Beyond it, the least used are folded into their innermost
-// frames.
+// frames, unless they held something at the peak.
 class StackTable {
  public:
   static constexpr size_t kFoldedDepth = 4;
@@ -54,6 +62,22 @@ class StackTable {
     stacks_[id].growth_bytes += bytes;
     stacks_[id].growth_variance += variance;
   }
+  // Keep the account of what is held, and of its peak. Need a FloatGuard.
+  void Hold(RecordId id, const Estimate& sample, uint64_t now_millis);
+  void Drop(RecordId id, const Estimate& sample);
+
+  void NoteBlock(RecordId id, RecordId block, uint8_t thinning) {
+    stacks_[id].newest_block = block;
+    stacks_[id].most_thinning = std::max(stacks_[id].most_thinning, thinning);
+  }
+
+  // What `stack` held when the total was highest.
+  const Estimate& PeakOf(const Stack& stack) const {
+    return stack.peak_number == peak_number_ ? stack.peak : stack.held;
+  }
+  uint64_t peak_millis() const { return peak_millis_; }
+  const Estimate& held() const { return held_; }
+
   void Retain(RecordId id);
   void Release(RecordId id);
 
@@ -65,7 +89,7 @@ class StackTable {
   uint64_t folded() const { return folded_; }
 
   // Mends the table in a child that was forked in the middle of a change. The
-  // caller must then Retain each live sample's stack.
+  // caller must then Retain and Hold each live sample's stack.
   void Repair();
 
  private:
@@ -83,6 +107,7 @@ class StackTable {
 
   RecordId Intern(std::span<const FrameId> frames, uint64_t hash);
   FrameId* AllocateFrames(size_t depth);
+  void KeepPeak(Stack& stack) const;
   void Sweep();
   void Fold(RecordId id);
 
@@ -93,6 +118,10 @@ class StackTable {
   size_t idle_bytes_ = 0;
   RecordId sweep_position_ = 0;
   uint64_t folded_ = 0;
+  Estimate held_;
+  double peak_bytes_ = 0;
+  uint64_t peak_number_ = 0;
+  uint64_t peak_millis_ = 0;
   bool pinned_ = false;
 };
 

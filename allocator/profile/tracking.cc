@@ -1,12 +1,17 @@
 #include "allocator/profile/tracking.h"
 
+#include <atomic>
+#include <span>
+
 #include "allocator/profile/frame_buffer.h"
 #include "allocator/profile/sampler.h"
+#include "allocator/profile/thinning.h"
 #include "base/clock.h"
 #include "base/float_guard.h"
 #include "unwind/find_object.h"
 #include "unwind/java/jvm.h"
 #include "unwind/loaded_object.h"
+#include "unwind/place_hash.h"
 
 namespace heldmem {
 
@@ -16,6 +21,14 @@ constinit CodeMap code_map;
 namespace {
 
 HeapPlace (*locate_block)(const void* block) = nullptr;
+
+// Set once, while other threads may be sampling. It publishes nothing.
+std::atomic<void (*)()> after_sample = nullptr;
+
+bool thinning_allowed = false;
+constinit Thinner thinner;
+constinit PlaceHasher place_hasher;
+constinit thread_local Thinner::Probe probe = {};
 
 uintptr_t AddressOf(const void* block) {
   return reinterpret_cast<uintptr_t>(block);
@@ -27,29 +40,63 @@ bool WatchForUnloading(const link_map* object) {
   return heap_profile.Watch(AddressOf(object));
 }
 
-}  // namespace
-
-void StartTracking(uint64_t sample_interval) {
-  heap_profile.Configure(sample_interval);
-  PrepareToFindObjects();
-  code_map.Configure(WatchForUnloading, /*hidden=*/OwnObject());
+// What recording and forgetting a sample takes, as //bench measures it. Reading
+// a clock would cost a tenth as much again.
+uint64_t CostNanos(std::span<const FrameId> frames) {
+  constexpr uint64_t kPerSample = 200, kPerFrame = 6, kPerJavaFrame = 120;
+  const bool in_java = !frames.empty() && frames.back() >= kFirstJavaFrame;
+  return kPerSample + frames.size() * (in_java ? kPerJavaFrame : kPerFrame);
 }
 
-void RecordBlock(const void* block, size_t size, RecordId replaces) {
+[[gnu::noinline]] void RecordSample(const void* block, size_t size,
+                                    int thinning, RecordId replaces) {
   const FloatGuard guard;
-  const float scale = SampleScale(size);
+  const float scale = SampleScale(size) * static_cast<float>(1 << thinning);
   const FrameBuffer buffer;
   if (buffer.frames().empty() || heap_profile.InterruptedOnThisThread()) {
     heap_profile.EndMove(replaces, /*still_in_place=*/false);
     return heap_profile.CountLoss(size, scale);
   }
-  const size_t depth =
-      WalkMixedStack(code_map, buffer.frames(), buffer.scratch());
+  const std::span<const FrameId> frames = buffer.frames().first(
+      WalkMixedStack(code_map, buffer.frames(), buffer.scratch()));
+  const uint64_t now = CoarseMillis();
   heap_profile.Record(
-      {AddressOf(block), size, scale, CoarseMillis(),
-       buffer.frames().first(depth),
-       locate_block == nullptr ? HeapPlace{} : locate_block(block)},
+      {AddressOf(block), size, scale, now, frames,
+       locate_block == nullptr ? HeapPlace{} : locate_block(block),
+       static_cast<uint8_t>(thinning)},
       replaces);
+  if (thinning_allowed) thinner.CountCost(CostNanos(frames), now);
+}
+
+void RunHook() {
+  if (const auto hook = after_sample.load(std::memory_order_relaxed)) hook();
+}
+
+}  // namespace
+
+void StartTracking(uint64_t sample_interval, bool may_thin) {
+  heap_profile.Configure(sample_interval);
+  thinning_allowed = may_thin;
+  thinner.Configure(sample_interval);
+  PrepareToFindObjects();
+  code_map.Configure(WatchForUnloading, /*hidden=*/OwnObject());
+}
+
+void AfterEachSample(void (*hook)()) { after_sample = hook; }
+
+uint64_t ThinnedSamples() { return thinner.passed_over(); }
+
+void RecordBlock(const void* block, size_t size) {
+  int thinning = 0;
+  if (thinner.active()) {
+    const uint64_t place = place_hasher.Hash(code_map);
+    thinning = thinner.LevelFor(place, size, heap_profile.filter(), probe);
+    if (!WinsToss(thinning)) return;
+    thinner.Follow(place, block, probe);
+    if (thinning > 0) thinner.CountPassedOver(thinning);
+  }
+  RecordSample(block, size, thinning, kNoRecord);
+  RunHook();
 }
 
 void LocateBlocksWith(HeapPlace (*locate)(const void*)) {
@@ -82,7 +129,9 @@ BlockMove::BlockMove(const void* block)
 
 void BlockMove::Done(const void* moved, size_t size, bool sampled) const {
   if (sampled && moved != nullptr) {
-    RecordBlock(moved, size, id_);
+    // Never thinned: a buffer that is resized often seems short-lived.
+    RecordSample(moved, size, /*thinning=*/0, id_);
+    RunHook();
   } else {
     heap_profile.EndMove(id_, /*still_in_place=*/false);
   }

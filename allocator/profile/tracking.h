@@ -15,7 +15,14 @@ namespace heldmem {
 [[gnu::visibility("hidden")]] extern constinit CodeMap code_map;
 
 // Call once, before any block is recorded.
-void StartTracking(uint64_t sample_interval);
+void StartTracking(uint64_t sample_interval, bool may_thin);
+
+// Has each thread that records a block call `hook` afterwards, outside the
+// backend.
+void AfterEachSample(void (*hook)());
+
+// About how many samples have been passed over; see thinning.h.
+uint64_t ThinnedSamples();
 
 // The fast path of free: false for nearly every block that is not recorded.
 [[gnu::always_inline]] inline bool MayBeRecorded(const void* block) {
@@ -23,7 +30,7 @@ void StartTracking(uint64_t sample_interval);
 }
 
 // Records a sampled block under the calling thread's stack.
-void RecordBlock(const void* block, size_t size, RecordId replaces = kNoRecord);
+void RecordBlock(const void* block, size_t size);
 
 // Tells how to ask the backend where a live block lies. Call before any is
 // recorded.

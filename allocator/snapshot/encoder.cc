@@ -45,7 +45,8 @@ void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
   WriteValueType(Profile::kSampleType, out.String("inuse_objects"), count, out);
   const uint64_t inuse_space = out.String("inuse_space");
   WriteValueType(Profile::kSampleType, inuse_space, bytes, out);
-  for (const char* type : {"growth_space", "pinned_space", "mapped_space"}) {
+  for (const char* type :
+       {"growth_space", "pinned_space", "mapped_space", "peak_space"}) {
     WriteValueType(Profile::kSampleType, out.String(type), bytes, out);
   }
   out.Number(Profile::kDefaultSampleType, inuse_space);
@@ -58,7 +59,7 @@ void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
 }
 
 void WriteProcess(const SnapshotLabel& label, uint64_t resident,
-                  ProtoWriter& proto) {
+                  uint64_t peak_age_millis, ProtoWriter& proto) {
   using field::Process;
   proto.Bytes(Process::kProgram, ThisHost().program);
   proto.Number(Process::kPid, ProcessId());
@@ -69,6 +70,8 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident,
   proto.Bytes(Process::kHeldmemVersion, kHeldmemVersion);
   proto.Number(Process::kJvm, static_cast<uint64_t>(StateOfJvm()));
   proto.Number(Process::kResidentBytes, resident);
+  proto.Number(Process::kPeakAgeMillis, peak_age_millis);
+  proto.Number(Process::kLimitBytes, ThisHost().settings.limit_bytes);
 }
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
@@ -82,6 +85,18 @@ void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
   proto.Number(Sampling::kTableBytes, table_bytes);
   proto.Number(Sampling::kFoldedStacks, extent.folded_stacks);
   proto.Number(Sampling::kLostMappingCalls, losses.mapping_calls);
+  proto.Number(Sampling::kThinnedSamples, ThinnedSamples());
+}
+
+// The stack's own figure leaves out the extra weight of thinned samples. Those
+// that were there at the peak and are still here get it back.
+Estimate PeakOf(RecordId id, const Stack& stack, const LiveCohorts& cohorts) {
+  if (stack.most_thinning == 0) return stack.peak;
+  Estimate survivors;
+  cohorts.ForEach(id, [&](const Cohort& cohort) {
+    if (cohort.age_millis > cohorts.peak_age_millis()) survivors += cohort.held;
+  });
+  return survivors.bytes > stack.peak.bytes ? survivors : stack.peak;
 }
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
@@ -89,6 +104,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   using field::Sample;
   Estimate held;
   cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
+  const Estimate peak = PeakOf(id, stack, cohorts);
   proto.Nested(Sample::kLocationId, [&] {
     for (const FrameId frame : stack.view()) proto.Varint(frame);
   });
@@ -99,6 +115,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
       proto.Varint(Round(value));
     }
     proto.Varint(shares.mapped_resident);
+    proto.Varint(Round(peak.bytes));
   });
   proto.Double(Sample::kInuseVariance, held.variance);
   proto.Number(Sample::kInuseObserved, held.observed);
@@ -109,6 +126,13 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   proto.Number(Sample::kMappedSize, shares.mapped_size);
   proto.Number(Sample::kMappedCount, shares.mapped_count);
   proto.Number(Sample::kReservedResident, shares.reserved_resident);
+  proto.Double(Sample::kPeakVariance, peak.variance);
+  proto.Number(Sample::kPeakObserved, peak.observed);
+  proto.Number(Sample::kPeakObjects, Round(peak.objects));
+  if (stack.most_thinning > 0) {
+    proto.Number(Sample::kCoarsestInterval,
+                 ThisHost().settings.sample_interval << stack.most_thinning);
+  }
   if (held.objects == 0) return;
 
   const auto write_list = [&](uint32_t number, auto value_of) {
@@ -127,7 +151,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
                   const ShareTable& shares, UsedFrames& used,
                   ProfileStream& out) {
-  Stack buffer[256];
+  Stack buffer[128];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
     const std::span<Stack> batch(
         buffer, std::min<size_t>(std::size(buffer), extent.stacks_end - id));
@@ -163,10 +187,11 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;
 
-  ProfileStream out(sink);
+  ProfileStream out(
+      sink, {.resident_bytes = resident, .held_bytes = extent.footprint});
   WriteHeader(label, out);
   out.Message(Profile::kProcess, [&](ProtoWriter& proto) {
-    WriteProcess(label, resident, proto);
+    WriteProcess(label, resident, cohorts.peak_age_millis(), proto);
   });
   WriteMemoryFields(survey, out);
   out.Message(Profile::kSampling, [&](ProtoWriter& proto) {

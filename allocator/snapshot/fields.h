@@ -46,7 +46,11 @@ struct Sample {
     kPinnedVariance = 7008,
     kMappedSize = 7009,
     kMappedCount = 7010,
-    kReservedResident = 7011
+    kReservedResident = 7011,
+    kPeakVariance = 7012,
+    kPeakObserved = 7013,
+    kPeakObjects = 7014,
+    kCoarsestInterval = 7015
   };
 };
 
@@ -94,7 +98,9 @@ struct Process {
     kGlibcVersion = 6,
     kHeldmemVersion = 7,
     kResidentBytes = 8,
-    kJvm = 9
+    kJvm = 9,
+    kPeakAgeMillis = 10,
+    kLimitBytes = 11
   };
 };
 
@@ -164,7 +170,8 @@ struct Sampling {
     kLostFrees = 4,
     kTableBytes = 5,
     kFoldedStacks = 6,
-    kLostMappingCalls = 7
+    kLostMappingCalls = 7,
+    kThinnedSamples = 8
   };
 };
 

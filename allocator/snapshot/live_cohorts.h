@@ -1,6 +1,7 @@
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_LIVE_COHORTS_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_LIVE_COHORTS_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "allocator/profile/estimate.h"
@@ -43,8 +44,17 @@ class LiveCohorts {
     }
   }
 
+  uint64_t peak_age_millis() const { return AgeOf(peak_millis_); }
+
  private:
-  bool Add(const LiveBlock& block, uint64_t now_millis);
+  uint64_t AgeOf(uint64_t millis) const {
+    return now_millis_ - std::min(now_millis_, millis);
+  }
+  bool AddLayers(const LiveBlock& block, const BufferHistory& history);
+  bool Add(RecordId stack, uint64_t born_millis, const Estimate& held);
+
+  uint64_t now_millis_ = 0;
+  uint64_t peak_millis_ = 0;
 
   StableVector<Cohort> cohorts_;
   HashIndex index_;

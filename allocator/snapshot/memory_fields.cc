@@ -104,7 +104,7 @@ void WriteMemoryFields(const Survey& survey, ProfileStream& out) {
     });
   }
   if (const std::optional<CgroupFigures> cgroup =
-          ReadCgroup(ProcPath("").view())) {
+          CgroupReader().Read(ProcPath("").view())) {
     out.Message(Profile::kCgroup,
                 [&](ProtoWriter& proto) { WriteCgroup(*cgroup, proto); });
   }

@@ -16,7 +16,8 @@ constexpr int kMemoryLevel = 7;
 
 }  // namespace
 
-ProfileStream::ProfileStream(ByteSink& sink) : sink_(sink), proto_({}) {
+ProfileStream::ProfileStream(ByteSink& sink, const SnapshotStamp& stamp)
+    : sink_(sink), proto_({}), stamp_(stamp) {
   zlib_.opaque = &zlib_memory_;
   zlib_.zalloc = [](void* arena, uInt count, uInt size) {
     return static_cast<Arena*>(arena)->Allocate(size_t{count} * size);
@@ -28,6 +29,9 @@ ProfileStream::ProfileStream(ByteSink& sink) : sink_(sink), proto_({}) {
     error_ = ENOMEM;
     return;
   }
+  gzip_header_.extra = reinterpret_cast<Bytef*>(&stamp_);
+  gzip_header_.extra_len = sizeof stamp_;
+  deflateSetHeader(&zlib_, &gzip_header_);
   proto_ = ProtoWriter(buffers_.span().subspan(kOutputBytes));
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "allocator/snapshot/proto.h"
+#include "allocator/snapshot/retention.h"
 #include "base/pages.h"
 
 namespace heldmem {
@@ -24,7 +25,7 @@ class ByteSink {
 // the first error it does nothing, so callers need only check Finish.
 class ProfileStream {
  public:
-  explicit ProfileStream(ByteSink& sink);
+  ProfileStream(ByteSink& sink, const SnapshotStamp& stamp);
   ~ProfileStream() { zlib_memory_.Clear(); }
   ProfileStream(const ProfileStream&) = delete;
   ProfileStream& operator=(const ProfileStream&) = delete;
@@ -58,6 +59,8 @@ class ProfileStream {
   ProtoWriter proto_;
   Arena zlib_memory_;
   z_stream zlib_ = {};
+  SnapshotStamp stamp_;
+  gz_header gzip_header_ = {};
   uint64_t strings_ = 0;
   int error_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 #include "base/pages.h"
@@ -15,6 +16,9 @@ namespace heldmem {
 namespace {
 
 constexpr std::string_view kPeriodic = "periodic";
+constexpr std::string_view kLimit = "limit";
+
+constexpr size_t kMostRuns = 100;
 
 // More than this are dealt with over several snapshots.
 constexpr size_t kMostFiles = size_t{1} << 16;
@@ -32,24 +36,65 @@ bool SameRun(const KeptFile& a, const KeptFile& b) {
   return a.pid == b.pid && a.start == b.start;
 }
 
-// The index of the file to delete next; 0 if all must stay.
-size_t LeastUseful(std::span<const KeptFile> files) {
-  size_t choice = 0;
-  double least = 0;
-  uint64_t last_sequence = 0;
-  for (size_t i = files.size(); i-- > 1;) {
-    if (i + 1 == files.size() || !SameRun(files[i], files[i + 1])) {
-      last_sequence = files[i].sequence;
-    } else if (SameRun(files[i - 1], files[i])) {
-      const double use =
-          static_cast<double>(files[i + 1].sequence - files[i - 1].sequence) /
-          static_cast<double>(last_sequence - files[i].sequence);
-      if (choice == 0 || use <= least) {
-        std::tie(choice, least) = std::pair(i, use);
-      }
+// Of the files that `run` may lose, the one that says least, and how much.
+std::optional<std::pair<double, size_t>> LeastUsefulIn(
+    std::span<const KeptFile> run) {
+  const auto most_resident =
+      std::ranges::max_element(run, {}, &KeptFile::resident_bytes);
+  const auto most_held =
+      std::ranges::max_element(run, {}, &KeptFile::held_bytes);
+  std::optional<std::pair<double, size_t>> least;
+  for (size_t i = 1; i + 1 < run.size(); ++i) {
+    if (&run[i] == &*most_resident || &run[i] == &*most_held) continue;
+    const double use =
+        static_cast<double>(run[i + 1].sequence - run[i - 1].sequence) /
+        static_cast<double>(run.back().sequence - run[i].sequence + 1);
+    if (!least || use < least->first) least = {use, i};
+  }
+  return least;
+}
+
+// The index of the file to delete next, unless all must stay.
+std::optional<size_t> LeastUseful(std::span<const KeptFile> files) {
+  std::optional<std::pair<double, size_t>> least;
+  size_t runs = 0;
+  for (size_t start = 0, end = 0; start < files.size(); start = end, ++runs) {
+    while (end < files.size() && SameRun(files[start], files[end])) ++end;
+    const auto found = LeastUsefulIn(files.subspan(start, end - start));
+    if (found && (!least || found->first < least->first)) {
+      least = {found->first, start + found->second};
     }
   }
-  return choice;
+  if (runs > kMostRuns) return 0;
+  if (!least) return std::nullopt;
+  return least->second;
+}
+
+Text<200> NameOf(std::string_view program, const KeptFile& file) {
+  return Text<200>(program, '-', Decimal{file.pid}, '-', Decimal{file.start},
+                   '-', Decimal{file.sequence, 4}, '-',
+                   file.at_limit ? kLimit : kPeriodic, kSnapshotSuffix);
+}
+
+// Returns false if the file is not one that the library wrote.
+bool ReadStamp(const File& folder, std::string_view program, KeptFile& file) {
+  constexpr size_t kStampOffset =
+      12;  // After gzip's fixed header and a length.
+  char buffer[kStampOffset + sizeof(SnapshotStamp)] = {};
+  File::Open(NameOf(program, file).c_str(), O_RDONLY | O_NOFOLLOW, 0,
+             folder.fd())
+      .ReadAt(0, buffer);
+  SnapshotStamp stamp;
+  memcpy(&stamp, buffer + kStampOffset, sizeof stamp);
+  file.resident_bytes = stamp.resident_bytes;
+  file.held_bytes = stamp.held_bytes;
+  return stamp.subfield == SnapshotStamp().subfield;
+}
+
+uint64_t TotalBytes(std::span<const KeptFile> files) {
+  uint64_t total = 0;
+  for (const KeptFile& file : files) total += file.bytes;
+  return total;
 }
 
 template <typename Visit>
@@ -68,7 +113,9 @@ void ForEachEntry(const File& folder, Visit visit) {
 
 }  // namespace
 
-bool IsAutomatic(std::string_view reason) { return reason == kPeriodic; }
+bool IsAutomatic(std::string_view reason) {
+  return reason == kPeriodic || reason == kLimit;
+}
 
 std::optional<SnapshotName> ParseSnapshotName(std::string_view name) {
   if (!name.ends_with(kSnapshotSuffix)) return std::nullopt;
@@ -88,17 +135,16 @@ std::optional<SnapshotName> ParseSnapshotName(std::string_view name) {
 }
 
 void ChooseFilesToDelete(std::span<KeptFile> files, uint64_t budget) {
-  uint64_t total = 0;
-  for (const KeptFile& file : files) total += file.bytes;
+  uint64_t total = TotalBytes(files);
   std::ranges::sort(files, {}, [](const KeptFile& file) {
     return std::tuple(file.start, file.pid, file.sequence);
   });
   for (int i = 0; i < kMostDeletions && total > budget; ++i) {
-    const size_t index = LeastUseful(files);
-    if (index == 0) return;
-    files[index].doomed = true;
-    total -= files[index].bytes;
-    const std::span<KeptFile> tail = files.subspan(index);
+    const std::optional<size_t> index = LeastUseful(files);
+    if (!index) return;
+    files[*index].doomed = true;
+    total -= files[*index].bytes;
+    const std::span<KeptFile> tail = files.subspan(*index);
     std::rotate(tail.begin(), tail.begin() + 1, tail.end());
     files = files.first(files.size() - 1);
   }
@@ -114,22 +160,31 @@ void ThinSnapshots(const File& folder, std::string_view newest,
   ForEachEntry(folder, [&](const char* entry) {
     const std::optional<SnapshotName> name = ParseSnapshotName(entry);
     struct stat info = {};
-    if (name && name->program == ours->program && name->reason == kPeriodic &&
+    if (name && name->program == ours->program && IsAutomatic(name->reason) &&
         count < kMostFiles &&
         Syscall(SYS_newfstatat, folder.fd(), entry, &info,
                 AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(info.st_mode) && info.st_uid == user) {
       files[count++] = {name->pid, name->start, name->sequence,
+                        name->reason == kLimit,
                         static_cast<uint64_t>(info.st_size)};
     }
   });
-  ChooseFilesToDelete(files.span().first(count), budget);
-  for (const KeptFile& file : files.span().first(count)) {
-    if (!file.doomed) continue;
-    const Text<200> name(ours->program, '-', Decimal{file.pid}, '-',
-                         Decimal{file.start}, '-', Decimal{file.sequence, 4},
-                         '-', kPeriodic, kSnapshotSuffix);
-    Syscall(SYS_unlinkat, folder.fd(), name.c_str(), 0);
+  std::span<KeptFile> found = files.span().first(count);
+  if (TotalBytes(found) <= budget) return;
+
+  count = 0;
+  for (KeptFile& file : found) {
+    if (ReadStamp(folder, ours->program, file)) files[count++] = file;
+  }
+  found = found.first(count);
+  // With some room to spare, so that the stamps are not read every time.
+  ChooseFilesToDelete(found, budget - budget / 16);
+  for (const KeptFile& file : found) {
+    if (file.doomed) {
+      Syscall(SYS_unlinkat, folder.fd(), NameOf(ours->program, file).c_str(),
+              0);
+    }
   }
 }
 

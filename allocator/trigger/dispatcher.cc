@@ -22,6 +22,7 @@ namespace heldmem {
 namespace {
 
 constexpr uint64_t kBriefMillis = 5;
+constexpr uint64_t kAWhileMillis = 1500;
 constexpr uint64_t kLongestWaitMillis = 10'000;
 
 // The bits of State::work. The first are 1 << Reason.
@@ -30,6 +31,10 @@ constexpr uint32_t kWorkBits = (1 << 7) - 1;
 constexpr uint32_t kWriterRuns = 1 << 7;
 constexpr uint32_t kErrandToggle = 1 << 8;  // Flipped to wake the waiters.
 constexpr uint32_t kOneRound = 1 << 9;
+
+constexpr uint32_t BitOf(Reason reason) {
+  return 1U << static_cast<int>(reason);
+}
 
 struct State {
   // What is to be done, whether a writer will see it, and how many rounds have
@@ -46,6 +51,8 @@ struct State {
   ErrandDesk errands;
   // Has a value only while the writer is a thread of the program's.
   std::optional<bool> writer_may_call_allocator;
+  // Until then, automatic snapshots go without the allocator's statistics.
+  uint64_t statistics_rest_until;
   SnapshotSeries series;
 };
 
@@ -53,10 +60,11 @@ State& ThisState() { return ProcessLocal<State>(); }
 
 alignas(kPageSize) char writer_stack[size_t{192} << 10];
 
+template <bool kMayInterrupt>
 bool RunErrand(void (*errand)(void*), void* argument) {
   State& state = ThisState();
   if (!state.writer_may_call_allocator) {
-    return state.errands.Post(errand, argument, [] {
+    return state.errands.Post(errand, argument, kMayInterrupt, [] {
       ThisState().work ^= kErrandToggle;
       FutexWake(&ThisState().work);
     });
@@ -65,20 +73,47 @@ bool RunErrand(void (*errand)(void*), void* argument) {
   return *state.writer_may_call_allocator;
 }
 
+// Nobody asked, so it interrupts no thread, and holds one up for 1% of the time
+// at most.
+bool RunRationedErrand(void (*errand)(void*), void* argument) {
+  State& state = ThisState();
+  if (MonotonicNanos() < state.statistics_rest_until) return false;
+  struct Timed {
+    void (*errand)(void*);
+    void* argument;
+  } timed = {errand, argument};
+  return RunErrand<false>(
+      [](void* pointer) {
+        const Timed& inner = *static_cast<Timed*>(pointer);
+        const uint64_t start = MonotonicNanos();
+        inner.errand(inner.argument);
+        const uint64_t stall = MonotonicNanos() - start;
+        if (stall > kNanosPerMilli) {
+          ThisState().statistics_rest_until = start + 100 * stall;
+        }
+      },
+      &timed);
+}
+
 void DoRound(State& state, uint32_t work) {
-  constexpr std::pair<Reason, std::string_view> kReasons[] = {
-      {Reason::kSignal, "signal"},
-      {Reason::kPeriodic, "periodic"},
-      {Reason::kExit, "exit"}};
-  for (const auto& [reason, name] : kReasons) {
-    if ((work >> static_cast<int>(reason) & 1) != 0) {
-      WriteSnapshot(state.series, name, RunErrand);
+  constexpr struct {
+    Reason reason;
+    std::string_view name;
+    ErrandRunner run_errand;
+  } kReasons[] = {{Reason::kLimit, "limit", RunRationedErrand},
+                  {Reason::kLimitUnattended, "limit", nullptr},
+                  {Reason::kSignal, "signal", RunErrand<true>},
+                  {Reason::kPeriodic, "periodic", RunRationedErrand},
+                  {Reason::kExit, "exit", RunErrand<true>}};
+  for (const auto& [reason, name, run_errand] : kReasons) {
+    if ((work & BitOf(reason)) != 0) {
+      WriteSnapshot(state.series, name, run_errand);
     }
   }
   if ((work & kCommandsWaiting) == 0) return;
   for (std::atomic<uint64_t>& command : state.commands) {
     if (const uint64_t value = command.load()) {
-      AnswerCommand(state.series, value, RunErrand);
+      AnswerCommand(state.series, value, RunErrand<true>);
       command.store(0);
     }
   }
@@ -101,20 +136,20 @@ void RunWriter() {
   }
 }
 
-// Leaves this thread stderr alone, in a table of its own, so that the program
-// cannot close or reuse our descriptors. Needs Linux 5.9.
-void DetachDescriptors() {
-  constexpr int kCloseRange = 436;
-  constexpr int kUnshareFirst = 2;
-  if (Syscall(kCloseRange, STDERR_FILENO + 1, ~0U, kUnshareFirst) == 0) {
-    Syscall(kCloseRange, 0, STDOUT_FILENO, 0);
-  }
-}
-
 void AwaitThreadEnd(State& state) {
   while (const uint32_t id = state.thread.load()) {
     FutexWait(&state.thread, id, 100);
   }
+}
+
+void WriteOnThisThread(State& state, std::optional<bool> may_call_allocator) {
+  // Holding `thread` keeps the next writer off the stack until we have left it.
+  state.thread = ThreadId();
+  state.writer_may_call_allocator = may_call_allocator;
+  CallOnStack(writer_stack, [] { RunWriter(); });
+  state.writer_may_call_allocator.reset();
+  state.thread = 0;
+  FutexWake(&state.thread);
 }
 
 // Needs signals blocked, which the thread inherits.
@@ -122,19 +157,13 @@ void StartWriter(State& state) {
   AwaitThreadEnd(state);
   const auto run = [] {
     ThisState().last_thread = ThreadId();
-    DetachDescriptors();
+    DetachDescriptors(/*keep_stderr=*/true);
     RunWriter();
   };
   if (StartBareThread(writer_stack, run, &state.thread)) return;
 
-  // There is a limit on threads, so do the work here. Holding `thread` keeps
-  // the next writer off the stack until we have left it.
-  state.thread = ThreadId();
-  state.writer_may_call_allocator = !MayBeInsideAllocator();
-  CallOnStack(writer_stack, [] { RunWriter(); });
-  state.writer_may_call_allocator.reset();
-  state.thread = 0;
-  FutexWake(&state.thread);
+  // There is a limit on threads.
+  WriteOnThisThread(state, !MayBeInsideAllocator());
 }
 
 // Waits until the round that takes up what `work` asked for has ended.
@@ -178,8 +207,9 @@ void Submit(uint32_t bit, Wait wait) {
     if ((work & kWriterRuns) == 0) StartWriter(state);
   }
   work |= bit;
-  if (wait == Wait::kUntilWritten) {
-    AwaitRound(state, work, kLongestWaitMillis);
+  if (wait == Wait::kUntilWritten || wait == Wait::kAWhile) {
+    AwaitRound(state, work,
+               wait == Wait::kAWhile ? kAWhileMillis : kLongestWaitMillis);
   } else if (wait != Wait::kNo) {
     AwaitRoundUnlessStormed(
         state, work,
@@ -192,7 +222,16 @@ void Submit(uint32_t bit, Wait wait) {
 void NoteProcessStart() { ThisState().series.NoteStart(); }
 
 void RequestSnapshot(Reason reason, Wait wait) {
-  if (!BorrowsParentMemory()) Submit(1U << static_cast<int>(reason), wait);
+  if (!BorrowsParentMemory()) Submit(BitOf(reason), wait);
+}
+
+void WriteLimitSnapshotOnBareThread() {
+  State& state = ThisState();
+  const uint32_t work =
+      state.work.fetch_or(BitOf(Reason::kLimitUnattended) | kWriterRuns);
+  if ((work & kWriterRuns) != 0) return;
+  AwaitThreadEnd(state);
+  WriteOnThisThread(state, std::nullopt);
 }
 
 void RequestForCommand(uint64_t value) {

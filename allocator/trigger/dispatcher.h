@@ -13,7 +13,13 @@
 
 namespace heldmem {
 
-enum class Reason : uint8_t { kSignal, kPeriodic, kExit };
+enum class Reason : uint8_t {
+  kLimit,
+  kLimitUnattended,  // No thread is at hand to read the allocator's statistics.
+  kSignal,
+  kPeriodic,
+  kExit,
+};
 
 enum class Wait : uint8_t {
   kNo,
@@ -21,6 +27,7 @@ enum class Wait : uint8_t {
   // runs.
   kBriefly,
   kUnlessStormed,
+  kAWhile,
   kUntilWritten,
 };
 
@@ -29,6 +36,9 @@ void NoteProcessStart();
 
 // Requests with one reason that arrive during a snapshot share the next one.
 void RequestSnapshot(Reason reason, Wait wait);
+
+// For a bare thread of ours, which becomes the writer if there is none.
+void WriteLimitSnapshotOnBareThread();
 
 // Queues a request from the heldmem command; see schema/request.h.
 void RequestForCommand(uint64_t value);

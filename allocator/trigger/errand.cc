@@ -39,7 +39,7 @@ void RunErrandHere(void (*errand)(void*), void* argument) {
   errno = saved_errno;
 }
 
-bool ErrandDesk::Post(void (*errand)(void*), void* argument,
+bool ErrandDesk::Post(void (*errand)(void*), void* argument, bool may_interrupt,
                       void (*announce)()) {
   errand_ = errand;
   argument_ = argument;
@@ -52,7 +52,7 @@ bool ErrandDesk::Post(void (*errand)(void*), void* argument,
       if (CoarseMillis() >= deadline &&
           stage_.compare_exchange_strong(stage, kNone))
         return false;
-      CallForOffers();
+      if (may_interrupt) CallForOffers();
     }
     FutexWait(&stage_, stage, stage == kPosted ? 1 : 100);
   }

@@ -2,13 +2,13 @@
 //
 // Only such a thread can call the allocator, and only while it is outside it. A
 // thread that waits for a snapshot offers itself. If none does, the writer
-// signals the process until the signal lands somewhere safe.
-
-#include <atomic>
-#include <cstdint>
+// may signal the process until the signal lands somewhere safe.
 
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_ERRAND_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_ERRAND_H_
+
+#include <atomic>
+#include <cstdint>
 
 namespace heldmem {
 
@@ -20,7 +20,8 @@ class ErrandDesk {
  public:
   // For the writer. `announce` wakes the threads that are waiting for it.
   // Returns whether the errand ran.
-  bool Post(void (*errand)(void* argument), void* argument, void (*announce)());
+  bool Post(void (*errand)(void* argument), void* argument, bool may_interrupt,
+            void (*announce)());
 
   // For a thread of the program's, in any context. Returns false if an errand
   // is waiting that this thread cannot run.

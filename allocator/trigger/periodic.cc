@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "allocator/backend/backend.h"
 #include "allocator/host.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/trigger/dispatcher.h"
@@ -37,7 +38,27 @@ pthread_t timer;
 std::atomic<int> timer_id = 0;  // Set by the timer thread.
 
 pthread_key_t main_thread_key;
-uint64_t next_due_millis = 0;  // Belongs to the timer thread while it runs.
+
+struct Chore {
+  uint64_t Settings::* period_millis;
+  void (*run)();
+  uint64_t due_millis;  // Belongs to the timer thread while it runs.
+
+  uint64_t period() const { return ThisHost().settings.*period_millis; }
+};
+
+void Trim() {
+  const SamplingPause pause;
+  if (const auto trim = ThisBackend().controls.trim) trim();
+}
+
+constinit Chore chores[] = {
+    {&Settings::every_millis,
+     [] { RequestSnapshot(Reason::kPeriodic, Wait::kUntilWritten); }, 0},
+    {&Settings::trim_every_millis, Trim, 0},
+};
+
+bool HasChores() { return std::ranges::any_of(chores, &Chore::period); }
 
 uint64_t NowMillis() { return MonotonicNanos() / kNanosPerMilli; }
 
@@ -57,20 +78,21 @@ bool MayBeLastThread() {
 
 void* RunTimer(void* /*unused*/) {
   timer_id = ThreadId();
-  const uint64_t period = ThisHost().settings.every_millis;
   for (uint32_t seen; ((seen = news) & kStop) == 0;) {
     const bool orphaned = (seen & kMainThreadEnded) != 0;
     if (orphaned && MayBeLastThread()) break;
     const uint64_t now = NowMillis();
-    if (now < next_due_millis) {
+    Chore& next = *std::ranges::min_element(chores, {}, &Chore::due_millis);
+    if (now < next.due_millis) {
       FutexWait(&news, seen,
-                std::min(next_due_millis - now,
-                         orphaned ? kLastThreadPollMillis : period));
+                std::min(next.due_millis - now,
+                         orphaned ? kLastThreadPollMillis : next.period()));
       continue;
     }
-    RequestSnapshot(Reason::kPeriodic, Wait::kUntilWritten);
-    // Slow snapshots get a rest as long as themselves.
-    next_due_millis = std::max(next_due_millis + period, 2 * NowMillis() - now);
+    next.run();
+    // A slow chore gets a rest as long as itself.
+    next.due_millis =
+        std::max(next.due_millis + next.period(), 2 * NowMillis() - now);
   }
   return nullptr;
 }
@@ -87,7 +109,9 @@ void StartTimer() {
   if (error == 0) {
     timer_epoch = ForkEpoch();
   } else {
-    LogLine(Text<100>("HELDMEM_EVERY is ignored: no thread: ", Errno{error})
+    LogLine(Text<140>(
+                "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored: no thread: ",
+                Errno{error})
                 .view());
   }
   errno = saved_errno;
@@ -109,29 +133,32 @@ bool StopTimer() {
 
 void StartInThisProcess() {
   news = 0;
-  next_due_millis = NowMillis() + ThisHost().settings.every_millis;
+  for (Chore& chore : chores) {
+    chore.due_millis =
+        chore.period() == 0 ? UINT64_MAX : NowMillis() + chore.period();
+  }
   pthread_setspecific(main_thread_key, &news);
   StartTimer();
 }
 
 }  // namespace
 
-void StartPeriodicSnapshots() {
-  if (ThisHost().settings.every_millis == 0) return;
+void StartPeriodicWork() {
+  if (!HasChores()) return;
   pthread_key_create(&main_thread_key,
                      [](void*) { Announce(kMainThreadEnded); });
   StartInThisProcess();
 }
 
-void RestartPeriodicSnapshotsInChild() {
-  if (ThisHost().settings.every_millis != 0) StartInThisProcess();
+void RestartPeriodicWorkInChild() {
+  if (HasChores()) StartInThisProcess();
 }
 
-NoThreadOfOurs::NoThreadOfOurs() : restart_timer_(StopTimer()) {
+NoTimerThread::NoTimerThread() : restart_timer_(StopTimer()) {
   FinishSnapshots();
 }
 
-NoThreadOfOurs::~NoThreadOfOurs() {
+NoTimerThread::~NoTimerThread() {
   if (restart_timer_) StartTimer();
 }
 

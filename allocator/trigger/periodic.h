@@ -1,6 +1,6 @@
-// HELDMEM_EVERY. It needs a thread that stays, since a timer's signal would
-// interrupt the program's system calls. That thread is an ordinary one, so that
-// it drops privileges when the program does.
+// HELDMEM_EVERY and HELDMEM_TRIM_EVERY. They need a thread that stays, since a
+// timer's signal would interrupt the program's system calls. That thread is an
+// ordinary one, so that it drops privileges when the program does.
 
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_PERIODIC_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_PERIODIC_H_
@@ -8,18 +8,17 @@
 namespace heldmem {
 
 // Does nothing unless a period is set. Call on the main thread.
-void StartPeriodicSnapshots();
+void StartPeriodicWork();
 
-void RestartPeriodicSnapshotsInChild();
+void RestartPeriodicWorkInChild();
 
-// While this lives, no thread of ours exists, for the calls that the kernel
-// refuses to a process with several.
-class NoThreadOfOurs {
+// While this lives, neither that thread nor a snapshot's writer exists.
+class NoTimerThread {
  public:
-  NoThreadOfOurs();
-  ~NoThreadOfOurs();
-  NoThreadOfOurs(const NoThreadOfOurs&) = delete;
-  NoThreadOfOurs& operator=(const NoThreadOfOurs&) = delete;
+  NoTimerThread();
+  ~NoTimerThread();
+  NoTimerThread(const NoTimerThread&) = delete;
+  NoTimerThread& operator=(const NoTimerThread&) = delete;
 
  private:
   bool restart_timer_;

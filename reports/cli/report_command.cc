@@ -81,10 +81,6 @@ int WriteReport(const ReportOptions& options) {
     throw Error("refusing to write the report over its own input, " +
                 source.path);
   }
-  if (!HasView(source.snapshot, options.view)) {
-    throw Error("the snapshot has no " + std::string(NameOf(options.view)) +
-                " figures: an older heldmem wrote it");
-  }
   Output output(options.output);
   if (options.format == Format::kPprof && output.IsTerminal()) {
     throw UsageError("a pprof profile is binary: give -o FILE, or redirect it");

@@ -31,9 +31,7 @@ Json Figures(const Report& report, const Tally& tally) {
 }
 
 Json Total(const Snapshot& snapshot, View view) {
-  return HasView(snapshot, view)
-             ? Figures(snapshot, view, TotalOf(snapshot, view))
-             : Json();
+  return Figures(snapshot, view, TotalOf(snapshot, view));
 }
 
 Json JvmOf(const Report& report) {

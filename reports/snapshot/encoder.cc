@@ -70,10 +70,10 @@ class Encoder {
     add("alloc_space", "bytes");
     add("inuse_objects", "count");
     add("inuse_space", "bytes");
-    if (!snapshot_.has_kernel_views) return;
     add("growth_space", "bytes");
     add("pinned_space", "bytes");
     add("mapped_space", "bytes");
+    add("peak_space", "bytes");
   }
 
   void AddProcess() {
@@ -91,6 +91,8 @@ class Encoder {
     heldmem_Process_set_glibc_version(to, ToUpb(from.glibc_version));
     heldmem_Process_set_heldmem_version(to, ToUpb(from.heldmem_version));
     heldmem_Process_set_jvm(to, static_cast<int32_t>(from.jvm));
+    heldmem_Process_set_peak_age_millis(to, from.peak_age_millis);
+    heldmem_Process_set_limit_bytes(to, from.limit_bytes);
     if (from.resident_bytes) {
       heldmem_Process_set_resident_bytes(to, *from.resident_bytes);
     }
@@ -110,6 +112,7 @@ class Encoder {
     heldmem_Sampling_set_table_bytes(to, from.table_bytes);
     heldmem_Sampling_set_folded_stacks(to, from.folded_stacks);
     heldmem_Sampling_set_lost_mapping_calls(to, from.lost_mapping_calls);
+    heldmem_Sampling_set_thinned_samples(to, from.thinned_samples);
   }
 
   void AddMapping(const Mapping& from) {
@@ -168,10 +171,8 @@ class Encoder {
       for (const uint32_t location : from.locations) *id++ = location + 1;
     }
     AddValues(to, {from.allocated.objects, from.allocated.bytes,
-                   from.held.objects, from.held.bytes});
-    if (snapshot_.has_kernel_views) {
-      AddValues(to, {from.growth.bytes, from.pinned.bytes, from.mapped.bytes});
-    }
+                   from.held.objects, from.held.bytes, from.growth.bytes,
+                   from.pinned.bytes, from.mapped.bytes, from.peak.bytes});
     heldmem_Sample_set_inuse_variance(to, from.held.variance);
     heldmem_Sample_set_inuse_observed(to, from.held.observed_bytes);
     heldmem_Sample_set_alloc_variance(to, from.allocated.variance);
@@ -181,6 +182,10 @@ class Encoder {
     heldmem_Sample_set_mapped_size(to, from.mapped.mapped_size);
     heldmem_Sample_set_mapped_count(to, from.mapped.objects);
     heldmem_Sample_set_reserved_resident(to, from.reserved.bytes);
+    heldmem_Sample_set_peak_variance(to, from.peak.variance);
+    heldmem_Sample_set_peak_observed(to, from.peak.observed_bytes);
+    heldmem_Sample_set_peak_objects(to, from.peak.objects);
+    heldmem_Sample_set_coarsest_interval(to, from.held.coarsest_interval);
     for (const Cohort& cohort : from.cohorts) {
       Allocated(
           heldmem_Sample_add_cohort_age_millis(to, cohort.age_millis, arena_));

@@ -89,6 +89,8 @@ class Converter {
     to.jvm = jvm >= heldmem_NO_JVM && jvm <= heldmem_OTHER_JVM
                  ? static_cast<Jvm>(jvm)
                  : Jvm::kOther;
+    to.peak_age_millis = heldmem_Process_peak_age_millis(from);
+    to.limit_bytes = heldmem_Process_limit_bytes(from);
   }
 
   void ReadSampling(const heldmem_Sampling* from) {
@@ -100,6 +102,7 @@ class Converter {
         .table_bytes = heldmem_Sampling_table_bytes(from),
         .folded_stacks = heldmem_Sampling_folded_stacks(from),
         .lost_mapping_calls = heldmem_Sampling_lost_mapping_calls(from),
+        .thinned_samples = heldmem_Sampling_thinned_samples(from),
     };
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
@@ -179,17 +182,12 @@ class Converter {
     }
   }
 
-  std::optional<size_t> FindSampleType(std::string_view name) const {
+  size_t SampleType(std::string_view name) const {
     const auto types = Repeated(heldmem_Profile_sample_type, profile_);
     for (size_t i = 0; i < types.size(); ++i) {
       const StringId type = String(heldmem_ValueType_type(types[i]));
       if (snapshot_.strings[type] == name) return i;
     }
-    return std::nullopt;
-  }
-
-  size_t RequiredSampleType(std::string_view name) const {
-    if (const auto position = FindSampleType(name)) return *position;
     throw Corrupt("it has no " + std::string(name) + " figures");
   }
 
@@ -199,6 +197,7 @@ class Converter {
         tally.bytes > kMaxTotal - total.bytes ||
         tally.observed_bytes > kMaxTotal - total.observed_bytes ||
         tally.mapped_size > kMaxTotal - total.mapped_size ||
+        tally.coarsest_interval > kMaxSampleInterval ||
         std::isnan(tally.variance) || tally.variance < 0 ||
         tally.variance > kMaxVariance) {
       throw Corrupt("a stack's figures are out of range");
@@ -209,14 +208,15 @@ class Converter {
 
   void ReadStacks() {
     const size_t types = Repeated(heldmem_Profile_sample_type, profile_).size();
-    const size_t alloc_objects = RequiredSampleType("alloc_objects");
-    const size_t alloc_space = RequiredSampleType("alloc_space");
-    const size_t inuse_objects = RequiredSampleType("inuse_objects");
-    const size_t inuse_space = RequiredSampleType("inuse_space");
-    const auto growth_space = FindSampleType("growth_space");
-    const auto pinned_space = FindSampleType("pinned_space");
-    const auto mapped_space = FindSampleType("mapped_space");
-    snapshot_.has_kernel_views = growth_space && pinned_space && mapped_space;
+    const size_t alloc_objects = SampleType("alloc_objects");
+    const size_t alloc_space = SampleType("alloc_space");
+    const size_t inuse_objects = SampleType("inuse_objects");
+    const size_t inuse_space = SampleType("inuse_space");
+    const size_t growth_space = SampleType("growth_space");
+    const size_t pinned_space = SampleType("pinned_space");
+    const size_t mapped_space = SampleType("mapped_space");
+    const size_t peak_space = SampleType("peak_space");
+
     Stack sum;
     for (const heldmem_Sample* from :
          Table(Repeated(heldmem_Profile_sample, profile_), "stack")) {
@@ -225,19 +225,23 @@ class Converter {
         throw Corrupt("a stack has the wrong number of figures");
       }
       // A negative value becomes a huge one, which Checked refuses.
-      const auto value = [&](std::optional<size_t> i) -> uint64_t {
-        return i ? values[*i] : 0;
-      };
+      const auto value = [&](size_t i) -> uint64_t { return values[i]; };
+      const uint64_t coarsest = heldmem_Sample_coarsest_interval(from);
       snapshot_.stacks.push_back({
           .locations = ReadFrames(from),
           .held = Checked({value(inuse_objects), value(inuse_space),
                            heldmem_Sample_inuse_variance(from),
-                           heldmem_Sample_inuse_observed(from)},
+                           heldmem_Sample_inuse_observed(from), 0, coarsest},
                           sum.held),
-          .allocated = Checked({value(alloc_objects), value(alloc_space),
-                                heldmem_Sample_alloc_variance(from),
-                                heldmem_Sample_alloc_observed(from)},
-                               sum.allocated),
+          .allocated =
+              Checked({value(alloc_objects), value(alloc_space),
+                       heldmem_Sample_alloc_variance(from),
+                       heldmem_Sample_alloc_observed(from), 0, coarsest},
+                      sum.allocated),
+          .peak = Checked({heldmem_Sample_peak_objects(from), value(peak_space),
+                           heldmem_Sample_peak_variance(from),
+                           heldmem_Sample_peak_observed(from), 0, coarsest},
+                          sum.peak),
           .growth = Checked({.bytes = value(growth_space),
                              .variance = heldmem_Sample_growth_variance(from)},
                             sum.growth),
@@ -252,6 +256,11 @@ class Converter {
                               sum.reserved),
           .cohorts = ReadCohorts(from),
       });
+    }
+    // The process runs on while it is read, and the peak lags with thinning.
+    if (sum.held.bytes > sum.peak.bytes) {
+      for (Stack& stack : snapshot_.stacks) stack.peak = stack.held;
+      snapshot_.process.peak_age_millis = 0;
     }
   }
 
@@ -281,6 +290,10 @@ class Converter {
     }
     std::vector<Cohort> cohorts(ages.size());
     for (size_t i = 0; i < ages.size(); ++i) {
+      if (bytes[i] > kMaxTotal || samples[i] > kMaxTotal ||
+          ages[i] > kMaxTotal) {
+        throw Corrupt("a stack's ages are out of range");
+      }
       cohorts[i] = {ages[i], bytes[i], samples[i]};
     }
     return cohorts;

@@ -4,6 +4,7 @@
 #ifndef HELDMEM_REPORTS_SNAPSHOT_SNAPSHOT_H_
 #define HELDMEM_REPORTS_SNAPSHOT_SNAPSHOT_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -52,6 +53,7 @@ struct Tally {
   double variance = 0;
   uint64_t observed_bytes = 0;
   uint64_t mapped_size = 0;  // Of mappings, whose `bytes` are those resident.
+  uint64_t coarsest_interval = 0;  // Of thinned samples. The largest counts.
 
   Tally& operator+=(const Tally& other) {
     objects += other.objects;
@@ -59,6 +61,7 @@ struct Tally {
     variance += other.variance;
     observed_bytes += other.observed_bytes;
     mapped_size += other.mapped_size;
+    coarsest_interval = std::max(coarsest_interval, other.coarsest_interval);
     return *this;
   }
   // Orders by bytes, and mappings with as many resident by their size.
@@ -80,6 +83,7 @@ struct Stack {
   std::vector<uint32_t> locations;  // Innermost first.
   Tally held;
   Tally allocated;
+  Tally peak;
   Tally growth;
   Tally pinned;
   Tally mapped;
@@ -144,6 +148,8 @@ struct ProcessInfo {
   std::string heldmem_version;
   std::optional<uint64_t> resident_bytes;
   Jvm jvm = Jvm::kNone;
+  uint64_t peak_age_millis = 0;
+  uint64_t limit_bytes = 0;  // HELDMEM_LIMIT, if it is set.
 
   bool operator==(const ProcessInfo&) const = default;
 };
@@ -156,6 +162,7 @@ struct SamplingInfo {
   uint64_t table_bytes = 0;
   uint64_t folded_stacks = 0;
   uint64_t lost_mapping_calls = 0;
+  uint64_t thinned_samples = 0;
 
   bool operator==(const SamplingInfo&) const = default;
 };
@@ -168,14 +175,19 @@ struct Snapshot {
   SamplingInfo sampling;
   std::optional<Ledger> ledger;
   std::optional<Cgroup> cgroup;
-  // Whether its stacks have growth, pinned and mapped figures.
-  bool has_kernel_views = true;
-
   StringTable strings;
   std::vector<Mapping> mappings;
   std::vector<Location> locations;
   std::vector<Stack> stacks;
 };
+
+inline uint64_t UptimeMillis(const Snapshot& snapshot) {
+  return snapshot.uptime_nanos / 1'000'000;
+}
+
+inline uint64_t TimeMillis(const Snapshot& snapshot) {
+  return snapshot.time_nanos / 1'000'000;
+}
 
 inline std::optional<uint64_t> ResidentBytes(const Snapshot& snapshot) {
   return snapshot.ledger ? snapshot.ledger->total

@@ -11,7 +11,7 @@
 
 namespace heldmem::reports {
 
-enum class View { kHeld, kAllocated, kGrowth, kPinned, kMapped };
+enum class View { kHeld, kAllocated, kPeak, kGrowth, kPinned, kMapped };
 
 enum class Accuracy {
   kSampled,    // Exact if every block is recorded.
@@ -28,10 +28,11 @@ struct ViewTraits {
 };
 
 // In the order of View.
-inline constexpr std::array<ViewTraits, 5> kViews = {{
+inline constexpr std::array<ViewTraits, 6> kViews = {{
     {View::kHeld, "held", "inuse_space", &Stack::held, Accuracy::kSampled},
     {View::kAllocated, "allocated", "alloc_space", &Stack::allocated,
      Accuracy::kSampled},
+    {View::kPeak, "peak", "peak_space", &Stack::peak, Accuracy::kSampled},
     {View::kGrowth, "growth", "growth_space", &Stack::growth,
      Accuracy::kEstimated},
     {View::kPinned, "pinned", "pinned_space", &Stack::pinned,
@@ -45,11 +46,6 @@ inline const ViewTraits& TraitsOf(View view) {
 }
 
 inline std::string_view NameOf(View view) { return TraitsOf(view).name; }
-
-inline bool HasView(const Snapshot& snapshot, View view) {
-  return snapshot.has_kernel_views ||
-         TraitsOf(view).accuracy == Accuracy::kSampled;
-}
 
 inline Tally TotalOf(const Snapshot& snapshot, View view) {
   Tally total;

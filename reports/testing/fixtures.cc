@@ -68,7 +68,7 @@ Stack& AddStack(Snapshot& snapshot, const std::vector<std::string>& frames,
     stack.locations.push_back(snapshot.locations.size());
     snapshot.locations.push_back(ParseFrame(snapshot, frame));
   }
-  stack.held = {1, bytes, 0, bytes};
+  stack.held = stack.peak = {1, bytes, 0, bytes};
   stack.allocated = {2, 2 * bytes, 0, 2 * bytes};
   return stack;
 }

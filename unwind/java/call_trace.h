@@ -1,5 +1,8 @@
 // HotSpot's AsyncGetCallTrace, which no header declares.
 
+#ifndef HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
+#define HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
+
 #include <jni.h>
 
 #include <cstddef>
@@ -7,9 +10,6 @@
 
 #include "unwind/java/java_frames.h"
 #include "unwind/stack_walker.h"
-
-#ifndef HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
-#define HELDMEM_UNWIND_JAVA_CALL_TRACE_H_
 
 namespace heldmem {
 

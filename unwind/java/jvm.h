@@ -4,6 +4,9 @@
 // after it returns. Stacks then come from AsyncGetCallTrace, the one way to ask
 // that is safe wherever the thread is.
 
+#ifndef HELDMEM_UNWIND_JAVA_JVM_H_
+#define HELDMEM_UNWIND_JAVA_JVM_H_
+
 #include <link.h>
 
 #include <cstddef>
@@ -13,9 +16,6 @@
 #include "unwind/code_map.h"
 #include "unwind/frame_rule.h"
 #include "unwind/java/java_frames.h"
-
-#ifndef HELDMEM_UNWIND_JAVA_JVM_H_
-#define HELDMEM_UNWIND_JAVA_JVM_H_
 
 namespace heldmem {
 

@@ -1,0 +1,46 @@
+#include "allocator/memory/pressure.h"
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+namespace heldmem {
+
+std::optional<Pressure> PressureGauge::Read(std::string_view proc,
+                                            uint64_t chosen_limit) {
+  Pressure pressure = {};
+  pressure.limit = chosen_limit;
+  if (chosen_limit == 0) {
+    const std::optional<CgroupFigures> cgroup = cgroup_.Read(proc);
+    if (!cgroup || !cgroup->limit) return std::nullopt;
+    pressure.limit = *cgroup->limit;
+    pressure.used = cgroup->unreclaimable;
+  }
+
+  uint64_t resident = 0, files = 0, writable = 0;
+  ForEachLine(File::Open(Text<1100>(proc, "/status").c_str()),
+              [&](std::string_view line) {
+                const std::string_view key = TakeField(line, ":");
+                const uint64_t number = LeadingNumber(SkipSpaces(line));
+                if (key == "VmRSS") resident = number << 10;
+                if (key == "RssFile") files = number << 10;
+                if (key == "VmData") writable = number << 10;
+                if (key == "Threads") pressure.threads = number;
+              });
+  if (resident == 0) return std::nullopt;
+  if (chosen_limit != 0) pressure.used = resident;
+  pressure.own = resident - std::min(resident, files);
+  pressure.untouched = writable - std::min(writable, pressure.own);
+
+  // A main thread that has ended is still counted, but has no memory.
+  char buffer[2];
+  if (File::Open("/proc/self/statm").ReadAt(0, buffer) == "0 ") {
+    --pressure.threads;
+    if (pressure.threads <= 1) pressure.untouched = 0;
+  }
+  return pressure;
+}
+
+}  // namespace heldmem

@@ -1,0 +1,82 @@
+// Bounds the cost of sampling in programs that churn large blocks.
+//
+// While samples cost more than 1% of a CPU, those from places whose blocks are
+// freed at once are kept with probability 2^-k, and weigh 2^k times as much. k
+// is fixed before the coin is tossed, so every sum stays unbiased. A place
+// loses its thinning as soon as one of its blocks is seen to survive.
+
+#ifndef HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
+#define HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "allocator/profile/free_filter.h"
+
+namespace heldmem {
+
+// Any thread may use it without a lock. Its atomics order nothing: a race can
+// only make k less well chosen.
+class Thinner {
+ public:
+  // One thread's latest sample, until it is known whether that survives.
+  struct Probe {
+    const void* block;
+    uint32_t slot;
+    int32_t patience;  // In bytes that the thread may still allocate.
+  };
+
+  // No sample stands for more than 2^this sampling intervals.
+  static constexpr int kMostLevel = 6;
+
+  void Configure(uint64_t interval) { interval_ = interval; }
+
+  // Whether sampling costs too much. If not, only CountCost need be called.
+  bool active() const { return level_.load(std::memory_order_relaxed) > 0; }
+
+  // Call at each sample point, before its block is recorded. `place` is a hash
+  // of the innermost frames. Returns k.
+  int LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
+               Probe& probe);
+
+  // Call for each sample that is kept.
+  void Follow(uint64_t place, const void* block, Probe& probe);
+
+  void CountCost(uint64_t nanos, uint64_t now_millis);
+
+  // For a sample that was kept at `level`.
+  void CountPassedOver(int level) {
+    passed_over_.fetch_add((uint64_t{1} << level) - 1,
+                           std::memory_order_relaxed);
+  }
+
+  // An estimate.
+  uint64_t passed_over() const { return passed_over_; }
+
+ private:
+  static constexpr int kSlotBits = 10;
+
+  struct Place {
+    std::atomic<uint64_t> hash;
+    std::atomic<uint32_t> freed_in_a_row;
+    std::atomic<uint16_t> survivors;
+    // Raised by its own samples, and lowered by those that want its slot.
+    std::atomic<uint16_t> tenure;
+  };
+
+  static uint32_t SlotOf(uint64_t place) { return place >> (64 - kSlotBits); }
+  void Settle(Probe& probe, bool survived);
+
+  uint64_t interval_ = 0;
+  std::atomic<int> level_ = 0;
+  // Written by every sample, so kept apart from what all sample points read.
+  alignas(64) std::atomic<uint64_t> window_start_millis_ = 0;
+  std::atomic<uint64_t> window_nanos_ = 0;
+  std::atomic<uint64_t> passed_over_ = 0;
+  alignas(64) Place places_[1 << kSlotBits] = {};
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_PROFILE_THINNING_H_

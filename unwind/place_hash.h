@@ -1,0 +1,38 @@
+#ifndef HELDMEM_UNWIND_PLACE_HASH_H_
+#define HELDMEM_UNWIND_PLACE_HASH_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "unwind/code_map.h"
+
+namespace heldmem {
+
+// Tells call sites apart for a few nanoseconds, without walking the stack: it
+// remembers where the innermost return addresses lay the last time that the
+// stack pointer had this value, and hashes what is there now.
+//
+// Any thread may use it without a lock. Its atomics order nothing: a race gives
+// a useless hash, and the stack is read in a way that cannot fault.
+class PlaceHasher {
+ public:
+  uint64_t Hash(CodeMap& code);
+
+ private:
+  static constexpr size_t kFrames = 6;
+  static constexpr int kShapeBits = 8;
+
+  struct Shape {
+    std::atomic<uintptr_t> stack_pointer;
+    std::atomic<uint32_t> offsets[kFrames];  // 0 after the last.
+  };
+
+  static void Learn(CodeMap& code, uintptr_t stack_pointer, Shape& shape);
+
+  Shape shapes_[1 << kShapeBits] = {};
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_UNWIND_PLACE_HASH_H_
