@@ -1,11 +1,28 @@
 workspace(name = "heldmem")
 
 load("//third_party:conda.bzl", "conda_environment")
+load("//third_party:npm.bzl", "npm_packages")
 
 conda_environment(
     name = "toolchain",
     build_file = "//third_party:toolchain.BUILD",
     spec = "//tools:envs/toolchain.txt",
+)
+
+# These two make the HTML report's page.
+
+conda_environment(
+    name = "web",
+    files = {"esbuild": "bin/esbuild"},
+    spec = "//tools:envs/web.txt",
+)
+
+npm_packages(
+    name = "npm",
+    pins = [
+        "//third_party:npm/package.json",
+        "//third_party:npm/package-lock.json",
+    ],
 )
 
 # The rest are installed only when a test needs them.

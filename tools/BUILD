@@ -1,4 +1,5 @@
 exports_files([
     "conda-env",
     "install.sh",
+    "npm-env",
 ] + glob(["envs/*.txt"]))
