@@ -64,6 +64,11 @@ def test_program_that_links_jemalloc_keeps_it(work):
     assert_exact(truth, report)
 
 
+@pytest.mark.parametrize("allocator", ["mimalloc", "system-mimalloc"])
+def test_mimallocs_own_calls_end_a_block_unless_they_fail(work, allocator):
+    assert_exact(*work.profile(program("mimalloc_user"), backend=allocator, HELDMEM_SAMPLE="all"))
+
+
 def test_unknown_allocator_is_profiled_once(work):
     process = work.start(
         program("forms"), LD_PRELOAD=f"{LIBRARY}:{program('libtoy.so')}", HELDMEM_SAMPLE="all"

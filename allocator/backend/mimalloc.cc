@@ -11,27 +11,57 @@ void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
 
 // mimalloc's own calls that end a block, which may have come from malloc. They
 // take their arguments in registers, the block first.
-constexpr std::string_view kEndingCalls[] = {
-    "mi_free",     "mi_free_size", "mi_free_aligned",    "mi_free_size_aligned",
-    "mi_cfree",    "mi_realloc",   "mi_reallocn",        "mi_reallocf",
-    "mi_rezalloc", "mi_recalloc",  "mi_realloc_aligned",
+struct EndingCall {
+  std::string_view name;
+  bool can_fail = false;  // It then returns null, and the block stays.
 };
-using EndingCall = void*(void* block, size_t second, size_t third);
-EndingCall* ending_calls[std::size(kEndingCalls)];
+constexpr EndingCall kEndingCalls[] = {
+    {"mi_free"},
+    {"mi_free_size"},
+    {"mi_free_aligned"},
+    {"mi_free_size_aligned"},
+    {"mi_cfree"},
+    {"mi_reallocf"},
+    {"mi_realloc", true},
+    {"mi_reallocn", true},
+    {"mi_reallocarray", true},
+    {"mi_rezalloc", true},
+    {"mi_recalloc", true},
+    {"mi_realloc_aligned", true},
+    {"mi_rezalloc_aligned", true},
+    {"mi_recalloc_aligned", true},
+};
+void* (*ending_calls[std::size(kEndingCalls)])(void*, size_t, size_t, size_t);
 
+// The resized block is not sampled: mimalloc's calls lead to one another, and
+// it would be counted at each.
 template <size_t kIndex>
-void* ForgetAndCall(void* block, size_t second, size_t third) {
-  if (MayBeRecorded(block)) ForgetBlock(block);
-  return ending_calls[kIndex](block, second, third);
+void* ForgetAndCall(void* block, size_t second, size_t third, size_t fourth) {
+  const auto call = [&] {
+    return ending_calls[kIndex](block, second, third, fourth);
+  };
+  if (!MayBeRecorded(block)) return call();
+  if (!kEndingCalls[kIndex].can_fail) {
+    ForgetBlock(block);
+    return call();
+  }
+  const BlockMove move(block);
+  void* moved = call();
+  if (moved == nullptr) {
+    move.Failed();
+  } else {
+    move.Done(moved, /*size=*/0, /*sampled=*/false);
+  }
+  return moved;
 }
 
 template <size_t... kIndexes>
 void InterposeOwnCalls(const link_map& object,
                        std::index_sequence<kIndexes...>) {
   const LoadedObject library(object);
-  (Bind(library, kEndingCalls[kIndexes], ending_calls[kIndexes]), ...);
+  (Bind(library, kEndingCalls[kIndexes].name, ending_calls[kIndexes]), ...);
   const Redirect redirects[] = {
-      {kEndingCalls[kIndexes],
+      {kEndingCalls[kIndexes].name,
        reinterpret_cast<void*>(ForgetAndCall<kIndexes>)}...};
   Interpose(object, redirects);
 }
