@@ -48,6 +48,17 @@ in_process_library(
 )
 
 cc_library(
+    name = "memory_file",
+    testonly = True,
+    hdrs = ["memory_file.h"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__subpackages__",
+    ],
+    deps = [":base"],
+)
+
+cc_library(
     name = "test_support",
     testonly = True,
     hdrs = ["test_support.h"],
@@ -65,6 +76,7 @@ unit_test(
     name = "base_test",
     deps = [
         ":base",
+        ":memory_file",
         ":parse",
         ":test_support",
     ],

@@ -5,13 +5,20 @@
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <optional>
+#include <random>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/hash_index.h"
+#include "base/lines.h"
+#include "base/memory_file.h"
 #include "base/pages.h"
 #include "base/parse.h"
 #include "base/probe.h"
+#include "base/sparse_array.h"
 #include "base/test_support.h"
 #include "base/text.h"
 #include "gtest/gtest.h"
@@ -174,6 +181,61 @@ TEST(Probe, RefusesAValueThatReachesAnUnreadablePage) {
   EXPECT_EQ(errno, 0);
   EXPECT_TRUE(ProbeAndRead(last, &copy));
   EXPECT_EQ(copy[1], 'x');
+}
+
+TEST(SparseArray, AgreesWithAPlainMap) {
+  SparseArray<uint64_t, 4> array;
+  std::map<uint64_t, uint64_t> plain;
+  std::minstd_rand random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const uint64_t cluster = random() % 64;
+    const uint64_t index = cluster << 58 | random() % 500;
+    ASSERT_EQ(++*array.Make(index), ++plain[index]);
+  }
+  for (const auto& [index, count] : plain) ASSERT_EQ(*array.Find(index), count);
+  uint64_t total = 0;
+  array.ForEach([&](uint64_t count) { total += count; });
+  EXPECT_EQ(total, 20'000U);
+  EXPECT_EQ(array.Find(512), nullptr);
+  array.Clear();
+  EXPECT_EQ(array.Find(plain.begin()->first), nullptr);
+}
+
+TEST(SparseArray, MakesNothingWithoutMemory) {
+  SparseArray<uint64_t, 4> array;
+  const uint64_t* made = (NoMemory(), array.Make(UINT64_MAX));
+  EXPECT_EQ(made, nullptr);
+  EXPECT_EQ(array.Find(UINT64_MAX), nullptr);
+  EXPECT_EQ(*array.Make(UINT64_MAX), 0U);
+}
+
+using Lines = std::vector<std::string>;
+
+Lines LinesOf(const File& file) {
+  Lines lines;
+  ForEachLine(file, [&](std::string_view line) { lines.emplace_back(line); });
+  return lines;
+}
+
+TEST(ForEachLine, KeepsEmptyLinesAndAnUnendedOne) {
+  EXPECT_EQ(LinesOf(FileHolding("a\n\nb")), Lines({"a", "", "b"}));
+  EXPECT_EQ(LinesOf(FileHolding("a\n")), Lines({"a"}));
+  EXPECT_EQ(LinesOf(FileHolding("")), Lines());
+  EXPECT_EQ(LinesOf(File()), Lines());
+}
+
+TEST(ForEachLine, JoinsLinesAcrossReadsAndCutsLongOnes) {
+  constexpr size_t kSizes[] = {0, 1, 700, 8190, 8191, 8192, 8193, 16384, 20000};
+  std::minstd_rand random(1);
+  std::string text;
+  Lines expected;
+  for (int i = 0; i < 200; ++i) {
+    const std::string line(kSizes[random() % std::size(kSizes)],
+                           static_cast<char>('a' + i % 26));
+    text += line + '\n';
+    expected.push_back(line.substr(0, 8192));
+  }
+  EXPECT_TRUE(LinesOf(FileHolding(text)) == expected);
 }
 
 }  // namespace

@@ -126,10 +126,32 @@ cc_library(
 
 unit_test(
     name = "stack_walker_test",
+    linkopts = ["-ldl"],
     tags = ["concurrent"],
     deps = [
         ":stack_shapes",
         ":unwind",
         "//base:test_support",
     ],
+)
+
+unit_test(
+    name = "generated_names_test",
+    deps = [
+        ":unwind",
+        "//base:memory_file",
+        "//unwind/java",
+    ],
+)
+
+cc_library(
+    name = "perf_map_fuzzer",
+    testonly = True,
+    srcs = ["perf_map_fuzzer.cc"],
+    visibility = ["//tools/fuzzing:__pkg__"],
+    deps = [
+        ":unwind",
+        "//base:memory_file",
+    ],
+    alwayslink = True,
 )

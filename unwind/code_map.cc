@@ -150,10 +150,26 @@ CodeMap::Placement* CodeMap::Place(const link_map& object) {
     return nullptr;
   }
   Placement& placement = placements_[vacant];
-  placement = {nullptr, *module, object.l_addr, ExportsOf(object), 0};
-  OrderStores();
-  placement.object = &object;
+  placement.module = *module;
+  placement.bias = object.l_addr;
+  placement.exports = ExportsOf(object);
+  placement.named_before = 0;
+  const AddressRange code = {layout->code.start + object.l_addr,
+                             layout->code.end + object.l_addr};
+  // The steps of generated code that was here once no longer hold.
+  if (HadGeneratedCode(code)) cache_.Clear();
+  std::atomic_ref(placement.object).store(&object, std::memory_order_release);
   return &placement;
+}
+
+bool CodeMap::HadGeneratedCode(AddressRange range) const {
+  if (generated_frames_ == 0) return false;
+  if (generated_frames_ == kMostGeneratedFrames) return true;
+  for (FrameId id = kFirstOrdinaryFrame; id < frames_.size(); ++id) {
+    if (frames_[id].module == kNoModule && range.Contains(frames_[id].address))
+      return true;
+  }
+  return false;
 }
 
 std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
@@ -199,13 +215,16 @@ std::optional<FrameId> CodeMap::AddFrame(uint32_t module, uint64_t address,
 }
 
 void CodeMap::ForgetObject(const link_map* object) {
-  Exclusively([&] {
-    for (uint32_t i = 0; i < placements_.size(); ++i) {
-      if (placements_[i].object != object) continue;
+  // No lock for a block that is no object: the caller may be a signal handler
+  // that interrupted the holder of a lock which `watch_` needs.
+  for (uint32_t i = 0; i < placements_.size(); ++i) {
+    const std::atomic_ref placed(placements_[i].object);
+    if (placed.load(std::memory_order_relaxed) != object) continue;
+    Exclusively([&] {
       cache_.Clear();
-      placements_[i].object = nullptr;
-    }
-  });
+      placed.store(nullptr, std::memory_order_relaxed);
+    });
+  }
 }
 
 void CodeMap::KeepNames(const link_map* object) {

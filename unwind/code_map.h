@@ -47,7 +47,8 @@ class CodeMap {
 
   // A module's place in memory while it is loaded.
   struct Placement {
-    const link_map* object;  // Null once it is unloaded.
+    // Null once it is unloaded. Written atomically, for ForgetObject.
+    const link_map* object;
     uint32_t module;
     uintptr_t bias;
     SymbolTable exports;   // At addresses in this process.
@@ -108,6 +109,7 @@ class CodeMap {
   std::optional<Step> DescribeGenerated(uintptr_t address, bool guessed);
   Placement* FindPlacement(uintptr_t address);
   Placement* Place(const link_map& object);
+  bool HadGeneratedCode(AddressRange range) const;
   std::optional<uint32_t> InternModule(const link_map& object,
                                        const ElfLayout& layout);
   std::optional<FrameId> FindFrame(uint32_t module, uint64_t address) const;

@@ -1,5 +1,6 @@
 #include "unwind/stack_walker.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -150,6 +151,32 @@ TEST_F(StackWalker, FollowsTheFramePointerOfGeneratedCode) {
   ASSERT_EQ(mprotect(page, 4096, PROT_READ | PROT_EXEC), 0);
   reinterpret_cast<void (*)(Inner)>(page)(Walk);
   EXPECT_EQ(Landmarks(), Names({"[generated]", "main"}));
+}
+
+TEST_F(StackWalker, ALibraryDoesNotInheritStepsOfGeneratedCode) {
+  const auto function_in = [](void* library) {
+    return reinterpret_cast<uintptr_t>(dlsym(library, "ns_initparse"));
+  };
+  const auto is_generated = [](uintptr_t pc) {
+    const Step step = code.StepAt(pc, /*interrupted=*/true, /*guessed=*/true);
+    return code.frames()[step.frame()].module == kNoModule;
+  };
+  Walk();  // Maps the tables, which could otherwise take the address.
+  void* library = dlopen("libresolv.so.2", RTLD_NOW);
+  ASSERT_NE(library, nullptr);
+  const uintptr_t pc = function_in(library);
+  dlclose(library);
+
+  void* place = reinterpret_cast<void*>(pc & ~uintptr_t{4095});
+  ASSERT_EQ(mmap(place, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0), place);
+  EXPECT_TRUE(is_generated(pc));
+  munmap(place, 4096);
+
+  if (function_in(dlopen("libresolv.so.2", RTLD_NOW)) != pc) {
+    GTEST_SKIP() << "the library was loaded elsewhere";
+  }
+  EXPECT_FALSE(is_generated(pc + 1));
+  EXPECT_FALSE(is_generated(pc));
 }
 
 Step StepFor(uint64_t key) {

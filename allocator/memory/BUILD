@@ -41,3 +41,12 @@ in_process_library(
         "//base",
     ],
 )
+
+unit_test(
+    name = "regions_test",
+    deps = [
+        ":kernel",
+        "//base:memory_file",
+        "//base:test_support",
+    ],
+)

@@ -89,3 +89,11 @@ unit_test(
         "//base:test_support",
     ],
 )
+
+unit_test(
+    name = "address_tables_test",
+    deps = [
+        ":tables",
+        "//base:test_support",
+    ],
+)

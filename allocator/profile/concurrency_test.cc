@@ -153,6 +153,19 @@ TEST(Concurrency, AHandlerInsideTheTablesDefersFreesAndCountsLosses) {
   EXPECT_EQ(profile.losses().frees, 0U);
 }
 
+TEST(Concurrency, ADeferredFreeStillEndsAWatch) {
+  HeapProfile profile;
+  ASSERT_TRUE(profile.Watch(16));
+  std::atomic<bool> told = false;
+  {
+    Churn churn(profile);
+    churn.Interrupt([&] { told = profile.Forget(16); });
+    churn.Resume();
+  }
+  EXPECT_TRUE(told);
+  EXPECT_FALSE(profile.Forget(16));
+}
+
 void ExpectRepaired(HeapProfile& profile) {
   const ProfileContents inherited = ReadContents(profile);
   ExpectUnmixed(inherited);

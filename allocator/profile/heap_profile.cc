@@ -109,7 +109,7 @@ bool HeapProfile::Forget(uintptr_t address) {
   const Access access(*this);
   if (!access) {
     Defer(address);
-    return false;
+    return true;
   }
   const RecordId id = live_.Find(address, State::kSampled);
   if (id != kNoRecord && IsLargeBuffer(live_[id])) PassOnHistory(live_[id]);
@@ -175,7 +175,10 @@ void HeapProfile::Defer(uintptr_t address) {
 void HeapProfile::ForgetDeferred() {
   any_deferred_ = false;
   for (std::atomic<uintptr_t>& slot : deferred_) {
-    if (slot.load() != 0) Remove(live_.Find(slot.exchange(0), State::kSampled));
+    if (slot.load() == 0) continue;
+    const uintptr_t address = slot.exchange(0);
+    Remove(live_.Find(address, State::kSampled));
+    Remove(live_.Find(address, State::kWatched));
   }
 }
 

@@ -68,8 +68,8 @@ class HeapProfile {
   void Record(const Sample& sample, RecordId replaces = kNoRecord);
   void CountLoss(uint64_t size, float scale);
 
-  // Call before the backend can reuse `address`. Returns whether it was
-  // watched.
+  // Call before the backend can reuse `address`. Returns whether it may
+  // have been watched.
   bool Forget(uintptr_t address);
 
   // Like Forget, but the block counts as held until EndMove or Record. Returns

@@ -8,6 +8,7 @@
     )
     for name, fuzzer in {
         "elf": "//unwind:elf_fuzzer",
+        "perf_map": "//unwind:perf_map_fuzzer",
         "settings": "//allocator:settings_fuzzer",
         "snapshot": "//reports/snapshot:reader_fuzzer",
     }.items()

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "in_process_library", "unit_test")
+load("//tools:defs.bzl", "in_process_library")
 
 in_process_library(
     name = "java",
@@ -16,7 +16,10 @@ in_process_library(
         "jvm.h",
         "method_name.h",
     ],
-    visibility = ["//allocator:__subpackages__"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__pkg__",
+    ],
     deps = [
         "//base",
         "//unwind",

@@ -27,6 +27,9 @@ MethodName JavaMethodName(std::string_view class_signature,
       name.Append('#');
     }
   }
+  // Generated classes can have names of any length.
+  constexpr size_t kLongestClass = 768;
+  name.Truncate(kLongestClass);
   return name.Append('.', method);
 }
 

@@ -1,0 +1,23 @@
+// For tests and fuzzers of code that reads files.
+
+#ifndef HELDMEM_BASE_MEMORY_FILE_H_
+#define HELDMEM_BASE_MEMORY_FILE_H_
+
+#include <cstdlib>
+#include <string_view>
+
+#include "base/file.h"
+#include "base/syscall.h"
+
+namespace heldmem {
+
+inline File FileHolding(std::string_view contents) {
+  constexpr int kMemfdCreate = 319;
+  File file(Syscall(kMemfdCreate, "test", 0));
+  if (!file || file.Write(contents) != 0) std::abort();
+  return file;
+}
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_BASE_MEMORY_FILE_H_
