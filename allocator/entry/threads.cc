@@ -5,6 +5,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <cstdarg>
 #include <cstdint>
 
+#include "allocator/backend/backend.h"
 #include "allocator/bootstrap.h"
 #include "allocator/entry/entry.h"
 #include "allocator/entry/export.h"
@@ -22,47 +24,36 @@
 #include "unwind/loaded_object.h"
 
 // syscall can make a call that returns twice or never, so ours must end in a
-// jump. Only mmap (9), prctl (157) and seccomp (317) are looked at.
+// jump: to where heldmem_route_syscall says.
 asm(R"(
   .pushsection .text
   .globl syscall
   .type syscall, @function
 syscall:
   .cfi_startproc
-  mov heldmem_next_syscall(%rip), %r11
-  test %r11, %r11
-  jz 1f
-  cmp $9, %edi
-  je 1f
-  cmp $157, %edi
-  je 1f
-  cmp $317, %edi
-  je 1f
-  jmp *%r11
-1:
   .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
   push %\register
   .cfi_adjust_cfa_offset 8
   .endr
-  call heldmem_before_syscall
+  call heldmem_route_syscall
+  mov %rax, %r11
   .irp register, rax, r9, r8, rcx, rdx, rsi, rdi
   pop %\register
   .cfi_adjust_cfa_offset -8
   .endr
-  jmp *heldmem_next_syscall(%rip)
+  jmp *%r11
   .cfi_endproc
   .size syscall, . - syscall
   .popsection
 )");
 
-extern "C" {
-[[gnu::used]] int64_t (*heldmem_next_syscall)(int64_t, ...) = nullptr;
-}
-
 namespace heldmem {
 namespace {
 
+using SyscallFunction = int64_t(int64_t, ...);
+
 struct {
+  SyscallFunction* syscall;
   int (*pthread_create)(pthread_t*, const pthread_attr_t*, void* (*)(void*),
                         void*);
   int (*prctl)(int, ...);
@@ -98,10 +89,41 @@ int ChangeCredentials(Function* const& function, Args... args) {
   return function(args...);
 }
 
+int64_t MapBySyscall(int64_t number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  uint64_t in[6];
+  for (uint64_t& argument : in) argument = va_arg(rest, uint64_t);
+  va_end(rest);
+  const int64_t result =
+      next.syscall(number, in[0], in[1], in[2], in[3], in[4], in[5]);
+  // mimalloc reserves its arenas this way.
+  const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  if (result != -1 && (in[2] & PROT_WRITE) != 0 &&
+      !ThisBackend().code.Contains(caller)) {
+    NoteGrowthOutsideMalloc(in[1]);
+  }
+  return result;
+}
+
+// Libraries probe for seccomp with arguments that cannot work.
+bool SetsSeccomp(uint32_t operation, uint32_t flags, uint64_t filter) {
+  constexpr uint32_t kSetStrictMode = 0, kSetFilter = 1;
+  return (operation == kSetStrictMode && flags == 0) ||
+         (operation == kSetFilter && filter != 0);
+}
+
+void BeforePrctl(int option, uint64_t mode, uint64_t filter) {
+  if (option == PR_SET_SECCOMP &&
+      SetsSeccomp(mode - SECCOMP_MODE_STRICT, 0, filter)) {
+    StopLimitWatchForGood();
+  }
+}
+
 }  // namespace
 
 void BindThreadFunctions() {
-  BindToNext("syscall", heldmem_next_syscall);
+  BindToNext("syscall", next.syscall);
   BindToNext("pthread_create", next.pthread_create);
   BindToNext("prctl", next.prctl);
   BindToNext("unshare", next.unshare);
@@ -119,21 +141,38 @@ void BindThreadFunctions() {
 
 extern "C" {
 
-[[gnu::used]] void heldmem_before_syscall(int number, uint64_t first,
-                                          uint64_t second, uint64_t third) {
-  constexpr int kSeccomp = 317;
-  constexpr uint32_t kSetStrictMode = 0, kSetFilter = 1;
+[[gnu::used]] SyscallFunction* heldmem_route_syscall(int number, uint64_t first,
+                                                     uint64_t second,
+                                                     uint64_t third) {
+  // Newer than our kernel headers.
+  constexpr int kSeccomp = 317, kLandlockRestrictSelf = 446;
   Bootstrap();
-  const auto operation = static_cast<uint32_t>(first);
-  // Libraries probe for seccomp with arguments that cannot work.
-  const bool sets_seccomp =
-      number == kSeccomp &&
-      ((operation == kSetStrictMode && static_cast<uint32_t>(second) == 0) ||
-       (operation == kSetFilter && third != 0));
-  if (sets_seccomp || (number == SYS_prctl && operation == PR_SET_SECCOMP)) {
-    StopLimitWatchForGood();
+  switch (number) {
+    case SYS_mmap:
+      return MapBySyscall;
+    case SYS_prctl:
+      BeforePrctl(static_cast<int>(first), second, third);
+      break;
+    case kSeccomp:
+      if (SetsSeccomp(first, second, third)) StopLimitWatchForGood();
+      break;
+    case SYS_unshare:
+    case SYS_setns:
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setgroups:
+    case SYS_capset:
+    case kLandlockRestrictSelf:
+      StopLimitThread();
+      break;
+    default:
+      break;
   }
-  if (number == SYS_mmap) NoteGrowthOutsideMalloc(second);
+  return next.syscall;
 }
 
 HELDMEM_EXPORT int prctl(int option, ...) noexcept {
@@ -143,7 +182,7 @@ HELDMEM_EXPORT int prctl(int option, ...) noexcept {
   uint64_t arguments[4];
   for (uint64_t& argument : arguments) argument = va_arg(rest, uint64_t);
   va_end(rest);
-  if (option == PR_SET_SECCOMP) StopLimitWatchForGood();
+  BeforePrctl(option, arguments[0], arguments[1]);
   return next.prctl(option, arguments[0], arguments[1], arguments[2],
                     arguments[3]);
 }

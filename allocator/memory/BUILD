@@ -50,3 +50,8 @@ unit_test(
         "//base:test_support",
     ],
 )
+
+unit_test(
+    name = "cgroup_test",
+    deps = [":kernel"],
+)

@@ -99,11 +99,12 @@ void CgroupReader::Locate(std::string_view proc) {
   version_ = version;
   group_ = group;
   folder_.Truncate(0);
-  if (version != 0) FindFolder(proc);
+  if (version != 0 && !FindFolder(proc)) Forget();
 }
 
-void CgroupReader::FindFolder(std::string_view proc) {
-  ForEachLine(OpenIn(proc, "mountinfo"), [&](std::string_view line) {
+bool CgroupReader::FindFolder(std::string_view proc) {
+  const File mounts = OpenIn(proc, "mountinfo");
+  ForEachLine(mounts, [&](std::string_view line) {
     for (int field = 0; field < 3; ++field) TakeField(line, " ");
     const std::string_view raw_root = TakeField(line, " ");
     const std::string_view raw_mount = TakeField(line, " ");
@@ -126,6 +127,7 @@ void CgroupReader::FindFolder(std::string_view proc) {
     mount_length_ = folder_.view().size();
     folder_.Append(below == "/" ? "" : below);
   });
+  return static_cast<bool>(mounts);
 }
 
 std::optional<CgroupFigures> CgroupReader::Read(std::string_view proc) {
@@ -140,7 +142,8 @@ std::optional<CgroupFigures> CgroupReader::Read(std::string_view proc) {
        folder = Prefix(folder, folder.rfind('/'))) {
     const std::optional<uint64_t> limit =
         ReadNumber(folder, first ? "memory.limit_in_bytes" : "memory.max");
-    if (limit && *limit < figures.limit.value_or(kNoLimit)) {
+    // Of equal limits, the parent's is reached first.
+    if (limit && *limit <= figures.limit.value_or(kNoLimit)) {
       figures.limit = limit;
       binding = folder;
     }

@@ -34,11 +34,14 @@ class CgroupReader {
   // KiB of stack.
   std::optional<CgroupFigures> Read(std::string_view proc);
 
+  void Forget() { version_ = kNotLocated; }
+
  private:
   using CgroupPath = Text<1024>;
+  static constexpr uint32_t kNotLocated = UINT32_MAX;
 
   void Locate(std::string_view proc);
-  void FindFolder(std::string_view proc);
+  bool FindFolder(std::string_view proc);  // False if it could not look.
 
   uint32_t version_ = 0;
   CgroupPath group_;

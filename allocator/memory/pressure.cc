@@ -16,7 +16,9 @@ std::optional<Pressure> PressureGauge::Read(std::string_view proc,
     const std::optional<CgroupFigures> cgroup = cgroup_.Read(proc);
     if (!cgroup || !cgroup->limit) return std::nullopt;
     pressure.limit = *cgroup->limit;
+    pressure.kills = true;
     pressure.used = cgroup->unreclaimable;
+    pressure.all_processes = cgroup->anonymous;
   }
 
   uint64_t resident = 0, files = 0, writable = 0;
@@ -30,8 +32,8 @@ std::optional<Pressure> PressureGauge::Read(std::string_view proc,
                 if (key == "Threads") pressure.threads = number;
               });
   if (resident == 0) return std::nullopt;
-  if (chosen_limit != 0) pressure.used = resident;
   pressure.own = resident - std::min(resident, files);
+  if (chosen_limit != 0) pressure.used = pressure.all_processes = pressure.own;
   pressure.untouched = writable - std::min(writable, pressure.own);
 
   // A main thread that has ended is still counted, but has no memory.

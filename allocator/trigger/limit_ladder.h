@@ -14,14 +14,13 @@ class LimitLadder {
   bool Climb(uint64_t used, uint64_t limit, uint64_t now_millis);
 
   // How much more may be used before Climb can next return true.
-  uint64_t Room(uint64_t used) const;
+  uint64_t Room(uint64_t used, uint64_t limit) const;
 
  private:
-  uint64_t RungBytes(int rung) const;
-
   uint64_t limit_ = 0;
   int rungs_climbed_ = 0;
   int descents_ = 0;  // Each doubles the rest before the next.
+  bool descending_ = false;
   uint64_t climbed_millis_ = 0;
 };
 

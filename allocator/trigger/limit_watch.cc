@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <utility>
 
 #include "allocator/backend/allocator_code.h"
 #include "allocator/host.h"
 #include "allocator/memory/pressure.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/trigger/dispatcher.h"
-#include "allocator/trigger/limit_ladder.h"
+#include "allocator/trigger/limit_plan.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
@@ -23,15 +24,13 @@ namespace heldmem {
 namespace {
 
 constexpr uint64_t kMiB = uint64_t{1} << 20;
-constexpr uint64_t kFirstStep = 8 * kMiB;  // Small programs never look.
-constexpr uint64_t kLongestRestMillis = 1000;
-// About twice as fast as one thread can touch fresh pages.
-constexpr uint64_t kFastestBytesPerMilli = 4 * kMiB;
 
-// These three only say when to look next, and order nothing.
+// These only say when to look next, and order nothing.
 std::atomic<uint64_t> growth_outside_malloc = 0;
-std::atomic<uint64_t> next_look_demand = UINT64_MAX;
+std::atomic<uint64_t> next_look_above = UINT64_MAX;
+std::atomic<uint64_t> next_look_below = 0;
 std::atomic<uint64_t> next_look_millis = UINT64_MAX;
+std::atomic<bool> may_have_limit = true;
 
 // Set at start-up, and cleared before `lock` is taken for the last time.
 std::atomic<bool> watching = false;
@@ -41,118 +40,133 @@ std::atomic<bool> watching = false;
 // child goes on from its parent's rung, or each would write a snapshot.
 constinit Lock lock(/*patience_millis=*/2000);
 constinit PressureGauge gauge;
-constinit LimitLadder ladder;
+constinit LimitPlanner planner;
 uint64_t start_millis = 0;
-uint64_t last_used = 0;
-uint16_t thread_epoch = 0;  // The fork epoch that `thread` belongs to.
-int last_thread = 0;
 alignas(kPageSize) char look_stack[size_t{48} << 10];
-alignas(kPageSize) char thread_stack[size_t{64} << 10];
 
-// The id of our thread while it is on its stack; the kernel zeroes it.
-std::atomic<uint32_t> thread = 0;
-// The number of LimitThreadPause objects. Our thread sleeps on it.
-std::atomic<uint32_t> pauses = 0;
+// Our thread. It is started only under `lock`.
+class Watcher {
+ public:
+  // Call first: nothing here holds in a forked child.
+  Watcher& InThisProcess() {
+    if (epoch_ != ForkEpoch()) {
+      running_ = last_id_ = pauses_ = 0;
+      epoch_ = ForkEpoch();
+    }
+    return *this;
+  }
 
-// What the program has asked for, whether it has touched it yet or not.
+  bool running() const { return running_ != 0; }
+
+  // Needs signals blocked, which the thread inherits.
+  void Start(void (*body)()) {
+    if (running() || pauses_ != 0) return;
+    dismissed_ = 0;
+    // A pause that began meanwhile may have had its dismissal overwritten.
+    if (pauses_ == 0 && StartBareThread(stack, body, &running_)) {
+      last_id_ = running_.load();
+    }
+  }
+
+  // For the thread itself.
+  bool dismissed() const { return dismissed_ != 0; }
+  void Rest(uint64_t millis) { FutexWait(&dismissed_, 0, millis); }
+
+  // Has the thread end, and no other start before Resume.
+  void Pause() {
+    ++pauses_;
+    dismissed_ = 1;
+    FutexWake(&dismissed_);
+  }
+  void Resume() {
+    // A pause that a fork interrupted was not inherited.
+    if (pauses_ != 0) --pauses_;
+  }
+
+  // Returns whether there has been a thread since the last call.
+  bool AwaitEnd() {
+    while (const uint32_t id = running_.load()) FutexWait(&running_, id, 100);
+    const uint32_t id = last_id_.exchange(0);
+    AwaitRemoval(static_cast<int>(id));
+    return id != 0;
+  }
+
+ private:
+  alignas(kPageSize) static inline char stack[size_t{64} << 10];
+
+  std::atomic<uint16_t> epoch_ = 0;  // The process that the rest belongs to.
+  // The thread's id while it is on `stack`; the kernel zeroes it.
+  std::atomic<uint32_t> running_ = 0;
+  std::atomic<uint32_t> last_id_ = 0;  // Outlasts it in the kernel's lists.
+  std::atomic<uint32_t> pauses_ = 0;
+  std::atomic<uint32_t> dismissed_ = 0;  // The thread sleeps on it.
+};
+
+constinit Watcher watcher;
+
 uint64_t Demand() {
   return heap_profile.footprint() +
          growth_outside_malloc.load(std::memory_order_relaxed);
 }
 
-struct Outlook {
-  bool wants_snapshot = false;
-  bool wants_thread = false;
-  uint64_t rest_millis = kLongestRestMillis;  // For our thread.
-};
-
-// A health check that starts in a full container is not what fills it.
-bool MayBeToBlame(const Pressure& pressure, uint64_t now_millis) {
-  constexpr uint64_t kBriefMillis = 10'000;
-  const uint64_t parts = now_millis - start_millis < kBriefMillis ? 10 : 100;
-  return pressure.own >= pressure.limit / parts;
-}
-
 // Needs `lock`, and about 32 KiB of stack.
-Outlook Look() {
+LimitPlan Look() {
   const uint64_t now = CoarseMillis();
   const uint64_t demand = Demand();
-  uint64_t step = std::max(2 * kFirstStep, heap_profile.footprint() / 16);
-  next_look_millis = now + kLongestRestMillis;
   const std::optional<Pressure> pressure =
       gauge.Read(ProcPath("").view(), ThisHost().settings.limit_bytes);
-  Outlook outlook;
-  if (pressure) {
-    const uint64_t used = std::min(pressure->used, pressure->limit);
-    const uint64_t headroom = pressure->limit - used;
-    // Writing takes memory too, and must not be what brings the kill.
-    outlook.wants_snapshot = MayBeToBlame(*pressure, now) &&
-                             ladder.Climb(used, pressure->limit, now) &&
-                             headroom >= 2 * kMiB + MappedBytes() / 2;
-    const uint64_t room =
-        MayBeToBlame(*pressure, now) ? ladder.Room(used) : pressure->limit / 10;
-    step = std::clamp(room / 4, kMiB / 2, step);
-    const bool rising = used > std::exchange(last_used, used) + kMiB;
-    outlook.rest_millis = std::clamp<uint64_t>(
-        room / kFastestBytesPerMilli, rising ? 2 : 25, kLongestRestMillis);
-    const uint64_t untouched =
-        std::min(pressure->untouched, demand - std::min(demand, pressure->own));
-    outlook.wants_thread = pressure->threads > (thread != 0 ? 2U : 1U) ||
-                           untouched > std::max(headroom, 4 * kFirstStep);
-  }
-  next_look_demand = demand + step;
-  return outlook;
+  const LimitPlan plan =
+      planner.Plan(pressure, {.age_millis = now - start_millis,
+                              .demand = demand,
+                              .held = heap_profile.footprint(),
+                              .snapshot_bytes = 2 * kMiB + MappedBytes() / 2,
+                              .has_thread = watcher.running()});
+  may_have_limit = pressure.has_value();
+  next_look_millis = now + plan.rest_millis;
+  next_look_above = demand + plan.rise_bytes;
+  next_look_below = demand - std::min(demand, plan.fall_bytes);
+  return plan;
 }
 
 void RunThread() {
   DetachDescriptors(/*keep_stderr=*/false);
-  for (Outlook outlook; pauses == 0;) {
+  for (LimitPlan plan; !watcher.dismissed();) {
     {
       const LockGuard guard(lock);
-      if (!guard || !watching) return;
-      outlook = Look();
-      if (outlook.wants_snapshot) WriteLimitSnapshotOnBareThread();
+      if (!guard || watcher.dismissed()) return;
+      plan = Look();
+      if (plan.wants_snapshot) WriteLimitSnapshotOnBareThread();
     }
-    if (!outlook.wants_thread) return;
-    FutexWait(&pauses, 0, outlook.rest_millis);
+    if (!plan.wants_thread) return;
+    watcher.Rest(plan.thread_rest_millis);
   }
-}
-
-// Needs `lock`, and signals blocked, which the thread inherits.
-void StartThreadUnlessRunning() {
-  if (thread == 0 && pauses == 0 &&
-      StartBareThread(thread_stack, RunThread, &thread)) {
-    last_thread = static_cast<int>(thread.load());
-  }
-}
-
-// Needs `lock`.
-void ForgetParentsThread() {
-  if (std::exchange(thread_epoch, ForkEpoch()) == ForkEpoch()) return;
-  thread = 0;
-  last_thread = 0;
 }
 
 bool IsLookDue() {
-  return Demand() >= next_look_demand.load(std::memory_order_relaxed) ||
+  const uint64_t demand = Demand();
+  return demand >= next_look_above.load(std::memory_order_relaxed) ||
+         demand < next_look_below.load(std::memory_order_relaxed) ||
          CoarseMillis() >= next_look_millis.load(std::memory_order_relaxed);
 }
 
+bool IsWatching() { return watching && !BorrowsParentMemory(); }
+
 [[gnu::noinline]] void LookFromProgram() {
-  if (!watching || BorrowsParentMemory() || IsInsideFork() ||
+  if (!IsWatching() || IsInsideFork() ||
       heap_profile.InterruptedOnThisThread()) {
     return;
   }
   const LockGuard guard(lock);
+  if (guard.taken_over()) gauge.Forget();
   if (!guard || !watching || !IsLookDue()) return;
-  ForgetParentsThread();
-  Outlook outlook;
+  watcher.InThisProcess();
+  LimitPlan plan;
   {
     const SignalBlock block;
-    CallOnStack(look_stack, [&] { outlook = Look(); });
-    if (outlook.wants_thread) StartThreadUnlessRunning();
+    CallOnStack(look_stack, [&] { plan = Look(); });
+    if (plan.wants_thread) watcher.Start(RunThread);
   }
-  if (outlook.wants_snapshot) {
+  if (plan.wants_snapshot) {
     RequestSnapshot(
         MayBeInsideAllocator() ? Reason::kLimitUnattended : Reason::kLimit,
         Wait::kAWhile);
@@ -163,14 +177,26 @@ void LookIfDue() {
   if (IsLookDue()) LookFromProgram();
 }
 
+// Leaves the watcher paused. Returns whether there was a thread to end.
+bool EndThread() {
+  watcher.InThisProcess().Pause();
+  // A look in progress may be starting one. If the lock is stuck, the thread
+  // may be waiting for it too, and ends by itself later.
+  return LockGuard(lock) && watcher.AwaitEnd();
+}
+
 }  // namespace
 
 void StartLimitWatch() {
-  if (!ThisHost().settings.watch_limit) return;
+  const Settings& settings = ThisHost().settings;
+  if (!settings.watch_limit) return;
+  // Programs that are small and brief never look.
   start_millis = CoarseMillis();
-  thread_epoch = ForkEpoch();
-  next_look_millis = start_millis + kLongestRestMillis;
-  next_look_demand = kFirstStep;
+  next_look_millis = start_millis + LimitPlan().rest_millis;
+  next_look_above = settings.limit_bytes == 0
+                        ? 4 * kMiB
+                        : std::min(4 * kMiB, settings.limit_bytes / 4);
+  watcher.InThisProcess();
   watching = true;
   AfterEachSample(LookIfDue);
 }
@@ -183,44 +209,35 @@ void NoteGrowthOutsideMalloc(uint64_t bytes) {
 }
 
 void NoteNewThread() {
+  if (IsWatching() && may_have_limit && !watcher.InThisProcess().running()) {
+    next_look_millis = 0;
+  }
   // A guess at how much of its stack a thread uses.
-  constexpr uint64_t kStackBytes = kMiB / 4;
-  static constinit std::atomic<bool> seen_one = false;
-  if (watching && !seen_one.exchange(true)) next_look_millis = 0;
-  NoteGrowthOutsideMalloc(kStackBytes);
+  NoteGrowthOutsideMalloc(kMiB / 4);
+}
+
+void StopLimitThread() {
+  if (!IsWatching()) return;
+  if (EndThread()) next_look_millis = 0;
+  watcher.Resume();
 }
 
 void StopLimitWatchForGood() {
-  if (!watching || BorrowsParentMemory()) return;
-  const LimitThreadPause pause;
+  if (!IsWatching()) return;
   watching = false;
-  next_look_demand = next_look_millis = UINT64_MAX;
-  const LockGuard no_look_in_progress(lock);
+  EndThread();
+  next_look_above = next_look_millis = UINT64_MAX;
+  next_look_below = 0;
+  FinishSnapshots();
 }
 
-LimitThreadPause::LimitThreadPause() {
-  if (!watching || BorrowsParentMemory()) return;
-  paused_ = true;
-  ++pauses;
-  FutexWake(&pauses);
-  int id = 0;
-  if (const LockGuard guard(lock); guard) {
-    ForgetParentsThread();
-    id = std::exchange(last_thread, 0);
-  } else {
-    return;  // The thread may be waiting for the lock too.
-  }
-  had_thread_ = id != 0;
-  while (const uint32_t running = thread.load()) {
-    FutexWait(&thread, running, 100);
-  }
-  AwaitRemoval(id);
-}
+LimitThreadPause::LimitThreadPause()
+    : paused_(IsWatching()), had_thread_(paused_ && EndThread()) {}
 
 LimitThreadPause::~LimitThreadPause() {
   if (!paused_) return;
-  --pauses;
-  if (!had_thread_ || !watching) return;
+  watcher.Resume();
+  if (!had_thread_) return;
   next_look_millis = 0;
   LookFromProgram();
 }

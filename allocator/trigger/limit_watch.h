@@ -20,6 +20,9 @@ void StartLimitWatch();
 void NoteGrowthOutsideMalloc(uint64_t bytes);
 void NoteNewThread();
 
+// The watch has no thread from now until the program next allocates.
+void StopLimitThread();
+
 // The program is about to restrict its system calls, and may then be killed for
 // opening a file or starting a thread.
 void StopLimitWatchForGood();
@@ -33,8 +36,8 @@ class LimitThreadPause {
   LimitThreadPause& operator=(const LimitThreadPause&) = delete;
 
  private:
-  bool paused_ = false;
-  bool had_thread_ = false;
+  const bool paused_;
+  const bool had_thread_;
 };
 
 }  // namespace heldmem

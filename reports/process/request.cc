@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +40,27 @@ int NewSocket() {
   return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
+// The owner of a rootless container has the right to enter its network
+// namespace only from inside its user namespace, which takes a whole process.
+Descriptor SocketThroughUserNamespace(const Target& target, int network) {
+  const Descriptor users(
+      open(target.ProcPath("ns/user").c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor place(NewSocket());
+  if (!users || !place) return Descriptor();
+  const auto child =
+      static_cast<pid_t>(syscall(SYS_clone, CLONE_FILES, 0, 0, 0, 0));
+  if (child == 0) {
+    const bool entered = setns(users.get(), CLONE_NEWUSER) == 0 &&
+                         setns(network, CLONE_NEWNET) == 0;
+    const bool made = entered && dup3(Descriptor(NewSocket()).get(),
+                                      place.get(), O_CLOEXEC) >= 0;
+    _exit(made ? 0 : 1);
+  }
+  int status = -1;
+  if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL));
+  return status == 0 ? std::move(place) : Descriptor();
+}
+
 // Abstract names belong to a network namespace, and a socket stays in the one
 // that it was made in. A thread enters it, so that the rest of us need not.
 Descriptor SocketBeside(const Target& target) {
@@ -62,14 +85,17 @@ Descriptor SocketBeside(const Target& target) {
     throw SystemError("cannot start a thread", error);
   }
   pthread_join(thread, nullptr);
-  if (errand.socket < 0) {
+  Descriptor made = errand.socket >= 0
+                        ? Descriptor(errand.socket)
+                        : SocketThroughUserNamespace(target, space.get());
+  if (!made) {
     throw target.Failure(
         std::string(
             "is in another network namespace, which we cannot enter (") +
         std::strerror(errand.error) +
         "): run heldmem inside its container, or as root");
   }
-  return Descriptor(errand.socket);
+  return made;
 }
 
 Descriptor Listen(const Target& target, uint64_t token) {

@@ -1,0 +1,72 @@
+#include "allocator/trigger/limit_plan.h"
+
+#include <algorithm>
+
+namespace heldmem {
+namespace {
+
+constexpr uint64_t kMiB = uint64_t{1} << 20;
+
+// About twice as fast as one thread can touch fresh pages.
+constexpr uint64_t kFastestBytesPerMilli = 4 * kMiB;
+
+uint64_t Excess(uint64_t a, uint64_t b) { return a - std::min(a, b); }
+
+// A health check that starts in a full container is not what fills it.
+uint64_t LeastToBeBlamed(const Pressure& pressure, uint64_t age_millis) {
+  constexpr uint64_t kBriefMillis = 10'000;
+  return pressure.all_processes / (age_millis < kBriefMillis ? 10 : 100);
+}
+
+}  // namespace
+
+// Short only while use makes new highs, so that hovering costs little.
+uint64_t LimitPlanner::ShortestRest(uint64_t used, const Circumstances& now) {
+  constexpr uint64_t kRisingMillis = 2, kCalmMillis = 100;
+  constexpr uint64_t kRecentMillis = 10'000;
+  const bool rising = used > recent_peak_ + kMiB || !now.has_thread;
+  if (rising || now.age_millis > recent_peak_millis_ + kRecentMillis) {
+    recent_peak_ = used;
+    recent_peak_millis_ = now.age_millis;
+  }
+  shortest_rest_millis_ =
+      rising ? kRisingMillis
+             : std::min(shortest_rest_millis_ * 5 / 4 + 1, kCalmMillis);
+  return shortest_rest_millis_;
+}
+
+LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
+                             const Circumstances& now) {
+  LimitPlan plan;
+  plan.rise_bytes = std::max(16 * kMiB, now.held / 16);
+  if (!pressure) return plan;
+
+  const uint64_t limit = pressure->limit;
+  const uint64_t used = std::min(pressure->used, limit);
+  const uint64_t headroom = limit - used;
+  const uint64_t innocence =
+      Excess(LeastToBeBlamed(*pressure, now.age_millis), pressure->own);
+  // Writing must not be what brings the kill.
+  plan.wants_snapshot = innocence == 0 &&
+                        ladder_.Climb(used, limit, now.age_millis) &&
+                        (!pressure->kills || headroom >= now.snapshot_bytes);
+  const uint64_t room = std::max(ladder_.Room(used, limit), innocence);
+
+  // A little of it may be sampling error.
+  const uint64_t untouched =
+      std::min(pressure->untouched, Excess(now.demand, pressure->own));
+  plan.wants_thread =
+      pressure->threads > (now.has_thread ? 2U : 1U) ||
+      untouched > std::max(headroom, std::min(32 * kMiB, limit / 8));
+
+  const uint64_t unspoken_for =
+      plan.wants_thread ? room : Excess(room, untouched);
+  plan.rise_bytes = std::clamp(unspoken_for / 4, kMiB / 2, plan.rise_bytes);
+  plan.fall_bytes = std::max(limit / 8, kMiB);
+  plan.thread_rest_millis = std::clamp(
+      room / kFastestBytesPerMilli, ShortestRest(used, now), plan.rest_millis);
+  plan.rest_millis = std::max<uint64_t>(plan.thread_rest_millis, 200);
+  return plan;
+}
+
+}  // namespace heldmem

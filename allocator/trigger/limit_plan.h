@@ -1,0 +1,51 @@
+#ifndef HELDMEM_ALLOCATOR_TRIGGER_LIMIT_PLAN_H_
+#define HELDMEM_ALLOCATOR_TRIGGER_LIMIT_PLAN_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "allocator/memory/pressure.h"
+#include "allocator/trigger/limit_ladder.h"
+
+namespace heldmem {
+
+// What the limit watch does about one reading, and when it takes the next.
+struct LimitPlan {
+  bool wants_snapshot = false;
+  // Memory can grow with no call that we would see.
+  bool wants_thread = false;
+  uint64_t thread_rest_millis = 1000;
+  // A thread of the program's that allocates looks again after this long, or
+  // once demand has risen or fallen by this much.
+  uint64_t rest_millis = 1000;
+  uint64_t rise_bytes = 0;
+  uint64_t fall_bytes = UINT64_MAX;
+};
+
+class LimitPlanner {
+ public:
+  struct Circumstances {
+    uint64_t age_millis;  // Of the process.
+    // What the program has asked for, whether it has touched it yet or not.
+    uint64_t demand;
+    uint64_t held;            // The part of that which came from malloc.
+    uint64_t snapshot_bytes;  // What writing a snapshot may take.
+    bool has_thread;
+  };
+
+  // `pressure` is nothing if there is no limit.
+  LimitPlan Plan(const std::optional<Pressure>& pressure,
+                 const Circumstances& now);
+
+ private:
+  uint64_t ShortestRest(uint64_t used, const Circumstances& now);
+
+  LimitLadder ladder_;
+  uint64_t shortest_rest_millis_ = 0;
+  uint64_t recent_peak_ = 0;
+  uint64_t recent_peak_millis_ = 0;
+};
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_TRIGGER_LIMIT_PLAN_H_

@@ -1,0 +1,138 @@
+#include "allocator/trigger/limit_plan.h"
+
+#include <vector>
+
+#include "allocator/trigger/limit_ladder.h"
+#include "gtest/gtest.h"
+
+namespace heldmem {
+namespace {
+
+constexpr uint64_t kMiB = 1 << 20;
+constexpr uint64_t kLimit = 1000 * kMiB;
+constexpr uint64_t kHour = 3'600'000;
+
+// The MiB at which a steady climb takes snapshots.
+std::vector<int> Ascend(LimitLadder& ladder, int from, uint64_t now) {
+  std::vector<int> taken;
+  for (int used = from; used <= 1000; ++used) {
+    if (ladder.Climb(used * kMiB, kLimit, now)) taken.push_back(used);
+  }
+  return taken;
+}
+
+TEST(LimitLadder, RungsCloseInOnTheLimit) {
+  LimitLadder ladder;
+  EXPECT_EQ(Ascend(ladder, 0, 0), (std::vector{800, 900, 950, 975, 990}));
+}
+
+TEST(LimitLadder, AJumpOverSeveralRungsTakesOneSnapshot) {
+  LimitLadder ladder;
+  EXPECT_EQ(Ascend(ladder, 960, 0), (std::vector{960, 975, 990}));
+}
+
+TEST(LimitLadder, RoomIsToTheNextRung) {
+  LimitLadder ladder;
+  EXPECT_EQ(ladder.Room(100 * kMiB, kLimit), 700 * kMiB);
+  ladder.Climb(810 * kMiB, kLimit, 0);
+  EXPECT_EQ(ladder.Room(810 * kMiB, kLimit), 90 * kMiB);
+}
+
+TEST(LimitLadder, ADayOfHoveringOrSawingWritesLittleAndNeverStops) {
+  for (const uint64_t low : {790, 100}) {
+    LimitLadder ladder;
+    int taken = 0;
+    uint64_t last = 0;
+    for (uint64_t now = 0; now < 24 * kHour; now += 500) {
+      if (ladder.Climb((now % 1000 ? 810 : low) * kMiB, kLimit, now)) {
+        ++taken;
+        last = now;
+      }
+    }
+    EXPECT_LT(taken, 150);
+    EXPECT_GT(last, 24 * kHour - kHour / 4);
+  }
+}
+
+TEST(LimitLadder, OnlyTheFirstSpikesAreForgottenAtOnce) {
+  LimitLadder ladder;
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(Ascend(ladder, 0, i).size(), 5U);
+  EXPECT_EQ(Ascend(ladder, 0, 3).size(), 0U);
+  EXPECT_EQ(Ascend(ladder, 0, 2 * kHour).size(), 5U);
+  EXPECT_EQ(Ascend(ladder, 0, 2 * kHour + 1).size(), 5U);
+}
+
+TEST(LimitLadder, FollowsAChangedLimit) {
+  LimitLadder ladder;
+  EXPECT_FALSE(ladder.Climb(495 * kMiB, kLimit, 0));
+  EXPECT_TRUE(ladder.Climb(495 * kMiB, kLimit / 2, 1));
+  EXPECT_EQ(Ascend(ladder, 495, 2).size(), 5U);
+}
+
+// One single-threaded process, which has touched all that it asked for.
+struct Scene {
+  explicit Scene(uint64_t mib) {
+    pressure.used = pressure.all_processes = pressure.own = mib * kMiB;
+    now.demand = now.held = mib * kMiB;
+  }
+  void Reserve(uint64_t mib) {
+    pressure.untouched += mib * kMiB;
+    now.demand += mib * kMiB;
+  }
+  LimitPlan Plan() { return planner.Plan(pressure, now); }
+
+  LimitPlanner planner;
+  Pressure pressure = {kLimit, true, 0, 0, 0, 0, 1};
+  LimitPlanner::Circumstances now = {0, 0, 0, 3 * kMiB, false};
+};
+
+TEST(LimitPlanner, WantsAThreadOnlyForGrowthThatItCouldMiss) {
+  Scene scene(500);
+  EXPECT_FALSE(scene.Plan().wants_thread);
+  scene.Reserve(490);
+  EXPECT_FALSE(scene.Plan().wants_thread);
+  EXPECT_LT(scene.Plan().rise_bytes, 10 * kMiB);
+  scene.Reserve(20);
+  EXPECT_TRUE(scene.Plan().wants_thread);
+  EXPECT_FALSE(scene.planner.Plan(std::nullopt, scene.now).wants_thread);
+}
+
+TEST(LimitPlanner, DoesNotCountItsOwnThread) {
+  Scene scene(100);
+  scene.pressure.threads = 2;
+  EXPECT_TRUE(scene.Plan().wants_thread);
+  scene.now.has_thread = true;
+  EXPECT_FALSE(scene.Plan().wants_thread);
+}
+
+TEST(LimitPlanner, WritesNothingThatCouldBringTheKill) {
+  EXPECT_TRUE(Scene(996).Plan().wants_snapshot);
+  EXPECT_FALSE(Scene(998).Plan().wants_snapshot);
+  Scene chosen(5000);
+  chosen.pressure.kills = false;
+  EXPECT_TRUE(chosen.Plan().wants_snapshot);
+}
+
+TEST(LimitPlanner, SparesASmallNewcomer) {
+  Scene scene(900);
+  scene.pressure.own = 20 * kMiB;
+  EXPECT_FALSE(scene.Plan().wants_snapshot);
+  scene.now.age_millis = 60'000;
+  EXPECT_TRUE(scene.Plan().wants_snapshot);
+}
+
+TEST(LimitPlanner, PollsFastOnlyWhileUseMakesNewHighs) {
+  Scene scene(790);
+  scene.now.has_thread = true;
+  EXPECT_LT(scene.Plan().thread_rest_millis, 5U);
+  int looks = 0;
+  for (; scene.now.age_millis < 60'000; ++looks) {
+    scene.pressure.used = (785 + looks % 2 * 10) * kMiB;
+    scene.now.age_millis += scene.Plan().thread_rest_millis;
+  }
+  EXPECT_LT(looks, 800);
+}
+
+}  // namespace
+
+}  // namespace heldmem

@@ -1,0 +1,203 @@
+// Uses memory, and changes its own state, in the steps that its arguments name.
+// A step is NAME or NAME=NUMBER, where a size is in MiB.
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "tests/programs/program.h"
+
+#define BLOCK (4 * KIB)
+#define ANONYMOUS PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1
+
+static __thread void** chain;
+static char* reserved;
+
+SITE static void leak(size_t mib) {
+  for (size_t i = 0; i < mib * MIB / BLOCK; ++i) {
+    void** block = memset(Keep(malloc(BLOCK)), 1, BLOCK);
+    *block = chain;
+    chain = block;
+  }
+}
+
+// The same, under another name.
+SITE static void spike(size_t mib) { leak(mib); }
+
+static void release(size_t mib) {
+  for (size_t i = 0; i < mib * MIB / BLOCK; ++i) {
+    void** block = chain;
+    chain = *block;
+    free(block);
+  }
+}
+
+static void* leak_forever(void* unused) {
+  leak(1 << 20);
+  return unused;
+}
+
+static void threads(size_t count) {
+  pthread_t thread;
+  while (count-- > 0) MUST(!pthread_create(&thread, 0, leak_forever, 0));
+  MUST(!pthread_join(thread, 0));
+}
+
+SITE static void map(size_t mib) {
+  while (mib-- > 0) memset(mmap(0, MIB, ANONYMOUS, 0), 1, MIB);
+}
+
+SITE static void reserve(size_t mib) { reserved = Keep(malloc(mib * MIB)); }
+
+static void reserve_by_syscall(size_t mib) {
+  reserved = (char*)syscall(SYS_mmap, 0, mib * MIB, ANONYMOUS, 0L);
+}
+
+// Nothing can make this wait for a snapshot, so it leaves a busy machine time.
+static void touch(size_t mib) {
+  for (; mib-- > 0; reserved += MIB) {
+    memset(reserved, 1, MIB);
+    usleep(5000);
+  }
+}
+
+static void touch_fast(size_t mib) { memset(reserved, 1, mib * MIB); }
+
+// Allocates as it goes, which is when heldmem looks.
+static void write_to(int file, size_t mib, int pause_micros) {
+  while (mib-- > 0) {
+    char* buffer = memset(Keep(malloc(MIB)), 1, MIB);
+    MUST(write(file, buffer, MIB) == MIB && fdatasync(file) == 0);
+    free(buffer);
+    usleep(pause_micros);
+  }
+}
+
+static void cache(size_t mib) {
+  write_to(open("cached", O_WRONLY | O_CREAT, 0600), mib, 0);
+}
+
+static void tmpfs(size_t mib) {
+  const int kMemfdCreate = 319;
+  write_to((int)syscall(kMemfdCreate, "", 0), mib, 10000);
+}
+
+static void hover(size_t rounds) {
+  while (rounds-- > 0) {
+    free(memset(Keep(malloc(12 * MIB)), 1, 12 * MIB));
+    leak(12);
+    release(12);
+    usleep(2000);
+  }
+}
+
+static void* rest(void* millis) {
+  usleep((size_t)millis * 1000);
+  return NULL;
+}
+
+static void idle(size_t millis) { rest((void*)millis); }
+
+static void idle_thread(size_t millis) {
+  pthread_t thread;
+  MUST(!pthread_create(&thread, 0, rest, (void*)millis));
+}
+
+static void ready(size_t unused) { (void)unused, Ready(); }
+static void become(size_t user) { MUST(!setgid(user) && !setuid(user)); }
+static void end_main(size_t unused) { (void)unused, pthread_exit(NULL); }
+static void end_thread(size_t status) { syscall(SYS_exit, status); }
+
+// Unsharing memory changes nothing, but only a lone thread may ask for it.
+static void be_alone(size_t by_syscall) {
+  MUST((by_syscall ? syscall(SYS_unshare, CLONE_VM) : unshare(CLONE_VM)) == 0);
+}
+
+// The child takes the remaining steps. The parent ends as it does.
+static void go_on_in_child(size_t unused) {
+  const pid_t child = ((void)unused, fork());
+  int status = 0;
+  if (child == 0) return;
+  MUST(child > 0 && waitpid(child, &status, 0) == child);
+  exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+// From here on, opening a file or starting a thread kills the process.
+static void sandbox(size_t all_threads) {
+  const int kSeccomp = 317, kSetFilter = 1;
+  const unsigned kKillProcess = 0x80000000;
+  struct sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, kKillProcess),
+  };
+  struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+  MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  MUST((all_threads
+            ? syscall(kSeccomp, kSetFilter, 1, &program)
+            : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) == 0);
+}
+
+// Allocates from generated code, which only its perf map can name.
+static void generated(size_t mib) {
+  // push %rbp; mov %rsp,%rbp; call *%rsi; pop %rbp; ret
+  static const char kCode[] = "\x55\x48\x89\xe5\xff\xd6\x5d\xc3";
+  void* code = memcpy(mmap(0, BLOCK, ANONYMOUS, 0), kCode, sizeof kCode);
+  MUST(mprotect(code, BLOCK, PROT_READ | PROT_EXEC) == 0);
+  char path[40];
+  snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+  FILE* names = Keep(fopen(path, "w"));
+  fprintf(names, "%zx 8 generated_code\n", (size_t)code);
+  MUST(fclose(names) == 0);
+  ((void (*)(size_t, void (*)(size_t)))code)(mib, leak);
+}
+
+#define STEP(name) {#name, name}
+
+static const struct {
+  const char* name;
+  void (*take)(size_t);
+} kSteps[] = {
+    STEP(leak),
+    STEP(spike),
+    STEP(release),
+    STEP(threads),
+    STEP(map),
+    STEP(reserve),
+    STEP(touch),
+    STEP(touch_fast),
+    STEP(cache),
+    STEP(tmpfs),
+    STEP(hover),
+    STEP(idle),
+    STEP(ready),
+    STEP(become),
+    STEP(idle_thread),
+    STEP(end_main),
+    STEP(be_alone),
+    STEP(end_thread),
+    STEP(go_on_in_child),
+    STEP(generated),
+    STEP(sandbox),
+    STEP(reserve_by_syscall),
+};
+
+int main(int count, char** arguments) {
+  for (int i = 1; i < count; ++i) {
+    char* number = arguments[i];
+    const char* name = strsep(&number, "=");
+    size_t step = 0;
+    while (!Is(kSteps[step].name, name)) {
+      MUST(++step < sizeof kSteps / sizeof *kSteps);
+    }
+    kSteps[step].take(number == NULL ? 0 : strtoul(number, NULL, 10));
+  }
+}

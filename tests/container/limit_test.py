@@ -1,0 +1,222 @@
+"""Snapshots near a cgroup's limit, and what the watch for it leaves undisturbed."""
+
+import os
+import signal
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+from container.runc import GROWER
+from harness import MIB, NOBODY, Report, require, require_root, wait_until
+
+LIMIT = 128 * MIB
+# More than fits, and untouched: this is what gives a single-threaded program the watch's thread.
+WATCHED = "reserve=500"
+
+
+class Cgroup:
+    def __init__(self, parent):
+        self.folder = parent / f"heldmem-test-{uuid.uuid4().hex}"
+        self.folder.mkdir()
+
+    def limit(self, size):
+        (self.folder / "memory.limit_in_bytes").write_text(str(size))
+        (self.folder / "memory.swappiness").write_text("0")
+
+    def enter(self):
+        (self.folder / "cgroup.procs").write_text("0")
+
+    def remove(self):
+        wait_until(lambda: not (self.folder / "tasks").read_text(), "the cgroup to empty")
+        self.folder.rmdir()
+
+
+@pytest.fixture
+def cgroups(work):
+    """A cgroup beneath the test's own, and one beneath that."""
+    require_root()
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    own = [path for _, controllers, path in lines if controllers == "memory"]
+    # In version 2, a cgroup with processes in it cannot limit its children.
+    require(own, "needs version 1 of the memory cgroup")
+    outer = Cgroup(Path("/sys/fs/cgroup/memory" + own[0]))
+    inner = Cgroup(outer.folder)
+    yield outer, inner
+    work.stop_all()
+    inner.remove()
+    outer.remove()
+
+
+@pytest.fixture
+def cgroup(cgroups):
+    cgroups[1].limit(LIMIT)
+    return cgroups[1]
+
+
+def start(work, cgroup, *steps, **keywords):
+    return work.start(GROWER, *steps, options={"preexec_fn": cgroup.enter}, **keywords)
+
+
+def last_before_kill(work, process, *options):
+    assert process.wait(120) in (-signal.SIGKILL, 128 + signal.SIGKILL), process.stderr.read()
+    assert work.snapshots() == work.snapshots("*-limit") != []
+    return Report(work.snapshots()[-1], *options)
+
+
+def threads_of(process):
+    return sorted(Path(f"/proc/{process.pid}/task").iterdir())
+
+
+def test_a_burst_is_seen_over_each_allocator(work, cgroup, backend):
+    report = last_before_kill(work, start(work, cgroup, "leak=500", backend=backend))
+    assert report.total("leak") > 0.7 * LIMIT
+
+
+def test_page_cache_triggers_nothing(work, cgroup):
+    kind = subprocess.check_output(["stat", "-fc%T", work.folder], text=True)
+    require(kind != "tmpfs\n", "needs /tmp on a disk")
+    cgroup.limit(32 * MIB)
+    process = start(work, cgroup, "idle_thread=99000", "leak=8", "cache=48", "idle=300", "ready")
+    process.ready()
+    assert int((cgroup.folder / "memory.usage_in_bytes").read_text()) > 0.9 * 32 * MIB
+    assert work.snapshots() == []
+
+
+def test_growth_by_mmap(work, cgroup):
+    report = last_before_kill(work, start(work, cgroup, "map=500"), "--view=mapped")
+    assert report.total("map") > 0.7 * LIMIT
+
+
+def test_touching_one_huge_block(work, cgroup):
+    report = last_before_kill(work, start(work, cgroup, "reserve=500", "touch=500"))
+    assert report.total("reserve") == 500 * MIB
+    assert report["rss"]["parts"]["malloc_in_use"] > 0.7 * LIMIT
+
+
+def test_touching_a_mapping_made_by_syscall(work, cgroup):
+    report = last_before_kill(work, start(work, cgroup, "reserve_by_syscall=500", "touch=500"))
+    assert report["rss"]["total"] > 0.7 * LIMIT
+
+
+def test_a_leak_after_a_block_that_just_fits(work, cgroup):
+    steps = ["reserve=120", "touch_fast=120", "leak=500"]
+    assert last_before_kill(work, start(work, cgroup, *steps)).total("reserve") == 120 * MIB
+
+
+def test_filling_a_tmpfs(work, cgroup):
+    process = start(work, cgroup, "idle_thread=99000", "tmpfs=120", "ready").ready()
+    wait_until(lambda: work.snapshots("*-limit"), "a snapshot")
+    assert process.tell().finish() == ""
+
+
+def test_a_limit_on_a_parent(work, cgroups):
+    outer, inner = cgroups
+    outer.limit(LIMIT)
+    inner.limit(8 * LIMIT)
+    assert last_before_kill(work, start(work, inner, "leak=500")).total("leak") > 0.7 * LIMIT
+
+
+@pytest.mark.parametrize("before", [-1, 8 * LIMIT])
+def test_a_limit_lowered_while_running(work, cgroup, before):
+    cgroup.limit(before)
+    process = start(work, cgroup, "leak=40", "ready", "leak=500").ready()
+    cgroup.limit(LIMIT)
+    assert last_before_kill(work, process.tell()).total("leak") > 0.7 * LIMIT
+
+
+def test_a_limit_raised_while_running(work, cgroup):
+    process = start(work, cgroup, "leak=120", "ready", "leak=500").ready()
+    assert work.snapshots()
+    cgroup.limit(2 * LIMIT)
+    assert last_before_kill(work, process.tell()).total("leak") > 0.7 * 2 * LIMIT
+
+
+def test_a_spike_that_passed_does_not_hide_the_leak(work, cgroup):
+    report = last_before_kill(work, start(work, cgroup, "spike=124", "release=124", "leak=500"))
+    assert report.total("leak") > 0.7 * LIMIT
+    assert not report.under("spike")
+
+
+def test_hovering_writes_few_files(work, cgroup):
+    began = time.monotonic()
+    steps = ["idle_thread=99000", "leak=96", "hover=100"]
+    assert start(work, cgroup, *steps).finish() == ""
+    # It crosses 80% 200 times, and may reach 90%. A rung rests for ten seconds.
+    assert 1 <= len(work.snapshots()) <= 2 * (1 + (time.monotonic() - began) // 10)
+
+
+def test_a_small_process_in_a_full_cgroup_writes_nothing(work, cgroup):
+    start(work, cgroup, "leak=110", "ready", HELDMEM_LIMIT="off").ready()
+    assert start(work, cgroup, "leak=6").finish() == ""
+    assert work.snapshots() == []
+
+
+@pytest.mark.parametrize("steps", [["leak=100"], ["reserve=100", "touch_fast=100", "leak=20"]])
+def test_a_chosen_limit_needs_no_cgroup(work, steps):
+    assert work.start(GROWER, "leak=30", HELDMEM_LIMIT="64 MiB").finish() == ""
+    assert work.snapshots() == []
+    assert work.start(GROWER, *steps, HELDMEM_LIMIT="64 MiB").finish() == ""
+    assert 1 <= len(work.snapshots("*-limit")) <= 5
+    assert Report(work.snapshots()[-1])["rss"]["total"] > 0.8 * 64 * MIB
+
+
+def test_a_plain_program_gets_no_thread(work, cgroup, backend):
+    process = start(work, cgroup, "leak=60", "map=10", "ready", backend=backend).ready()
+    assert len(threads_of(process)) == 1
+    assert work.snapshots() == []
+
+
+def test_no_limit_no_thread(work, cgroups):
+    process = start(work, cgroups[1], WATCHED, "idle_thread=99000", "ready").ready()
+    stat = (cgroups[1].folder / "memory.stat").read_text()
+    require("hierarchical_memory_limit 922337" in stat, "the tests have a limit of their own")
+    assert len(threads_of(process)) == 2
+
+
+def test_the_thread_ends_with_the_programs_threads(work, cgroup):
+    process = start(work, cgroup, "idle_thread=1000", "ready").ready()
+    wait_until(lambda: len(threads_of(process)) == 1, "the threads to end")
+
+
+def watched(work, cgroup, *steps):
+    """Takes the steps once the watch's thread is seen to run."""
+    process = start(work, cgroup, WATCHED, "ready", *steps).ready()
+    assert len(threads_of(process)) == 2
+    return process.tell()
+
+
+def test_the_thread_gives_up_privileges_and_goes_on(work, cgroup):
+    work.folder.chmod(0o755)
+    work.snapshot_folder.mkdir()
+    os.chown(work.snapshot_folder, NOBODY, NOBODY)
+    process = watched(work, cgroup, f"become={NOBODY}", "ready", "touch=500").ready()
+    _, ours = threads_of(process)
+    for key in "Uid:", "Gid:":
+        assert key + f"\t{NOBODY}" * 4 in (ours / "status").read_text()
+    assert last_before_kill(work, process.tell()).total("reserve") == 500 * MIB
+
+
+@pytest.mark.parametrize("by_syscall", [0, 1])
+def test_unshare_finds_one_thread(work, cgroup, by_syscall):
+    steps = [f"be_alone={by_syscall}", "leak=2"] * 20
+    assert watched(work, cgroup, *steps).finish() == ""
+
+
+def test_a_forked_child_is_watched_too(work, cgroup):
+    process = watched(work, cgroup, "go_on_in_child", "be_alone", "reserve=400", "touch=400")
+    assert last_before_kill(work, process).total("reserve") == 900 * MIB
+
+
+@pytest.mark.parametrize("ending", ["end_main", "end_thread"])
+@pytest.mark.parametrize("others", [[], ["idle_thread=100"]])
+def test_the_thread_does_not_keep_the_process_alive(work, cgroup, ending, others):
+    assert watched(work, cgroup, *others, ending).finish() == ""
+
+
+@pytest.mark.parametrize("all_threads", [0, 1])
+def test_a_sandbox_ends_the_watch(work, cgroup, all_threads):
+    process = watched(work, cgroup, f"sandbox={all_threads}", "leak=115", "idle=100", "ready")
+    assert len(threads_of(process.ready())) == 1
+    assert process.tell().finish() == ""
