@@ -100,6 +100,8 @@ std::string BareName(std::string_view demangled) {
 }
 
 std::string ShortName(std::string_view name) {
+  // These brackets are not those of templates.
+  if (name.find("</") != std::string_view::npos) return std::string(name);
   std::string result;
   size_t operator_end = std::string_view::npos;
   for (size_t at = 0; at < name.size();) {

@@ -69,6 +69,7 @@ TEST(ShortName, DropsTemplateArguments) {
   EXPECT_EQ(ShortName("A<&B::operator> >::operator->"), "A::operator->");
   EXPECT_EQ(ShortName("std::__cxx11::list<int>::sort"), "std::list::sort");
   EXPECT_EQ(ShortName("Catalog.<init>"), "Catalog.<init>");
+  EXPECT_EQ(ShortName("a</script><img src=x>"), "a</script><img src=x>");
 }
 
 TEST(RangeIndex, NeverAnswersWithANeighbour) {
