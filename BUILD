@@ -4,7 +4,12 @@ _TREE = {
     "tree/lib/heldmem/libjemalloc.so.2": "@toolchain//:lib/libjemalloc.so.2",
     "tree/lib/heldmem/libmimalloc.so.3": "@toolchain//:lib/libmimalloc.so.3",
     "tree/lib/libheldmem.so": "//allocator:libheldmem.so",
+    "tree/share/bash-completion/completions/heldmem": "//packaging:heldmem.bash",
     "tree/share/doc/heldmem/LICENSE": "LICENSE",
+    "tree/share/doc/heldmem/THIRD-PARTY": "//packaging:THIRD-PARTY",
+    "tree/share/fish/vendor_completions.d/heldmem.fish": "//packaging:heldmem.fish",
+    "tree/share/man/man1/heldmem.1": "//packaging:heldmem.man",
+    "tree/share/zsh/site-functions/_heldmem": "//packaging:heldmem.zsh",
 }
 
 # One action, so that Bazel's copies of the files lie side by side.
@@ -16,6 +21,22 @@ genrule(
         "cp -L $(location {}) $(location {})".format(source, target)
         for target, source in _TREE.items()
     ]),
+    visibility = ["//visibility:public"],
+)
+
+filegroup(
+    name = "deploy",
+    srcs = glob(["deploy/**"]),
+    visibility = ["//visibility:public"],
+)
+
+# What the packages add to the tree.
+filegroup(
+    name = "manual",
+    srcs = [
+        "README.md",
+        ":deploy",
+    ] + glob(["docs/**"]),
     visibility = ["//visibility:public"],
 )
 

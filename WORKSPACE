@@ -55,6 +55,17 @@ npm_packages(
 ]
 
 conda_environment(
+    name = "deploy",
+    files = {name: "bin/" + name for name in [
+        "docker-compose",
+        "etcd",
+        "kube-apiserver",
+        "kubectl",
+    ]},
+    spec = "//tools:envs/deploy.txt",
+)
+
+conda_environment(
     name = "pprof",
     files = {"pprof": "go/pkg/tool/linux_amd64/pprof"},
     spec = "//tools:envs/pprof.txt",

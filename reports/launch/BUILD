@@ -4,6 +4,8 @@ cc_library(
     name = "launch",
     srcs = [
         "child.cc",
+        "missing_library.cc",
+        "missing_library.h",
         "obstacle.cc",
         "preload.cc",
         "run_folder.cc",

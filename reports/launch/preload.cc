@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "reports/launch/missing_library.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
@@ -20,6 +21,15 @@ std::string Installed(const std::string& folder, std::string_view library) {
     throw SystemError("the installation is incomplete: " + path);
   }
   return path;
+}
+
+std::string Loadable(const std::string& folder, const Backend& backend) {
+  std::string path = Installed(folder, backend.library);
+  const std::string missing = MissingDependency(path);
+  if (missing.empty()) return path;
+  throw Error("the bundled " + std::string(backend.name) + " needs " + missing +
+              ", which this system lacks, so no program would start: install "
+              "it, or choose another --backend");
 }
 
 bool IsAllocator(std::string_view name) {
@@ -63,7 +73,7 @@ std::string PreloadList(const std::string& library_folder,
   std::string list = Installed(library_folder, "libheldmem.so");
   for (const Backend& known : kBackends) {
     if (known.name == backend && !known.library.empty()) {
-      list.append(":").append(Installed(library_folder, known.library));
+      list.append(":").append(Loadable(library_folder, known));
     }
   }
   for (const std::string_view entry : Split(inherited, kSeparators)) {

@@ -33,7 +33,8 @@ std::string LinkLibraryFolder(const std::string& library_folder,
 
 // libheldmem, the backend, and then what the caller had, less any other
 // libheldmem. An empty `backend` means the program's own allocator; any other
-// also displaces allocators in `inherited`. Throws Error if a file is missing.
+// also displaces allocators in `inherited`. Throws Error if a file is missing,
+// or something that the backend needs.
 std::string PreloadList(const std::string& library_folder,
                         std::string_view backend, std::string_view inherited);
 

@@ -39,6 +39,9 @@ ProcessStatus ParseStatus(std::string_view text) {
       status.state = value[0];
     } else if (key == "Tgid") {
       status.thread_group = static_cast<pid_t>(ParseNumber(value).value_or(0));
+    } else if (key == "VmRSS") {
+      status.resident =
+          ParseNumber(value.substr(0, value.find(' '))).value_or(0) << 10;
     } else if (key == "SigCgt") {
       status.caught_signals = ParseNumber(value, 16).value_or(0);
     }
@@ -133,6 +136,16 @@ ProcessStatus Target::RunningStatus() const {
                   std::to_string(pid_) + "`");
   }
   return status;
+}
+
+bool Target::HasExited() const {
+  // Twice, since the thread that was found may end before it is read.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const std::optional<std::string> text = Read(LiveThreadFolder() + "status");
+    const char state = text ? ParseStatus(*text).state : 'X';
+    if (state != 'Z' && state != 'X') return false;
+  }
+  return true;
 }
 
 std::optional<bool> Target::HasPreload() const {

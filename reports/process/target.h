@@ -21,6 +21,7 @@ struct ProcessStatus {
   char state = '?';
   pid_t thread_group = 0;
   uint64_t caught_signals = 0;
+  std::optional<uint64_t> resident;  // In bytes.
 
   bool Catches(int signal) const {
     return (caught_signals >> (signal - 1) & 1) != 0;
@@ -45,6 +46,8 @@ class Target {
 
   // Throws Error if the process has exited or is stopped.
   ProcessStatus RunningStatus() const;
+
+  bool HasExited() const;
 
   // Gives a process that is starting time to become ready for requests. Throws
   // Error if it does not.
