@@ -29,6 +29,9 @@ Caller CallerOf(const Profile& profile, std::span<const uint32_t> stack) {
   for (const uint32_t id : stack) {
     const Frame& frame = profile.frames[id];
     if (IsMethod(frame.role)) return Caller::kMethod;
+    left_runtime |= in_unnamed_code &&
+                    StartsWithAny(BaseName(frame.module),
+                                  {"libjvm.so", "libj9", "libcoreclr.so"});
     if (frame.role == FrameRole::kStub ||
         frame.name == "Builtins_InterpreterEntryTrampoline") {
       in_unnamed_code = true;
@@ -39,9 +42,6 @@ Caller CallerOf(const Profile& profile, std::span<const uint32_t> stack) {
     } else if (frame.role == FrameRole::kCaller) {
       identified = true;
       in_unnamed_code &= left_runtime;
-    } else if (in_unnamed_code && frame.role == FrameRole::kStripped) {
-      left_runtime |=
-          IsAny(BaseName(frame.module), {"libjvm.so", "libcoreclr.so"});
     }
   }
   const std::string_view last = profile.frames[stack.back()].name;

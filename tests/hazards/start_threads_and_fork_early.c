@@ -21,7 +21,10 @@ static void preinit(void) {
     churn(500);
     _exit(0);
   }
-  expect_clean_exit(child, "the child");
+  // Not expect_clean_exit: an old libc's clock crashes this early.
+  int status;
+  MUST(waitpid(child, &status, 0) == child);
+  CHECK(status == 0, "the child ended with status %d", status);
 }
 PREINIT(preinit);
 
