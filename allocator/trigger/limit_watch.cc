@@ -32,6 +32,9 @@ std::atomic<uint64_t> next_look_below = 0;
 std::atomic<uint64_t> next_look_millis = UINT64_MAX;
 std::atomic<bool> may_have_limit = true;
 
+// The fork epoch in which the program last started a thread; it orders nothing.
+std::atomic<uint16_t> threaded_epoch = 0;
+
 // Set at start-up, and cleared before `lock` is taken for the last time.
 std::atomic<bool> watching = false;
 
@@ -42,6 +45,7 @@ constinit Lock lock(/*patience_millis=*/2000);
 constinit PressureGauge gauge;
 constinit LimitPlanner planner;
 uint64_t start_millis = 0;
+int last_visitor = 0;  // The id of the last thread that was made for one look.
 alignas(kPageSize) char look_stack[size_t{48} << 10];
 
 // Our thread. It is started only under `lock`.
@@ -110,11 +114,12 @@ uint64_t Demand() {
 }
 
 // Needs `lock`, and about 32 KiB of stack.
-LimitPlan Look() {
+LimitPlan Look(bool is_visitor = false) {
   const uint64_t now = CoarseMillis();
   const uint64_t demand = Demand();
-  const std::optional<Pressure> pressure =
+  std::optional<Pressure> pressure =
       gauge.Read(ProcPath("").view(), ThisHost().settings.limit_bytes);
+  if (pressure && is_visitor) --pressure->threads;
   const LimitPlan plan =
       planner.Plan(pressure, {.age_millis = now - start_millis,
                               .demand = demand,
@@ -125,6 +130,27 @@ LimitPlan Look() {
   next_look_millis = now + plan.rest_millis;
   next_look_above = demand + plan.rise_bytes;
   next_look_below = demand - std::min(demand, plan.fall_bytes);
+  return plan;
+}
+
+// A look opens files. The program's other threads could close them meanwhile,
+// or count on getting their numbers, so then it needs descriptors of its own.
+// Needs `lock`, and signals blocked.
+LimitPlan LookAside() {
+  static constinit LimitPlan plan;
+  // The id of the thread that looks; the kernel zeroes it.
+  static constinit std::atomic<uint32_t> visitor = 0;
+  const auto visit = [] {
+    last_visitor = static_cast<int>(visitor.load());
+    DetachDescriptors(/*keep_stderr=*/false);
+    plan = Look(/*is_visitor=*/true);
+  };
+  if (threaded_epoch == ForkEpoch() &&
+      StartBareThread(look_stack, visit, &visitor)) {
+    while (const uint32_t id = visitor.load()) FutexWait(&visitor, id, 100);
+  } else {
+    CallOnStack(look_stack, [] { plan = Look(); });
+  }
   return plan;
 }
 
@@ -163,7 +189,7 @@ bool IsWatching() { return watching && !BorrowsParentMemory(); }
   LimitPlan plan;
   {
     const SignalBlock block;
-    CallOnStack(look_stack, [&] { plan = Look(); });
+    plan = LookAside();
     if (plan.wants_thread) watcher.Start(RunThread);
   }
   if (plan.wants_snapshot) {
@@ -182,7 +208,12 @@ bool EndThread() {
   watcher.InThisProcess().Pause();
   // A look in progress may be starting one. If the lock is stuck, the thread
   // may be waiting for it too, and ends by itself later.
-  return LockGuard(lock) && watcher.AwaitEnd();
+  if (const LockGuard guard(lock); guard) {
+    AwaitRemoval(std::exchange(last_visitor, 0));
+  } else {
+    return false;
+  }
+  return watcher.AwaitEnd();
 }
 
 }  // namespace
@@ -209,6 +240,7 @@ void NoteGrowthOutsideMalloc(uint64_t bytes) {
 }
 
 void NoteNewThread() {
+  threaded_epoch = ForkEpoch();
   if (IsWatching() && may_have_limit && !watcher.InThisProcess().running()) {
     next_look_millis = 0;
   }
