@@ -19,13 +19,16 @@ namespace heldmem {
   shape.stack_pointer.store(stack_pointer, std::memory_order_relaxed);
 }
 
-[[gnu::noinline]] uint64_t PlaceHasher::Hash(CodeMap& code) {
+[[gnu::noinline]] std::optional<uint64_t> PlaceHasher::Hash(CodeMap& code) {
   uintptr_t stack_pointer;
   asm("mov %%rsp, %0" : "=r"(stack_pointer));
   uint64_t hash = SpreadBits(stack_pointer);
   Shape& shape = shapes_[hash >> (64 - kShapeBits)];
   if (shape.stack_pointer.load(std::memory_order_relaxed) != stack_pointer) {
     Learn(code, stack_pointer, shape);
+  }
+  if (shape.offsets[0].load(std::memory_order_relaxed) == 0) {
+    return std::nullopt;
   }
   StackReader stack(stack_pointer);
   for (const std::atomic<uint32_t>& slot : shape.offsets) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "unwind/code_map.h"
 
@@ -17,7 +18,8 @@ namespace heldmem {
 // a useless hash, and the stack is read in a way that cannot fault.
 class PlaceHasher {
  public:
-  uint64_t Hash(CodeMap& code);
+  // Nothing where it cannot tell, as directly under Java code.
+  std::optional<uint64_t> Hash(CodeMap& code);
 
  private:
   static constexpr size_t kFrames = 6;

@@ -96,10 +96,10 @@ bool MayBeCode(uintptr_t pc) { return pc >= kPageSize && pc >> 56 == 0; }
   for (size_t steps = kMaxSkippedFrames;
        steps > 0 && count < slots.size() && MayBeCode(now.pc); --steps) {
     const Step step = code.StepAt(now.pc, now.interrupted, /*guessed=*/false);
+    if (step.kind() == FrameRule::kGenerated) return 0;
     if (step.frame() != kHiddenFrame) slots[count++] = now.sp - 8;
     // Beyond these, the next return address is not at a fixed distance.
-    if (step.kind() == FrameRule::kGenerated ||
-        step.kind() == FrameRule::kSignal ||
+    if (step.kind() == FrameRule::kSignal ||
         step.kind() == FrameRule::kOutermost || !StepOut(step, stack, now)) {
       break;
     }

@@ -88,11 +88,11 @@ uint64_t ThinnedSamples() { return thinner.passed_over(); }
 
 void RecordBlock(const void* block, size_t size) {
   int thinning = 0;
-  if (thinner.active()) {
-    const uint64_t place = place_hasher.Hash(code_map);
-    thinning = thinner.LevelFor(place, size, heap_profile.filter(), probe);
+  if (const std::optional<uint64_t> place =
+          thinner.active() ? place_hasher.Hash(code_map) : std::nullopt) {
+    thinning = thinner.LevelFor(*place, size, heap_profile.filter(), probe);
     if (!WinsToss(thinning)) return;
-    thinner.Follow(place, block, probe);
+    thinner.Follow(*place, block, probe);
     if (thinning > 0) thinner.CountPassedOver(thinning);
   }
   RecordSample(block, size, thinning, kNoRecord);
