@@ -64,8 +64,31 @@ def test_each_leaking_method_is_named(work, jdk, mode, backend):
     assert (place["file"], place["line"]) == ("Leaks.java", line_of("Leaks.java", "(49152)"))
 
 
-def test_foreign_function_api(work):
-    assert_methods_hold(*work.profile(*java(25, FOLDER / "Foreign.java"), HELDMEM_SAMPLE="16K"))
+def test_noise_does_not_thin_the_samples_of_a_leak(work):
+    # Only the default interval is thinned, and the noise shares the leak's native frames.
+    truth, report = work.profile(*java(17, "-Dnoise=200", "Leaks", 0, JNI_LIBRARY))
+    [expected] = truth["Leaks.leakUnsafe"]
+    assert report.total("Leaks.leakUnsafe") == pytest.approx(expected, rel=0.45)
+
+
+def test_jdk_8_names_methods_that_have_no_id_yet(work):
+    command = java(8, "ManyMethods", 0, JNI_LIBRARY)
+    truth, report = work.profile(*command, HELDMEM_SAMPLE="16K")
+    assert_methods_hold(truth, report)
+    # On a busy machine the thread can have moved on before its stack is dumped.
+    [once] = [s for s in report.under("ManyMethods.main") if s["bytes"] == 32 * MIB]
+    assert once["frames"][-2] in ("ManyMethods$Late.leakOnce", "[unknown Java method]")
+
+
+@pytest.mark.parametrize(("jdk", "rounds"), [(21, 20000), (25, 0), (25, 20000)])
+def test_foreign_function_api(work, jdk, rounds):
+    preview = ["--source=21", "--enable-preview", "--enable-native-access=ALL-UNNAMED"]
+    command = java(jdk, *preview * (jdk == 21), "-Xbatch", FOLDER / "Foreign.java", rounds)
+    process = work.start(*command, HELDMEM_SAMPLE="16K").ready()
+    report = Report(process.pid)
+    assert_methods_hold(process.truth, report)
+    for stack in report.under("Foreign.leakDowncall") + report.under("Foreign.leakCritical"):
+        assert stack["bytes"] < MIB or ".LambdaForm$" in stack["frames"][0], stack["frames"]
 
 
 @pytest.mark.parametrize("jdk", [8, 17, 25])

@@ -5,6 +5,7 @@ import java.util.List;
 /** Leaks in four ways beside noise. Arguments: rounds of warming up, and the JNI library. */
 public class Leaks {
   static final int COUNT = 1000;
+  static final int NOISE = Integer.getInteger("noise", 1);
   static final List<Object> KEPT = new ArrayList<>(4 * COUNT);
 
   static native void allocateInJni(long size);
@@ -27,7 +28,7 @@ public class Leaks {
 
   static void noise() throws Exception {
     Support.usedInflater().end();
-    Support.UNSAFE.freeMemory(Support.UNSAFE.allocateMemory(65536));
+    for (int i = 0; i < NOISE; i++) Support.UNSAFE.freeMemory(Support.UNSAFE.allocateMemory(65536));
   }
 
   /** Hot enough to be compiled, with its callees inlined. */

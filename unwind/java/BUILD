@@ -5,11 +5,17 @@ in_process_library(
     srcs = [
         "call_trace.cc",
         "call_trace.h",
+        "downcall.cc",
+        "downcall.h",
         "java_frames.cc",
         "jvm.cc",
         "method_name.cc",
         "method_namer.cc",
         "method_namer.h",
+        "stack_query.cc",
+        "stack_query.h",
+        "vm_layout.cc",
+        "vm_layout.h",
     ],
     hdrs = [
         "java_frames.h",

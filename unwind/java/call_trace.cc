@@ -6,13 +6,9 @@
 #include <new>
 
 #include "base/probe.h"
+#include "unwind/java/downcall.h"
 
 namespace heldmem {
-
-struct CallFrame {
-  jint bytecode_index;
-  jmethodID method;
-};
 
 struct CallTrace {
   JNIEnv* jni;
@@ -25,6 +21,8 @@ namespace {
 // The thread counts as running Java code, and the top frame gave no way in.
 constexpr jint kUnknownJavaFrame = -5;
 constexpr jint kUnwalkableJavaFrame = -6;
+
+constexpr jint kInNativeMethod = -3;  // As a bytecode index.
 
 constexpr uintptr_t kLargestStubFrame = 1024;
 
@@ -39,7 +37,7 @@ void Ask(GetCallTraceFunction* function, const GeneratedFrame& top,
 
 }  // namespace
 
-std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
+std::span<const BytecodeSite> GetCallTrace(const CallTracer& tracer,
                                            JNIEnv* jni,
                                            const GeneratedFrame& top,
                                            size_t depth, void* scratch) {
@@ -48,7 +46,7 @@ std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
   auto* frames =
       reinterpret_cast<CallFrame*>(static_cast<char*>(scratch) + 1024);
   CallTrace trace = {jni, 0, frames};
-  Ask(function, top, depth, context, trace);
+  Ask(tracer.function, top, depth, context, trace);
 
   // A critical FFM call leaves no record of its caller. Its stub keeps a frame
   // pointer, so start again from the method that called the stub.
@@ -59,12 +57,17 @@ std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
        trace.frame_count == kUnwalkableJavaFrame) &&
       top.fp - top.sp <= kLargestStubFrame &&
       ProbeAndRead(reinterpret_cast<const decltype(saved)*>(top.fp), &saved)) {
-    Ask(function, {saved.pc, top.fp + sizeof saved, saved.fp}, depth, context,
-        trace);
+    Ask(tracer.function, {saved.pc, top.fp + sizeof saved, saved.fp}, depth,
+        context, trace);
+  }
+
+  size_t count = trace.frame_count > 0 ? trace.frame_count : 0;
+  if (tracer.layout && count > 0 && top.pc != 0 &&
+      frames[0].bytecode_index != kInNativeMethod) {
+    count = CorrectDowncall(*tracer.layout, top, {frames, depth}, count);
   }
 
   // In place: each site is smaller than the frame that it replaces.
-  const size_t count = trace.frame_count > 0 ? trace.frame_count : 0;
   auto* sites = reinterpret_cast<BytecodeSite*>(frames);
   for (size_t i = 0; i < count; ++i) {
     const BytecodeSite site(frames[i].method, frames[i].bytecode_index);

@@ -6,21 +6,33 @@
 #include <jni.h>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "unwind/java/java_frames.h"
+#include "unwind/java/vm_layout.h"
 #include "unwind/stack_walker.h"
 
 namespace heldmem {
 
+struct CallFrame {
+  jint bytecode_index;
+  jmethodID method;
+};
+
 struct CallTrace;
 using GetCallTraceFunction = void(CallTrace* trace, jint depth, void* ucontext);
+
+struct CallTracer {
+  GetCallTraceFunction* function = nullptr;
+  std::optional<VmLayout> layout;
+};
 
 // The calling thread's Java frames, innermost first and `depth` at most; none
 // if the JVM cannot walk them now. `top` is where native code was called from,
 // if that is known. The result lies in `scratch`, of MixedStackScratch(depth)
 // bytes.
-std::span<const BytecodeSite> GetCallTrace(GetCallTraceFunction* function,
+std::span<const BytecodeSite> GetCallTrace(const CallTracer& tracer,
                                            JNIEnv* jni,
                                            const GeneratedFrame& top,
                                            size_t depth, void* scratch);

@@ -27,6 +27,14 @@ FrameId JavaFrames::Reserve(BytecodeSite site) {
   return kFirstJavaFrame + index;
 }
 
+FrameId JavaFrames::ReserveUnknown() {
+  const LockGuard guard(lock_);
+  const uint32_t index = frames_.size();
+  return guard && index < kMostFrames && frames_.Append({})
+             ? kFirstJavaFrame + index
+             : kUnknownMethodFrame;
+}
+
 void JavaFrames::NameLater(uint32_t index, const SourceSite& source) {
   const LockGuard guard(lock_);
   if (!guard) return;

@@ -73,6 +73,8 @@ class JavaFrames {
 
   // An id for a site that has not been defined yet. NameLater must follow.
   FrameId Reserve(BytecodeSite site);
+  // Likewise for a frame whose very method is not known yet.
+  FrameId ReserveUnknown();
   void NameLater(uint32_t index, const SourceSite& source);
 
   std::optional<FrameId> ThreadFrame(std::string_view label);

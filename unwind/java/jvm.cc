@@ -30,11 +30,11 @@ bool wanted = false;
 // the JVM starts.
 std::atomic<JvmState> state = JvmState::kNone;
 decltype(&JNI_CreateJavaVM) create_jvm = nullptr;
-GetCallTraceFunction* get_call_trace = nullptr;
+constinit CallTracer tracer;
 std::atomic<uintptr_t> libjvm_bias = 0;
 
 // Set while the JVM can be asked for stacks, which is only in the process that
-// started it. Publishes `vm_epoch`.
+// started it. Publishes `vm_epoch` and `tracer.layout`.
 std::atomic<JavaVM*> running_vm = nullptr;
 uint16_t vm_epoch = 0;
 
@@ -71,6 +71,10 @@ bool Attach(JavaVM* vm, JNIEnv* jni) {
       !namer.Start(jvmti, jni)) {
     return false;
   }
+  if (const link_map* libjvm =
+          FindObject(reinterpret_cast<uintptr_t>(tracer.function))) {
+    tracer.layout = ReadVmLayout(*libjvm);
+  }
   vm_epoch = ForkEpoch();
   running_vm = vm;
   return true;
@@ -100,7 +104,7 @@ bool Adopt(const link_map& libjvm) {
   }
   create_jvm =
       reinterpret_cast<decltype(create_jvm)>(object.FindAddress(kCreateName));
-  get_call_trace = reinterpret_cast<GetCallTraceFunction*>(asgct);
+  tracer.function = reinterpret_cast<GetCallTraceFunction*>(asgct);
   libjvm_bias = libjvm.l_addr;
   return true;
 }
@@ -120,7 +124,7 @@ std::optional<FrameId> LabelOfThisThread() {
 size_t WalkJavaFrames(JNIEnv* jni, const GeneratedFrame& top,
                       std::span<FrameId> frames, void* scratch) {
   const std::span<const BytecodeSite> sites =
-      GetCallTrace(get_call_trace, jni, top, frames.size(), scratch);
+      GetCallTrace(tracer, jni, top, frames.size(), scratch);
   if (sites.empty()) {
     frames[0] = kNoJavaFramesFrame;
     return 1;

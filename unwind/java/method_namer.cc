@@ -20,6 +20,10 @@ constexpr uint64_t kIdleMillis = 3'600'000;
 constexpr uint32_t kEagerClasses = 100'000;
 constexpr uint64_t kSweepMillis = 30'000;
 
+// On JDK 8 this many cost about 0.2 s, and ten times as many a hundred times
+// that.
+constexpr uint32_t kEagerSlowIds = 16'000;
+
 // Frees what JVMTI returned.
 template <typename T>
 class Owned {
@@ -85,6 +89,11 @@ bool AwaitCount(const std::atomic<uint32_t>& counter, uint32_t target,
 
 bool MethodNamer::Start(jvmtiEnv* jvmti, JNIEnv* jni) {
   jvmti_ = jvmti;
+  // JVMTI has had the JDK's number since 9.
+  jint version = 0;
+  jvmti->GetVersionNumber(&version);
+  ids_are_slow_ =
+      (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR < 9;
   if (jni->PushLocalFrame(8) != JNI_OK) return false;
   const auto run = [](jvmtiEnv*, JNIEnv* its_jni, void* self) {
     static_cast<MethodNamer*>(self)->Run(its_jni);
@@ -117,9 +126,11 @@ void MethodNamer::OnClassPrepared(jclass type) {
 }
 
 void MethodNamer::MakeMethodIds(jclass type) {
+  if (ids_are_slow_ && ids_made_ >= kEagerSlowIds) return;
   Owned<jmethodID> methods(jvmti_);
   jint count = 0;
   jvmti_->GetClassMethods(type, &count, methods.out());
+  ids_made_ += count;
 }
 
 void MethodNamer::MakeIdsForLoadedClasses(JNIEnv* jni) {
@@ -136,11 +147,11 @@ void MethodNamer::Identify(std::span<const BytecodeSite> sites,
                            std::span<FrameId> ids) {
   bool asked = false;
   bool reserved = false;
+  bool lacks_ids = false;
   for (size_t i = 0; i < sites.size(); ++i) {
     if (sites[i].method() == nullptr) {
       ids[i] = kUnknownMethodFrame;
-      reserved |=
-          !saw_method_without_id_.exchange(true, std::memory_order_relaxed);
+      lacks_ids = true;
       continue;
     }
     std::optional<FrameId> id = frames_.Find(sites[i]);
@@ -151,7 +162,20 @@ void MethodNamer::Identify(std::span<const BytecodeSite> sites,
     reserved |= !id;
     ids[i] = id ? *id : frames_.Reserve(sites[i]);
   }
+  if (lacks_ids) reserved |= AskForMissingIds(sites, ids);
   if (reserved) Wake();
+}
+
+// Returns whether the agent thread has yet to be woken for it.
+bool MethodNamer::AskForMissingIds(std::span<const BytecodeSite> sites,
+                                   std::span<FrameId> ids) {
+  if (!ids_are_slow_) {
+    return !saw_method_without_id_.exchange(true, std::memory_order_relaxed);
+  }
+  if (!stopping_ && stack_query_.Post(sites, ids, frames_)) {
+    AwaitCount(answered_, Wake(), kWaitMillis);
+  }
+  return false;
 }
 
 void MethodNamer::AskAndWait(std::span<const BytecodeSite> sites) {
@@ -218,6 +242,11 @@ void MethodNamer::Describe(JNIEnv* jni, BytecodeSite site, Use use) {
 }
 
 void MethodNamer::DoRound(JNIEnv* jni) {
+  for (const StackQuery::Finding& found : stack_query_.Answer(jvmti_, jni)) {
+    Describe(jni, found.site, [&](const SourceSite& source) {
+      frames_.NameLater(found.id - kFirstJavaFrame, source);
+    });
+  }
   BytecodeSite batch[kQueueSize];
   size_t count = 0;
   if (const LockGuard guard(queue_lock_); guard) {
@@ -231,7 +260,7 @@ void MethodNamer::DoRound(JNIEnv* jni) {
   }
   for (; named_before_ < frames_.frames().size(); ++named_before_) {
     const JavaFrame& frame = frames_.frames()[named_before_];
-    if (frame.name != nullptr) continue;
+    if (frame.name != nullptr || frame.site.method() == nullptr) continue;
     Describe(jni, frame.site, [&](const SourceSite& source) {
       frames_.NameLater(named_before_, source);
     });

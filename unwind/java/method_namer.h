@@ -10,6 +10,7 @@
 
 #include "base/lock.h"
 #include "unwind/java/java_frames.h"
+#include "unwind/java/stack_query.h"
 
 namespace heldmem {
 
@@ -44,10 +45,14 @@ class MethodNamer {
   void MakeMethodIds(jclass type);
   void MakeIdsForLoadedClasses(JNIEnv* jni);
   void AskAndWait(std::span<const BytecodeSite> sites);
+  bool AskForMissingIds(std::span<const BytecodeSite> sites,
+                        std::span<FrameId> ids);
   uint32_t Wake();
 
   JavaFrames& frames_;
   jvmtiEnv* jvmti_ = nullptr;
+  bool ids_are_slow_ = false;  // See StackQuery.
+  StackQuery stack_query_;
 
   Lock queue_lock_;  // Guards the next two.
   BytecodeSite queue_[kQueueSize];
@@ -60,7 +65,8 @@ class MethodNamer {
   // Set when a wait timed out, so that nobody waits again until a round ends.
   std::atomic<bool> late_ = false;
   std::atomic<bool> stopping_ = false;
-  // Both only steer how many method ids are made, and order nothing.
+  // These only steer how many method ids are made, and order nothing.
+  std::atomic<uint32_t> ids_made_ = 0;
   std::atomic<uint32_t> classes_prepared_ = 0;
   std::atomic<bool> saw_method_without_id_ = false;
 
