@@ -64,7 +64,8 @@ class Watcher {
 
   // Needs signals blocked, which the thread inherits.
   void Start(void (*body)()) {
-    if (running() || pauses_ != 0) return;
+    if (pauses_ != 0 || (running() && !dismissed())) return;
+    AwaitEnd();
     dismissed_ = 0;
     // A pause that began meanwhile may have had its dismissal overwritten.
     if (pauses_ == 0 && StartBareThread(stack, body, &running_)) {
@@ -72,7 +73,9 @@ class Watcher {
     }
   }
 
-  // For the thread itself.
+  // For the thread itself. It leaves under `lock`, so that the next look knows
+  // to start another.
+  void Leave() { dismissed_ = 1; }
   bool dismissed() const { return dismissed_ != 0; }
   void Rest(uint64_t millis) { FutexWait(&dismissed_, 0, millis); }
 
@@ -162,8 +165,8 @@ void RunThread() {
       if (!guard || watcher.dismissed()) return;
       plan = Look();
       if (plan.wants_snapshot) WriteLimitSnapshotOnBareThread();
+      if (!plan.wants_thread) return watcher.Leave();
     }
-    if (!plan.wants_thread) return;
     watcher.Rest(plan.thread_rest_millis);
   }
 }
