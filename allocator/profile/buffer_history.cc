@@ -47,21 +47,22 @@ size_t BufferHistories::SlotOf(uintptr_t address) const {
   return std::ranges::find(addresses_, address) - addresses_;
 }
 
-void BufferHistories::PassOn(const Block& old, const Block& successor) {
+bool BufferHistories::PassOn(const Block& old, const Block& successor) {
+  if (successor.size < kSmallestBuffer) return false;
   size_t slot = SlotOf(old.address);
-  if (successor.size < kSmallestBuffer) return Forget(old.address);
   if (slot == kSlots) {
     slot = SlotOf(0);
     if (slot == kSlots) {
       slot = std::ranges::min_element(histories_, {}, &BufferHistory::size) -
              histories_;
-      if (histories_[slot].size() >= successor.size) return;
+      if (histories_[slot].size() >= successor.size) return false;
     }
     histories_[slot] = {};
     histories_[slot].Resize(std::max<uint64_t>(old.size, 1), old.born_millis);
   }
   histories_[slot].Resize(successor.size, successor.born_millis);
   addresses_[slot] = successor.address;
+  return true;
 }
 
 const BufferHistory* BufferHistories::Find(uintptr_t address) const {

@@ -45,7 +45,8 @@ class BufferHistories {
   };
 
   // `successor` has taken over the contents of `old`, which is about to end.
-  void PassOn(const Block& old, const Block& successor);
+  // Returns whether it is followed.
+  bool PassOn(const Block& old, const Block& successor);
 
   // Null if the block has never been resized.
   const BufferHistory* Find(uintptr_t address) const;

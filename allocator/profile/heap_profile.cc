@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/profile/profile_access.h"
+#include "base/clock.h"
 #include "base/fork.h"
 
 namespace heldmem {
@@ -52,9 +53,9 @@ void HeapProfile::Configure(uint64_t interval) {
   // A block that is recorded here already was freed behind our back.
   Remove(live_.Find(sample.address, State::kSampled));
   if (replaces != kNoRecord) {
-    histories_.PassOn(AsBuffer(old),
-                      {sample.address, sample.size, sample.now_millis});
-    Remove(replaces, /*keep_history=*/true);
+    Remove(replaces,
+           histories_.PassOn(AsBuffer(old),
+                             {sample.address, sample.size, sample.now_millis}));
   }
 
   const RecordId stack = stacks_.AddSample(
@@ -90,14 +91,14 @@ void HeapProfile::NoteFootprint() {
 
 // Containers grow by allocating, copying and freeing. That is taken to have
 // happened if the one other block of this stack is newer and larger.
-void HeapProfile::PassOnHistory(const LiveBlock& freed) {
+bool HeapProfile::PassOnHistory(const LiveBlock& freed) {
   const Stack& stack = stacks_[freed.stack];
-  if (stack.live_samples != 2 || stack.newest_block == kNoRecord) return;
+  if (stack.live_samples != 2 || stack.newest_block == kNoRecord) return false;
   const LiveBlock& newest = live_[stack.newest_block];
-  if (newest.state == State::kSampled && newest.stack == freed.stack &&
-      newest.size > freed.size && histories_.Find(newest.address) == nullptr) {
-    histories_.PassOn(AsBuffer(freed), AsBuffer(newest));
-  }
+  return newest.state == State::kSampled && newest.stack == freed.stack &&
+         newest.size > freed.size &&
+         histories_.Find(newest.address) == nullptr &&
+         histories_.PassOn(AsBuffer(freed), AsBuffer(newest));
 }
 
 [[gnu::noinline]] void HeapProfile::CountLoss(uint64_t size, float scale) {
@@ -112,8 +113,8 @@ bool HeapProfile::Forget(uintptr_t address) {
     return true;
   }
   const RecordId id = live_.Find(address, State::kSampled);
-  if (id != kNoRecord && IsLargeBuffer(live_[id])) PassOnHistory(live_[id]);
-  Remove(id);
+  Remove(id, id != kNoRecord && IsLargeBuffer(live_[id]) &&
+                 PassOnHistory(live_[id]));
   const RecordId watch = live_.Find(address, State::kWatched);
   Remove(watch);
   return watch != kNoRecord;
@@ -149,12 +150,16 @@ bool HeapProfile::Watch(uintptr_t address) {
                                State::kWatched}) != kNoRecord);
 }
 
-[[gnu::noinline]] void HeapProfile::Remove(RecordId id, bool keep_history) {
+[[gnu::noinline]] void HeapProfile::Remove(RecordId id, bool lives_on) {
   if (id == kNoRecord) return;
   if (id == newest_.id) newest_ = {};
   if (const LiveBlock& block = live_[id]; block.held()) {
-    if (IsLargeBuffer(block) && !keep_history) histories_.Forget(block.address);
-    stacks_.Drop(block.stack, WeightForPeak(block));
+    if (IsLargeBuffer(block) && !lives_on) histories_.Forget(block.address);
+    const uint64_t now = lives_on ? 0 : CoarseMillis();
+    const uint64_t life = now - std::min(now, block.born_millis);
+    stacks_.Drop(block.stack, WeightForPeak(block),
+                 static_cast<double>(life) * block.scale *
+                     static_cast<double>(block.size));
     stacks_.Release(block.stack);
     NoteFootprint();
   }

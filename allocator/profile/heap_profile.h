@@ -139,10 +139,11 @@ class HeapProfile {
   void Repair();
   void Defer(uintptr_t address);
   void ForgetDeferred();
-  void Remove(RecordId id, bool keep_history = false);
+  // A block `lives_on` if another has taken over its history.
+  void Remove(RecordId id, bool lives_on = false);
   void Hold(const LiveBlock& block);
   void NoteFootprint();
-  void PassOnHistory(const LiveBlock& freed);
+  bool PassOnHistory(const LiveBlock& freed);
 
   void NoteGrowth(RecordId id, const Sample& sample);
   void ChargeSurvivor();

@@ -57,7 +57,8 @@ void StackTable::Hold(RecordId id, const Estimate& sample,
   }
 }
 
-void StackTable::Drop(RecordId id, const Estimate& sample) {
+void StackTable::Drop(RecordId id, const Estimate& sample, double byte_millis) {
+  stacks_[id].freed_byte_millis += byte_millis;
   KeepPeak(stacks_[id]);
   stacks_[id].held -= sample;
   held_ -= sample;
@@ -135,6 +136,7 @@ void StackTable::Fold(RecordId id) {
   OrderStores();
   stacks_[target].allocated += stack.allocated;
   AddGrowth(target, stack.growth_bytes, stack.growth_variance);
+  stacks_[target].freed_byte_millis += stack.freed_byte_millis;
   NoteBlock(target, kNoRecord, stack.most_thinning);
   ++folded_;
   storage->next = spare_frames_[SizeClass(stack.depth)];

@@ -31,6 +31,7 @@ struct Stack {
   Estimate held = {};
   Estimate peak = {};
   uint64_t peak_number = 0;
+  double freed_byte_millis = 0;
   RecordId newest_block = kNoRecord;  // It may have been freed since.
   uint8_t most_thinning = 0;
 
@@ -64,7 +65,7 @@ class StackTable {
   }
   // Keep the account of what is held, and of its peak. Need a FloatGuard.
   void Hold(RecordId id, const Estimate& sample, uint64_t now_millis);
-  void Drop(RecordId id, const Estimate& sample);
+  void Drop(RecordId id, const Estimate& sample, double byte_millis);
 
   void NoteBlock(RecordId id, RecordId block, uint8_t thinning) {
     stacks_[id].newest_block = block;

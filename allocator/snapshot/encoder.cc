@@ -129,6 +129,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   proto.Double(Sample::kPeakVariance, peak.variance);
   proto.Number(Sample::kPeakObserved, peak.observed);
   proto.Number(Sample::kPeakObjects, Round(peak.objects));
+  proto.Double(Sample::kFreedByteMillis, stack.freed_byte_millis);
   if (stack.most_thinning > 0) {
     proto.Number(Sample::kCoarsestInterval,
                  ThisHost().settings.sample_interval << stack.most_thinning);

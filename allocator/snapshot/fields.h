@@ -50,7 +50,8 @@ struct Sample {
     kPeakVariance = 7012,
     kPeakObserved = 7013,
     kPeakObjects = 7014,
-    kCoarsestInterval = 7015
+    kCoarsestInterval = 7015,
+    kFreedByteMillis = 7016
   };
 };
 

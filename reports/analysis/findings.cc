@@ -4,20 +4,20 @@
 #include <functional>
 #include <span>
 
-#include "reports/util/file.h"
+#include "reports/analysis/site_labeller.h"
 
 namespace heldmem::reports {
 namespace {
 
-struct Holder {
+struct Group {
   const Site* largest;
   Tally tally;
 };
 
-std::vector<Holder> GroupByMethod(std::span<const Site> sites) {
-  std::vector<Holder> holders;
+std::vector<Group> GroupByMethod(std::span<const Site> sites) {
+  std::vector<Group> holders;
   for (const Site& site : sites) {
-    const auto same = std::ranges::find_if(holders, [&](const Holder& holder) {
+    const auto same = std::ranges::find_if(holders, [&](const Group& holder) {
       const Site& other = *holder.largest;
       return site.is_method && other.is_method && site.name == other.name &&
              site.file == other.file;
@@ -34,13 +34,13 @@ std::vector<Holder> GroupByMethod(std::span<const Site> sites) {
 // zlib allocates an Inflater's window on first use, which may be in a helper.
 // The window belongs with the caller that constructed the Inflater, whose own
 // part is about a fifth as large.
-Holder* ConstructorOf(const Holder& helper, std::vector<Holder>& holders) {
+Group* ConstructorOf(const Group& helper, std::vector<Group>& holders) {
   const Site& site = *helper.largest;
   if (site.hint.kind != kInflaterHint || site.callee.ends_with("<init>")) {
     return nullptr;
   }
   for (const std::string& caller : site.path.callers) {
-    for (Holder& holder : holders) {
+    for (Group& holder : holders) {
       const Site& other = *holder.largest;
       if (&holder != &helper && other.name == caller &&
           other.hint.kind == kInflaterHint &&
@@ -53,27 +53,23 @@ Holder* ConstructorOf(const Holder& helper, std::vector<Holder>& holders) {
   return nullptr;
 }
 
-// "<module>" and "<anonymous>" mean nothing without their file.
 std::string NameOf(const Site& site) {
-  if (!site.is_method || !site.name.starts_with('<') || site.file.empty()) {
-    return site.name;
-  }
-  return site.name + " in " + std::string(BaseName(site.file));
+  return site.is_method ? NameInFull(site.name, site.file) : site.name;
 }
 
 }  // namespace
 
 std::vector<Finding> FindFindings(const Sites& sites, const Tally& total) {
-  std::vector<Holder> holders = GroupByMethod(std::span(sites.top).first(
+  std::vector<Group> holders = GroupByMethod(std::span(sites.top).first(
       std::min(sites.top.size(), kSitesForFindings)));
-  for (Holder& helper : holders) {
-    if (Holder* constructor = ConstructorOf(helper, holders)) {
+  for (Group& helper : holders) {
+    if (Group* constructor = ConstructorOf(helper, holders)) {
       constructor->tally += helper.tally;
       helper.tally = {};
     }
   }
   std::ranges::stable_sort(holders, std::greater<>(),
-                           [](const Holder& h) { return h.tally.bytes; });
+                           [](const Group& h) { return h.tally.bytes; });
   std::vector<Finding> findings;
   bool only_jvm = true;
   for (const auto& [site, tally] : holders) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/analysis/allocator_state.h"
+
 namespace heldmem::reports {
 namespace {
 
@@ -43,6 +45,22 @@ Estimate EstimateBytes(const Tally& tally, uint64_t interval) {
       ToBytes(MostOvercounted(static_cast<double>(bytes), tally.variance));
   const uint64_t unobserved = bytes - std::min(tally.observed_bytes, bytes);
   return {bytes, bytes - std::min(below, unobserved), bytes + above};
+}
+
+Estimate EstimateIn(const Snapshot& snapshot, View view, const Tally& tally) {
+  const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
+  Estimate estimate =
+      EstimateBytes(tally, measured ? 0 : snapshot.sampling.interval);
+  if (tally.coarsest_interval == 0) return estimate;
+
+  uint64_t high = EstimateBytes(tally, tally.coarsest_interval).high;
+  const AllocatorInfo& allocator = snapshot.allocator;
+  if (view == View::kHeld && !allocator.arenas.empty()) {
+    high =
+        std::min(high, SumOfArenas(allocator).in_use + allocator.direct_bytes);
+  }
+  estimate.high = std::max(estimate.high, high);
+  return estimate;
 }
 
 }  // namespace heldmem::reports

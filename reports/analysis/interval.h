@@ -20,11 +20,8 @@ struct Estimate {
 // `interval` is the mean bytes between samples, or 0 if none could be missed.
 Estimate EstimateBytes(const Tally& tally, uint64_t interval);
 
-inline Estimate EstimateIn(const Snapshot& snapshot, View view,
-                           const Tally& tally) {
-  const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
-  return EstimateBytes(tally, measured ? 0 : snapshot.sampling.interval);
-}
+// Allows for thinning, as far as the allocator's own count leaves room for it.
+Estimate EstimateIn(const Snapshot& snapshot, View view, const Tally& tally);
 
 }  // namespace heldmem::reports
 

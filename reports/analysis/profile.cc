@@ -55,7 +55,8 @@ void SortLargestFirst(Traces& traces) {
 
 }  // namespace
 
-Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures) {
+Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
+                     EmptyStacks empty) {
   Profile profile;
   FrameIds frame_ids;
   const StringTable& strings = snapshot.strings;
@@ -86,10 +87,11 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures) {
 
   for (const Stack& stack : snapshot.stacks) {
     const Tally& tally = stack.*figures;
-    if (tally.empty()) continue;
     profile.total += tally;
+    if (tally.empty() && empty == EmptyStacks::kDrop) continue;
     Trace& trace = profile.traces.emplace_back();
     trace.tally = tally;
+    trace.stack = &stack;
     trace.frames.reserve(stack.locations.size());
     for (const uint32_t location : stack.locations) {
       auto& [begin, end] = slices[location];

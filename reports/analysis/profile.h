@@ -28,16 +28,20 @@ struct Frame {
 struct Trace {
   std::vector<uint32_t> frames;  // Innermost first.
   Tally tally;
+  const Stack* stack = nullptr;
 };
 
 struct Profile {
   std::vector<Frame> frames;
-  // Largest first, and none is empty. Several may read the same.
+  // Largest first. Several may read the same.
   std::vector<Trace> traces;
   Tally total;
 };
 
-Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures);
+enum class EmptyStacks { kDrop, kKeep };
+
+Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
+                     EmptyStacks empty = EmptyStacks::kDrop);
 
 inline Profile BuildProfile(const Snapshot& snapshot, View view) {
   return BuildProfile(snapshot, TraitsOf(view).tally);

@@ -5,20 +5,6 @@
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
-namespace {
-
-Verdict Judge(const Snapshot& snapshot) {
-  std::string text = "The program holds ";
-  if (snapshot.sampling.interval != 0) text += "about ";
-  text += FormatSize(TotalOf(snapshot, View::kHeld).bytes) + " from malloc";
-  if (const auto resident = snapshot.process.resident_bytes) {
-    text += " and has " + FormatSize(*resident) + " resident";
-  }
-  return {"unknown",
-          text + "; these totals do not show whether anything is leaking."};
-}
-
-}  // namespace
 
 std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
   std::vector<std::string> warnings;
@@ -55,18 +41,31 @@ bool Report::IsExact() const {
          snapshot.sampling.interval == 0;
 }
 
-Report Analyze(const Snapshot& snapshot, View view) {
+const History& NoHistory() {
+  static const History none;
+  return none;
+}
+
+Report Analyze(const Snapshot& snapshot, View view, const History& history) {
   Profile profile = BuildProfile(snapshot, view);
   JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
   const UnknownCallers unknown =
       FindUnknownCallers(snapshot, profile, purposes);
+  const JvmMemory jvm_memory = MeasureJvmMemory(snapshot);
+  const Holders holders = GroupHolders(snapshot);
+  std::vector<Suspect> suspects =
+      FindSuspects(snapshot, holders, history.series);
+  Verdict verdict = Judge(snapshot, holders, suspects, jvm_memory);
   return {.snapshot = snapshot,
+          .history = history,
           .view = view,
           .profile = std::move(profile),
           .jvm_purposes = std::move(purposes),
-          .jvm_memory = MeasureJvmMemory(snapshot),
+          .jvm_memory = jvm_memory,
           .unknown_callers = unknown,
-          .verdict = Judge(snapshot),
+          .suspects = std::move(suspects),
+          .outliers = FindOutliers(history.instances),
+          .verdict = std::move(verdict),
           .warnings = WarningsOf(snapshot)};
 }
 

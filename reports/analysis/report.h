@@ -4,30 +4,30 @@
 #define HELDMEM_REPORTS_ANALYSIS_REPORT_H_
 
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "reports/analysis/history.h"
 #include "reports/analysis/interval.h"
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
+#include "reports/analysis/suspects.h"
 #include "reports/analysis/unknown_callers.h"
+#include "reports/analysis/verdict.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
 
-struct Verdict {
-  std::string_view kind;
-  std::string text;
-};
-
 struct Report {
   const Snapshot& snapshot;
+  const History& history;
   View view;
   Profile profile;  // Of the view.
   JvmPurposes jvm_purposes;
   JvmMemory jvm_memory;
   UnknownCallers unknown_callers;
+  std::vector<Suspect> suspects;
+  std::vector<Outlier> outliers;  // Among the history's instances.
   Verdict verdict;
   std::vector<std::string> warnings;
 
@@ -43,8 +43,11 @@ struct Report {
 // The reasons to distrust a snapshot's figures, a sentence each.
 std::vector<std::string> WarningsOf(const Snapshot& snapshot);
 
-// `snapshot` must outlive the report.
-Report Analyze(const Snapshot& snapshot, View view);
+const History& NoHistory();
+
+// `snapshot` and `history` must outlive the report.
+Report Analyze(const Snapshot& snapshot, View view,
+               const History& history = NoHistory());
 
 }  // namespace heldmem::reports
 

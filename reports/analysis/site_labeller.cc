@@ -153,6 +153,23 @@ SiteLabels SiteLabeller::LabelSite(Frames stack, size_t site) {
   return labels;
 }
 
+std::string NameInFull(std::string_view name, std::string_view file) {
+  std::string full(name);
+  if (name.starts_with('<') && !file.empty()) {
+    full.append(" in ").append(BaseName(file));
+  }
+  return full;
+}
+
+StringId SiteLabeller::LabelHolder(Frames stack) {
+  if (stack.empty()) return labels_.Intern("[no stack]");
+  const uint32_t site = stack[SitePosition(stack)];
+  const Names& names = NamesOf(site);
+  return IsMethod(Role(site)) ? labels_.Intern(NameInFull(labels_[names.label],
+                                                          labels_[names.file]))
+                              : names.label;
+}
+
 StringId SiteLabeller::LabelNativeCallee(Frames stack, size_t site) {
   const Frames inside = stack.first(site);
   return CalleeOfMethod(inside) == StringTable::kEmpty

@@ -24,6 +24,9 @@ struct SiteLabels {
   auto operator<=>(const SiteLabels&) const = default;
 };
 
+// "<module>" and "<anonymous>" mean nothing without their file.
+std::string NameInFull(std::string_view name, std::string_view file);
+
 class SiteLabeller {
  public:
   using Frames = std::span<const uint32_t>;  // Innermost first, and not empty.
@@ -37,6 +40,9 @@ class SiteLabeller {
   size_t SitePosition(Frames stack) const;
 
   SiteLabels LabelSite(Frames stack, size_t site);
+
+  // The name of the site's function, for any stack.
+  StringId LabelHolder(Frames stack);
 
   // The native function behind the method that a site called, if it called one.
   StringId LabelNativeCallee(Frames stack, size_t site);

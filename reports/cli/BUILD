@@ -4,17 +4,20 @@ cc_library(
     name = "command",
     srcs = [
         "command.cc",
+        "many_sources.cc",
         "output.cc",
         "source.cc",
     ],
     hdrs = [
         "command.h",
+        "many_sources.h",
         "output.h",
         "source.h",
     ],
     visibility = ["//reports:__subpackages__"],
     deps = [
         "//base:parse",
+        "//reports/analysis",
         "//reports/launch",
         "//reports/process",
         "//reports/render",

@@ -6,6 +6,7 @@
 #include "base/parse.h"
 #include "reports/cli/source.h"
 #include "reports/launch/preload.h"
+#include "reports/util/file.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -66,6 +67,39 @@ Option PidArgument(pid_t& pid) {
                 return pid != 0;
               },
           .required = true};
+}
+
+Option ViewOption(View& view) {
+  std::vector<std::pair<std::string_view, View>> views;
+  views.reserve(kViews.size());
+  for (const ViewTraits& known : kViews) {
+    views.emplace_back(known.name, known.view);
+  }
+  return ChoiceOption("--view", "V", " (default: held)", views, view);
+}
+
+Option TopOption(size_t& rows) {
+  return {"--top", "N", "Rows of text, or 'all' (default: what fits a screen)",
+          "a number from 1, or 'all'", [&rows](const std::string& text) {
+            rows = EqualsIgnoringCase(text, "all")
+                       ? SIZE_MAX
+                       : ParseNumber(text).value_or(0);
+            return rows > 0;
+          }};
+}
+
+Option DebugFolderOption(std::vector<std::string>& folders) {
+  return {
+      .names = "--debug-dir",
+      .placeholder = "D",
+      .help = "Also look here for binaries and debug files; may be repeated",
+      .expected = "a folder that exists",
+      .accept =
+          [&folders](const std::string& text) {
+            folders.push_back(text);
+            return IsFolder(text);
+          },
+      .repeats = true};
 }
 
 Option FormatOption(const std::vector<Format>& formats, Format& result) {

@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "reports/snapshot/view.h"
+
 namespace heldmem::reports {
 
 // Takes a value, or says that it is not acceptable.
@@ -58,6 +60,9 @@ Option OutputOption(std::string& path);
 Option TimeoutOption(int64_t& millis);
 Option BackendOption(std::string& backend);
 Option PidArgument(pid_t& pid);
+Option ViewOption(View& view);
+Option TopOption(size_t& rows);
+Option DebugFolderOption(std::vector<std::string>& folders);
 // The first of `formats` is the default.
 Option FormatOption(const std::vector<Format>& formats, Format& result);
 

@@ -7,8 +7,9 @@
 namespace heldmem::reports {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),  EnvCommand(),     SnapshotCommand(), ReportCommand(),
-          TrimCommand(), CompareCommand(), TopCommand(),      ServeCommand()};
+  return {RunCommand(),     EnvCommand(),  SnapshotCommand(),
+          ReportCommand(),  DiffCommand(), TrimCommand(),
+          CompareCommand(), TopCommand(),  ServeCommand()};
 }
 
 }  // namespace heldmem::reports

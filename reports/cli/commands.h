@@ -13,6 +13,7 @@ Command RunCommand();
 Command EnvCommand();
 Command SnapshotCommand();
 Command ReportCommand();
+Command DiffCommand();
 Command TrimCommand();
 
 // Every subcommand, in the order of the help.

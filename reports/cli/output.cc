@@ -34,6 +34,15 @@ void Tell(std::string_view message) {
   WriteAll(STDERR_FILENO, "heldmem: " + Printable(message) + "\n");
 }
 
+void RefuseToOverwrite(const std::string& output,
+                       const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (IsSameFile(output == "-" ? "/proc/self/fd/1" : output, input)) {
+      throw Error("refusing to write the report over its own input, " + input);
+    }
+  }
+}
+
 Output::Output(int fd)
     : name_(fd == STDOUT_FILENO ? "standard output" : "standard error"),
       fd_(fd) {}

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reports/render/sink.h"
 #include "reports/render/text_report.h"
@@ -14,6 +15,10 @@ namespace heldmem::reports {
 
 // Prints "heldmem: MESSAGE" on stderr, as one line of printable text.
 void Tell(std::string_view message);
+
+// Throws Error if `output`, or standard output for "-", is one of `inputs`.
+void RefuseToOverwrite(const std::string& output,
+                       const std::vector<std::string>& inputs);
 
 // A buffered destination. Every failure throws Error.
 class Output {

@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "reports/analysis/report.h"
 #include "reports/cli/commands.h"
+#include "reports/cli/many_sources.h"
 #include "reports/cli/output.h"
 #include "reports/cli/source.h"
 #include "reports/render/collapsed.h"
@@ -19,7 +20,8 @@ namespace heldmem::reports {
 namespace {
 
 struct ReportOptions {
-  std::string source;
+  std::vector<std::string> sources;
+  bool merge = false;
   View view = View::kHeld;
   Format format = Format::kText;
   std::string output = "-";
@@ -30,15 +32,6 @@ struct ReportOptions {
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };
 
-Option ViewOption(View& view) {
-  std::vector<std::pair<std::string_view, View>> views;
-  views.reserve(kViews.size());
-  for (const ViewTraits& known : kViews) {
-    views.emplace_back(known.name, known.view);
-  }
-  return ChoiceOption("--view", "V", " (default: held)", views, view);
-}
-
 // For the formats that have no place for them.
 void TellWarnings(const Snapshot& snapshot) {
   for (const std::string& warning : WarningsOf(snapshot)) {
@@ -46,23 +39,27 @@ void TellWarnings(const Snapshot& snapshot) {
   }
 }
 
-void Render(const Snapshot& snapshot, const ReportOptions& options,
+void Render(const Source& source, const ReportOptions& options,
             Output& output) {
+  const Snapshot& snapshot = source.snapshot;
+  const auto analyze = [&] {
+    return Analyze(snapshot, options.view, source.history);
+  };
   switch (options.format) {
     case Format::kText: {
       TextOptions style = output.TextStyle();
       style.top = options.top;
       style.whole_stacks = options.whole_stacks;
       style.arenas = options.arenas;
-      RenderText(Analyze(snapshot, options.view), style, output.AsSink());
+      RenderText(analyze(), style, output.AsSink());
       break;
     }
     case Format::kJson:
-      RenderJson(Analyze(snapshot, options.view), output.AsSink());
+      RenderJson(analyze(), output.AsSink());
       break;
     case Format::kCollapsed:
       TellWarnings(snapshot);
-      RenderCollapsed(Analyze(snapshot, options.view), output.AsSink());
+      RenderCollapsed(analyze(), output.AsSink());
       break;
     case Format::kHtml:
     case Format::kPprof:
@@ -74,18 +71,15 @@ void Render(const Snapshot& snapshot, const ReportOptions& options,
 
 int WriteReport(const ReportOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
-  const Source source =
-      LoadSource(options.source, options.debug_folders, options.timeout_millis);
-  if (IsSameFile(options.output == "-" ? "/proc/self/fd/1" : options.output,
-                 source.path)) {
-    throw Error("refusing to write the report over its own input, " +
-                source.path);
-  }
+  SourceReader reader(options.debug_folders, options.timeout_millis);
+  const Source source = LoadSources(options.sources, options.merge, reader);
+  RefuseToOverwrite(options.output, options.sources);
+  RefuseToOverwrite(options.output, reader.series_paths());
   Output output(options.output);
   if (options.format == Format::kPprof && output.IsTerminal()) {
     throw UsageError("a pprof profile is binary: give -o FILE, or redirect it");
   }
-  Render(source.snapshot, options, output);
+  Render(source, options, output);
   output.Finish();
   return 0;
 }
@@ -97,7 +91,7 @@ Command ReportCommand() {
   return {
       .name = "report",
       .summary = "Show who holds memory, in a snapshot or a process",
-      .usage = "[OPTIONS] FILE|DIR|PID",
+      .usage = "[OPTIONS] FILE|DIR|PID...",
       .examples = {"heldmem report 4242",
                    "heldmem report --stacks --top 3 snaps/",
                    "heldmem report --view allocated --format pprof -o "
@@ -106,29 +100,22 @@ Command ReportCommand() {
           {
               {.names = "FILE|DIR|PID",
                .placeholder = "",
-               .help = "A snapshot, the newest in a folder, or a live process",
+               .help = "A snapshot, a folder of them, or a live process. "
+                       "Several are summed",
                .expected = "",
                .accept =
                    [options](const std::string& text) {
-                     options->source = text;
+                     options->sources.push_back(text);
                      return true;
                    },
+               .repeats = true,
                .required = true},
               ViewOption(options->view),
               FormatOption({Format::kText, Format::kJson, Format::kCollapsed,
                             Format::kPprof},
                            options->format),
               OutputOption(options->output),
-              {"--top", "N",
-               "Rows of the text report, or 'all' (default: " +
-                   std::to_string(options->top) + ")",
-               "a number from 1, or 'all'",
-               [options](const std::string& text) {
-                 options->top = EqualsIgnoringCase(text, "all")
-                                    ? SIZE_MAX
-                                    : ParseNumber(text).value_or(0);
-                 return options->top > 0;
-               }},
+              TopOption(options->top),
               FlagOption(
                   "--stacks",
                   "Show whole stacks in the text report, a frame to a line",
@@ -137,17 +124,9 @@ Command ReportCommand() {
                          "Show every arena in the text report, and free memory "
                          "by size",
                          options->arenas),
-              {.names = "--debug-dir",
-               .placeholder = "D",
-               .help = "Also look here for binaries and debug files; may be "
-                       "repeated",
-               .expected = "a folder that exists",
-               .accept =
-                   [options](const std::string& text) {
-                     options->debug_folders.push_back(text);
-                     return IsFolder(text);
-                   },
-               .repeats = true},
+              FlagOption("--merge", "Sum all the processes in a folder",
+                         options->merge),
+              DebugFolderOption(options->debug_folders),
               TimeoutOption(options->timeout_millis),
           },
       .run = [options] { return WriteReport(*options); }};

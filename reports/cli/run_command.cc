@@ -11,6 +11,7 @@
 #include "base/parse.h"
 #include "reports/analysis/report.h"
 #include "reports/cli/commands.h"
+#include "reports/cli/many_sources.h"
 #include "reports/cli/output.h"
 #include "reports/cli/source.h"
 #include "reports/launch/child.h"
@@ -18,6 +19,8 @@
 #include "reports/launch/preload.h"
 #include "reports/launch/run_folder.h"
 #include "reports/render/text_report.h"
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/reader.h"
 #include "reports/util/error.h"
 #include "reports/util/text.h"
 
@@ -63,16 +66,20 @@ std::string Describe(const ProcessInfo& process) {
 // Says why the command wrote no snapshot at exit, if it wrote none.
 void TellEnding(const std::string& name, pid_t pid, int status,
                 const RunSnapshots& found) {
-  bool has_snapshot = false;
+  bool has_snapshot = false, near_limit = false;
   for (const LastSnapshot& last : found.processes) {
     if (last.process.pid != static_cast<uint32_t>(pid)) continue;
     if (last.process.reason == "exit" && !WIFSIGNALED(status)) return;
     has_snapshot = true;
+    near_limit = last.process.reason == "limit";
   }
   std::string message = name;
   if (WIFSIGNALED(status)) {
     message += " was killed by signal " + std::to_string(WTERMSIG(status)) +
                " (" + strsignal(WTERMSIG(status)) + ")";
+    if (near_limit && WTERMSIG(status) == SIGKILL) {
+      message += " near its memory limit, so probably for lack of memory";
+    }
   } else {
     message +=
         " wrote no snapshot at exit: it left by _exit, or was not profiled";
@@ -99,12 +106,23 @@ void TellOthers(const RunSnapshots& found) {
   }
 }
 
+// The snapshots of the process that wrote `last`, newest first.
+std::vector<std::string> PathsUpTo(const std::string& last) {
+  for (const Series& series : ListSeries(FolderOf(last))) {
+    const auto found = std::ranges::find(series.paths, last);
+    if (found != series.paths.end()) return {found, series.paths.end()};
+  }
+  return {};
+}
+
 void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
-  const Source source = LoadSource(found.processes.front().path, {}, 0);
+  const LastSnapshot& last = found.processes.front();
+  const Source source = LoadSeries({ReadSnapshot(last.path), last.path},
+                                   PathsUpTo(last.path), {});
   const Snapshot& snapshot = source.snapshot;
   Output output(STDERR_FILENO);
   output.Write("\n");
-  RenderText(Analyze(snapshot, View::kHeld), output.TextStyle(),
+  RenderText(Analyze(snapshot, View::kHeld, source.history), output.TextStyle(),
              output.AsSink());
   output.Finish();
   if (!options.backend.empty() && snapshot.allocator.name != options.backend) {

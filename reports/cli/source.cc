@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "reports/cli/output.h"
 #include "reports/process/request.h"
@@ -11,31 +13,14 @@
 #include "reports/snapshot/reader.h"
 #include "reports/symbols/symbolize.h"
 #include "reports/util/error.h"
+#include "reports/util/file.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-Source ReadNewest(const std::string& folder) {
-  if (access(folder.c_str(), R_OK | X_OK) != 0) throw SystemError(folder);
-  const std::vector<Series> all = ListSeries(folder);
-  for (const Series& series : all) {
-    for (const std::string& path : series.paths) {
-      try {
-        Source source = {ReadSnapshot(path), path};
-        Tell("using " + path +
-             (all.size() > 1
-                  ? ", the newest of " + FormatCount(all.size(), "process")
-                  : ""));
-        return source;
-      } catch (const Error& error) {
-        Tell(std::string("warning: skipping ") + error.what());
-      }
-    }
-  }
-  throw Error(folder + (all.empty() ? ": no snapshots (*.pb.gz) in this folder"
-                                    : ": none of its snapshots can be read"));
-}
+// Of the processes in a folder, so many of the latest are looked at.
+constexpr size_t kMostRuns = 50;
 
 Snapshot Ask(const Target& target, int64_t timeout_millis) {
   const std::string bytes = RequestSnapshotBytes(target, timeout_millis);
@@ -45,6 +30,25 @@ Snapshot Ask(const Target& target, int64_t timeout_millis) {
     throw target.Failure(std::string("sent a snapshot that cannot be read: ") +
                          error.what());
   }
+}
+
+// Drops from the front of `paths` those that cannot be read.
+std::optional<Snapshot> ReadNewest(std::vector<std::string>& paths) {
+  for (; !paths.empty(); paths.erase(paths.begin())) {
+    if (std::optional<Snapshot> snapshot = ReadOrSkip(paths.front())) {
+      return snapshot;
+    }
+  }
+  return std::nullopt;
+}
+
+// A shell or a health check may write last. A restart is not passed over: it
+// has the same name, and began after the other had written its last.
+bool Outweighs(const Moment& earlier, const Moment& latest) {
+  const bool overlaps = earlier.time_millis >= latest.process.start_millis;
+  const uint64_t factor = overlaps ? 1 : 4;
+  return (overlaps || earlier.process.program != latest.process.program) &&
+         earlier.resident.value_or(0) > factor * latest.resident.value_or(0);
 }
 
 }  // namespace
@@ -57,23 +61,71 @@ std::optional<pid_t> ParsePid(std::string_view text) {
   return static_cast<pid_t>(number);
 }
 
-Source LoadSource(const std::string& argument,
-                  const std::vector<std::string>& debug_folders,
-                  int64_t timeout_millis) {
+std::optional<Snapshot> ReadOrSkip(const std::string& path) {
+  try {
+    return ReadSnapshot(path);
+  } catch (const Error& error) {
+    Tell(std::string("warning: skipping ") + error.what());
+    return std::nullopt;
+  }
+}
+
+SourceReader::SourceReader(const std::vector<std::string>& debug_folders,
+                           int64_t timeout_millis)
+    : timeout_millis_(timeout_millis) {
+  search_.folders = debug_folders;
+}
+
+Source SourceReader::ReadFolder(const std::string& folder) {
+  if (access(folder.c_str(), R_OK | X_OK) != 0) throw SystemError(folder);
+  std::vector<Series> all = ListSeries(folder);
+  if (all.empty())
+    throw Error(folder + ": no snapshots (*.pb.gz) in this folder");
+
   Source source;
-  DebugSearch search;
-  search.folders = debug_folders;
+  std::vector<Moment>& runs = source.history.other_runs;
+  size_t chosen = 0;
+  for (Series& series : all) {
+    if (runs.size() == kMostRuns) break;
+    std::optional<Snapshot> snapshot = ReadNewest(series.paths);
+    if (!snapshot) continue;
+    runs.push_back(Summarize(*snapshot, series.paths.front()));
+    if (runs.size() == 1 || Outweighs(runs.back(), runs[chosen])) {
+      chosen = runs.size() - 1;
+      source.snapshot = std::move(*snapshot);
+      series_paths_ = series.paths;
+    }
+  }
+  if (runs.empty()) throw Error(folder + ": none of its snapshots can be read");
+  source.path = series_paths_.front();
+  runs.erase(runs.begin() + static_cast<ptrdiff_t>(chosen));
+  if (!quiet_) {
+    Tell(
+        "using " + source.path +
+        (runs.empty() ? "" : ", one of " + FormatCount(all.size(), "process")));
+  }
+  return source;
+}
+
+Source SourceReader::Read(const std::string& argument) {
+  series_paths_.clear();
   const std::optional<pid_t> pid = ParsePid(argument);
   if (pid && access(argument.c_str(), F_OK) != 0) {
     const Target target(*pid);
-    source.snapshot = Ask(target, timeout_millis);
-    search.process_root = target.ProcPath("root");
-  } else if (IsFolder(argument)) {
-    source = ReadNewest(argument);
-  } else {
-    source = {ReadSnapshot(argument), argument};
+    Source source = {Ask(target, timeout_millis_), ""};
+    search_.process_root = target.ProcPath("root");
+    return source;
   }
-  Symbolize(source.snapshot, search);
+  if (IsFolder(argument)) return ReadFolder(argument);
+  return {ReadSnapshot(argument), argument};
+}
+
+Source LoadSource(const std::string& argument,
+                  const std::vector<std::string>& debug_folders,
+                  int64_t timeout_millis) {
+  SourceReader reader(debug_folders, timeout_millis);
+  Source source = reader.Read(argument);
+  Symbolize(source.snapshot, reader.search());
   return source;
 }
 

@@ -2,26 +2,11 @@ load("//tools:defs.bzl", "unit_test")
 
 cc_library(
     name = "render",
-    srcs = [
-        "collapsed.cc",
-        "figures.cc",
-        "figures.h",
-        "json.cc",
-        "json_memory.cc",
-        "json_memory.h",
-        "json_values.h",
-        "sentences.cc",
-        "sentences.h",
-        "text_report.cc",
-        "trim.cc",
-    ],
-    hdrs = [
-        "collapsed.h",
-        "json.h",
-        "sink.h",
-        "text_report.h",
-        "trim.h",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     visibility = ["//reports:__subpackages__"],
     deps = [
         "//reports/analysis",

@@ -7,8 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "reports/analysis/figures.h"
 #include "reports/analysis/findings.h"
-#include "reports/render/figures.h"
+#include "reports/render/json_history.h"
 #include "reports/render/json_memory.h"
 #include "reports/util/text.h"
 
@@ -81,7 +82,6 @@ Json Hints(const Report& report) {
 
 // Every key but the two long lists.
 Json Summary(const Report& report) {
-  constexpr uint64_t kNanosPerMilli = 1'000'000;
   const Snapshot& snapshot = report.snapshot;
   const ProcessInfo& process = snapshot.process;
   const SamplingInfo& sampling = snapshot.sampling;
@@ -90,20 +90,22 @@ Json Summary(const Report& report) {
       {"backend", TextOrNull(snapshot.allocator.name)},
       {"verdict",
        {{"kind", report.verdict.kind},
-        {"text", Printable(report.verdict.text)}}},
+        {"text", Printable(report.verdict.AllText())},
+        {"headline", Printable(report.verdict.text)},
+        {"next_step", TextOrNull(report.verdict.next_step)},
+        {"millis_to_limit", OrNull(report.verdict.millis_to_limit)}}},
       {"warnings", Texts(report.warnings)},
       {"hints", Hints(report)},
       {"unknown_callers", UnknownCallersOf(report)},
       {"jvm", JvmOf(report)},
-      {"suspects", nullptr},
       {"process",
        {{"program", Printable(process.program)},
         {"pid", process.pid},
         {"start_millis", process.start_millis},
-        {"uptime_millis", snapshot.uptime_nanos / kNanosPerMilli},
+        {"uptime_millis", UptimeMillis(snapshot)},
         {"glibc_version", TextOrNull(process.glibc_version)}}},
       {"snapshot",
-       {{"time_millis", snapshot.time_nanos / kNanosPerMilli},
+       {{"time_millis", TimeMillis(snapshot)},
         {"sequence", process.sequence},
         {"reason", TextOrNull(process.reason)},
         {"heldmem_version", TextOrNull(process.heldmem_version)}}},
@@ -115,12 +117,15 @@ Json Summary(const Report& report) {
         {"lost_frees", sampling.lost_frees},
         {"table_bytes", sampling.table_bytes},
         {"folded_stacks", sampling.folded_stacks},
-        {"lost_mapping_calls", sampling.lost_mapping_calls}}},
+        {"lost_mapping_calls", sampling.lost_mapping_calls},
+        {"thinned_samples", sampling.thinned_samples}}},
   };
   for (const ViewTraits& traits : kViews) {
     json[traits.name] = Total(snapshot, traits.view);
   }
+  json["peak"]["age_millis"] = process.peak_age_millis;
   json.update(MemoryKeys(report));
+  json.update(HistoryKeys(report));
   return json;
 }
 

@@ -5,11 +5,6 @@
 namespace heldmem::reports {
 namespace {
 
-template <typename Value>
-Json OrNull(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json JvmSplit(const Report& report, const Ledger& ledger) {
   const JvmMemory& jvm = report.jvm_memory;
   if (!jvm.IsSplit()) return nullptr;
@@ -28,14 +23,7 @@ Json Rss(const Report& report) {
   const Ledger ledger = known.value_or(Ledger());
   const auto figure = [&](const Json& value) { return known ? value : Json(); };
   return {{"total", OrNull(ResidentBytes(report.snapshot))},
-          {"parts",
-           {{"malloc_in_use", figure(ledger.malloc_in_use)},
-            {"malloc_free", figure(ledger.malloc_free)},
-            {"mappings", figure(ledger.mappings)},
-            {"stacks", figure(ledger.stacks)},
-            {"files", figure(ledger.files)},
-            {"profiler", figure(ledger.profiler)},
-            {"unexplained", figure(ledger.unexplained)}}},
+          {"parts", PartsOf(known)},
           {"jvm", JvmSplit(report, ledger)},
           {"mappings_without_stack", figure(ledger.mappings_without_stack)},
           {"stack_count", figure(ledger.stack_count)},
@@ -119,9 +107,11 @@ Json AccuracyOf(const Report& report) {
 Json MemoryKeys(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const std::optional<Ledger>& ledger = snapshot.ledger;
+  const std::optional<Limit> limit = LimitOf(snapshot);
   return {{"rss", Rss(report)},
           {"fragmentation", ledger ? Json(Fragmentation(*ledger)) : Json()},
           {"reclaimable", ledger ? OrNull(ledger->reclaimable) : Json()},
+          {"limit", limit ? Json(limit->bytes) : Json()},
           {"cgroup", CgroupOf(snapshot.cgroup)},
           {"accuracy", AccuracyOf(report)},
           {"allocator", AllocatorOf(snapshot)},

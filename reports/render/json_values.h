@@ -4,10 +4,12 @@
 #define HELDMEM_REPORTS_RENDER_JSON_VALUES_H_
 
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reports/analysis/ledger_rows.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -16,6 +18,19 @@ using Json = nlohmann::ordered_json;
 
 inline Json TextOrNull(std::string_view text) {
   return text.empty() ? Json() : Json(Printable(text));
+}
+
+template <typename Value>
+Json OrNull(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json PartsOf(const std::optional<Ledger>& ledger) {
+  Json parts;
+  for (const LedgerPart& part : kLedgerParts) {
+    parts[part.key] = ledger ? Json(*ledger.*part.bytes) : Json();
+  }
+  return parts;
 }
 
 inline Json Texts(const std::vector<std::string>& texts) {

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
-#include "reports/render/figures.h"
+#include "reports/analysis/figures.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -18,29 +19,57 @@ std::string Subject(const Finding& finding) {
              : Printable(finding.name);
 }
 
-std::string_view Verb(const Report& report) {
-  return report.view == View::kHeld ? "holds" : "allocated";
+struct ViewWords {
+  std::string_view verb;
+  std::string_view whole;    // Follows "the 12 MiB".
+  std::string_view nothing;  // Follows "Nothing".
+  std::string_view title;
+};
+
+const ViewWords& WordsOf(const Report& report) {
+  // In the order of View.
+  static constexpr std::array<ViewWords, kViews.size()> kWords = {{
+      {"holds", "in use from malloc", "is held", "Held now"},
+      {"allocated", "taken from malloc", "was allocated",
+       "Allocated since the start, freed or not"},
+      {"held", "in use at the peak", "was held", "Held at the peak"},
+      {"grew the heap by", "that malloc took from the kernel", "grew the heap",
+       "Made the allocator take memory from the kernel, since the start"},
+      {"pins", "of free memory that live blocks keep from going back",
+       "is pinned", "Free memory kept from going back by these sites' blocks"},
+      {"has mapped", "resident in direct mappings", "is mapped directly",
+       "Resident in mappings made with mmap, mremap or brk"},
+  }};
+  return kWords[static_cast<size_t>(report.view)];
 }
+
+std::string_view Verb(const Report& report) { return WordsOf(report).verb; }
 
 }  // namespace
 
+std::string TitleOf(const Report& report) {
+  std::string title(WordsOf(report).title);
+  if (report.view == View::kPeak && report.snapshot.instances == 1) {
+    title += ", " + FormatDuration(report.snapshot.process.peak_age_millis) +
+             " before this snapshot";
+  }
+  return title;
+}
+
 std::string Headline(const Report& report,
                      const std::vector<Finding>& findings) {
-  const bool held = report.view == View::kHeld;
   const Estimate total = report.EstimateOf(report.profile.total);
   if (findings.empty()) {
-    if (report.snapshot.sampling.interval == 0) {
-      return held ? "Nothing is held." : "Nothing was allocated.";
-    }
-    return fmt::format("Too little {} to show in the samples: under {}.",
-                       held ? "is held" : "was allocated",
-                       FormatSize(total.high));
+    const std::string_view nothing = WordsOf(report).nothing;
+    return total.high == 0
+               ? fmt::format("Nothing {}.", nothing)
+               : fmt::format("Too little {} to show in the samples: under {}.",
+                             nothing, FormatSize(total.high));
   }
   const Finding& first = findings.front();
   const std::string who = fmt::format("{} {}", Subject(first), Verb(report));
   const std::string whole =
-      fmt::format("the {} {} malloc", SizeWithMargin(total),
-                  held ? "in use from" : "taken from");
+      fmt::format("the {} {}", SizeWithMargin(total), WordsOf(report).whole);
   if (first.tally.bytes == total.bytes) {
     return fmt::format("{} all of {}.", who, whole);
   }
@@ -78,7 +107,6 @@ std::vector<std::string> Explanations(const Report& report,
 }
 
 std::vector<std::string> Gaps(const Report& report) {
-  const bool held = report.view == View::kHeld;
   const uint64_t total = report.profile.total.bytes;
   const auto& [unknown, advice] = report.unknown_callers;
   std::vector<std::string> lines;
@@ -86,12 +114,13 @@ std::vector<std::string> Gaps(const Report& report) {
       (total > 0 && report.snapshot.process.jvm != Jvm::kNone)) {
     lines.push_back(fmt::format(
         "No known caller: {} of {} bytes{}.", Percent(unknown.bytes, total),
-        held ? "held" : "allocated",
+        NameOf(report.view),
         unknown.bytes > 0 ? " (" + FormatSize(unknown.bytes) + ")" : ""));
   }
   if (!advice.empty()) lines.emplace_back(advice);
   const uint64_t folded = report.snapshot.sampling.folded_stacks;
-  if (!held && folded > 0) {
+  if ((report.view == View::kAllocated || report.view == View::kGrowth) &&
+      folded > 0) {
     lines.push_back(fmt::format(
         "To bound heldmem's memory, {} that held nothing lost {} outer "
         "callers. The total is not affected.",
@@ -102,6 +131,14 @@ std::vector<std::string> Gaps(const Report& report) {
 
 std::vector<std::string> Footer(const Report& report) {
   const uint64_t interval = report.snapshot.sampling.interval;
+  if (report.view == View::kMapped) {
+    return {report.IsExact() ? "Every call was recorded: the figures are exact."
+                             : "Which pages are resident is an estimate."};
+  }
+  if (TraitsOf(report.view).accuracy == Accuracy::kEstimated) {
+    return {
+        "These are estimates: ± allows for sampling, but not for the method."};
+  }
   if (interval == 0) {
     return {report.warnings.empty()
                 ? "Every block was recorded: the figures are exact."
@@ -110,7 +147,11 @@ std::vector<std::string> Footer(const Report& report) {
   std::vector<std::string> lines = {
       fmt::format("One sample per {} allocated; ± is a 95% interval.",
                   FormatSize(interval))};
-  const Estimate total = report.EstimateOf(report.profile.total);
+  if (report.view == View::kPeak) {
+    lines.emplace_back(
+        "A level that lasted reads high, by up to about that margin.");
+  }
+  const Estimate total = EstimateBytes(report.profile.total, interval);
   if (total.high - total.low > total.bytes) {
     lines.emplace_back(
         "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.");

@@ -14,6 +14,9 @@ namespace heldmem::reports {
 std::string Headline(const Report& report,
                      const std::vector<Finding>& findings);
 
+// Says what the rows of the view count.
+std::string TitleOf(const Report& report);
+
 // What goes under the headline: hints, and the program's own largest holder if
 // the JVM holds more.
 std::vector<std::string> Explanations(const Report& report,

@@ -25,6 +25,7 @@ cc_library(
         "memory_encoder.h",
         "memory_reader.cc",
         "memory_reader.h",
+        "merger.cc",
         "reader.cc",
         "upb_support.h",
     ],
@@ -32,6 +33,7 @@ cc_library(
         "encoder.h",
         "folder.h",
         "gzip.h",
+        "merger.h",
         "reader.h",
     ],
     deps = [

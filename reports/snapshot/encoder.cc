@@ -93,6 +93,7 @@ class Encoder {
     heldmem_Process_set_jvm(to, static_cast<int32_t>(from.jvm));
     heldmem_Process_set_peak_age_millis(to, from.peak_age_millis);
     heldmem_Process_set_limit_bytes(to, from.limit_bytes);
+    heldmem_Process_set_instances(to, snapshot_.instances);
     if (from.resident_bytes) {
       heldmem_Process_set_resident_bytes(to, *from.resident_bytes);
     }
@@ -186,6 +187,7 @@ class Encoder {
     heldmem_Sample_set_peak_observed(to, from.peak.observed_bytes);
     heldmem_Sample_set_peak_objects(to, from.peak.objects);
     heldmem_Sample_set_coarsest_interval(to, from.held.coarsest_interval);
+    heldmem_Sample_set_freed_byte_millis(to, from.freed_byte_millis);
     for (const Cohort& cohort : from.cohorts) {
       Allocated(
           heldmem_Sample_add_cohort_age_millis(to, cohort.age_millis, arena_));

@@ -91,6 +91,7 @@ class Converter {
                  : Jvm::kOther;
     to.peak_age_millis = heldmem_Process_peak_age_millis(from);
     to.limit_bytes = heldmem_Process_limit_bytes(from);
+    snapshot_.instances = std::max(heldmem_Process_instances(from), 1U);
   }
 
   void ReadSampling(const heldmem_Sampling* from) {
@@ -255,6 +256,7 @@ class Converter {
           .reserved = Checked({.bytes = heldmem_Sample_reserved_resident(from)},
                               sum.reserved),
           .cohorts = ReadCohorts(from),
+          .freed_byte_millis = ReadFreed(from),
       });
     }
     // The process runs on while it is read, and the peak lags with thinning.
@@ -279,6 +281,14 @@ class Converter {
     }
     CheckLimit(total_frames_ += depth, kMaxTotalFrames, "frame");
     return locations;
+  }
+
+  static double ReadFreed(const heldmem_Sample* sample) {
+    const double freed = heldmem_Sample_freed_byte_millis(sample);
+    if (!std::isfinite(freed) || freed < 0) {
+      throw Corrupt("a stack's lifetimes are out of range");
+    }
+    return freed;
   }
 
   static std::vector<Cohort> ReadCohorts(const heldmem_Sample* sample) {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -89,6 +90,7 @@ struct Stack {
   Tally mapped;
   Tally reserved;  // Only `bytes`: Sample.reserved_resident.
   std::vector<Cohort> cohorts;
+  double freed_byte_millis = 0;
 
   bool operator==(const Stack&) const = default;
 };
@@ -154,6 +156,11 @@ struct ProcessInfo {
   bool operator==(const ProcessInfo&) const = default;
 };
 
+// What tells one process from every other.
+inline auto KeyOf(const ProcessInfo& process) {
+  return std::tuple(process.program, process.pid, process.start_millis);
+}
+
 struct SamplingInfo {
   uint64_t interval = 0;  // 0 when every block is recorded.
   uint64_t lost_samples = 0;
@@ -175,6 +182,8 @@ struct Snapshot {
   SamplingInfo sampling;
   std::optional<Ledger> ledger;
   std::optional<Cgroup> cgroup;
+  uint32_t instances = 1;  // How many processes it is the sum of.
+
   StringTable strings;
   std::vector<Mapping> mappings;
   std::vector<Location> locations;

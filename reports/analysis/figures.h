@@ -1,7 +1,7 @@
-// Sizes, margins and shares as the text report writes them.
+// Sizes, margins and shares as reports write them.
 
-#ifndef HELDMEM_REPORTS_RENDER_FIGURES_H_
-#define HELDMEM_REPORTS_RENDER_FIGURES_H_
+#ifndef HELDMEM_REPORTS_ANALYSIS_FIGURES_H_
+#define HELDMEM_REPORTS_ANALYSIS_FIGURES_H_
 
 #include <cstdint>
 #include <string>
@@ -20,6 +20,12 @@ std::string Margin(const Estimate& estimate);
 // "812 MiB ±5%".
 std::string SizeWithMargin(const Estimate& estimate);
 
+// "250 MiB/h", in a unit of time that suits it.
+std::string FormatRate(double bytes_per_milli);
+
+// "throughout", or "for the last 5m".
+std::string Since(uint64_t observed_millis, uint64_t uptime_millis);
+
 }  // namespace heldmem::reports
 
-#endif  // HELDMEM_REPORTS_RENDER_FIGURES_H_
+#endif  // HELDMEM_REPORTS_ANALYSIS_FIGURES_H_

@@ -1,4 +1,4 @@
-#include "reports/render/figures.h"
+#include "reports/analysis/figures.h"
 
 #include <fmt/format.h>
 
@@ -25,6 +25,26 @@ std::string Margin(const Estimate& estimate) {
 std::string SizeWithMargin(const Estimate& estimate) {
   const std::string margin = Margin(estimate);
   return FormatSize(estimate.bytes) + (margin.empty() ? "" : " " + margin);
+}
+
+std::string FormatRate(double bytes_per_milli) {
+  constexpr double kGiB = 1 << 30;
+  constexpr std::pair<double, const char*> kUnits[] = {
+      {86'400'000, "/day"}, {3'600'000, "/h"}, {60'000, "/min"}, {1000, "/s"}};
+  const auto* unit = std::begin(kUnits);
+  while (unit + 1 != std::end(kUnits) &&
+         bytes_per_milli * unit->first >=
+             (unit == kUnits + 2 ? kGiB / 16 : kGiB)) {
+    ++unit;
+  }
+  const double bytes = std::clamp(bytes_per_milli * unit->first, 0.0, 0x1p62);
+  return FormatSize(static_cast<uint64_t>(bytes)) + unit->second;
+}
+
+std::string Since(uint64_t observed_millis, uint64_t uptime_millis) {
+  return Ratio(observed_millis, uptime_millis) >= 0.85
+             ? "throughout"
+             : "for the last " + FormatDuration(observed_millis);
 }
 
 }  // namespace heldmem::reports

@@ -1,0 +1,69 @@
+// Tells from the ages of some live samples whether they keep piling up.
+//
+// A leak has survivors of every age since it began, a table that was filled at
+// start-up has only old ones, and a cache only young ones. A leak that began
+// late has only young ones too, but unlike the cache it has never freed blocks
+// that had lived that long.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_GROWTH_H_
+#define HELDMEM_REPORTS_ANALYSIS_GROWTH_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+enum class Confidence { kLow, kMedium, kHigh };
+
+std::string_view NameOf(Confidence confidence);
+
+struct Growth {
+  double bytes_per_milli = 0;
+  uint64_t observed_millis = 0;  // It has grown for so long, up to now.
+  Confidence confidence = Confidence::kLow;
+
+  double gained() const {
+    return bytes_per_milli * static_cast<double>(observed_millis);
+  }
+};
+
+// The live samples of some stacks.
+struct Survivors {
+  std::vector<Cohort> cohorts;
+  double freed_byte_millis = 0;
+
+  void Add(const Stack& stack);
+
+  // The bytes that are younger than `millis`, unless blocks as old as they are
+  // have been freed in numbers: then 0.
+  double NetGainWithin(uint64_t millis) const;
+};
+
+struct GrowthSearch {
+  uint64_t uptime_millis = 0;
+  uint64_t least_millis = 2000;  // Anything shorter is a burst.
+  double least_samples = 10;
+};
+
+std::optional<Growth> FindGrowth(const Survivors& survivors,
+                                 const GrowthSearch& search);
+
+// What some stacks held in one snapshot of a series.
+struct Level {
+  uint64_t uptime_millis = 0;
+  Tally held;
+};
+
+// Holds what the ages suggest against a series, oldest first, which may confirm
+// it, refute it, or show growth that the ages hide.
+std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
+                                 std::span<const Level> series);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_GROWTH_H_

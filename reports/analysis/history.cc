@@ -1,0 +1,142 @@
+#include "reports/analysis/history.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <unordered_map>
+
+#include "reports/analysis/ledger_rows.h"
+#include "reports/util/ratio.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr uint64_t kLeastExcess = 4 << 20;
+
+// Appends the instances that stand out by `figure`.
+void Compare(const std::vector<Moment>& instances, std::string_view what,
+             const std::function<Tally(const Moment&)>& figure,
+             std::vector<Outlier>& outliers) {
+  std::vector<Tally> tallies(instances.size());
+  std::ranges::transform(instances, tallies.begin(), figure);
+  std::vector<Tally> sorted = tallies;
+  std::ranges::sort(sorted, {}, &Tally::bytes);
+  // Both are below any outlier, so they are figures of the others.
+  const Tally& median = sorted[(sorted.size() - 2) / 2];
+  const uint64_t spread =
+      sorted[(sorted.size() - 2) * 3 / 4].bytes - median.bytes;
+  for (size_t i = 0; i < instances.size(); ++i) {
+    const uint64_t bytes = tallies[i].bytes;
+    if (bytes <= median.bytes) continue;
+    const double noise = std::sqrt(tallies[i].variance + median.variance);
+    const uint64_t least = std::max({kLeastExcess, median.bytes / 2, 4 * spread,
+                                     instances[i].resident.value_or(0) / 20,
+                                     static_cast<uint64_t>(4 * noise)});
+    if (bytes - median.bytes >= least) {
+      outliers.push_back(
+          {&instances[i], std::string(what), bytes, median.bytes});
+    }
+  }
+}
+
+}  // namespace
+
+Tally Moment::HeldBy(std::string_view holder) const {
+  const auto found = holders.find(holder);
+  return found == holders.end() ? Tally() : found->second;
+}
+
+Moment Summarize(const Snapshot& snapshot, const std::string& path) {
+  return {.path = path,
+          .process = snapshot.process,
+          .time_millis = TimeMillis(snapshot),
+          .uptime_millis = UptimeMillis(snapshot),
+          .resident = ResidentBytes(snapshot),
+          .ledger = snapshot.ledger,
+          .held = TotalOf(snapshot, View::kHeld),
+          .holders = {}};
+}
+
+void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
+                const Holders& holders, double least_share, Moment& moment) {
+  std::unordered_map<uint32_t, Tally> tallies;
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    const Tally& held = snapshot.stacks[i].held;
+    if (!held.empty() && stacks[i] < holders.of_stack.size()) {
+      tallies[holders.of_stack[stacks[i]]] += held;
+    }
+  }
+  for (const auto& [holder, tally] : tallies) {
+    if (Ratio(tally.bytes, moment.held.bytes) >= least_share) {
+      moment.holders[holders.all[holder].name] = tally;
+    }
+  }
+}
+
+std::vector<std::string> TopHolders(const std::vector<Moment>& series,
+                                    size_t count) {
+  std::map<std::string_view, uint64_t> most;
+  for (const Moment& moment : series) {
+    for (const auto& [name, tally] : moment.holders) {
+      most[name] = std::max(most[name], tally.bytes);
+    }
+  }
+  std::vector<std::pair<uint64_t, std::string_view>> ranked;
+  for (const auto& [name, bytes] : most) {
+    uint64_t least = bytes;
+    for (const Moment& moment : series) {
+      least = std::min(least, moment.HeldBy(name).bytes);
+    }
+    ranked.emplace_back(bytes - least + bytes / 8, name);
+  }
+  std::ranges::sort(ranked, std::greater<>());
+  std::vector<std::string> names;
+  for (const auto& [score, name] : ranked) {
+    if (names.size() < count) names.emplace_back(name);
+  }
+  return names;
+}
+
+std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances) {
+  std::vector<Outlier> outliers;
+  if (instances.size() < 2) return outliers;
+
+  std::set<std::string_view> names;
+  for (const Moment& instance : instances) {
+    for (const auto& [name, tally] : instance.holders) {
+      if (tally.bytes >= kLeastExcess) names.insert(name);
+    }
+  }
+  for (const std::string_view name : names) {
+    Compare(
+        instances, name, [&](const Moment& m) { return m.HeldBy(name); },
+        outliers);
+  }
+  const bool have_ledgers = std::ranges::all_of(
+      instances, [](const Moment& m) { return m.ledger.has_value(); });
+  for (const LedgerPart& part : kLedgerParts) {
+    // Its holders say more.
+    if (!have_ledgers || part.bytes == &Ledger::malloc_in_use) continue;
+    Compare(
+        instances, part.label,
+        [&](const Moment& m) {
+          return Tally{.bytes = m.ledger.value_or(Ledger()).*part.bytes};
+        },
+        outliers);
+  }
+
+  std::ranges::stable_sort(outliers, std::greater<>(), [](const Outlier& o) {
+    return o.bytes - o.typical_bytes;
+  });
+  std::set<const Moment*> seen;
+  std::vector<Outlier> distinct;
+  for (Outlier& outlier : outliers) {
+    if (seen.insert(outlier.instance).second) {
+      distinct.push_back(std::move(outlier));
+    }
+  }
+  return distinct;
+}
+
+}  // namespace heldmem::reports

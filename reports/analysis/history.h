@@ -1,0 +1,69 @@
+// What other snapshots add to the one that a report is about.
+
+#ifndef HELDMEM_REPORTS_ANALYSIS_HISTORY_H_
+#define HELDMEM_REPORTS_ANALYSIS_HISTORY_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/analysis/holders.h"
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+// One snapshot in brief.
+struct Moment {
+  std::string path;
+  ProcessInfo process;
+  uint64_t time_millis = 0;
+  uint64_t uptime_millis = 0;
+  std::optional<uint64_t> resident;
+  std::optional<Ledger> ledger;
+  Tally held;
+  // By Holder::name. Of an instance, only those with 1% of `held`.
+  std::map<std::string, Tally, std::less<>> holders;
+
+  Tally HeldBy(std::string_view holder) const;
+};
+
+Moment Summarize(const Snapshot& snapshot, const std::string& path);
+
+// Fills in `moment.holders`. Stack i of `snapshot` is stack `stacks[i]` of the
+// snapshot that `holders` was made from.
+void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
+                const Holders& holders, double least_share, Moment& moment);
+
+struct History {
+  // Snapshots of the same process, oldest first and ending in the report's own.
+  // Empty unless there are several.
+  std::vector<Moment> series;
+  // The last snapshots of the folder's other processes, newest first, without
+  // `holders`.
+  std::vector<Moment> other_runs;
+  // If the report's snapshot is a sum: what it is the sum of.
+  std::vector<Moment> instances;
+};
+
+// The holders whose bytes changed most, or else are largest, over a series.
+std::vector<std::string> TopHolders(const std::vector<Moment>& series,
+                                    size_t count);
+
+// An instance that has far more of something than the others do.
+struct Outlier {
+  const Moment* instance;
+  std::string what;  // A holder's name, or a part of resident memory.
+  uint64_t bytes;
+  uint64_t typical_bytes;  // The median of the others.
+};
+
+// The one that differs most comes first, and none comes twice.
+std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_ANALYSIS_HISTORY_H_

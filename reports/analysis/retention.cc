@@ -1,0 +1,103 @@
+#include "reports/analysis/retention.h"
+
+#include <string>
+
+#include "fmt/format.h"
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/figures.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+// So few arenas keep nearly all, or else a limit on them would help.
+constexpr size_t kFewArenas = 2;
+
+std::string TrimStep(const Snapshot& snapshot, uint64_t reclaimable) {
+  const bool is_running =
+      snapshot.instances == 1 && snapshot.process.reason != "exit";
+  return is_running ? fmt::format(
+                          "`heldmem trim {}` would return {}, and "
+                          "HELDMEM_TRIM_EVERY=1m keeps doing so.",
+                          snapshot.process.pid, FormatSize(reclaimable))
+                    : fmt::format(
+                          "A trim would return {}: HELDMEM_TRIM_EVERY=1m "
+                          "does that each minute.",
+                          FormatSize(reclaimable));
+}
+
+std::string GlibcSetting(const AllocatorInfo& allocator) {
+  constexpr int64_t kFirstMmapThreshold = 128 << 10;
+  if (ArenasKeepingMost(allocator) > kFewArenas) {
+    return "Try MALLOC_ARENA_MAX=2.";
+  }
+  if (InForce(allocator, "mmap_threshold") > kFirstMmapThreshold) {
+    return "Large blocks stay in the heap: try MALLOC_MMAP_THRESHOLD_=131072.";
+  }
+  return "";
+}
+
+// `idle` is whether the free memory is in whole pages that could go back.
+std::string SettingToTry(const AllocatorInfo& allocator, bool idle) {
+  if (allocator.name == "glibc") return GlibcSetting(allocator);
+  if (allocator.name == "jemalloc" && idle) {
+    if (InForce(allocator, "dirty_decay_ms") == -1) {
+      return "Decay is off: remove dirty_decay_ms:-1 from MALLOC_CONF.";
+    }
+    return InForce(allocator, "background_thread") == 1
+               ? "Try a shorter decay: MALLOC_CONF=dirty_decay_ms:1000."
+               : "Idle arenas never purge: try "
+                 "MALLOC_CONF=background_thread:true.";
+  }
+  if (allocator.name == "mimalloc" &&
+      InForce(allocator, "purge_delay_ms") != 0) {
+    return "Try MIMALLOC_PURGE_DELAY=0.";
+  }
+  return "";
+}
+
+std::string Evidence(const Snapshot& snapshot, const Ledger& ledger) {
+  const uint64_t peak = TotalOf(snapshot, View::kPeak).bytes;
+  const uint64_t held = TotalOf(snapshot, View::kHeld).bytes;
+  if (ledger.huge_page_mode == "always" &&
+      ledger.huge_pages > ledger.malloc_free / 2) {
+    return fmt::format(
+        "{} is in transparent huge pages, which are resident "
+        "as a whole.",
+        FormatSize(ledger.huge_pages));
+  }
+  if (snapshot.instances == 1 && peak - held > ledger.malloc_free / 2) {
+    return fmt::format("The program held about {} {} ago (`--view peak`).",
+                       FormatSize(peak),
+                       FormatDuration(snapshot.process.peak_age_millis));
+  }
+  return "";
+}
+
+}  // namespace
+
+Verdict JudgeRetention(const Snapshot& snapshot, const Ledger& ledger) {
+  const AllocatorInfo& allocator = snapshot.allocator;
+  const size_t arenas = ArenasKeepingMost(allocator);
+  Verdict verdict = {
+      "retention",
+      fmt::format("Retention, not a leak: {} keeps {} that the program has "
+                  "freed{}, {} of resident memory.",
+                  allocator.name, FormatSize(ledger.malloc_free),
+                  arenas > 1 ? " in " + FormatCount(arenas, "arena") : "",
+                  Percent(ledger.malloc_free, ledger.total)),
+      Evidence(snapshot, ledger)};
+
+  const bool idle = ledger.reclaimable >= ledger.malloc_free / 2;
+  for (const std::string& step :
+       {SettingToTry(allocator, idle),
+        idle ? TrimStep(snapshot, ledger.reclaimable.value_or(0))
+             : "`--view pinned` shows whose blocks keep it from going back, "
+               "and `heldmem compare` tries other allocators."}) {
+    if (step.empty()) continue;
+    verdict.next_step.append(verdict.next_step.empty() ? "" : " ").append(step);
+  }
+  return verdict;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,215 @@
+#include "reports/analysis/suspects.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "reports/analysis/site_labeller.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr uint64_t kMiB = 1 << 20;
+// A JVM's own memory grows for minutes as it warms up.
+constexpr uint64_t kLeastJvmGain = 48 * kMiB;
+
+Survivors SurvivorsOf(const Profile& profile,
+                      std::span<const uint32_t> traces) {
+  Survivors survivors;
+  for (const uint32_t trace : traces)
+    survivors.Add(*profile.traces[trace].stack);
+  return survivors;
+}
+
+// Some traces of one holder that grow together.
+struct Found {
+  std::vector<uint32_t> traces;
+  Growth growth;
+  StringId caller = StringTable::kEmpty;  // What sets them apart from the rest.
+};
+
+// A function may allocate for several callers, of which only some leak. So this
+// follows the callers outwards for as long as that tells more.
+class CallerSearch {
+ public:
+  CallerSearch(const Profile& profile, const GrowthSearch& search,
+               uint64_t least_gain)
+      : profile_(profile), search_(search), least_gain_(least_gain) {}
+
+  std::optional<Found> Search(const Holder& holder) {
+    if (holder.jvm_purpose) return Judge(holder.traces, search_);
+    for (const uint32_t trace : holder.traces) {
+      const std::vector<uint32_t>& frames = profile_.traces[trace].frames;
+      if (!frames.empty()) {
+        callers_[trace] =
+            labeller_.LabelCallers(frames, labeller_.SitePosition(frames));
+      }
+    }
+    return Search(holder.traces, 0, search_);
+  }
+
+  std::string_view Label(StringId id) const { return labels_[id]; }
+
+  Hint HintOf(const Trace& trace) const {
+    return trace.frames.empty() ? Hint()
+                                : HintFor(profile_, trace.frames,
+                                          labeller_.SitePosition(trace.frames));
+  }
+
+ private:
+  using Traces = std::vector<uint32_t>;
+
+  uint64_t BytesOf(const Traces& traces) const {
+    uint64_t bytes = 0;
+    for (const uint32_t trace : traces)
+      bytes += profile_.traces[trace].tally.bytes;
+    return bytes;
+  }
+
+  std::optional<Found> Judge(const Traces& traces,
+                             const GrowthSearch& search) const {
+    const std::optional<Growth> growth =
+        FindGrowth(SurvivorsOf(profile_, traces), search);
+    if (!growth || growth->gained() < static_cast<double>(least_gain_)) {
+      return std::nullopt;
+    }
+    return Found{traces, *growth};
+  }
+
+  // Groups by the first caller from `depth` on at which the traces differ, and
+  // moves `depth` past it. Empty if they never do.
+  std::map<StringId, Traces> Fork(const Traces& traces, size_t& depth) {
+    while (true) {
+      std::map<StringId, Traces> groups;
+      for (const uint32_t trace : traces) {
+        const std::vector<StringId>& callers = callers_[trace];
+        groups[depth < callers.size() ? callers[depth] : StringTable::kEmpty]
+            .push_back(trace);
+      }
+      ++depth;
+      if (groups.size() > 1) return groups;
+      if (groups.contains(StringTable::kEmpty)) return {};
+    }
+  }
+
+  // The depth is bounded by that of LabelCallers.
+  std::optional<Found> Search(const Traces& traces, size_t depth,
+                              GrowthSearch search) {
+    const std::optional<Found> whole = Judge(traces, search);
+    // Among many parts of something steady, one may seem to grow by chance.
+    if (!whole) search.least_samples = 3 * search_.least_samples;
+
+    std::vector<Found> parts;
+    for (const auto& [caller, group] : Fork(traces, depth)) {
+      if (BytesOf(group) < least_gain_) continue;
+      if (std::optional<Found> part = Search(group, depth, search)) {
+        if (part->caller == StringTable::kEmpty) part->caller = caller;
+        parts.push_back(std::move(*part));
+      }
+    }
+    if (parts.empty()) return whole;
+
+    Found joined = Join(parts);
+    const bool explains_whole =
+        whole && joined.growth.gained() > 0.7 * whole->growth.gained();
+    const bool is_most = BytesOf(joined.traces) > BytesOf(traces) / 4 * 3;
+    if (whole && (!explains_whole || is_most)) return whole;
+    if (is_most) joined.caller = StringTable::kEmpty;
+    return joined;
+  }
+
+  static Found Join(std::vector<Found>& parts) {
+    std::ranges::sort(parts, std::greater<>(),
+                      [](const Found& part) { return part.growth.gained(); });
+    Found joined = parts.front();
+    for (const Found& part : std::span(parts).subspan(1)) {
+      joined.traces.insert(joined.traces.end(), part.traces.begin(),
+                           part.traces.end());
+      joined.growth.bytes_per_milli += part.growth.bytes_per_milli;
+      joined.caller = StringTable::kEmpty;
+    }
+    return joined;
+  }
+
+  const Profile& profile_;
+  const GrowthSearch search_;
+  const uint64_t least_gain_;
+  StringTable labels_;
+  SiteLabeller labeller_{profile_, labels_};
+  std::map<uint32_t, std::vector<StringId>> callers_;  // By trace.
+};
+
+// A series knows only whole holders, so it has no say on a part of one.
+void ConsultSeries(const Holder& holder, const std::vector<Moment>& series,
+                   std::optional<Found>& found) {
+  if (found && found->traces.size() < holder.traces.size()) return;
+  std::vector<Level> levels;
+  levels.reserve(series.size());
+  for (const Moment& moment : series) {
+    levels.push_back({moment.uptime_millis, moment.HeldBy(holder.name)});
+  }
+  const std::optional<Growth> growth =
+      Reconsider(found ? std::optional(found->growth) : std::nullopt, levels);
+  found = growth ? std::optional(Found{holder.traces, *growth}) : std::nullopt;
+}
+
+Suspect Describe(const Profile& profile, const Holder& holder,
+                 const Found& found, const CallerSearch& search) {
+  Suspect suspect;
+  suspect.name = holder.name;
+  if (found.caller != StringTable::kEmpty) {
+    suspect.name.append(" < ").append(search.Label(found.caller));
+  }
+  suspect.jvm_purpose = holder.jvm_purpose;
+  suspect.growth = found.growth;
+  for (const uint32_t trace : found.traces) {
+    suspect.held += profile.traces[trace].tally;
+    suspect.stack_count += !profile.traces[trace].tally.empty();
+  }
+  const Trace& largest = profile.traces[std::ranges::min(found.traces)];
+  for (const uint32_t frame : largest.frames) {
+    suspect.frames.emplace_back(profile.frames[frame].name);
+  }
+  suspect.hint = holder.jvm_purpose ? HintFor(*holder.jvm_purpose)
+                                    : search.HintOf(largest);
+  return suspect;
+}
+
+}  // namespace
+
+std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
+                                  const Holders& holders,
+                                  const std::vector<Moment>& series) {
+  GrowthSearch growth_search = {.uptime_millis = UptimeMillis(snapshot)};
+  // Whatever is filling the container matters, however fast it does so.
+  if (snapshot.process.reason == "limit") growth_search.least_millis = 40;
+  const uint64_t least_gain =
+      std::clamp(ResidentBytes(snapshot).value_or(0) / 100, kMiB, 16 * kMiB);
+
+  CallerSearch search(holders.profile, growth_search, least_gain);
+  std::vector<Suspect> suspects;
+  for (const Holder& holder : holders.all) {
+    if (holder.held.bytes < least_gain) break;
+    std::optional<Found> found = search.Search(holder);
+    ConsultSeries(holder, series, found);
+    const uint64_t least = holder.jvm_purpose ? kLeastJvmGain : least_gain;
+    if (found && found->growth.gained() >= static_cast<double>(least)) {
+      suspects.push_back(Describe(holders.profile, holder, *found, search));
+    }
+  }
+  std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& s) {
+    return s.growth.gained() * (1 << static_cast<int>(s.growth.confidence));
+  });
+  return suspects;
+}
+
+uint64_t NetGainWithin(const Holders& holders, uint64_t millis) {
+  double bytes = 0;
+  for (const Holder& holder : holders.all) {
+    if (holder.held.empty()) break;
+    bytes += SurvivorsOf(holders.profile, holder.traces).NetGainWithin(millis);
+  }
+  return static_cast<uint64_t>(std::min(bytes, 0x1p62));
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,144 @@
+#include "reports/render/diff.h"
+
+#include <algorithm>
+
+#include "fmt/format.h"
+#include "reports/analysis/figures.h"
+#include "reports/render/json_history.h"
+#include "reports/render/json_values.h"
+#include "reports/render/text_page.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr size_t kDefaultRows = 8;
+
+void WriteSide(std::string_view side, const Moment& moment, TextPage& page) {
+  std::string text =
+      fmt::format("{} (pid {})  up {}", Printable(moment.process.program),
+                  moment.process.pid, FormatDuration(moment.uptime_millis));
+  if (moment.resident)
+    text += "  " + FormatSize(*moment.resident) + " resident";
+  page.Row(page.Styled(side, kFaint), side.size(), text);
+}
+
+void WriteChange(const Change& change, std::string_view label, TextPage& page) {
+  const std::string delta = fmt::format(
+      "  {:>8}", (change.delta() < 0 ? "-" : "+") + FormatSize(change.size()));
+  const std::string rest =
+      fmt::format(" {:<5} {:>7} → {:>7}  ",
+                  Margin({change.size(), change.size(),
+                          change.size() + 2 * change.Margin()}),
+                  FormatSize(change.before), FormatSize(change.after));
+  page.Row(page.Styled(delta, change.delta() < 0 ? kBlue : kRed) +
+               page.Styled(rest, kFaint),
+           Columns(delta + rest), label);
+}
+
+void WriteParts(const Diff& diff, TextPage& page) {
+  if (diff.parts.empty()) return;
+  const Change total = {diff.before.resident.value_or(0),
+                        diff.after.resident.value_or(0)};
+  page.Section("Resident memory");
+  WriteChange(total, "in all", page);
+  for (const PartChange& part : diff.parts) {
+    if (part.change.size() > std::max(total.before, total.after) / 100) {
+      WriteChange(part.change, part.label, page);
+    }
+  }
+}
+
+void WriteFindings(const Diff& diff, bool grew, TextPage& page) {
+  const size_t rows =
+      page.options().top == 0 ? kDefaultRows : page.options().top;
+  size_t count = 0;
+  Change others;
+  for (const StackChange& finding : diff.findings) {
+    if ((finding.change.delta() > 0) != grew) continue;
+    if (count++ == 0) page.Section(grew ? "Grew" : "Shrank");
+    if (count > rows) {
+      others += finding.change;
+      continue;
+    }
+    std::string label = finding.holder;
+    for (const std::string& caller : finding.callers) label += " < " + caller;
+    if (finding.stack_count > 1) {
+      label += " (" + FormatCount(finding.stack_count, "stack") + ")";
+    }
+    WriteChange(finding.change, Printable(label), page);
+  }
+  if (count > rows)
+    WriteChange(others, FormatCount(count - rows, "other"), page);
+}
+
+Json JsonOf(const Change& change) {
+  const auto margin = static_cast<int64_t>(change.Margin());
+  return {{"bytes", change.delta()},
+          {"low", change.delta() - margin},
+          {"high", change.delta() + margin},
+          {"old", change.before},
+          {"new", change.after}};
+}
+
+Json RssOf(const Diff& diff) {
+  Json parts;
+  for (const LedgerPart& part : kLedgerParts) parts[part.key] = nullptr;
+  for (const PartChange& part : diff.parts)
+    parts[part.key] = part.change.delta();
+  const std::optional<uint64_t> before = diff.before.resident;
+  const std::optional<uint64_t> after = diff.after.resident;
+  return {{"total",
+           before && after ? Json(Change{*before, *after}.delta()) : Json()},
+          {"parts", parts}};
+}
+
+}  // namespace
+
+void RenderDiffText(const Diff& diff, const TextOptions& options,
+                    const Sink& sink) {
+  TextPage page(options);
+  WriteSide("old  ", diff.before, page);
+  WriteSide("new  ", diff.after, page);
+  page.Line();
+  page.Wrapped(Printable(Headline(diff)), kBold);
+  if (diff.same_process &&
+      diff.after.uptime_millis < diff.before.uptime_millis) {
+    page.Wrapped("Warning: the old snapshot was taken after the new one.",
+                 kYellow);
+  }
+  WriteParts(diff, page);
+  WriteFindings(diff, /*grew=*/true, page);
+  WriteFindings(diff, /*grew=*/false, page);
+  if (diff.total.variance > 0) {
+    page.Line();
+    page.Wrapped(
+        "± is a 95% interval. Changes within sampling error are left out.",
+        kFaint);
+  }
+  sink(page.text());
+}
+
+void RenderDiffJson(const Diff& diff, const Sink& sink) {
+  Json stacks = Json::array();
+  for (const StackChange& finding : diff.findings) {
+    Json& stack = stacks.emplace_back(JsonOf(finding.change));
+    stack["holder"] = Printable(finding.holder);
+    stack["stack_count"] = finding.stack_count;
+    Json& frames = stack["frames"] = Json::array();
+    for (const uint32_t frame : finding.frames) {
+      frames.push_back(Printable(diff.frames[frame].name));
+    }
+  }
+  const Json json = {{"view", NameOf(diff.view)},
+                     {"text", Printable(Headline(diff))},
+                     {"same_process", diff.same_process},
+                     {"old", JsonOf(diff.before)},
+                     {"new", JsonOf(diff.after)},
+                     {"total", JsonOf(diff.total)},
+                     {"rss", RssOf(diff)},
+                     {"stacks", stacks}};
+  sink(json.dump(2) + "\n");
+}
+
+}  // namespace heldmem::reports

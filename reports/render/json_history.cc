@@ -1,0 +1,87 @@
+#include "reports/render/json_history.h"
+
+#include <cmath>
+
+#include "reports/analysis/ledger_rows.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr size_t kTrendSites = 10;
+
+Json Suspects(const Report& report) {
+  Json list = Json::array();
+  for (const Suspect& suspect : report.suspects) {
+    const Estimate held =
+        EstimateIn(report.snapshot, View::kHeld, suspect.held);
+    list.push_back(
+        {{"name", Printable(suspect.name)},
+         {"frames", Texts(suspect.frames)},
+         {"stack_count", suspect.stack_count},
+         {"bytes", held.bytes},
+         {"low", held.low},
+         {"high", held.high},
+         {"bytes_per_second",
+          std::llround(std::ceil(suspect.growth.bytes_per_milli * 1000))},
+         {"observed_millis", suspect.growth.observed_millis},
+         {"confidence", NameOf(suspect.growth.confidence)}});
+  }
+  return list;
+}
+
+Json ListOf(const std::vector<Moment>& moments) {
+  Json list = Json::array();
+  for (const Moment& moment : moments) list.push_back(JsonOf(moment));
+  return list;
+}
+
+Json Trend(const std::vector<Moment>& series) {
+  if (series.empty()) return nullptr;
+  Json sites = Json::array();
+  for (const std::string& name : TopHolders(series, kTrendSites)) {
+    Json bytes = Json::array();
+    for (const Moment& moment : series)
+      bytes.push_back(moment.HeldBy(name).bytes);
+    sites.push_back({{"name", Printable(name)}, {"bytes", bytes}});
+  }
+  return {{"snapshots", ListOf(series)}, {"sites", sites}};
+}
+
+Json Outliers(const Report& report) {
+  Json list = Json::array();
+  for (const Outlier& outlier : report.outliers) {
+    list.push_back({{"path", Printable(outlier.instance->path)},
+                    {"pid", outlier.instance->process.pid},
+                    {"what", Printable(outlier.what)},
+                    {"bytes", outlier.bytes},
+                    {"typical_bytes", outlier.typical_bytes}});
+  }
+  return list;
+}
+
+}  // namespace
+
+Json JsonOf(const Moment& moment) {
+  return {{"path", TextOrNull(moment.path)},
+          {"program", Printable(moment.process.program)},
+          {"pid", moment.process.pid},
+          {"start_millis", moment.process.start_millis},
+          {"time_millis", moment.time_millis},
+          {"uptime_millis", moment.uptime_millis},
+          {"reason", TextOrNull(moment.process.reason)},
+          {"held", moment.held.bytes},
+          {"rss",
+           {{"total", OrNull(moment.resident)},
+            {"parts", PartsOf(moment.ledger)}}}};
+}
+
+Json HistoryKeys(const Report& report) {
+  const History& history = report.history;
+  return {{"suspects", Suspects(report)},
+          {"trend", Trend(history.series)},
+          {"other_runs", ListOf(history.other_runs)},
+          {"instances", ListOf(history.instances)},
+          {"outliers", Outliers(report)}};
+}
+
+}  // namespace heldmem::reports

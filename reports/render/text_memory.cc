@@ -1,0 +1,140 @@
+#include "reports/render/text_memory.h"
+
+#include <algorithm>
+
+#include "fmt/format.h"
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/figures.h"
+#include "reports/analysis/ledger_rows.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr size_t kBarColumns = 12;
+
+void WriteBarRow(std::string_view label, size_t label_columns,
+                 std::string_view size, const std::string& bar,
+                 std::string_view note, TextPage& page) {
+  const std::string figures =
+      fmt::format("  {:<{}} {:>8}  ", label, label_columns, size);
+  page.Row(figures + page.Styled(bar, kBlue) + "  ",
+           Columns(figures) + kBarColumns + 2, note, kFaint);
+}
+
+// Joins the rows that would show no bar to speak of.
+std::vector<LedgerRow> RowsWorthShowing(const Report& report, uint64_t total) {
+  std::vector<LedgerRow> rows;
+  LedgerRow rest = {"", "the rest", 0, false, ""};
+  for (LedgerRow& row : LedgerRows(report.snapshot, report.jvm_memory)) {
+    if (row.bytes >= total / 25 || row.key.starts_with("malloc")) {
+      rows.push_back(std::move(row));
+    } else {
+      rest.bytes += row.bytes;
+    }
+  }
+  if (rest.bytes > 0) rows.push_back(rest);
+  return rows;
+}
+
+void WriteContainer(const Cgroup& cgroup, TextPage& page) {
+  if (!cgroup.limit) return;
+  std::vector<std::string> parts = {
+      fmt::format("Container: {} of {} used:", FormatSize(cgroup.usage),
+                  FormatSize(*cgroup.limit))};
+  const std::pair<uint64_t, std::string_view> kinds[] = {
+      {cgroup.anonymous, "anonymous"},
+      {cgroup.page_cache, "page cache"},
+      {cgroup.tmpfs, "tmpfs"},
+      {cgroup.kernel.value_or(0), "kernel"}};
+  for (const auto& [bytes, kind] : kinds) {
+    if (bytes < cgroup.usage / 50) continue;
+    if (parts.size() > 1) parts.back() += ",";
+    parts.push_back(fmt::format("{} {}", FormatSize(bytes), kind));
+  }
+  page.Joined(parts, " ", kPlain);
+}
+
+std::string SizeOrDash(std::optional<uint64_t> bytes) {
+  return bytes ? FormatSize(*bytes) : "-";
+}
+
+void WriteArenaRow(std::string_view name, const Arena& arena, TextPage& page) {
+  page.Line(fmt::format("  {:>5} {:>9} {:>9} {:>9} {:>9} {:>8}", name,
+                        FormatSize(arena.in_use), FormatSize(arena.free),
+                        SizeOrDash(arena.free_resident),
+                        SizeOrDash(arena.resident),
+                        arena.threads ? std::to_string(*arena.threads) : "-"));
+}
+
+void WriteFreeBySize(const Arena& sum, TextPage& page) {
+  if (sum.free_by_size.empty()) return;
+  page.Section("Free memory, by size of piece");
+  const uint64_t most = std::ranges::max(sum.free_by_size);
+  for (size_t i = 0; i < sum.free_by_size.size(); ++i) {
+    if (sum.free_by_size[i] == 0) continue;
+    WriteBarRow("from " + FormatSize(uint64_t{1} << i), 13,
+                FormatSize(sum.free_by_size[i]),
+                Bar(sum.free_by_size[i], most, kBarColumns), "", page);
+  }
+}
+
+}  // namespace
+
+void WriteLedger(const Report& report, TextPage& page) {
+  const Snapshot& snapshot = report.snapshot;
+  if (!snapshot.ledger) return;
+  page.Section("Resident memory");
+  const std::vector<LedgerRow> rows = RowsWorthShowing(
+      report, page.options().arenas ? 0 : snapshot.ledger->total);
+  size_t label_columns = 0;
+  for (const LedgerRow& row : rows) {
+    label_columns = std::max(label_columns, row.label.size());
+  }
+  for (const LedgerRow& row : rows) {
+    WriteBarRow(row.label, label_columns,
+                (row.estimated ? "~" : "") + FormatSize(row.bytes),
+                Bar(row.bytes, snapshot.ledger->total, kBarColumns), row.note,
+                page);
+  }
+  if (snapshot.ledger->swapped > snapshot.ledger->total / 20) {
+    page.Wrapped(FormatSize(snapshot.ledger->swapped) +
+                 " more is swapped out.");
+  }
+  if (snapshot.cgroup) WriteContainer(*snapshot.cgroup, page);
+}
+
+void WriteArenas(const Snapshot& snapshot, TextPage& page) {
+  const AllocatorInfo& allocator = snapshot.allocator;
+  page.Section("Arenas");
+  if (allocator.arenas.empty()) {
+    return page.Wrapped("This snapshot has no figures from the allocator.");
+  }
+  page.Line(page.Styled(
+      "  arena    in use      free      kept  resident  threads", kFaint));
+  for (const Arena& arena : allocator.arenas) {
+    WriteArenaRow(std::to_string(arena.id), arena, page);
+  }
+  const Arena sum = SumOfArenas(allocator);
+  if (allocator.arenas.size() > 1) WriteArenaRow("all", sum, page);
+
+  if (const std::optional<Ledger>& ledger = snapshot.ledger) {
+    page.Wrapped(
+        fmt::format("Fragmentation: {} of malloc's resident memory is free.",
+                    Percent(ledger->malloc_free,
+                            ledger->malloc_free + ledger->malloc_in_use)));
+  }
+  std::vector<std::string> settings = {"In force:"};
+  for (const std::string& setting : allocator.in_force) {
+    settings.push_back(Printable(setting));
+  }
+  if (settings.size() > 1) page.Joined(settings, " ", kPlain);
+  if (allocator.stall_nanos) {
+    page.Wrapped(fmt::format("Reading these held a thread up for {:.2f} ms.",
+                             static_cast<double>(*allocator.stall_nanos) / 1e6),
+                 kFaint);
+  }
+  WriteFreeBySize(sum, page);
+}
+
+}  // namespace heldmem::reports

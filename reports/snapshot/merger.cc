@@ -1,0 +1,225 @@
+#include "reports/snapshot/merger.h"
+
+#include <algorithm>
+#include <functional>
+#include <string_view>
+
+#include "reports/snapshot/checks.h"
+#include "reports/snapshot/view.h"
+#include "reports/util/ratio.h"
+
+namespace heldmem::reports {
+namespace {
+
+// In a sum, ages are first kept in such parts of each instance's uptime.
+constexpr uint64_t kAgeSteps = 64;
+
+void AddAges(const Stack& from, uint64_t uptime_millis, Stack& to) {
+  for (const Cohort& cohort : from.cohorts) {
+    const auto step = static_cast<uint64_t>(
+        std::min(Ratio(cohort.age_millis, uptime_millis), 0.999) * kAgeSteps);
+    auto same = std::ranges::find(to.cohorts, step, &Cohort::age_millis);
+    if (same == to.cohorts.end()) same = to.cohorts.insert(same, {step, 0, 0});
+    same->bytes += cohort.bytes;
+    same->samples += cohort.samples;
+  }
+  to.freed_byte_millis += from.freed_byte_millis * Ratio(1, uptime_millis);
+}
+
+void AddLedger(const Ledger& from, Ledger& to) {
+  for (const auto figure :
+       {&Ledger::total, &Ledger::malloc_in_use, &Ledger::malloc_free,
+        &Ledger::mappings, &Ledger::stacks, &Ledger::files, &Ledger::profiler,
+        &Ledger::unexplained, &Ledger::mappings_without_stack,
+        &Ledger::huge_pages, &Ledger::swapped}) {
+    to.*figure += from.*figure;
+  }
+  to.stack_count += from.stack_count;
+  to.malloc_split_is_estimate |= from.malloc_split_is_estimate;
+  to.residency_is_estimate |= from.residency_is_estimate;
+  to.reclaimable = from.reclaimable && to.reclaimable
+                       ? std::optional(*from.reclaimable + *to.reclaimable)
+                       : std::nullopt;
+}
+
+void CopyWholeProcess(const Snapshot& from, Snapshot& to) {
+  to.time_nanos = from.time_nanos;
+  to.uptime_nanos = from.uptime_nanos;
+  to.process = from.process;
+  to.allocator = from.allocator;
+  to.sampling = from.sampling;
+  to.ledger = from.ledger;
+  to.cgroup = from.cgroup;
+}
+
+void AddTallies(const Stack& from, Stack& to) {
+  for (const ViewTraits& view : kViews) to.*view.tally += from.*view.tally;
+  to.reserved += from.reserved;
+}
+
+}  // namespace
+
+size_t Merger::Hash::operator()(const std::vector<uint32_t>& locations) const {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(locations.data()),
+       locations.size() * sizeof(uint32_t)});
+}
+
+size_t Merger::Hash::operator()(const LocationKey& key) const {
+  const auto& [mapping, offset, name, file, line] = key;
+  return (offset * 0x9E3779B97F4A7C15) ^ uint64_t { name } << 20 ^ line;
+}
+
+uint32_t Merger::InternMapping(const Snapshot& other, const Mapping& mapping) {
+  Mapping copy = mapping;
+  copy.path = merged_.strings.Intern(other.strings[mapping.path]);
+  copy.build_id = merged_.strings.Intern(other.strings[mapping.build_id]);
+  const auto [entry, added] = mappings_.try_emplace(
+      {copy.path, copy.build_id, copy.has_debug_info}, merged_.mappings.size());
+  if (added) merged_.mappings.push_back(copy);
+  return entry->second;
+}
+
+uint32_t Merger::InternLocation(const Snapshot& other, const Location& location,
+                                std::optional<uint32_t> mapping) {
+  const auto intern = [&](StringId id) {
+    return merged_.strings.Intern(other.strings[id]);
+  };
+  const uint64_t offset =
+      location.mapping
+          ? location.address - other.mappings[*location.mapping].load_bias
+          : 0;
+  const Line& outermost = location.lines.back();
+  const auto [entry, added] =
+      locations_.try_emplace({mapping, offset, intern(outermost.name),
+                              intern(outermost.file), outermost.number},
+                             merged_.locations.size());
+  if (added) {
+    Location& copy = merged_.locations.emplace_back(location);
+    copy.mapping = mapping;
+    if (mapping) copy.address = offset + merged_.mappings[*mapping].load_bias;
+    for (Line& line : copy.lines) {
+      line = {intern(line.name), intern(line.symbol), intern(line.file),
+              line.number};
+    }
+  }
+  return entry->second;
+}
+
+std::vector<uint32_t> Merger::Intern(const Snapshot& other) {
+  std::vector<uint32_t> mappings, locations, stacks, frames;
+  mappings.reserve(other.mappings.size());
+  for (const Mapping& mapping : other.mappings) {
+    mappings.push_back(InternMapping(other, mapping));
+  }
+  locations.reserve(other.locations.size());
+  for (const Location& location : other.locations) {
+    locations.push_back(InternLocation(
+        other, location,
+        location.mapping ? std::optional(mappings[*location.mapping])
+                         : std::nullopt));
+  }
+  for (const Stack& stack : other.stacks) {
+    frames.clear();
+    for (const uint32_t id : stack.locations) frames.push_back(locations[id]);
+    const auto [entry, added] =
+        stacks_.try_emplace(frames, merged_.stacks.size());
+    if (added) merged_.stacks.emplace_back().locations = frames;
+    stacks.push_back(entry->second);
+  }
+  CheckLimit(merged_.stacks.size(), kMaxTableEntries, "distinct stack");
+  return stacks;
+}
+
+void Merger::Become(const Snapshot& other) {
+  const std::vector<uint32_t> stacks = Intern(other);
+  for (Stack& stack : merged_.stacks) {
+    Stack blank;
+    blank.locations = std::move(stack.locations);
+    stack = std::move(blank);
+  }
+  CopyWholeProcess(other, merged_);
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    const Stack& from = other.stacks[i];
+    Stack& to = merged_.stacks[stacks[i]];
+    AddTallies(from, to);
+    to.cohorts.insert(to.cohorts.end(), from.cohorts.begin(),
+                      from.cohorts.end());
+    to.freed_byte_millis += from.freed_byte_millis;
+  }
+}
+
+void Merger::AddWholeProcess(const Snapshot& other) {
+  const auto keep_if_same = [](std::string& ours, const std::string& theirs,
+                               const char* otherwise) {
+    if (ours != theirs) ours = otherwise;
+  };
+  merged_.time_nanos = std::max(merged_.time_nanos, other.time_nanos);
+  ProcessInfo& process = merged_.process;
+  keep_if_same(process.program, other.process.program, "various programs");
+  keep_if_same(process.reason, other.process.reason, "");
+  process.jvm = std::max(process.jvm, other.process.jvm);
+  process.resident_bytes =
+      process.resident_bytes && other.process.resident_bytes
+          ? std::optional(*process.resident_bytes +
+                          *other.process.resident_bytes)
+          : std::nullopt;
+
+  AllocatorInfo& allocator = merged_.allocator;
+  keep_if_same(allocator.name, other.allocator.name, "malloc");
+  keep_if_same(allocator.version, other.allocator.version, "");
+  if (allocator.settings != other.allocator.settings) allocator.settings = {};
+  if (allocator.in_force != other.allocator.in_force) allocator.in_force = {};
+  allocator.direct_bytes += other.allocator.direct_bytes;
+  allocator.shadowed_by =
+      std::max(allocator.shadowed_by, other.allocator.shadowed_by);
+
+  SamplingInfo& sampling = merged_.sampling;
+  sampling.interval = std::max(sampling.interval, other.sampling.interval);
+  for (const auto figure :
+       {&SamplingInfo::lost_samples, &SamplingInfo::lost_bytes,
+        &SamplingInfo::lost_frees, &SamplingInfo::table_bytes,
+        &SamplingInfo::folded_stacks, &SamplingInfo::lost_mapping_calls,
+        &SamplingInfo::thinned_samples}) {
+    sampling.*figure += other.sampling.*figure;
+  }
+  if (merged_.ledger && other.ledger) {
+    AddLedger(*other.ledger, *merged_.ledger);
+  } else {
+    merged_.ledger.reset();
+  }
+}
+
+void Merger::Add(const Snapshot& other) {
+  const std::vector<uint32_t> stacks = Intern(other);
+  if (added_++ == 0) {
+    CopyWholeProcess(other, merged_);
+  } else {
+    AddWholeProcess(other);
+  }
+  total_uptime_nanos_ += static_cast<double>(other.uptime_nanos);
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    AddTallies(other.stacks[i], merged_.stacks[stacks[i]]);
+    AddAges(other.stacks[i], UptimeMillis(other), merged_.stacks[stacks[i]]);
+  }
+}
+
+void Merger::FinishSum() {
+  merged_.instances = added_;
+  merged_.uptime_nanos = static_cast<uint64_t>(total_uptime_nanos_ / added_);
+  merged_.process.pid = merged_.process.sequence = 0;
+  merged_.process.limit_bytes = merged_.process.peak_age_millis = 0;
+  merged_.allocator.arenas.clear();
+  merged_.allocator.stall_nanos.reset();
+  merged_.cgroup.reset();
+  const uint64_t uptime = UptimeMillis(merged_);
+  for (Stack& stack : merged_.stacks) {
+    stack.freed_byte_millis *= static_cast<double>(uptime);
+    for (Cohort& cohort : stack.cohorts) {
+      cohort.age_millis =
+          (2 * cohort.age_millis + 1) * uptime / (2 * kAgeSteps);
+    }
+  }
+}
+
+}  // namespace heldmem::reports

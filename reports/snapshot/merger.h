@@ -1,0 +1,59 @@
+// Brings the stacks of several snapshots together, whatever addresses their
+// code was loaded at, in memory that follows the number of distinct stacks.
+
+#ifndef HELDMEM_REPORTS_SNAPSHOT_MERGER_H_
+#define HELDMEM_REPORTS_SNAPSHOT_MERGER_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+class Merger {
+ public:
+  // Where each stack of `other` is in merged(). Those that are new are added,
+  // with no figures. They are still found after merged() has been symbolized.
+  std::vector<uint32_t> Intern(const Snapshot& other);
+
+  // Gives merged() all the figures of `other`, and of no snapshot before it.
+  void Become(const Snapshot& other);
+
+  // Adds the figures of `other`, as those of another instance of a service.
+  // Call FinishSum after the last.
+  void Add(const Snapshot& other);
+  void FinishSum();
+
+  Snapshot& merged() { return merged_; }
+
+ private:
+  // The mapping, the offset in it, and the outermost name, file and line.
+  using LocationKey = std::tuple<std::optional<uint32_t>, uint64_t, StringId,
+                                 StringId, uint32_t>;
+
+  struct Hash {
+    size_t operator()(const std::vector<uint32_t>& locations) const;
+    size_t operator()(const LocationKey& key) const;
+  };
+
+  uint32_t InternMapping(const Snapshot& other, const Mapping& mapping);
+  uint32_t InternLocation(const Snapshot& other, const Location& location,
+                          std::optional<uint32_t> mapping);
+  void AddWholeProcess(const Snapshot& other);
+
+  Snapshot merged_;
+  std::map<std::tuple<StringId, StringId, bool>, uint32_t> mappings_;
+  std::unordered_map<LocationKey, uint32_t, Hash> locations_;
+  std::unordered_map<std::vector<uint32_t>, uint32_t, Hash> stacks_;
+  uint32_t added_ = 0;
+  double total_uptime_nanos_ = 0;
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_SNAPSHOT_MERGER_H_
