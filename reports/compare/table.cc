@@ -10,59 +10,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-// The figures that some variant has.
-std::vector<Figure> ColumnsOf(const Experiment& experiment) {
-  std::vector<Figure> columns;
-  for (const FigureTraits& traits : kFigures) {
-    const auto has_it = [&traits](const Variant& variant) {
-      return variant.SpreadOf(traits.figure).has_value();
-    };
-    if (!traits.heading.empty() &&
-        std::ranges::any_of(experiment.variants, has_it)) {
-      columns.push_back(traits.figure);
-    }
-  }
-  return columns;
-}
-
-std::string Median(const Variant& variant, Figure figure) {
-  const std::optional<Spread> spread = variant.SpreadOf(figure);
-  return spread ? FormatFigure(figure, spread->median) : "-";
-}
-
-// Half the range of the runs or, if it is more, the error of sampling.
-std::string Margin(const Variant& variant, Figure figure) {
-  const std::optional<Spread> spread = variant.SpreadOf(figure);
-  const Unit unit = TraitsOf(figure).unit;
-  if (!spread || spread->median == 0 || unit == Unit::kShare ||
-      unit == Unit::kCount) {
-    return "";
-  }
-  double margin = (spread->high - spread->low) / 2;
-  const std::optional<Spread> sampling = variant.SpreadOf(Figure::kHeldMargin);
-  if (figure == Figure::kHeld && sampling) {
-    margin = std::max(margin, sampling->median / std::sqrt(sampling->count));
-  }
-  if (spread->count == 1 && margin == 0) return "";
-  return "±" + Fixed(100 * margin / spread->median, 0) + "%";
-}
-
-std::string Mark(const Variant& variant) {
-  const Run* failure = variant.Failure();
-  if (failure == nullptr) return "not run";
-  return (failure->status == Status::kNoEffect ? "NO EFFECT: " : "FAILED: ") +
-         Printable(failure->problem);
-}
-
-std::string Title(const Experiment& experiment) {
-  std::vector<std::string> words;
-  words.reserve(experiment.command.size());
-  for (const std::string& word : experiment.command) {
-    words.push_back(ShellWord(word));
-  }
-  return Printable(Join(words, " "));
-}
-
 std::string Bar(const Experiment& experiment, const Variant& variant,
                 size_t width) {
   const Figure measure = experiment.answer.measure;
@@ -80,11 +27,6 @@ std::string Bar(const Experiment& experiment, const Variant& variant,
   std::string bar;
   for (size_t i = 0; i < eighths / 8; ++i) bar += "█";
   return bar + kEighths[eighths % 8];
-}
-
-bool IsRecommended(const Experiment& experiment, const Variant& variant) {
-  const Answer& answer = experiment.answer;
-  return answer.saving_bytes && &experiment.variants[*answer.best] == &variant;
 }
 
 size_t Widest(const Row& cells) {
@@ -237,6 +179,62 @@ std::string CsvText(const std::string& raw) {
 }
 
 }  // namespace
+
+std::vector<Figure> ColumnsOf(const Experiment& experiment) {
+  std::vector<Figure> columns;
+  for (const FigureTraits& traits : kFigures) {
+    const auto has_it = [&traits](const Variant& variant) {
+      return variant.SpreadOf(traits.figure).has_value();
+    };
+    if (!traits.heading.empty() &&
+        std::ranges::any_of(experiment.variants, has_it)) {
+      columns.push_back(traits.figure);
+    }
+  }
+  return columns;
+}
+
+std::string Median(const Variant& variant, Figure figure) {
+  const std::optional<Spread> spread = variant.SpreadOf(figure);
+  return spread ? FormatFigure(figure, spread->median) : "-";
+}
+
+std::string Margin(const Variant& variant, Figure figure) {
+  const std::optional<Spread> spread = variant.SpreadOf(figure);
+  const Unit unit = TraitsOf(figure).unit;
+  if (!spread || spread->median == 0 || unit == Unit::kShare ||
+      unit == Unit::kCount) {
+    return "";
+  }
+  double margin = (spread->high - spread->low) / 2;
+  const std::optional<Spread> sampling = variant.SpreadOf(Figure::kHeldMargin);
+  if (figure == Figure::kHeld && sampling) {
+    margin = std::max(margin, sampling->median / std::sqrt(sampling->count));
+  }
+  if (spread->count == 1 && margin == 0) return "";
+  return "±" + Fixed(100 * margin / spread->median, 0) + "%";
+}
+
+std::string Mark(const Variant& variant) {
+  const Run* failure = variant.Failure();
+  if (failure == nullptr) return "not run";
+  return (failure->status == Status::kNoEffect ? "NO EFFECT: " : "FAILED: ") +
+         Printable(failure->problem);
+}
+
+std::string Title(const Experiment& experiment) {
+  std::vector<std::string> words;
+  words.reserve(experiment.command.size());
+  for (const std::string& word : experiment.command) {
+    words.push_back(ShellWord(word));
+  }
+  return Printable(Join(words, " "));
+}
+
+bool IsRecommended(const Experiment& experiment, const Variant& variant) {
+  const Answer& answer = experiment.answer;
+  return answer.saving_bytes && &experiment.variants[*answer.best] == &variant;
+}
 
 std::vector<std::string> CaveatsOf(const Experiment& experiment) {
   size_t fewest_runs = SIZE_MAX;

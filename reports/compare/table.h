@@ -16,6 +16,18 @@ std::string ExperimentToText(const Experiment& experiment,
 std::string ExperimentToMarkdown(const Experiment& experiment);
 std::string ExperimentToCsv(const Experiment& experiment);
 
+// What a table is made of, in any format. All the text is printable.
+
+std::string Title(const Experiment& experiment);
+// The figures that some variant has.
+std::vector<Figure> ColumnsOf(const Experiment& experiment);
+std::string Median(const Variant& variant, Figure figure);
+// Half the range of the runs or, if it is more, the error of sampling.
+std::string Margin(const Variant& variant, Figure figure);
+// Why a variant has no figures.
+std::string Mark(const Variant& variant);
+bool IsRecommended(const Experiment& experiment, const Variant& variant);
+
 // The experiment's notes, and what else a reader of its figures should know.
 std::vector<std::string> CaveatsOf(const Experiment& experiment);
 
