@@ -4,3 +4,65 @@ filegroup(
     srcs = ["@npm//:licenses"],
     visibility = ["//visibility:public"],
 )
+
+genrule(
+    name = "bundle",
+    srcs = glob([
+        "page/*.css",
+        "page/*.js",
+    ]) + [
+        ":licenses",
+        "@npm//:node_modules/.package-lock.json",
+        "@npm//:packages",
+    ],
+    outs = ["page_text.cc"],
+    cmd = """
+        $(location bundle.sh) $(location @web//:esbuild) \
+            $$(dirname $(location @npm//:node_modules/.package-lock.json)) \
+            $(location page/main.js) $(locations :licenses) >$@
+    """,
+    tools = [
+        "bundle.sh",
+        "@web//:esbuild",
+    ],
+)
+
+cc_library(
+    name = "page",
+    srcs = [
+        "page.cc",
+        "page_text.cc",
+        "page_text.h",
+    ],
+    hdrs = ["page.h"],
+    visibility = ["//reports:__subpackages__"],
+    deps = ["//reports/render"],
+)
+
+cc_library(
+    name = "html",
+    srcs = [
+        "compare_page.cc",
+        "page_stacks.cc",
+        "page_stacks.h",
+        "profile_data.cc",
+        "profile_data.h",
+        "report_page.cc",
+    ],
+    hdrs = [
+        "compare_page.h",
+        "report_page.h",
+    ],
+    # Most of this is the JSON library's templates, which compile much sooner this way.
+    copts = ["-O1"],
+    visibility = ["//reports:__subpackages__"],
+    deps = [
+        ":page",
+        "//reports/analysis",
+        "//reports/compare:experiment",
+        "//reports/render",
+        "//reports/symbols:names",
+        "//reports/util",
+        "@toolchain//:json",
+    ],
+)

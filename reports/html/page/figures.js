@@ -1,0 +1,74 @@
+// Sums over the stacks that the reader picks: a frame's, or those that a search matches.
+
+/** @import { Estimate, View } from "./data" */
+
+const Z = 1.96;
+
+/**
+ * @param {ArrayLike<number>} column
+ * @param {number[]} rows
+ */
+export function sum(column, rows) {
+  let total = 0;
+  for (const row of rows) total += column[row];
+  return total;
+}
+
+/**
+ * The 95% interval of reports/analysis/interval.cc, which gives the reasons. There are too many
+ * sets of stacks to work them all out beforehand.
+ * @param {View} view
+ * @param {number[]} rows
+ * @returns {Estimate}
+ */
+export function estimate(view, rows) {
+  const bytes = sum(view.bytes, rows);
+  const variance = sum(view.variance, rows);
+  const interval = rows.reduce((most, row) => Math.max(most, view.coarsest[row]), view.interval);
+  const shift = (Z * Z * interval) / 2;
+  const above = shift + Z * Math.sqrt(variance + (shift * interval) / 2);
+  let below = 0;
+  if (bytes > 0 && variance >= 0.1) {
+    const samples = (bytes * bytes) / variance;
+    const shape = samples + 1 / 3;
+    const root = 1 - 1 / (9 * shape) - Z / (3 * Math.sqrt(shape));
+    below = Math.max(bytes * (1 - (shape / samples) * root ** 3), 0);
+  }
+  const certain = Math.min(sum(view.observed, rows), bytes);
+  const low = Math.max(bytes - Math.ceil(below), certain);
+  return { bytes, low, high: bytes + Math.ceil(above) };
+}
+
+/**
+ * How long ago the bytes were allocated, in milliseconds. `bins` divides the time from the start
+ * of the process to the snapshot, and says how many of the bytes date from each part.
+ * @param {View} view
+ * @param {number[]} rows
+ * @param {number} binCount
+ */
+export function ages(view, rows, binCount) {
+  if (!view.ages) return null;
+  /** @type {Map<number, number>} */
+  const bytesByAge = new Map();
+  let total = 0;
+  for (const row of rows) {
+    for (const [age, bytes] of view.ages.cohorts[row]) {
+      bytesByAge.set(age, (bytesByAge.get(age) ?? 0) + bytes);
+      total += bytes;
+    }
+  }
+  if (total === 0) return null;
+  const cohorts = [...bytesByAge].sort((a, b) => a[0] - b[0]);
+  const oldest = cohorts[cohorts.length - 1][0];
+  const span = Math.max(view.ages.uptime_millis, oldest, 1);
+  /** @type {number[]} */
+  const bins = new Array(binCount).fill(0);
+  let younger = 0;
+  let median = 0;
+  for (const [age, bytes] of cohorts) {
+    if (younger < total / 2) median = age;
+    younger += bytes;
+    bins[Math.min(Math.floor((1 - age / span) * binCount), binCount - 1)] += bytes;
+  }
+  return { youngest: cohorts[0][0], median, oldest, bins };
+}

@@ -1,0 +1,94 @@
+#include "reports/html/page_stacks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "reports/analysis/method.h"
+#include "reports/symbols/cxx_name.h"
+#include "reports/util/file.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+std::string_view KindOf(const Frame& frame) {
+  switch (frame.kind) {
+    case FrameKind::kNative:
+      return "native";
+    case FrameKind::kJava:
+      return "java";
+    case FrameKind::kGenerated:
+      return "generated";
+    case FrameKind::kThread:
+      return "thread";
+    case FrameKind::kStripped:
+    case FrameKind::kMarker:
+      break;
+  }
+  return "unknown";
+}
+
+// As the sites have it, so that one can be looked up in the other.
+std::string LabelOf(const Frame& frame) {
+  std::string label = IsMethod(frame.role)
+                          ? ParseMethod(frame.kind, frame.name).label
+                          : ShortName(frame.name);
+  return label.empty() ? "[unnamed]" : Printable(label);
+}
+
+}  // namespace
+
+uint32_t PageStacks::AddFrame(const Frame& frame) {
+  const auto [entry, added] = frame_ids_.try_emplace(
+      FrameKey(frame.name, frame.module, frame.kind), frames_.size());
+  if (added) {
+    const std::string_view place =
+        frame.module.empty() ? frame.file : frame.module;
+    frames_.push_back({Printable(frame.name), LabelOf(frame),
+                       Printable(BaseName(place)), KindOf(frame)});
+  }
+  return entry->second;
+}
+
+std::vector<uint32_t> PageStacks::Add(const Profile& profile) {
+  std::vector<uint32_t> ids;
+  ids.reserve(profile.frames.size());
+  for (const Frame& frame : profile.frames) ids.push_back(AddFrame(frame));
+
+  std::vector<uint32_t> stacks;
+  stacks.reserve(profile.traces.size());
+  std::vector<uint32_t> stack;
+  for (const Trace& trace : profile.traces) {
+    stack.clear();
+    for (size_t i = trace.frames.size(); i-- > 0;) {
+      stack.push_back(ids[trace.frames[i]]);
+    }
+    if (stack.empty()) {
+      Frame none;
+      none.name = "[no stack]";
+      none.kind = FrameKind::kMarker;
+      stack.push_back(AddFrame(none));
+    }
+    stacks.push_back(
+        stack_ids_.try_emplace(stack, stack_ids_.size()).first->second);
+  }
+  return stacks;
+}
+
+PageStacks::Packed PageStacks::Pack() const {
+  Packed packed;
+  packed.positions.resize(stack_ids_.size());
+  const std::vector<uint32_t> none;
+  const std::vector<uint32_t>* previous = &none;
+  for (const auto& [stack, id] : stack_ids_) {
+    const auto rest = std::ranges::mismatch(stack, *previous).in1;
+    packed.positions[id] = packed.stacks.size();
+    std::vector<uint32_t>& entry = packed.stacks.emplace_back();
+    entry.push_back(rest - stack.begin());
+    entry.insert(entry.end(), rest, stack.end());
+    previous = &stack;
+  }
+  return packed;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,52 @@
+// The frames and stacks of a page, which its views share.
+
+#ifndef HELDMEM_REPORTS_HTML_PAGE_STACKS_H_
+#define HELDMEM_REPORTS_HTML_PAGE_STACKS_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "reports/analysis/profile.h"
+
+namespace heldmem::reports {
+
+// A function, whatever the line. All is printable.
+struct PageFrame {
+  std::string name;
+  std::string label;
+  std::string place;
+  std::string_view kind;
+};
+
+class PageStacks {
+ public:
+  // The stack of each trace. Those that read the same have the same. The
+  // profile's snapshot must outlive this.
+  std::vector<uint32_t> Add(const Profile& profile);
+
+  const std::vector<PageFrame>& frames() const { return frames_; }
+
+  struct Packed {
+    // Sorted. Each is how many outer frames it shares with the one before, and
+    // then the rest, outermost first.
+    std::vector<std::vector<uint32_t>> stacks;
+    std::vector<uint32_t> positions;  // By the numbers that Add gave.
+  };
+  Packed Pack() const;
+
+ private:
+  uint32_t AddFrame(const Frame& frame);
+
+  using FrameKey = std::tuple<std::string_view, std::string_view, FrameKind>;
+  std::map<FrameKey, uint32_t> frame_ids_;
+  std::vector<PageFrame> frames_;
+  std::map<std::vector<uint32_t>, uint32_t> stack_ids_;  // Outermost first.
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_HTML_PAGE_STACKS_H_
