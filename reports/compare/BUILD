@@ -81,6 +81,7 @@ cc_library(
         ":measuring",
         "//base:parse",
         "//reports/cli:command",
+        "//reports/html",
         "//reports/launch",
         "//reports/util",
         "//schema:constants",

@@ -12,6 +12,7 @@
 #include "reports/compare/runner.h"
 #include "reports/compare/table.h"
 #include "reports/compare/variants.h"
+#include "reports/html/compare_page.h"
 #include "reports/launch/child.h"
 #include "reports/util/error.h"
 #include "reports/util/text.h"
@@ -23,7 +24,7 @@ namespace {
 constexpr size_t kDefaultRepeats = 3;
 constexpr size_t kMaxRepeats = 100;
 
-enum class TableFormat { kText, kJson, kCsv, kMarkdown };
+enum class TableFormat { kText, kJson, kCsv, kMarkdown, kHtml };
 
 struct CompareOptions {
   VariantChoices choices;
@@ -99,6 +100,8 @@ std::string Render(const Experiment& experiment, TableFormat format,
       return ExperimentToCsv(experiment);
     case TableFormat::kMarkdown:
       return ExperimentToMarkdown(experiment);
+    case TableFormat::kHtml:
+      return ExperimentToHtml(experiment);
     case TableFormat::kText:
       break;
   }
@@ -229,13 +232,13 @@ std::vector<Option> AllOptions(CompareOptions& options) {
        {"end", Figure::kFinalRss},
        {"idle", Figure::kIdleRss}},
       options.rank_by));
-  all.push_back(
-      ChoiceOption<TableFormat>("--format", "F", " (default: text)",
-                                {{"text", TableFormat::kText},
-                                 {"json", TableFormat::kJson},
-                                 {"csv", TableFormat::kCsv},
-                                 {"markdown", TableFormat::kMarkdown}},
-                                options.format));
+  all.push_back(ChoiceOption<TableFormat>("--format", "F", " (default: text)",
+                                          {{"text", TableFormat::kText},
+                                           {"json", TableFormat::kJson},
+                                           {"csv", TableFormat::kCsv},
+                                           {"markdown", TableFormat::kMarkdown},
+                                           {"html", TableFormat::kHtml}},
+                                          options.format));
   all.push_back(OutputOption(options.output));
   all.push_back({.names = "DIR",
                  .placeholder = "",
