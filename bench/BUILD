@@ -1,8 +1,21 @@
-cc_binary(
-    name = "loops",
-    srcs = ["loops.cc"],
-    deps = ["@toolchain//:benchmark"],
-)
+[
+    cc_binary(
+        name = name,
+        srcs = [
+            name + ".cc",
+            "stacks.h",
+        ],
+        linkopts = ["-pthread"],
+        deps = deps,
+    )
+    for name, deps in [
+        (
+            "loops",
+            ["@toolchain//:benchmark"],
+        ),
+        ("workloads", []),
+    ]
+]
 
 cc_binary(
     name = "libbare_mimalloc.so",
@@ -18,15 +31,13 @@ cc_binary(
 sh_binary(
     name = "bench",
     srcs = ["run.sh"],
-    args = [
-        "$(rootpath //:tree/bin/heldmem)",
-        "$(rootpath :loops)",
-        "$(rootpath :libbare_mimalloc.so)",
-    ],
-    data = [
+    data = glob(["*.py"]) + [
+        "Buffers.java",
         ":libbare_mimalloc.so",
         ":loops",
+        ":workloads",
         "//:tree",
-        "//:tree/bin/heldmem",
+        "@python",
+        "@toolchain//:lib/jvm/bin/java",
     ],
 )

@@ -2,43 +2,55 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 
+#include "bench/stacks.h"
+
 namespace {
 
-void MallocFree(benchmark::State& state) {
-  const auto size = static_cast<size_t>(state.range(0));
-  for ([[maybe_unused]] auto iteration : state) {
-    void* block = malloc(size);
-    benchmark::DoNotOptimize(block);
-    free(block);
-  }
+// With the benchmark library's own frames, the stack is about 30 deep.
+constexpr int kDepth = 22;
+constexpr int kPairsPerCall = 32;
+
+template <size_t kSize>
+[[gnu::always_inline]] inline void Pair() {
+  void* block = malloc(kSize);
+  benchmark::DoNotOptimize(block);
+  free(block);
 }
-BENCHMARK(MallocFree)->Arg(64);
+
+template <size_t kSize>
+void Pairs() {
+  for (int i = 0; i < kPairsPerCall; ++i) Pair<kSize>();
+}
+
+void Small(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) Pair<64>();
+}
+BENCHMARK(Small);
 
 void NewDelete(benchmark::State& state) {
-  const auto size = static_cast<size_t>(state.range(0));
   for ([[maybe_unused]] auto iteration : state) {
-    void* block = operator new(size);
+    void* block = operator new(64);
     benchmark::DoNotOptimize(block);
-    operator delete(block, size);
+    operator delete(block, 64);
   }
 }
-BENCHMARK(NewDelete)->Arg(64);
+BENCHMARK(NewDelete);
 
-[[gnu::noinline]] void Descend(benchmark::State& state, int depth) {
-  if (depth == 0) {
-    MallocFree(state);
-  } else {
-    Descend(state, depth - 1);
+// Goes round `kPaths` different stacks.
+template <size_t kSize, uint64_t kPaths>
+void Deep(benchmark::State& state) {
+  for (uint64_t call = 0; state.KeepRunningBatch(kPairsPerCall); ++call) {
+    CallThrough(call % kPaths * 0x9e3779b97f4a7c15 >> 8, kDepth, Pairs<kSize>);
   }
-  benchmark::ClobberMemory();  // Keeps the frame.
 }
-
-// With the benchmark library's own frames, the stack is about 30 deep.
-void MallocFreeDeep(benchmark::State& state) { Descend(state, 20); }
-BENCHMARK(MallocFreeDeep)->Arg(16384);
+BENCHMARK(Deep<16 << 10, 1>)->Name("Deep");
+BENCHMARK(Deep<16 << 10, 4096>)->Name("Varied");
+BENCHMARK(Deep<1 << 20, 1>)->Name("Large");
 
 }  // namespace
 

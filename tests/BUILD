@@ -107,3 +107,8 @@ program_test(
     name = "memory_test",
     data = ["//tests/programs"] + _GLIBCS,
 )
+
+program_test(
+    name = "time_test",
+    data = ["//tests/programs"] + glob(["formats/*"]),
+)

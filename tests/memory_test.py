@@ -93,7 +93,9 @@ def test_reading_creates_no_arena(work, allocator):
 
 @pytest.mark.parametrize("size", [1024, 16384, 2 * MIB])
 def test_steady(work, backend, size):
-    report, parts = ledger(start(work, "steady", size, backend=backend, HELDMEM_SAMPLE="32K"))
+    process = start(work, "steady", size, backend=backend, HELDMEM_SAMPLE="32K")
+    wait_until(lambda: Report(process.pid)["verdict"]["kind"] != "unknown", "a verdict")
+    report, parts = ledger(process)
     assert parts["malloc_in_use"] == near(200 * MIB)
     assert report["verdict"]["kind"] == "steady"
 

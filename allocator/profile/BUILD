@@ -97,3 +97,8 @@ unit_test(
         "//base:test_support",
     ],
 )
+
+unit_test(
+    name = "history_test",
+    deps = [":tables"],
+)

@@ -82,7 +82,11 @@ TEST(Retention, KeepsRecentHistoryDenseAndOldHistorySparse) {
   constexpr uint64_t kLast = 2000;
   std::vector<KeptFile> files;
   for (uint64_t sequence = 1; sequence <= kLast; ++sequence) {
-    files.push_back({.pid = 1, .start = 1, .sequence = sequence, .bytes = 10});
+    files.push_back({.pid = 1,
+                     .start = 1,
+                     .sequence = sequence,
+                     .bytes = 10,
+                     .resident_bytes = sequence});
     Thin(files, 300);
     ASSERT_EQ(files.size(), std::min<size_t>(sequence, 30));
   }
@@ -95,23 +99,49 @@ TEST(Retention, KeepsRecentHistoryDenseAndOldHistorySparse) {
   }
 }
 
-TEST(Retention, DeletesOnlyThisProgramsPeriodicSnapshots) {
+TEST(Retention, KeepsPeaksAndTheEndsOfTheLatestHundredRuns) {
+  std::vector<KeptFile> files;
+  for (uint64_t run = 1; run <= 102; ++run) {
+    for (uint64_t sequence = 1; sequence <= 9; ++sequence) {
+      files.push_back({.pid = 1,
+                       .start = run,
+                       .sequence = sequence,
+                       .bytes = 10,
+                       .resident_bytes = sequence == 3,
+                       .held_bytes = sequence == 6});
+    }
+    Thin(files, 0);
+  }
+  std::set<uint64_t> runs, sequences;
+  for (const KeptFile& file : files) {
+    runs.insert(file.start);
+    sequences.insert(file.sequence);
+  }
+  EXPECT_EQ(files.size(), 400U);
+  EXPECT_EQ(*runs.begin(), 3U);
+  EXPECT_EQ(sequences, std::set<uint64_t>({1, 3, 6, 9}));
+}
+
+TEST(Retention, DeletesOnlyThisProgramsAutomaticSnapshots) {
   const std::filesystem::path folder = testing::TempDir() + "/retention";
   std::filesystem::create_directory(folder);
-  const std::set<std::string> kept = {"app-1-5-0001-periodic.pb.gz",
-                                      "app-1-5-0003-signal.pb.gz",
-                                      "app-1-5-0005-periodic.pb.gz",
-                                      "app-2-4-0001-periodic.pb.gz",
-                                      "app-2-4-0009-periodic.pb.gz",
-                                      "web-1-5-0001-periodic.pb.gz",
-                                      "web-1-5-0002-periodic.pb.gz",
-                                      "web-1-5-0003-periodic.pb.gz",
-                                      "notes.txt"};
-  for (const std::string& name : kept) std::ofstream(folder / name) << "data";
+  std::set<std::string> kept = {"app-1-5-0001-periodic.pb.gz",
+                                "app-1-5-0003-signal.pb.gz",
+                                "app-1-5-0005-periodic.pb.gz",
+                                "app-2-4-0001-periodic.pb.gz",
+                                "app-2-4-0009-periodic.pb.gz",
+                                "web-1-5-0001-periodic.pb.gz",
+                                "web-1-5-0002-periodic.pb.gz",
+                                "web-1-5-0003-periodic.pb.gz",
+                                "notes.txt"};
+  const std::string stamped = std::string(12, ' ') + std::string("HM\x10\0"sv);
+  for (const std::string& name : kept) std::ofstream(folder / name) << stamped;
+  std::ofstream(folder / *kept.insert("app-2-4-0002-periodic.pb.gz").first)
+      << "foreign";
   for (const char* name :
        {"app-1-5-0002-periodic.pb.gz", "app-1-5-0004-periodic.pb.gz",
-        "app-2-4-0005-periodic.pb.gz"}) {
-    std::ofstream(folder / name) << "data";
+        "app-2-4-0005-limit.pb.gz"}) {
+    std::ofstream(folder / name) << stamped;
   }
   ThinSnapshots(File::Open(folder.c_str()), "app-1-5-0005-periodic.pb.gz", 16);
   std::set<std::string> left;

@@ -19,12 +19,10 @@ cc_library(
 
 unit_test(
     name = "analysis_test",
-    srcs = [
-        "analysis_test.cc",
-        "managed_stacks_test.cc",
-    ],
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":analysis",
+        "//reports/snapshot",
         "//reports/testing:fixtures",
         "//reports/util",
         "@toolchain//:fmt",

@@ -45,7 +45,8 @@ std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
 
 std::optional<Limit> LimitOf(const Snapshot& snapshot) {
   if (const uint64_t chosen = snapshot.process.limit_bytes) {
-    return Limit{chosen, ResidentBytes(snapshot).value_or(0)};
+    const uint64_t files = snapshot.ledger ? snapshot.ledger->files : 0;
+    return Limit{chosen, ResidentBytes(snapshot).value_or(0) - files};
   }
   const std::optional<Cgroup>& cgroup = snapshot.cgroup;
   if (!cgroup || !cgroup->limit) return std::nullopt;

@@ -29,10 +29,10 @@ void Exercise(std::string_view bytes) {
   const Sink no_escapes = [](std::string_view text) {
     if (text.find('\x1b') != std::string_view::npos) std::abort();
   };
-  for (const View view : {View::kHeld, View::kAllocated}) {
+  for (const View view : {View::kHeld, View::kPinned, View::kMapped}) {
     const Report report = Analyze(snapshot, view);
     RenderText(report, {.columns = 40}, no_escapes);
-    RenderText(report, {.whole_stacks = true}, no_escapes);
+    RenderText(report, {.whole_stacks = true, .arenas = true}, no_escapes);
     RenderJson(report, no_escapes);
     RenderCollapsed(report, no_escapes);
   }

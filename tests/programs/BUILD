@@ -22,6 +22,7 @@ cc_library(
     )
     for source in [
         "forms.cc",
+        "growth.c",
         "holder.c",
         "loader.c",
         "memory.c",
@@ -84,6 +85,7 @@ filegroup(
     name = "programs",
     srcs = [
         "forms",
+        "growth",
         "holder",
         "jemalloc_user",
         "liballocating.so",

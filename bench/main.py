@@ -1,0 +1,41 @@
+"""Prints heldmem's overhead beside that of its peers, as Markdown tables."""
+
+import argparse
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+
+import loops
+import programs
+import scale
+
+
+def main() -> None:
+    names = ["loops", "programs", "java", "scale"]
+    parser = argparse.ArgumentParser(prog="tools/bazel run //bench --", description=__doc__)
+    parser.add_argument("tables", nargs="*", choices=names, help="default: all")
+    parser.add_argument("--rounds", type=int, default=21, help="more narrow the intervals")
+    parser.add_argument("--async-profiler", type=Path, metavar="libasyncProfiler.so")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds: expected a number from 1")
+    agent = options.async_profiler
+    if agent:
+        agent = Path(os.environ.get("BUILD_WORKING_DIRECTORY", ".")) / agent
+        if not agent.is_file():
+            parser.error(f"--async-profiler: there is no file {agent}")
+
+    tables = {
+        "loops": loops.run,
+        "programs": programs.run,
+        "java": lambda rounds: programs.run_java(rounds, agent),
+        "scale": scale.run,
+    }
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in options.tables or names:
+            tables[name](options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Runs programs in interleaved rounds, and turns the results into figures with intervals."""
+
+import math
+import os
+import resource
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Command = Sequence[str | Path | int]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One way to run a program."""
+
+    name: str
+    preload: Sequence[Path] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    java_flags: Sequence[str] = ()
+
+    def environment(self) -> dict[str, str]:
+        preload = {"LD_PRELOAD": ":".join(map(str, self.preload))} if self.preload else {}
+        return {"PATH": os.environ["PATH"], "PYTHONMALLOC": "malloc", **preload, **self.variables}
+
+    def start(self, command: Command) -> subprocess.Popen[str]:
+        return subprocess.Popen(
+            list(map(str, command)),
+            env=self.environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+
+    def output(self, command: Command) -> str:
+        process = self.start(command)
+        output = process.communicate()[0]
+        if process.returncode != 0:
+            raise RuntimeError(f"{command[0]} failed under {self.name}: {process.returncode}")
+        return output
+
+    def cpu_seconds(self, command: Command) -> float:
+        """Of the program and its children."""
+        return cpu_seconds_of(lambda: self.output(command))
+
+    def instructions(self, command: Command) -> int:
+        with tempfile.TemporaryDirectory() as folder:
+            self.output([*cachegrind(folder), *command])
+            return count_instructions(folder)
+
+
+def cpu_seconds_of(reap_children: Callable[[], object]) -> float:
+    def total() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = total()
+    reap_children()
+    return total() - before
+
+
+def cachegrind(folder: str) -> list[str]:
+    flags = ["--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
+    return ["valgrind", *flags, f"--cachegrind-out-file={folder}/%p"]
+
+
+def count_instructions(folder: str) -> int:
+    return sum(int(file.read_text().rsplit("summary:")[-1]) for file in Path(folder).iterdir())
+
+
+def interleave[T](
+    setups: Sequence[Setup], rounds: int, measure: Callable[[Setup], T]
+) -> dict[str, list[T]]:
+    """Each round goes the other way, so that a drift in the machine's speed favours nobody."""
+    results: dict[str, list[T]] = {setup.name: [] for setup in setups}
+    for number in range(rounds):
+        for setup in setups if number % 2 == 0 else reversed(setups):
+            results[setup.name].append(measure(setup))
+    return results
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A median, and the order statistics that bound it with 95% confidence."""
+
+    median: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(values: Sequence[float]) -> "Figure":
+        ordered = sorted(values)
+        rank = max(0, math.floor(len(values) / 2 - 0.98 * math.sqrt(len(values))))
+        return Figure(statistics.median(ordered), ordered[rank], ordered[-1 - rank])
+
+    def text(self, digits: int) -> str:
+        return f"{self.median:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
+
+
+def ratio(profiled: Sequence[float], bare: Sequence[float]) -> Figure:
+    return Figure.of([a / b for a, b in zip(profiled, bare, strict=True)])
+
+
+def added(profiled: Sequence[float], bare: Sequence[float]) -> Figure:
+    return Figure.of([a - b for a, b in zip(profiled, bare, strict=True)])
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |", flush=True)

@@ -1,0 +1,154 @@
+// Programs of a known shape for main.py. Each prints its figures on one line.
+//
+//   pairs COUNT          so many pairs of 64 bytes, for counting instructions
+//   threads COUNT        CPU nanoseconds per pair, and resident bytes
+//   handover             CPU nanoseconds per block that another thread frees
+//   heap GIB             nanoseconds per pair beside an untouched heap; then
+//   waits stacks COUNT         holds a block from each of so many stacks, and
+//   churns
+//                        until its input ends; then the longest pause in ns
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <barrier>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "bench/stacks.h"
+
+namespace {
+
+double Nanos(clockid_t clock) {
+  timespec now = {};
+  clock_gettime(clock, &now);
+  return 1e9 * static_cast<double>(now.tv_sec) +
+         static_cast<double>(now.tv_nsec);
+}
+
+void* Escape(void* block) {
+  asm volatile("" : "+r"(block) : : "memory");
+  return block;
+}
+
+// Over many addresses, so that the free filter's hits count in.
+void Pairs(int64_t count) {
+  constexpr int kBatch = 4;
+  for (int64_t i = 0; i < count / kBatch; ++i) {
+    void* blocks[kBatch];
+    for (void*& block : blocks) block = Escape(malloc(64));
+    for (void* block : blocks) free(block);
+  }
+}
+
+int64_t AnonymousBytes() {
+  int64_t size = 0, resident = 0, shared = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident >> shared;
+  return (resident - shared) * 4096;
+}
+
+void Threads(int64_t count) {
+  constexpr int64_t kPairs = 20'000'000;
+  std::barrier gate(count + 1);
+  std::atomic<int64_t> nanos = 0;  // A sum; it orders nothing.
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int64_t i = 0; i < count; ++i) {
+    threads.emplace_back([&] {
+      Pairs(4);
+      gate.arrive_and_wait();
+      const double start = Nanos(CLOCK_THREAD_CPUTIME_ID);
+      Pairs(kPairs / count);
+      nanos += static_cast<int64_t>(Nanos(CLOCK_THREAD_CPUTIME_ID) - start);
+      gate.arrive_and_wait();
+      gate.arrive_and_wait();
+    });
+  }
+  gate.arrive_and_wait();
+  gate.arrive_and_wait();
+  printf("%f %ld\n", static_cast<double>(nanos) / kPairs, AnonymousBytes());
+  gate.arrive_and_wait();
+}
+
+void Handover() {
+  constexpr int kRounds = 300;
+  std::vector<void*> blocks(10'000);
+  std::barrier gate(2);
+  const double start = Nanos(CLOCK_PROCESS_CPUTIME_ID);
+  std::thread consumer([&] {
+    for (int round = 0; round < kRounds; ++round) {
+      gate.arrive_and_wait();
+      for (void* block : blocks) free(block);
+      gate.arrive_and_wait();
+    }
+  });
+  for (int round = 0; round < kRounds; ++round) {
+    for (void*& block : blocks) block = malloc(64);
+    gate.arrive_and_wait();
+    gate.arrive_and_wait();
+  }
+  consumer.join();
+  printf("%f\n", (Nanos(CLOCK_PROCESS_CPUTIME_ID) - start) / kRounds /
+                     static_cast<double>(blocks.size()));
+}
+
+void Heap(int64_t gib) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): held on purpose.
+  for (int64_t i = 0; i < gib * 1024; ++i) Escape(malloc(1 << 20));
+  // Frees at many addresses, as a real program's are.
+  std::vector<void*> blocks(100'000);
+  double best = 1e9;
+  for (int round = 0; round < 30; ++round) {
+    const double start = Nanos(CLOCK_THREAD_CPUTIME_ID);
+    for (void*& block : blocks) block = malloc(64);
+    for (void* block : blocks) free(block);
+    best = std::min(best, Nanos(CLOCK_THREAD_CPUTIME_ID) - start);
+  }
+  printf("%f\n", best / static_cast<double>(blocks.size()));
+  fflush(stdout);
+  getchar();
+}
+
+void Stacks(int64_t count) {
+  for (int64_t path = 0; path < count; ++path) {
+    CallThrough(path, 28, [] { Escape(malloc(8192)); });
+  }
+  puts("ready");
+  fflush(stdout);
+  double longest = 0;
+  for (pollfd input = {STDIN_FILENO, POLLIN, 0}; true;) {
+    const double start = Nanos(CLOCK_MONOTONIC);
+    free(Escape(malloc(8192)));
+    if (poll(&input, 1, 0) > 0) break;
+    longest = std::max(longest, Nanos(CLOCK_MONOTONIC) - start);
+  }
+  printf("%f\n", longest);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view name = argc > 1 ? argv[1] : "";
+  const int64_t count = argc > 2 ? strtol(argv[2], nullptr, 10) : 1;
+  if (name == "pairs") {
+    Pairs(count);
+  } else if (name == "threads") {
+    Threads(count);
+  } else if (name == "handover") {
+    Handover();
+  } else if (name == "heap") {
+    Heap(count);
+  } else if (name == "stacks") {
+    Stacks(count);
+  } else {
+    return 2;
+  }
+}

@@ -1,0 +1,117 @@
+#include "reports/analysis/diff.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "reports/snapshot/merger.h"
+#include "reports/testing/fixtures.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr uint64_t kMiB = 1 << 20;
+
+struct Held {
+  std::vector<std::string> frames;
+  uint64_t mib;
+  uint64_t new_mib = 0;  // Born in the last second.
+};
+
+Snapshot Sampled(uint32_t pid, uint64_t seconds,
+                 const std::vector<Held>& stacks) {
+  Snapshot snapshot = EmptySnapshot();
+  snapshot.process.pid = pid;
+  snapshot.uptime_nanos = seconds * 1'000'000'000;
+  snapshot.sampling.interval = kMiB / 2;
+  snapshot.mappings[0].load_bias = uint64_t{pid} << 20;
+  for (const auto& [frames, mib, new_mib] : stacks) {
+    Stack& stack = AddStack(snapshot, frames, mib * kMiB);
+    stack.held.variance = static_cast<double>(mib * kMiB * kMiB) / 2;
+    stack.cohorts = {{500, new_mib * kMiB, 1},
+                     {9000, (mib - new_mib) * kMiB, 1}};
+  }
+  for (Location& location : snapshot.locations) {
+    location.address = snapshot.mappings[0].load_bias + 16;
+  }
+  return snapshot;
+}
+
+// "holder:MiB" for each finding.
+std::vector<std::string> Findings(const Snapshot& before,
+                                  const Snapshot& after) {
+  Merger merger;
+  merger.Become(before);
+  const std::vector<Stack> before_stacks = merger.merged().stacks;
+  merger.Become(after);
+  std::vector<std::string> findings;
+  for (const StackChange& finding :
+       Compare(Summarize(before, ""), before_stacks, merger.merged(), "",
+               View::kHeld)
+           .findings) {
+    findings.push_back(finding.holder + ":" +
+                       std::to_string(finding.change.delta() >> 20));
+  }
+  return findings;
+}
+
+TEST(Diff, LeavesOutSamplingErrorAcrossRestarts) {
+  EXPECT_THAT(
+      Findings(
+          Sampled(1, 10, {{{"table"}, 200}, {{"gone"}, 30}, {{"leak"}, 10}}),
+          Sampled(2, 10, {{{"leak"}, 90}, {{"table"}, 220}, {{"rare"}, 1}})),
+      testing::ElementsAre("leak:80", "gone:-30"));
+}
+
+TEST(Diff, IsSharperWithinOneProcess) {
+  const Snapshot before = Sampled(1, 10, {{{"table"}, 200}, {{"cache"}, 200}});
+  EXPECT_THAT(
+      Findings(before,
+               Sampled(1, 11, {{{"table"}, 220, 20}, {{"cache"}, 220, 220}})),
+      testing::ElementsAre("table:20"));
+}
+
+TEST(Diff, FindsGrowthThatIsSpreadOverManyCallers) {
+  std::vector<Held> spread;
+  spread.reserve(40);
+  for (int i = 0; i < 40; ++i)
+    spread.push_back({{"parse", std::to_string(i)}, 1});
+  EXPECT_THAT(Findings(Sampled(1, 10, {}), Sampled(2, 10, spread)),
+              testing::ElementsAre("parse:40"));
+}
+
+TEST(Merger, SumsInstancesByStackWhateverTheirAddresses) {
+  Merger merger;
+  for (uint32_t pid = 1; pid <= 50; ++pid) {
+    merger.Add(Sampled(pid, 10, {{{"a", "main"}, 2}, {{"b", "main"}, pid}}));
+  }
+  merger.FinishSum();
+  const Snapshot& sum = merger.merged();
+  EXPECT_EQ(sum.instances, 50);
+  EXPECT_EQ(sum.locations.size(), 3);
+  ASSERT_EQ(sum.stacks.size(), 2);
+  EXPECT_EQ(sum.stacks[0].held.bytes, 100 * kMiB);
+  EXPECT_EQ(sum.stacks[1].held.bytes, 1275 * kMiB);
+  EXPECT_EQ(sum.stacks[1].cohorts.size(), 2);
+}
+
+TEST(Outliers, NeedToStandOutFromTheSpreadOfTheOthers) {
+  const auto outliers_among = [](const std::vector<uint64_t>& sizes) {
+    std::vector<Moment> instances;
+    for (const uint64_t mib : sizes) {
+      instances.emplace_back().holders["site"].bytes = mib * kMiB;
+    }
+    std::vector<uint64_t> found;
+    for (const Outlier& outlier : FindOutliers(instances)) {
+      found.push_back(outlier.bytes / kMiB);
+    }
+    return found;
+  };
+  EXPECT_THAT(outliers_among({50, 52, 200, 49, 51}), testing::ElementsAre(200));
+  EXPECT_THAT(outliers_among({50, 200}), testing::ElementsAre(200));
+  EXPECT_THAT(outliers_among({50, 52, 60, 49}), testing::IsEmpty());
+  EXPECT_THAT(outliers_among({20, 40, 60, 80, 100, 120}), testing::IsEmpty());
+}
+
+}  // namespace
+
+}  // namespace heldmem::reports

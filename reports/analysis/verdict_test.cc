@@ -1,0 +1,110 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "reports/analysis/ledger_rows.h"
+#include "reports/analysis/report.h"
+#include "reports/testing/fixtures.h"
+
+namespace heldmem::reports {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr uint64_t kMiB = 1 << 20;
+
+// 100 MiB in use, and `mib` more in `part`.
+Snapshot With(uint64_t Ledger::* part, uint64_t mib) {
+  Snapshot snapshot = EmptySnapshot();
+  AddStack(snapshot, {"table"}, 100 * kMiB);
+  Ledger ledger;
+  ledger.malloc_in_use = 100 * kMiB;
+  ledger.*part += mib * kMiB;
+  ledger.total = ledger.SumOfParts();
+  ledger.reclaimable = ledger.malloc_free;
+  snapshot.ledger = ledger;
+  return snapshot;
+}
+
+Verdict VerdictOf(const Snapshot& snapshot) {
+  return Analyze(snapshot, View::kHeld).verdict;
+}
+
+TEST(Verdict, FollowsTheLargestPart) {
+  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 20)).kind, "steady");
+  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 300)).kind, "retention");
+  EXPECT_EQ(VerdictOf(With(&Ledger::mappings, 300)).kind, "outside_malloc");
+  EXPECT_EQ(VerdictOf(With(&Ledger::stacks, 300)).kind, "outside_malloc");
+  EXPECT_EQ(VerdictOf(With(&Ledger::files, 300)).kind, "page_cache");
+  EXPECT_EQ(VerdictOf(With(&Ledger::unexplained, 300)).kind, "unknown");
+}
+
+TEST(Verdict, IsUnknownWhileMemoryHasOnlyJustGrown) {
+  Snapshot snapshot = With(&Ledger::files, 1);
+  snapshot.stacks[0].cohorts = {{1000, 100 * kMiB, 1}};
+  EXPECT_THAT(VerdictOf(snapshot).text,
+              HasSubstr("No verdict: 100 MiB is new"));
+}
+
+TEST(Verdict, AdviceFitsTheAllocator) {
+  Snapshot snapshot = With(&Ledger::malloc_free, 300);
+  const auto step = [&] { return VerdictOf(snapshot).next_step; };
+  snapshot.allocator.arenas.emplace_back().free = 300 * kMiB;
+  EXPECT_THAT(step(), HasSubstr("`heldmem trim 42` would return 300 MiB"));
+  EXPECT_THAT(step(), Not(HasSubstr("MALLOC_ARENA_MAX")));
+  snapshot.allocator.in_force = {"mmap_threshold=4194304"};
+  EXPECT_THAT(step(), HasSubstr("MALLOC_MMAP_THRESHOLD_"));
+  snapshot.allocator.arenas.resize(8, snapshot.allocator.arenas[0]);
+  EXPECT_THAT(step(), HasSubstr("MALLOC_ARENA_MAX"));
+
+  snapshot.allocator.name = "jemalloc";
+  EXPECT_THAT(step(), HasSubstr("background_thread:true"));
+  snapshot.allocator.in_force = {"background_thread=1"};
+  EXPECT_THAT(step(), Not(HasSubstr("background_thread")));
+
+  Ledger pinned = snapshot.ledger.value_or(Ledger());
+  pinned.reclaimable = 0;
+  snapshot.ledger = pinned;
+  EXPECT_THAT(step(), HasSubstr("--view pinned"));
+  EXPECT_THAT(step(), Not(HasSubstr("trim")));
+}
+
+TEST(Verdict, BlamesTheCgroupsFilesOnlyIfItIsTheProgramsOwn) {
+  Snapshot snapshot = With(&Ledger::files, 1);
+  const auto kind_with = [&](std::optional<uint64_t> limit, uint64_t anonymous,
+                             uint64_t Cgroup::* part) {
+    Cgroup cgroup;
+    cgroup.limit = limit;
+    cgroup.anonymous = anonymous * kMiB;
+    cgroup.*part = 3000 * kMiB;
+    cgroup.usage = cgroup.anonymous + cgroup.*part;
+    snapshot.cgroup = cgroup;
+    return VerdictOf(snapshot).kind;
+  };
+  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::page_cache), "page_cache");
+  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::tmpfs), "outside_malloc");
+  EXPECT_EQ(kind_with(4096 * kMiB, 1000, &Cgroup::page_cache), "steady");
+  EXPECT_EQ(kind_with(std::nullopt, 100, &Cgroup::page_cache), "steady");
+}
+
+TEST(Verdict, AJavaHeapIsNoFinding) {
+  Snapshot snapshot = With(&Ledger::mappings, 900);
+  snapshot.process.jvm = Jvm::kHotSpot;
+  Stack& heap = AddStack(
+      snapshot,
+      {"libjvm.so!os::reserve_memory", "libjvm.so!Universe::reserve_heap"}, 0);
+  heap.reserved.bytes = heap.mapped.bytes = 890 * kMiB;
+  const Report report = Analyze(snapshot, View::kHeld);
+  EXPECT_EQ(report.verdict.kind, "steady");
+
+  uint64_t total = 0;
+  for (const LedgerRow& row : LedgerRows(snapshot, report.jvm_memory)) {
+    total += row.bytes;
+    EXPECT_EQ(row.key == "java_heap", row.bytes == 890 * kMiB);
+  }
+  EXPECT_EQ(total, 1000 * kMiB);
+}
+
+}  // namespace
+
+}  // namespace heldmem::reports
