@@ -32,6 +32,7 @@ def test_redis_through_bgsave(work, backend):
     report = Report(work.signal(server))
     assert report["backend"] == {"glibc": "jemalloc"}.get(backend, backend)
     assert report["held"]["bytes"] == pytest.approx(int(info("used_memory")), rel=0.08)
+    assert report["rss"]["parts"]["unexplained"] < 0.05 * report["rss"]["total"]
     redis("bgsave")
     wait_until(lambda: (work.folder / "dump.rdb").exists(), "the dump")
     redis("flushall")
