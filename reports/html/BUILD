@@ -43,6 +43,9 @@ cc_library(
     name = "html",
     srcs = [
         "compare_page.cc",
+        "diff_page.cc",
+        "memory_data.cc",
+        "memory_data.h",
         "page_stacks.cc",
         "page_stacks.h",
         "profile_data.cc",
@@ -51,6 +54,7 @@ cc_library(
     ],
     hdrs = [
         "compare_page.h",
+        "diff_page.h",
         "report_page.h",
     ],
     # Most of this is the JSON library's templates, which compile much sooner this way.

@@ -37,7 +37,6 @@ Json VerdictData(const Answer& answer) {
   return {{"kind", answer.kind},
           {"text", Printable(sentences.at(0))},
           {"evidence", Texts({sentences.begin() + 1, sentences.end()})},
-          {"next_step", ""},
           {"listings", listings}};
 }
 

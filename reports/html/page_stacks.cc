@@ -50,29 +50,26 @@ uint32_t PageStacks::AddFrame(const Frame& frame) {
   return entry->second;
 }
 
-std::vector<uint32_t> PageStacks::Add(const Profile& profile) {
+std::vector<uint32_t> PageStacks::AddFrames(const std::vector<Frame>& frames) {
   std::vector<uint32_t> ids;
-  ids.reserve(profile.frames.size());
-  for (const Frame& frame : profile.frames) ids.push_back(AddFrame(frame));
+  ids.reserve(frames.size());
+  for (const Frame& frame : frames) ids.push_back(AddFrame(frame));
+  return ids;
+}
 
-  std::vector<uint32_t> stacks;
-  stacks.reserve(profile.traces.size());
+uint32_t PageStacks::AddStack(const std::vector<uint32_t>& frames,
+                              const std::vector<uint32_t>& ids) {
   std::vector<uint32_t> stack;
-  for (const Trace& trace : profile.traces) {
-    stack.clear();
-    for (size_t i = trace.frames.size(); i-- > 0;) {
-      stack.push_back(ids[trace.frames[i]]);
-    }
-    if (stack.empty()) {
-      Frame none;
-      none.name = "[no stack]";
-      none.kind = FrameKind::kMarker;
-      stack.push_back(AddFrame(none));
-    }
-    stacks.push_back(
-        stack_ids_.try_emplace(stack, stack_ids_.size()).first->second);
+  stack.reserve(frames.size());
+  for (size_t i = frames.size(); i-- > 0;) stack.push_back(ids[frames[i]]);
+  if (stack.empty()) {
+    Frame none;
+    none.name = "[no stack]";
+    none.kind = FrameKind::kMarker;
+    stack.push_back(AddFrame(none));
   }
-  return stacks;
+  return stack_ids_.try_emplace(std::move(stack), stack_ids_.size())
+      .first->second;
 }
 
 PageStacks::Packed PageStacks::Pack() const {

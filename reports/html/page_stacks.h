@@ -24,9 +24,13 @@ struct PageFrame {
 
 class PageStacks {
  public:
-  // The stack of each trace. Those that read the same have the same. The
-  // profile's snapshot must outlive this.
-  std::vector<uint32_t> Add(const Profile& profile);
+  // The page's number for each frame. Their snapshot must outlive this.
+  std::vector<uint32_t> AddFrames(const std::vector<Frame>& frames);
+
+  // `frames` are positions in `ids`, innermost first. Stacks that read the same
+  // get the same number.
+  uint32_t AddStack(const std::vector<uint32_t>& frames,
+                    const std::vector<uint32_t>& ids);
 
   const std::vector<PageFrame>& frames() const { return frames_; }
 
@@ -34,7 +38,7 @@ class PageStacks {
     // Sorted. Each is how many outer frames it shares with the one before, and
     // then the rest, outermost first.
     std::vector<std::vector<uint32_t>> stacks;
-    std::vector<uint32_t> positions;  // By the numbers that Add gave.
+    std::vector<uint32_t> positions;  // By the numbers that AddStack gave.
   };
   Packed Pack() const;
 

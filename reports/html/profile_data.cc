@@ -1,13 +1,13 @@
 #include "reports/html/profile_data.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
-#include <span>
+#include <set>
 #include <string>
 #include <utility>
 
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/sites.h"
 #include "reports/render/sentences.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
@@ -45,87 +45,117 @@ constexpr std::array<ViewWords, kViews.size()> kViewWords = {{
      "had not unmapped when the snapshot was taken."},
 }};
 
+struct Row {
+  Tally tally;
+  std::vector<const Stack*> stacks;
+};
+using Rows = std::map<uint32_t, Row>;  // By the stack's number in the page.
+
+template <typename Figure>
+Json Column(const Rows& rows, Figure Tally::* figure) {
+  Json column = Json::array();
+  for (const auto& [id, row] : rows) column.push_back(row.tally.*figure);
+  return column;
+}
+
+Json AgesData(const Rows& rows, const Snapshot& snapshot) {
+  Json ages;
+  ages["uptime_millis"] = UptimeMillis(snapshot);
+  Json& column = ages["cohorts"] = Json::array();
+  for (const auto& [id, row] : rows) {
+    Json& cohorts = column.emplace_back(Json::array());
+    for (const Stack* stack : row.stacks) {
+      for (const Cohort& cohort : stack->cohorts) {
+        cohorts.push_back(cohort.age_millis);
+        cohorts.push_back(cohort.bytes);
+      }
+    }
+  }
+  return ages;
+}
+
+Json SitesData(const Report& report, const Sites& sites) {
+  Json list = Json::array();
+  std::set<std::string_view> hints;
+  for (const Site& site : sites.top) {
+    std::vector<std::string> callees = {site.native_callee, site.callee};
+    std::erase(callees, "");
+    std::string place(BaseName(site.file));
+    if (!place.empty() && site.line > 0) {
+      place += ":" + std::to_string(site.line);
+    }
+    Json& data = list.emplace_back(EstimateData(report.EstimateOf(site.tally)));
+    data["objects"] = site.tally.objects;
+    data["name"] = Printable(site.name);
+    data["place"] = Printable(place);
+    data["callees"] = Texts(callees);
+    data["callers"] = CallersData(site.path.callers, site.path.forks);
+    // A hint says what frees held memory, and once is enough.
+    if (report.view == View::kHeld && hints.insert(site.hint.text).second) {
+      data["hint"] = Printable(site.hint.text);
+    }
+  }
+  return list;
+}
+
+Json NotesData(const Report& report) {
+  std::vector<std::string> notes = Gaps(report);
+  for (std::string& line : Footer(report)) notes.push_back(std::move(line));
+  if (report.view == View::kPeak) notes.push_back(TitleOf(report) + ".");
+  return notes;
+}
+
+// What EstimateIn takes from the snapshot.
+Json SamplingData(const Snapshot& snapshot, View view) {
+  const AllocatorInfo& allocator = snapshot.allocator;
+  const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
+  const bool bounded = view == View::kHeld && !allocator.arenas.empty();
+  const uint64_t most = SumOfArenas(allocator).in_use + allocator.direct_bytes;
+  return {{"interval", measured ? 0 : snapshot.sampling.interval},
+          {"most_bytes", bounded ? Json(most) : Json()}};
+}
+
+}  // namespace
+
 Json EstimateData(const Estimate& estimate) {
   return {{"bytes", estimate.bytes},
           {"low", estimate.low},
           {"high", estimate.high}};
 }
 
-// By the number of the stack in the page.
-using Rows = std::map<uint32_t, Tally>;
-
-template <typename Figure>
-Json Column(const Rows& rows, Figure Tally::* figure) {
-  Json column = Json::array();
-  for (const auto& [stack, tally] : rows) column.push_back(tally.*figure);
-  return column;
-}
-
-Json SitesData(const Report& report, const Sites& sites) {
-  Json list = Json::array();
-  std::vector<std::string_view> hinted;
-  for (const Site& site : sites.top) {
-    Json data = SiteData(site, report.EstimateOf(site.tally));
-    // A hint says what frees held memory, and once is enough.
-    if (report.view != View::kHeld ||
-        std::ranges::count(hinted, site.hint.text) > 0) {
-      data["hint"] = "";
-    }
-    hinted.emplace_back(site.hint.text);
-    list.push_back(std::move(data));
-  }
-  return list;
-}
-
-}  // namespace
-
-Json SiteData(const Site& site, const Estimate& estimate) {
-  std::vector<std::string> callees = {site.native_callee, site.callee};
-  std::erase(callees, "");
-  std::vector<std::string> callers = site.path.callers;
+Json CallersData(std::vector<std::string> callers, size_t forks) {
   if (callers.size() > kMaxCallers) {
     callers.resize(kMaxCallers);
     callers.emplace_back("…");
-  } else if (site.path.forks > 0) {
-    callers.push_back(
-        site.path.forks == 1 ? "…" : FormatCount(site.path.forks, "caller"));
+  } else if (forks > 0) {
+    callers.push_back(forks == 1 ? "…" : FormatCount(forks, "caller"));
   }
-  std::string place(BaseName(site.file));
-  if (!place.empty() && site.line > 0) place += ":" + std::to_string(site.line);
-  Json data = EstimateData(estimate);
-  data["objects"] = site.tally.objects;
-  data["name"] = Printable(site.name);
-  data["place"] = Printable(place);
-  data["callees"] = Texts(callees);
-  data["callers"] = Texts(callers);
-  data["hint"] = Printable(site.hint.text);
-  return data;
+  return Texts(callers);
 }
 
-void ProfileData::AddView(const Report& report) {
-  const Snapshot& snapshot = report.snapshot;
-  const std::vector<Trace>& traces = report.profile.traces;
-  const std::vector<uint32_t> ids = stacks_.Add(report.profile);
+Json ViewHeading(View view) {
+  const ViewWords& words = kViewWords[static_cast<size_t>(view)];
+  return {{"name", NameOf(view)},
+          {"title", words.title},
+          {"meaning", words.meaning},
+          {"noun", words.noun}};
+}
+
+Json ViewData(const Report& report, PageStacks& stacks) {
+  const Profile& profile = report.profile;
+  const std::vector<uint32_t> frame_ids = stacks.AddFrames(profile.frames);
   Rows rows;
-  for (size_t i = 0; i < ids.size(); ++i) {
-    if (traces[i].tally.bytes > 0 || report.view == View::kMapped) {
-      rows[ids[i]] += traces[i].tally;
-    }
+  for (const Trace& trace : profile.traces) {
+    Row& row = rows[stacks.AddStack(trace.frames, frame_ids)];
+    row.tally += trace.tally;
+    row.stacks.push_back(trace.stack);
   }
-  const ViewWords& words = kViewWords[static_cast<size_t>(report.view)];
-  const bool measured = TraitsOf(report.view).accuracy == Accuracy::kMeasured;
-  const Sites sites =
-      FindSites(report.profile, report.jvm_purposes, kSitesInPage);
-  Json view;
-  view["name"] = NameOf(report.view);
-  view["title"] = words.title;
-  view["meaning"] = words.meaning;
-  view["noun"] = words.noun;
+  Json view = ViewHeading(report.view);
   view["accuracy"] = report.IsExact() ? "exact" : "estimated";
-  view["interval"] = measured ? 0 : snapshot.sampling.interval;
-  view["total"] = EstimateData(report.EstimateOf(report.profile.total));
-  Json& stack_column = view["stack"] = Json::array();
-  for (const auto& [stack, tally] : rows) stack_column.push_back(stack);
+  view["sampling"] = SamplingData(report.snapshot, report.view);
+  view["total"] = EstimateData(report.EstimateOf(profile.total));
+  Json& ids = view["stack"] = Json::array();
+  for (const auto& [id, row] : rows) ids.push_back(id);
   view["bytes"] = Column(rows, &Tally::bytes);
   view["objects"] = Column(rows, &Tally::objects);
   view["variance"] = Column(rows, &Tally::variance);
@@ -134,21 +164,25 @@ void ProfileData::AddView(const Report& report) {
   if (report.view == View::kMapped) {
     view["mapped_size"] = Column(rows, &Tally::mapped_size);
   }
+  if (report.view == View::kHeld) {
+    view["ages"] = AgesData(rows, report.snapshot);
+  }
+  const Sites sites = FindSites(profile, report.jvm_purposes, kSitesInPage);
   view["sites"] = SitesData(report, sites);
   view["other_sites"] = sites.other_count;
-  view["notes"] = Gaps(report);
-  views_.push_back(std::move(view));
+  view["notes"] = NotesData(report);
+  return view;
 }
 
-Json ProfileData::Finish(size_t first) && {
-  const PageStacks::Packed packed = stacks_.Pack();
-  for (Json& view : views_) {
+Json ProfileData(Json views, const PageStacks& stacks, size_t first) {
+  const PageStacks::Packed packed = stacks.Pack();
+  for (Json& view : views) {
     for (Json& stack : view["stack"]) {
       stack = packed.positions[stack.get<uint32_t>()];
     }
   }
   Json frames = Json::array();
-  for (const PageFrame& frame : stacks_.frames()) {
+  for (const PageFrame& frame : stacks.frames()) {
     frames.push_back({{"name", frame.name},
                       {"label", frame.label},
                       {"place", frame.place},
@@ -157,7 +191,7 @@ Json ProfileData::Finish(size_t first) && {
   Json profile;
   profile["frames"] = std::move(frames);
   profile["stacks"] = packed.stacks;
-  profile["views"] = std::move(views_);
+  profile["views"] = std::move(views);
   profile["first_view"] = first;
   return profile;
 }

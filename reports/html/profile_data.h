@@ -4,12 +4,10 @@
 #define HELDMEM_REPORTS_HTML_PROFILE_DATA_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "reports/analysis/report.h"
-#include "reports/analysis/sites.h"
 #include "reports/html/page_stacks.h"
 #include "reports/render/json_values.h"
 
@@ -17,20 +15,19 @@ namespace heldmem::reports {
 
 inline constexpr size_t kSitesInPage = 500;
 
-Json SiteData(const Site& site, const Estimate& estimate);
+Json EstimateData(const Estimate& estimate);
 
-// Takes the reports' views one at a time. Their snapshots must outlive it.
-class ProfileData {
- public:
-  void AddView(const Report& report);
+// The first few of `callers`. `forks` different ones come after the last.
+Json CallersData(std::vector<std::string> callers, size_t forks);
 
-  // The page opens on the view that was added at position `first`.
-  Json Finish(size_t first) &&;
+// A view's name and what it means, without its figures.
+Json ViewHeading(View view);
 
- private:
-  PageStacks stacks_;
-  Json views_ = Json::array();
-};
+// Adds its stacks to `stacks`.
+Json ViewData(const Report& report, PageStacks& stacks);
+
+// The page opens on `views[first]`.
+Json ProfileData(Json views, const PageStacks& stacks, size_t first);
 
 }  // namespace heldmem::reports
 

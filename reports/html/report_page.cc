@@ -1,99 +1,133 @@
 #include "reports/html/report_page.h"
 
-#include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/figures.h"
+#include "reports/analysis/findings.h"
+#include "reports/html/memory_data.h"
 #include "reports/html/page.h"
 #include "reports/html/profile_data.h"
 #include "reports/render/sentences.h"
+#include "reports/render/text_report.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-Json LedgerData(const Report& report) {
-  const Ledger& l = *report.snapshot.ledger;
-  Json parts = Json::array();
-  const auto add = [&](const char* key, const char* label, uint64_t bytes) {
-    parts.push_back(
-        {{"key", key}, {"label", label}, {"bytes", bytes}, {"note", ""}});
-  };
-  add("malloc_in_use", "malloc, in use", l.malloc_in_use);
-  add("malloc_free", "malloc, free but kept", l.malloc_free);
-  add("mappings", "other mappings", l.mappings);
-  add("stacks", "thread stacks", l.stacks);
-  add("files", "files", l.files);
-  add("profiler", "heldmem", l.profiler);
-  add("unexplained", "unexplained", l.unexplained);
-  const uint64_t limit = report.snapshot.process.limit_bytes;
-  return {{"total", l.total},
-          {"limit", limit ? Json(limit) : Json()},
-          {"parts", parts},
-          {"notes", Json::array()}};
-}
-
-Json ArenaData(const Arena& arena) {
-  const uint64_t kept = std::min(KeptBy(arena), arena.free);
-  return {{"id", arena.id},
-          {"in_use", arena.in_use},
-          {"free", kept},
-          {"returned", arena.free_resident ? Json(arena.free - kept) : Json()},
-          {"threads", arena.threads ? Json(*arena.threads) : Json()}};
-}
-
-Json ArenasData(const AllocatorInfo& allocator) {
-  Json rows = Json::array();
-  for (const Arena& arena : allocator.arenas) rows.push_back(ArenaData(arena));
-  const Arena sum = SumOfArenas(allocator);
-  std::vector<std::string> notes;
-  if (!sum.free_resident) {
-    notes.push_back(allocator.name +
-                    " does not say how much it has returned to the kernel, or "
-                    "how much of what is free is resident.");
-  }
-  if (allocator.direct_bytes > 0) {
-    notes.push_back("Another " + FormatSize(allocator.direct_bytes) +
-                    " is in large blocks that belong to no arena.");
-  }
-  return {{"rows", rows}, {"total", ArenaData(sum)}, {"notes", Texts(notes)}};
-}
-
-Json AllViews(const Report& report) {
-  ProfileData data;
-  for (const ViewTraits& traits : kViews) {
-    if (traits.view == report.view) {
-      data.AddView(report);
-    } else {
-      data.AddView(Analyze(report.snapshot, traits.view));
+// `held` is a report of that view.
+Json VerdictData(const Report& held) {
+  const Verdict& verdict = held.verdict;
+  std::vector<std::string> evidence = {Printable(verdict.evidence)};
+  std::erase(evidence, "");
+  // Where something is wrong, the largest holder would only distract.
+  if (verdict.kind == "steady" || verdict.kind == "unknown") {
+    const std::vector<Finding> findings = FindFindings(
+        FindSites(held.profile, held.jvm_purposes, kSitesForFindings),
+        held.profile.total);
+    evidence.push_back(Headline(held, findings));
+    for (std::string& line : Explanations(held, findings)) {
+      evidence.push_back(std::move(line));
     }
   }
-  return std::move(data).Finish(static_cast<size_t>(report.view));
+  return {{"kind", verdict.kind},
+          {"text", Printable(verdict.text)},
+          {"evidence", evidence},
+          {"next_step", Printable(verdict.next_step)}};
+}
+
+Json SuspectsData(const Report& report) {
+  Json suspects = Json::array();
+  for (const Suspect& suspect : report.suspects) {
+    const Growth& growth = suspect.growth;
+    Json& data = suspects.emplace_back(
+        EstimateData(EstimateIn(report.snapshot, View::kHeld, suspect.held)));
+    constexpr std::string_view kCalledBy = " < ";
+    const size_t end = suspect.name.find(kCalledBy);
+    data["name"] = Printable(suspect.name.substr(0, end));
+    if (end != std::string::npos) {
+      data["callers"] = Texts({suspect.name.substr(end + kCalledBy.size())});
+    }
+    data["bytes_per_milli"] = growth.bytes_per_milli;
+    data["growth"] =
+        "+" + FormatRate(growth.bytes_per_milli) + " " +
+        Since(growth.observed_millis, UptimeMillis(report.snapshot));
+    data["confidence"] = NameOf(growth.confidence);
+  }
+  return suspects;
+}
+
+Json ProcessData(const Moment& moment, const std::string& remark) {
+  return {{"program", Printable(moment.process.program)},
+          {"pid", moment.process.pid},
+          {"held", moment.held.bytes},
+          {"uptime_millis", moment.uptime_millis},
+          {"path", Printable(moment.path)},
+          {"remark", Printable(remark)}};
+}
+
+std::string RemarkOn(const Moment& instance,
+                     std::span<const Outlier> outliers) {
+  for (const Outlier& outlier : outliers) {
+    if (outlier.instance != &instance) continue;
+    return outlier.what + " has " + FormatSize(outlier.bytes) +
+           ", where the others have " +
+           (outlier.typical_bytes == 0 ? "little or none"
+                                       : FormatSize(outlier.typical_bytes));
+  }
+  return "";
+}
+
+// What the snapshot is a sum of, or else what shared its folder.
+Json ProcessesData(const Report& report) {
+  const History& history = report.history;
+  Json rows = Json::array();
+  for (const Moment& instance : history.instances) {
+    rows.push_back(ProcessData(instance, RemarkOn(instance, report.outliers)));
+  }
+  if (!rows.empty()) return {{"title", "Instances"}, {"rows", rows}};
+  for (const Moment& run : history.other_runs) {
+    rows.push_back(ProcessData(
+        run, run.process.reason == "limit" ? "Last seen near its limit" : ""));
+  }
+  if (rows.empty()) return {};
+  return {{"title", "Other processes in this folder"}, {"rows", rows}};
 }
 
 }  // namespace
 
 void RenderHtml(const Report& report, const Sink& sink) {
   const Snapshot& snapshot = report.snapshot;
+  const std::vector<std::string> header = HeaderOf(snapshot);
   Json page;
-  page["title"] = Printable(snapshot.process.program) + " (pid " +
-                  std::to_string(snapshot.process.pid) + ")";
-  page["facts"] =
-      Texts({snapshot.allocator.name + " " + snapshot.allocator.version,
-             "up " + FormatDuration(UptimeMillis(snapshot))});
-  page["verdict"] = {{"kind", report.verdict.kind},
-                     {"text", Printable(report.verdict.text)},
-                     {"evidence", Json::array()},
-                     {"next_step", ""}};
+  page["title"] = header.front();
+  page["facts"] = std::span(header).subspan(1);
+  page["time_millis"] = TimeMillis(snapshot);
   page["warnings"] = Texts(report.warnings);
-  page["footer"] = Footer(report);
-  if (snapshot.ledger) page["ledger"] = LedgerData(report);
-  page["profile"] = AllViews(report);
-  if (!snapshot.allocator.arenas.empty()) {
-    page["arenas"] = ArenasData(snapshot.allocator);
+  page["suspects"] = SuspectsData(report);
+  page["ledger"] = LedgerData(report);
+  page["container"] = ContainerData(snapshot);
+  page["trend"] = TrendData(report.history.series);
+  page["arenas"] = ArenasData(snapshot.allocator);
+  page["processes"] = ProcessesData(report);
+
+  PageStacks stacks;
+  Json views = Json::array();
+  const auto add = [&](const Report& of_view) {
+    views.push_back(ViewData(of_view, stacks));
+    if (of_view.view == View::kHeld) page["verdict"] = VerdictData(of_view);
+  };
+  for (const ViewTraits& traits : kViews) {
+    if (traits.view == report.view) {
+      add(report);
+    } else {
+      add(Analyze(snapshot, traits.view, report.history));
+    }
   }
+  page["profile"] =
+      ProfileData(std::move(views), stacks, static_cast<size_t>(report.view));
   WritePage(page.dump(), sink);
 }
 

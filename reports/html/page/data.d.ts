@@ -4,22 +4,26 @@ export interface Page {
   title: string;
   /** Short phrases that go beside the title. */
   facts: string[];
+  /** Since 1970. */
+  time_millis?: number;
   verdict: Verdict;
   warnings?: string[];
-  footer?: string[];
   suspects?: Suspect[];
-  ledger?: Ledger;
-  trend?: Trend;
+  ledger?: Ledger | null;
+  container?: Ledger | null;
+  part_changes?: PartChange[];
+  trend?: Trend | null;
   profile?: Profile;
-  arenas?: Arenas;
+  arenas?: Arenas | null;
+  processes?: Processes | null;
   comparison?: Comparison;
 }
 
 export interface Verdict {
   kind: string;
   text: string;
-  evidence: string[];
-  next_step: string;
+  evidence?: string[];
+  next_step?: string;
   listings?: Listing[];
 }
 
@@ -35,35 +39,61 @@ export interface Estimate {
   high: number;
 }
 
+/** `margin` is half the 95% interval of the difference. */
+export interface Change {
+  before: number;
+  bytes: number;
+  margin: number;
+}
+
 export interface SiteName {
   name: string;
-  place: string;
+  place?: string;
   /** Both innermost first. */
-  callees: string[];
-  callers: string[];
-  hint: string;
+  callees?: string[];
+  callers?: string[];
+  hint?: string;
 }
 
 export interface Site extends SiteName, Estimate {
   objects: number;
-  before?: number;
 }
 
-export interface Suspect extends Site {
-  bytes_per_second: number;
+export interface Suspect extends SiteName, Estimate {
+  bytes_per_milli: number;
+  growth: string;
+  confidence: "low" | "medium" | "high";
 }
 
 export interface Ledger {
   total: number;
   limit: number | null;
-  parts: { key: string; label: string; bytes: number; note: string }[];
-  notes: string[];
+  parts: { key: string; label: string; bytes: number; estimated: boolean; note: string }[];
+}
+
+export interface PartChange extends Change {
+  key: string;
+  label: string;
+}
+
+export interface Process {
+  program: string;
+  pid: number;
+  held: number;
+  uptime_millis: number;
+  path: string;
+  remark: string;
+}
+
+export interface Processes {
+  title: string;
+  rows: Process[];
 }
 
 export interface Trend {
   millis: number[];
-  parts: { key: string; label: string; bytes: (number | null)[] }[];
-  sites: { label: string; bytes: (number | null)[] }[];
+  parts: { key: string; label: string; bytes: number[] }[];
+  sites: { label: string; bytes: number[] }[];
 }
 
 export type FrameKind = "java" | "generated" | "native" | "unknown" | "thread";
@@ -85,31 +115,44 @@ export interface Profile {
   first_view: number;
 }
 
+export type View = SnapshotView | DiffView;
+
 /** The lists of numbers are columns, with a row for each stack. */
-export interface View {
+interface ViewBase {
   name: string;
   title: string;
   meaning: string;
   accuracy: "exact" | "estimated";
-  /** The mean bytes between samples; 0 if nothing could be missed. */
-  interval: number;
+  stack: number[];
+  bytes: number[];
+  variance: number[];
+  other_sites: number;
+  notes: string[];
+}
+
+export interface SnapshotView extends ViewBase {
+  before?: undefined;
+  /** `interval` is 0 if nothing could be missed. `most_bytes` is the allocator's own count. */
+  sampling: { interval: number; most_bytes: number | null };
   /** What `objects` counts; empty if nothing. */
   noun: string;
   total: Estimate;
-  stack: number[];
-  bytes: number[];
   objects: number[];
-  variance: number[];
   observed: number[];
   coarsest: number[];
   mapped_size?: number[];
-  ages?: { uptime_millis: number; cohorts: [age: number, bytes: number][][] };
-  /** Only in a diff, whose `bytes` are those after. */
-  before?: number[];
-  total_before?: number;
+  /** A row's cohorts are an age and its bytes, another age and its bytes, and so on. */
+  ages?: { uptime_millis: number; cohorts: number[][] };
   sites: Site[];
-  other_sites: number;
-  notes: string[];
+}
+
+/** `bytes` are those after, and `variance` is that of the difference. */
+export interface DiffView extends ViewBase {
+  before: number[];
+  /** The part of each change that is beyond sampling error. */
+  found: number[];
+  total: Change;
+  sites: (SiteName & Change)[];
 }
 
 export interface Arena {

@@ -2,9 +2,9 @@
 
 import { CallTree, unpackStacks } from "./call_tree.js";
 import { button, element, fill, legend, notes, prose, toggle } from "./dom.js";
-import { estimate, sum } from "./figures.js";
+import { change, estimate } from "./figures.js";
 import { FlameGraph } from "./flame_graph.js";
-import { count, percent, signedSize, size, sizeWithMargin } from "./format.js";
+import { changeMargin, count, percent, signedSize, size, sizeWithMargin } from "./format.js";
 import { KIND_NAMES } from "./frame_details.js";
 import { exactQuery, search } from "./search.js";
 import { sitesTable } from "./sites.js";
@@ -14,9 +14,8 @@ import { tabs } from "./tabs.js";
 /** @import { Matches } from "./search.js" */
 
 /** @param {View} view */
-function tabFor({ name, title, total, total_before }) {
-  const amount =
-    total_before === undefined ? size(total.bytes) : signedSize(total.bytes - total_before);
+function tabFor({ name, title, total }) {
+  const amount = "before" in total ? signedSize(total.bytes - total.before) : size(total.bytes);
   const label = element("span", {}, title, " ", element("span", "amount", amount));
   return { id: `view-${name}`, label };
 }
@@ -29,7 +28,9 @@ function describeMatches(view, rows) {
   if (rows.length === 0) return "No match";
   const stacks = count(rows.length, "stack");
   if (view.before) {
-    return `Matched ${signedSize(sum(view.bytes, rows) - sum(view.before, rows))} in ${stacks}`;
+    const moved = change(view, rows);
+    const amount = `${signedSize(moved.bytes - moved.before)} ${changeMargin(moved)}`;
+    return `Matched ${amount.trim()} in ${stacks}`;
   }
   const matched = estimate(view, rows);
   const share = percent(matched.bytes, view.total.bytes);
@@ -171,7 +172,7 @@ export class Explorer {
       return legend([
         ["grew", "Grew (+)"],
         ["shrank", "Shrank (−)"],
-        ["root", "Both, cancelling out"],
+        ["root", "Cancels out, or within sampling error"],
       ]);
     }
     /** @type {Set<string>} */

@@ -1,6 +1,6 @@
 // Sums over the stacks that the reader picks: a frame's, or those that a search matches.
 
-/** @import { Estimate, View } from "./data" */
+/** @import { Change, DiffView, Estimate, SnapshotView } from "./data" */
 
 const Z = 1.96;
 
@@ -17,16 +17,13 @@ export function sum(column, rows) {
 /**
  * The 95% interval of reports/analysis/interval.cc, which gives the reasons. There are too many
  * sets of stacks to work them all out beforehand.
- * @param {View} view
+ * @param {SnapshotView} view
  * @param {number[]} rows
  * @returns {Estimate}
  */
 export function estimate(view, rows) {
   const bytes = sum(view.bytes, rows);
   const variance = sum(view.variance, rows);
-  const interval = rows.reduce((most, row) => Math.max(most, view.coarsest[row]), view.interval);
-  const shift = (Z * Z * interval) / 2;
-  const above = shift + Z * Math.sqrt(variance + (shift * interval) / 2);
   let below = 0;
   if (bytes > 0 && variance >= 0.1) {
     const samples = (bytes * bytes) / variance;
@@ -36,13 +33,30 @@ export function estimate(view, rows) {
   }
   const certain = Math.min(sum(view.observed, rows), bytes);
   const low = Math.max(bytes - Math.ceil(below), certain);
-  return { bytes, low, high: bytes + Math.ceil(above) };
+  /** @param {number} interval */
+  const highAt = (interval) => {
+    const shift = (Z * Z * interval) / 2;
+    return bytes + Math.ceil(shift + Z * Math.sqrt(variance + (shift * interval) / 2));
+  };
+  const coarsest = rows.reduce((most, row) => Math.max(most, view.coarsest[row]), 0);
+  const thinned = Math.min(highAt(coarsest), view.sampling.most_bytes ?? Number.POSITIVE_INFINITY);
+  return { bytes, low, high: Math.max(highAt(view.sampling.interval), thinned) };
+}
+
+/**
+ * @param {DiffView} view
+ * @param {number[]} rows
+ * @returns {Change}
+ */
+export function change(view, rows) {
+  const margin = Math.floor(Z * Math.sqrt(sum(view.variance, rows)));
+  return { before: sum(view.before, rows), bytes: sum(view.bytes, rows), margin };
 }
 
 /**
  * How long ago the bytes were allocated, in milliseconds. `bins` divides the time from the start
  * of the process to the snapshot, and says how many of the bytes date from each part.
- * @param {View} view
+ * @param {SnapshotView} view
  * @param {number[]} rows
  * @param {number} binCount
  */
@@ -52,7 +66,9 @@ export function ages(view, rows, binCount) {
   const bytesByAge = new Map();
   let total = 0;
   for (const row of rows) {
-    for (const [age, bytes] of view.ages.cohorts[row]) {
+    const list = view.ages.cohorts[row];
+    for (let i = 0; i < list.length; i += 2) {
+      const [age, bytes] = [list[i], list[i + 1]];
       bytesByAge.set(age, (bytesByAge.get(age) ?? 0) + bytes);
       total += bytes;
     }

@@ -145,12 +145,14 @@ export class FlameGraph {
   #decorate(box, cell, pixels, focus) {
     this.#boxes.set(cell, box);
     const { node } = cell;
-    const { bytes, before } = node.tree.view;
+    const { view } = node.tree;
+    const { bytes, before } = view;
     const whole = cell.narrow ? cell.value : node.width;
     const amount = before ? sum(bytes, rowsOf(cell)) - sum(before, rowsOf(cell)) : whole;
-    if (before) {
-      box.dataset.kind = amount >= 0 ? "grew" : "shrank";
-      box.style.setProperty("--shade", String(Math.abs(amount) / whole));
+    if (view.before) {
+      const found = sum(view.found, rowsOf(cell));
+      box.dataset.kind = found >= 0 ? "grew" : "shrank";
+      box.style.setProperty("--shade", String(Math.min(Math.abs(found) / whole, 1)));
     } else {
       const kind = node.parent ? this.frames[node.frame].kind : "root";
       box.dataset.kind = cell.narrow ? "narrow" : kind;

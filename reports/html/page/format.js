@@ -1,6 +1,6 @@
 // Figures, written as the text report writes them.
 
-/** @import { Estimate } from "./data" */
+/** @import { Change, Estimate } from "./data" */
 
 const UNITS = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 
@@ -42,6 +42,12 @@ export function margin({ bytes, low, high }) {
 /** @param {Estimate} estimate */
 export function sizeWithMargin(estimate) {
   return `${size(estimate.bytes)} ${margin(estimate)}`.trim();
+}
+
+/** @param {Change} change */
+export function changeMargin({ before, bytes, margin: half }) {
+  const moved = Math.abs(bytes - before);
+  return margin({ bytes: moved, low: moved - half, high: moved + half });
 }
 
 /** @param {number} millis */

@@ -2,12 +2,12 @@
 
 import { rowsOf } from "./cells.js";
 import { element } from "./dom.js";
-import { ages, estimate, sum } from "./figures.js";
+import { ages, change, estimate, sum } from "./figures.js";
 import { count, duration, grouped, percent, signedSize, size } from "./format.js";
 import { facts } from "./tooltip.js";
 
 /** @import { Cell } from "./cells.js" */
-/** @import { Frame, FrameKind, View } from "./data" */
+/** @import { DiffView, Frame, FrameKind, SnapshotView } from "./data" */
 /** @import { Child } from "./dom.js" */
 
 const AGE_BINS = 32;
@@ -35,7 +35,7 @@ function ageChart(bins) {
 }
 
 /**
- * @param {View} view
+ * @param {SnapshotView} view
  * @param {number[]} rows
  * @returns {Child[]}
  */
@@ -56,22 +56,25 @@ function amounts(view, rows) {
 }
 
 /**
- * @param {View} view
- * @param {number[]} before
+ * @param {DiffView} view
  * @param {number[]} rows
  * @returns {Child[]}
  */
-function changes(view, before, rows) {
-  const grew = rows.filter((row) => view.bytes[row] > before[row]);
-  const gained = sum(view.bytes, grew) - sum(before, grew);
-  const net = sum(view.bytes, rows) - sum(before, rows);
+function changes(view, rows) {
+  const { before, bytes, margin } = change(view, rows);
+  const grew = change(
+    view,
+    rows.filter((row) => view.bytes[row] > view.before[row]),
+  );
+  const [net, gained] = [bytes - before, grew.bytes - grew.before];
   const mixed = gained !== 0 && gained !== net;
   return [
     facts([
-      ["Change", `${signedSize(net)} (${view.accuracy})`],
+      ["Change", `${signedSize(net)}${margin > 0 ? "" : ` (${view.accuracy})`}`],
+      ["95% interval", margin > 0 && `${signedSize(net - margin)} to ${signedSize(net + margin)}`],
       ["Made of", mixed && `${signedSize(gained)} and ${signedSize(net - gained)}`],
-      ["Before", size(sum(before, rows))],
-      ["After", size(sum(view.bytes, rows))],
+      ["Before", size(before)],
+      ["After", size(bytes)],
     ]),
   ];
 }
@@ -95,6 +98,6 @@ export function describeCell(cell, frames) {
   return [
     element("strong", "name", name),
     detail && element("div", "faint", detail),
-    ...(view.before ? changes(view, view.before, rows) : amounts(view, rows)),
+    ...(view.before ? changes(view, rows) : amounts(view, rows)),
   ];
 }

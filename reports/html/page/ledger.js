@@ -1,6 +1,6 @@
-// The parts of resident memory, as one bar against the limit.
+// The parts of resident memory, or of a container's, as one bar against the limit.
 
-import { element, notes, prose, section, segment, swatch } from "./dom.js";
+import { element, prose, section, segment, swatch } from "./dom.js";
 import { grouped, percent, size } from "./format.js";
 import { addTooltip, facts } from "./tooltip.js";
 
@@ -15,12 +15,12 @@ const SHARE_BEFORE_BREAK = 0.85;
  * @param {Ledger["parts"][number]} part
  * @param {number} scale The bytes of the whole bar.
  */
-function partOfBar({ total, limit }, { key, label, bytes, note }, scale) {
+function partOfBar({ total, limit }, { key, label, bytes, estimated, note }, scale) {
   return addTooltip(segment(key, bytes / scale, element("span", {}, label)), () => [
     element("strong", {}, label),
     facts([
-      ["Resident", `${size(bytes)}, ${percent(bytes, total)} of the total`],
-      ["Bytes", grouped(bytes)],
+      ["Size", `${size(bytes)}, ${percent(bytes, total)} of the total`],
+      ["Bytes", `${grouped(bytes)} (${estimated ? "estimated" : "exact"})`],
       ["Of the limit", limit !== null && percent(bytes, limit)],
     ]),
     note && element("div", "faint", prose(note)),
@@ -45,26 +45,29 @@ function bar(ledger) {
   return whole;
 }
 
-/** @param {Ledger} ledger */
-export function ledgerSection(ledger) {
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {Ledger} ledger
+ */
+export function ledgerSection(id, title, ledger) {
   const { total, limit, parts } = ledger;
-  const against = limit === null ? "no limit" : `${percent(total, limit)} of the limit`;
-  const items = parts.map(({ key, label, bytes, note }) =>
+  const against = limit === null ? "" : `, ${percent(total, limit)} of the limit`;
+  const items = parts.map(({ key, label, bytes, estimated, note }) =>
     element(
       "li",
       {},
       swatch(key),
       element("span", "label", label),
-      element("strong", {}, size(bytes)),
+      element("strong", {}, estimated && "≈", size(bytes)),
       note && element("span", "note", prose(note)),
     ),
   );
   return section(
-    "ledger",
-    "Resident memory",
-    `${size(total)}, ${against}`,
+    id,
+    title,
+    size(total) + against,
     bar(ledger),
     element("ul", "legend readings", ...items),
-    notes(ledger.notes),
   );
 }

@@ -7,10 +7,12 @@ import "./table.css";
 import "./charts.css";
 import "./flame.css";
 import { arenasSection } from "./arenas.js";
+import { partChangesSection } from "./changes.js";
 import { residentSection, variantsSection } from "./comparison.js";
-import { element, fill, notes } from "./dom.js";
+import { element, fill } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { ledgerSection } from "./ledger.js";
+import { processesSection } from "./processes.js";
 import { themeButton } from "./theme.js";
 import { tooltip } from "./tooltip.js";
 import { trendSection } from "./trend.js";
@@ -21,6 +23,8 @@ import { verdictSection } from "./verdict.js";
 /** @type {Page} */
 const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const explorer = page.profile && new Explorer(page.profile);
+const time = page.time_millis ? new Date(page.time_millis).toISOString() : "";
+const facts = time ? [...page.facts, `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`] : page.facts;
 
 document.title = `${page.title} · heldmem`;
 fill(
@@ -30,7 +34,7 @@ fill(
     { id: "top" },
     element("span", "brand", "heldmem"),
     element("h1", {}, page.title),
-    element("ul", "facts", ...page.facts.map((fact) => element("li", {}, fact))),
+    element("ul", "facts", ...facts.map((fact) => element("li", {}, fact))),
     themeButton(),
   ),
   element(
@@ -39,11 +43,13 @@ fill(
     verdictSection(page, (name) => explorer?.finder(name, "held") ?? null),
     page.comparison && variantsSection(page.comparison),
     page.comparison && residentSection(page.comparison),
-    page.ledger && ledgerSection(page.ledger),
+    page.ledger && ledgerSection("ledger", "Resident memory", page.ledger),
+    page.container && ledgerSection("container", "Container", page.container),
+    page.part_changes && partChangesSection(page.part_changes),
+    page.processes && processesSection(page.processes),
     page.trend && trendSection(page.trend),
     explorer?.element,
     page.arenas && arenasSection(page.arenas),
   ),
-  element("footer", {}, notes(page.footer ?? [])),
   tooltip,
 );

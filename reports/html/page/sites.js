@@ -1,10 +1,11 @@
 // The table of the places in the program that asked for the memory.
 
+import { changeColumns } from "./changes.js";
 import { button, element, notes, prose, segment } from "./dom.js";
-import { count, grouped, margin, percent, signedSize, size } from "./format.js";
+import { count, grouped, margin, percent, size } from "./format.js";
 import { table } from "./table.js";
 
-/** @import { Estimate, Site, SiteName, View } from "./data" */
+/** @import { Estimate, Site, SiteName, SnapshotView, View } from "./data" */
 /** @import { Column } from "./table.js" */
 
 /**
@@ -12,7 +13,7 @@ import { table } from "./table.js";
  * @param {SiteName} site
  * @param {(() => void) | null} find Shows it in the flame graph.
  */
-export function siteName({ name, callees, place, callers, hint }, find) {
+export function siteName({ name, callees = [], place, callers = [], hint }, find) {
   const attributes = { class: "link", title: "Find in the flame graph" };
   return element(
     "div",
@@ -42,46 +43,7 @@ export function sizeCell(estimate) {
 }
 
 /**
- * A bar that goes left of the middle for a loss, and right for a gain.
- * @param {number} change
- * @param {number} largest
- */
-export function changeBar(change, largest) {
-  const share = Math.abs(change) / Math.max(largest, 1) / 2;
-  const bar = segment(change < 0 ? "shrank" : "grew", share);
-  bar.style.marginLeft = `${100 * (change < 0 ? 0.5 - share : 0.5)}%`;
-  return element("span", "bar change", bar);
-}
-
-/**
- * @template {{ before?: number, bytes: number }} Row
- * @param {Row[]} rows
- * @returns {Column<Row>[]}
- */
-export function changeColumns(rows) {
-  /** @param {Row} row */
-  const change = (row) => row.bytes - (row.before ?? 0);
-  const largest = Math.max(...rows.map((row) => Math.abs(change(row))));
-  return [
-    {
-      title: "Change",
-      style: "number",
-      cell: (row) => element("strong", {}, signedSize(change(row))),
-      key: change,
-    },
-    { title: "", style: "optional", cell: (row) => changeBar(change(row), largest) },
-    {
-      title: "Before",
-      style: "number optional",
-      cell: (row) => size(row.before ?? 0),
-      key: (row) => row.before ?? 0,
-    },
-    { title: "After", style: "number", cell: (row) => size(row.bytes), key: (row) => row.bytes },
-  ];
-}
-
-/**
- * @param {View} view
+ * @param {SnapshotView} view
  * @returns {Column<Site>[]}
  */
 function amountColumns({ noun, total }) {
@@ -113,19 +75,20 @@ function amountColumns({ noun, total }) {
  */
 export function sitesTable(view, finder) {
   if (view.sites.length === 0) return null;
-  /** @type {Column<Site>} */
+  /** @type {Column<SiteName>} */
   const name = {
     title: "Site",
     style: "wide",
     cell: (site) => siteName(site, finder(site.name)),
     key: (site) => site.name,
   };
-  const figures = view.before ? changeColumns(view.sites) : amountColumns(view);
   const others = `Not listed: ${count(view.other_sites, "smaller site")}.`;
   return element(
     "div",
     {},
-    table("sites", [...figures, name], view.sites),
+    view.before
+      ? table("sites", [...changeColumns(view.sites), name], view.sites)
+      : table("sites", [...amountColumns(view), name], view.sites),
     view.other_sites > 0 && notes([others]),
   );
 }

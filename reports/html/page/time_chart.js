@@ -9,8 +9,7 @@ import { onTheme } from "./theme.js";
  * @typedef {object} Line
  * @property {string} label
  * @property {string} paint A class that sets --paint.
- * @property {(number | null | undefined)[]} bytes By time. Null where it could not be had,
- * and undefined where only other lines were read.
+ * @property {(number | null | undefined)[]} bytes By time, with gaps where only others were read.
  * @property {number[]} [dash]
  */
 
@@ -120,9 +119,9 @@ function optionsFor(millis, lines, heights, width, onCursor) {
  * @param {number | null} index Null for where the line ends.
  */
 function readingAt(bytes, index) {
-  const last = bytes.findLastIndex((each) => each !== undefined);
+  const last = bytes.findLastIndex((each) => each != null);
   if (index !== null && index > last) return undefined;
-  return bytes.findLast((each, i) => each !== undefined && i <= (index ?? last));
+  return bytes.findLast((each, i) => each != null && i <= (index ?? last));
 }
 
 /**

@@ -2,7 +2,6 @@
 
 import { listing } from "./comparison.js";
 import { element, prose } from "./dom.js";
-import { signedSize } from "./format.js";
 import { siteName, sizeCell } from "./sites.js";
 import { table } from "./table.js";
 
@@ -18,19 +17,26 @@ function suspectsTable(suspects, finder) {
     [
       { title: "Holds", style: "number", cell: sizeCell, key: (suspect) => suspect.bytes },
       {
-        title: "Growth",
-        style: "number",
-        cell: (suspect) => `${signedSize(suspect.bytes_per_second * 3600)}/h`,
-        key: (suspect) => suspect.bytes_per_second,
-      },
-      {
         title: "Leak suspect",
         style: "wide",
         cell: (suspect) => siteName(suspect, finder(suspect.name)),
         key: (suspect) => suspect.name,
       },
+      {
+        title: "Growth",
+        style: "number label",
+        cell: (suspect) => suspect.growth,
+        key: (suspect) => suspect.bytes_per_milli,
+      },
+      {
+        title: "Confidence",
+        style: "optional",
+        cell: (suspect) => suspect.confidence,
+        key: (suspect) => ["low", "medium", "high"].indexOf(suspect.confidence),
+      },
     ],
     suspects,
+    3,
   );
 }
 
@@ -39,8 +45,8 @@ function suspectsTable(suspects, finder) {
  * @param {(name: string) => (() => void) | null} finder
  */
 export function verdictSection({ verdict, warnings = [], suspects = [] }, finder) {
-  const evidence = verdict.evidence.map((line) => element("li", {}, prose(line)));
-  const next = prose(verdict.next_step);
+  const evidence = (verdict.evidence ?? []).map((line) => element("li", {}, prose(line)));
+  const next = prose(verdict.next_step ?? "");
   return element(
     "section",
     { id: "verdict", "aria-label": "Verdict", "data-kind": verdict.kind },

@@ -1,0 +1,134 @@
+#include "reports/html/diff_page.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "reports/html/page.h"
+#include "reports/html/profile_data.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+Json ChangeData(const Change& change) {
+  return {{"before", change.before},
+          {"bytes", change.after},
+          {"margin", change.Margin()}};
+}
+
+std::string Describe(const Moment& moment) {
+  return moment.process.program + " (pid " +
+         std::to_string(moment.process.pid) + ")";
+}
+
+std::string When(const Moment& moment, bool with_process) {
+  return (with_process ? Describe(moment) + ", up " : "up ") +
+         FormatDuration(moment.uptime_millis);
+}
+
+Json PartsData(const Diff& diff) {
+  Json parts = Json::array();
+  for (const PartChange& part : diff.parts) {
+    Json& data = parts.emplace_back(ChangeData(part.change));
+    data["key"] = part.key;
+    data["label"] = part.label;
+  }
+  return parts;
+}
+
+Json SitesData(std::span<const StackChange> findings) {
+  Json sites = Json::array();
+  for (const StackChange& finding : findings) {
+    Json& site = sites.emplace_back(ChangeData(finding.change));
+    site["name"] = Printable(finding.holder);
+    site["place"] = finding.stack_count > 1
+                        ? FormatCount(finding.stack_count, "stack")
+                        : "";
+    site["callers"] = CallersData(finding.callers, 0);
+  }
+  return sites;
+}
+
+struct Row {
+  Change change;
+  int64_t found = 0;  // The part of the change that is among the findings.
+};
+
+std::map<uint32_t, Row> RowsOf(const Diff& diff, PageStacks& stacks) {
+  // The holders whose smaller changes stand out when taken together.
+  std::set<std::string_view> grouped;
+  for (const StackChange& finding : diff.findings) {
+    if (finding.stack_count > 1) grouped.insert(finding.holder);
+  }
+  const std::vector<uint32_t> frame_ids = stacks.AddFrames(diff.frames);
+  std::map<uint32_t, Row> rows;
+  for (const StackChange& stack : diff.stacks) {
+    Row& row = rows[stacks.AddStack(stack.frames, frame_ids)];
+    row.change += stack.change;
+    if (stack.change.IsBeyondError() || grouped.contains(stack.holder)) {
+      row.found += stack.change.delta();
+    }
+  }
+  return rows;
+}
+
+Json DiffView(const Diff& diff, PageStacks& stacks) {
+  Json view = ViewHeading(diff.view);
+  view["meaning"] = "How the " + std::string(NameOf(diff.view)) +
+                    " bytes changed from the old snapshot to the new. A frame "
+                    "is as wide as its gains and losses together.";
+  const bool exact = diff.total.variance == 0 &&
+                     TraitsOf(diff.view).accuracy != Accuracy::kEstimated;
+  view["accuracy"] = exact ? "exact" : "estimated";
+  view["total"] = ChangeData(diff.total);
+  for (const char* column : {"stack", "before", "bytes", "variance", "found"}) {
+    view[column] = Json::array();
+  }
+  for (const auto& [stack, row] : RowsOf(diff, stacks)) {
+    view["stack"].push_back(stack);
+    view["before"].push_back(row.change.before);
+    view["bytes"].push_back(row.change.after);
+    view["variance"].push_back(row.change.variance);
+    view["found"].push_back(row.found);
+  }
+  const size_t listed = std::min(diff.findings.size(), kSitesInPage);
+  view["sites"] = SitesData(std::span(diff.findings).first(listed));
+  view["other_sites"] = diff.findings.size() - listed;
+  view["notes"] = Json::array();
+  if (diff.total.variance > 0) {
+    view["notes"].push_back(
+        "± is a 95% interval. Changes within sampling error are grey in the "
+        "graph, and left out of the table.");
+  }
+  return view;
+}
+
+}  // namespace
+
+void RenderDiffHtml(const Diff& diff, std::vector<std::string> warnings,
+                    const Sink& sink) {
+  if (diff.same_process &&
+      diff.after.uptime_millis < diff.before.uptime_millis) {
+    warnings.emplace_back("The old snapshot was taken after the new one.");
+  }
+  Json page;
+  page["title"] = Printable("Changes in " + (diff.same_process
+                                                 ? Describe(diff.after)
+                                                 : diff.after.process.program));
+  page["facts"] = Texts({"old: " + When(diff.before, !diff.same_process),
+                         "new: " + When(diff.after, !diff.same_process)});
+  page["verdict"] = {{"kind", "diff"}, {"text", Printable(Headline(diff))}};
+  page["warnings"] = Texts(warnings);
+  if (!diff.parts.empty()) page["part_changes"] = PartsData(diff);
+  PageStacks stacks;
+  Json views = Json::array();
+  views.push_back(DiffView(diff, stacks));
+  page["profile"] = ProfileData(std::move(views), stacks, 0);
+  WritePage(page.dump(), sink);
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,108 @@
+#include "reports/html/memory_data.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/ledger_rows.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr size_t kSitesInTrend = 6;
+
+Json BarData(uint64_t total, const Json& limit,
+             const std::vector<LedgerRow>& rows) {
+  Json parts = Json::array();
+  for (const LedgerRow& row : rows) {
+    parts.push_back({{"key", row.key},
+                     {"label", row.label},
+                     {"bytes", row.bytes},
+                     {"estimated", row.estimated},
+                     {"note", row.note}});
+  }
+  return {{"total", total}, {"limit", limit}, {"parts", parts}};
+}
+
+Json ArenaData(const Arena& arena) {
+  const uint64_t kept = std::min(KeptBy(arena), arena.free);
+  return {{"id", arena.id},
+          {"in_use", arena.in_use},
+          {"free", kept},
+          {"returned", arena.free_resident ? Json(arena.free - kept) : Json()},
+          {"threads", arena.threads ? Json(*arena.threads) : Json()}};
+}
+
+}  // namespace
+
+Json LedgerData(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  if (!snapshot.ledger) return {};
+  const std::optional<Limit> limit = LimitOf(snapshot);
+  return BarData(snapshot.ledger->total, limit ? Json(limit->bytes) : Json(),
+                 LedgerRows(snapshot, report.jvm_memory));
+}
+
+Json ContainerData(const Snapshot& snapshot) {
+  if (!snapshot.cgroup || !snapshot.cgroup->limit) return {};
+  const Cgroup& cgroup = *snapshot.cgroup;
+  std::vector<LedgerRow> rows = {
+      {"anonymous", "anonymous", cgroup.anonymous, false, ""},
+      {"tmpfs", "tmpfs", cgroup.tmpfs, false, ""},
+      {"page_cache", "page cache", cgroup.page_cache, false,
+       "the kernel can drop it"}};
+  if (cgroup.kernel) {
+    rows.push_back({"kernel", "kernel", *cgroup.kernel, false, ""});
+  }
+  return BarData(cgroup.usage, *cgroup.limit, rows);
+}
+
+Json TrendData(const std::vector<Moment>& series) {
+  if (series.size() < 2) return {};
+  Json millis = Json::array();
+  for (const Moment& moment : series) millis.push_back(moment.uptime_millis);
+
+  // A stacked chart cannot show a gap.
+  Json parts = Json::array();
+  if (std::ranges::all_of(series, [](const Moment& m) { return !!m.ledger; })) {
+    for (const LedgerPart& part : kLedgerParts) {
+      Json bytes = Json::array();
+      for (const Moment& moment : series) {
+        bytes.push_back(moment.ledger.value_or(Ledger()).*part.bytes);
+      }
+      parts.push_back(
+          {{"key", part.key}, {"label", part.label}, {"bytes", bytes}});
+    }
+  }
+  Json sites = Json::array();
+  for (const std::string& name : TopHolders(series, kSitesInTrend)) {
+    Json bytes = Json::array();
+    for (const Moment& moment : series) {
+      bytes.push_back(moment.HeldBy(name).bytes);
+    }
+    sites.push_back({{"label", Printable(name)}, {"bytes", bytes}});
+  }
+  return {{"millis", millis}, {"parts", parts}, {"sites", sites}};
+}
+
+Json ArenasData(const AllocatorInfo& allocator) {
+  if (allocator.arenas.empty()) return {};
+  Json rows = Json::array();
+  for (const Arena& arena : allocator.arenas) rows.push_back(ArenaData(arena));
+  const Arena sum = SumOfArenas(allocator);
+  std::vector<std::string> notes;
+  if (!sum.free_resident) {
+    notes.push_back(allocator.name +
+                    " does not say how much it has returned to the kernel, or "
+                    "how much of what is free is resident.");
+  }
+  if (allocator.direct_bytes > 0) {
+    notes.push_back("Another " + FormatSize(allocator.direct_bytes) +
+                    " is in large blocks that belong to no arena.");
+  }
+  return {{"rows", rows}, {"total", ArenaData(sum)}, {"notes", Texts(notes)}};
+}
+
+}  // namespace heldmem::reports
