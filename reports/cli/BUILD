@@ -38,6 +38,7 @@ cc_library(
         "//base:parse",
         "//reports/analysis",
         "//reports/compare:command",
+        "//reports/html",
         "//reports/launch",
         "//reports/process",
         "//reports/render",

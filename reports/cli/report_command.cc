@@ -8,6 +8,7 @@
 #include "reports/cli/many_sources.h"
 #include "reports/cli/output.h"
 #include "reports/cli/source.h"
+#include "reports/html/report_page.h"
 #include "reports/render/collapsed.h"
 #include "reports/render/json.h"
 #include "reports/render/text_report.h"
@@ -62,6 +63,8 @@ void Render(const Source& source, const ReportOptions& options,
       RenderCollapsed(analyze(), output.AsSink());
       break;
     case Format::kHtml:
+      RenderHtml(analyze(), output.AsSink());
+      break;
     case Format::kPprof:
       TellWarnings(snapshot);
       output.Write(Gzip(EncodeSnapshot(snapshot, options.view)));
@@ -112,7 +115,7 @@ Command ReportCommand() {
                .required = true},
               ViewOption(options->view),
               FormatOption({Format::kText, Format::kJson, Format::kCollapsed,
-                            Format::kPprof},
+                            Format::kPprof, Format::kHtml},
                            options->format),
               OutputOption(options->output),
               TopOption(options->top),
