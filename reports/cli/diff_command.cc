@@ -8,6 +8,7 @@
 #include "reports/cli/commands.h"
 #include "reports/cli/output.h"
 #include "reports/cli/source.h"
+#include "reports/html/diff_page.h"
 #include "reports/render/diff.h"
 #include "reports/snapshot/merger.h"
 #include "reports/symbols/symbolize.h"
@@ -32,10 +33,13 @@ int WriteDiff(const DiffOptions& options) {
   const Source before = reader.Read(options.old_source);
   const Source after = reader.Read(options.new_source);
   RefuseToOverwrite(options.output, {before.path, after.path});
+  std::vector<std::string> warnings;
   for (const Source* source : {&before, &after}) {
     for (const std::string& warning : WarningsOf(source->snapshot)) {
-      Tell(std::string("warning: in the ") +
-           (source == &before ? "old" : "new") + " snapshot, " + warning);
+      const std::string text =
+          (source == &before ? "old snapshot, " : "new snapshot, ") + warning;
+      Tell("warning: in the " + text);
+      warnings.push_back("In the " + text);
     }
   }
 
@@ -51,6 +55,8 @@ int WriteDiff(const DiffOptions& options) {
   Output output(options.output);
   if (options.format == Format::kJson) {
     RenderDiffJson(diff, output.AsSink());
+  } else if (options.format == Format::kHtml) {
+    RenderDiffHtml(diff, warnings, output.AsSink());
   } else {
     TextOptions style = output.TextStyle();
     style.top = options.top;
@@ -82,7 +88,8 @@ Command DiffCommand() {
                   SourceArgument("NEW", "Another, or a live process",
                                  options->new_source),
                   ViewOption(options->view),
-                  FormatOption({Format::kText, Format::kJson}, options->format),
+                  FormatOption({Format::kText, Format::kJson, Format::kHtml},
+                               options->format),
                   OutputOption(options->output), TopOption(options->top),
                   DebugFolderOption(options->debug_folders),
                   TimeoutOption(options->timeout_millis)},
