@@ -26,8 +26,9 @@ uint64_t Pack(uintptr_t address, size_t size) {
 void ReplaceListing(uint64_t old_value, uint64_t new_value) {
   for (std::atomic<uint64_t>& slot : own_mappings) {
     uint64_t seen = slot.load(std::memory_order_relaxed);
-    if (seen == old_value && slot.compare_exchange_strong(seen, new_value))
+    if (seen == old_value && slot.compare_exchange_strong(seen, new_value)) {
       return;
+    }
   }
 }
 
@@ -64,8 +65,9 @@ void ForEachOwnMapping(void (*visit)(AddressRange, void*), void* argument) {
   for (const uint64_t packed : own_mappings) {
     const uintptr_t start =
         packed % (uint64_t{1} << kPageNumberBits) * kPageSize;
-    if (packed != 0)
+    if (packed != 0) {
       visit({start, start + (packed >> kPageNumberBits) * kPageSize}, argument);
+    }
   }
 }
 

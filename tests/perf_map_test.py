@@ -63,7 +63,10 @@ def held_under(report, text):
 
 
 def test_python(work, perf_map):
-    script = "def hoard(): return bytearray(64 << 20)\nkept = hoard(); print('ready', flush=True); input()"
+    script = (
+        "def hoard(): return bytearray(64 << 20)\n"
+        "kept = hoard(); print('ready', flush=True); input()"
+    )
     process = work.start(sys.executable, "-X", "perf", "-c", script).ready()
     perf_map(process)
     frames = Report(process.pid)["stacks"][0]["frames"]
@@ -78,7 +81,11 @@ def test_python(work, perf_map):
 def test_node(work, perf_map, flags):
     script = """
         function hoard() { return Buffer.allocUnsafeSlow(1024); }
-        function serve() { const kept = []; for (let i = 0; i < 100000; i++) kept.push(hoard()); return kept; }
+        function serve() {
+            const kept = [];
+            for (let i = 0; i < 100000; i++) kept.push(hoard());
+            return kept;
+        }
         globalThis.kept = serve(); console.log('ready'); process.stdin.resume();"""
     process = work.start(installed("node"), *flags, "-e", script, HELDMEM_SAMPLE="64K").ready()
     perf_map(process)

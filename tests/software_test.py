@@ -87,8 +87,15 @@ def test_nginx_through_a_reload_and_an_upgrade(work, backend):
 
 SCRIPTS = {
     "bash": "trap 'echo caught' USR2; kill -USR2 $$; seq 100000 | sort -r | (read -r x; echo $x)",
-    "git": "rm -rf r; git init -q r; cd r; seq 300000 >f; git add f; git write-tree; git gc -q; git fsck 2>&1",
-    "node": """node -e 'process.on("SIGUSR2", () => { console.log(require("zlib").gzipSync(Buffer.alloc(1e7)).length); process.exit(3) }); process.kill(process.pid, "SIGUSR2"); setTimeout(() => {}, 9e4)'; echo $?""",
+    "git": "rm -rf r; git init -q r; cd r; seq 300000 >f; git add f;"
+    "git write-tree; git gc -q; git fsck 2>&1",
+    "node": """node -e '
+        process.on("SIGUSR2", () => {
+            console.log(require("zlib").gzipSync(Buffer.alloc(1e7)).length);
+            process.exit(3);
+        });
+        process.kill(process.pid, "SIGUSR2");
+        setTimeout(() => {}, 9e4)'; echo $?""",
     "g++": "echo '#include <map>\nstd::map<int, int> m{{1, 2}};' | g++ -O1 -S -xc++ - -o - | cksum",
 }
 

@@ -166,8 +166,10 @@ bool CodeMap::HadGeneratedCode(AddressRange range) const {
   if (generated_frames_ == 0) return false;
   if (generated_frames_ == kMostGeneratedFrames) return true;
   for (FrameId id = kFirstOrdinaryFrame; id < frames_.size(); ++id) {
-    if (frames_[id].module == kNoModule && range.Contains(frames_[id].address))
+    if (frames_[id].module == kNoModule &&
+        range.Contains(frames_[id].address)) {
       return true;
+    }
   }
   return false;
 }

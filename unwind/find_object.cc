@@ -51,8 +51,9 @@ const link_map* FindObjectInLoaderList(uintptr_t address) {
   link_map copy;
   for (int i = 0; i < kMaxObjects && ProbeAndRead(object, &copy); ++i) {
     if (reinterpret_cast<uintptr_t>(copy.l_ld) <= address) {
-      if (copy.l_ld > below.l_ld)
+      if (copy.l_ld > below.l_ld) {
         std::tie(nearest_below, below) = std::tie(object, copy);
+      }
     } else if (static_cast<intptr_t>(copy.l_addr) <=
                    static_cast<intptr_t>(address) &&
                Holds(copy, address)) {

@@ -21,9 +21,7 @@ TEST(PerfMap, ParsesEachDialect) {
   for (const std::string_view line :
        {"7f7d1ab53940 3a35 a b", "00007F7D1AB53940 3A35 a b",
         "0x00007f7d1ab53940 0x0000000000003a35 a b",
-        " 0X7f7d1ab53940\t3a35  a b \r",
-        "\xef\xbb\xbf"
-        "7f7d1ab53940 3a35 a b"}) {
+        " 0X7f7d1ab53940\t3a35  a b \r", "\uFEFF7f7d1ab53940 3a35 a b"}) {
     const std::optional<PerfMapEntry> entry = ParsePerfMapLine(line);
     ASSERT_TRUE(entry) << line;
     EXPECT_EQ(entry->start, 0x7f7d1ab53940U);

@@ -133,8 +133,9 @@ bool LoadedObject::Needs(std::string_view library) const {
   for (const Elf64_Dyn* entry = dynamic_;
        entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED &&
-        strings_.data() + entry->d_un.d_val == library)
+        strings_.data() + entry->d_un.d_val == library) {
       return true;
+    }
   }
   return false;
 }

@@ -17,8 +17,9 @@ constexpr size_t kLongestLine = 32 << 10;
 std::optional<uint64_t> TakeHex(std::string_view& line) {
   line = SkipSpaces(line);
   std::string_view digits = TakeField(line, kSpaces);
-  if (digits.starts_with("0x") || digits.starts_with("0X"))
+  if (digits.starts_with("0x") || digits.starts_with("0X")) {
     digits.remove_prefix(2);
+  }
   return ParseHex(digits);
 }
 
@@ -53,8 +54,9 @@ void MatchEntries(const File& map, std::span<SymbolQuery> queries,
 
 std::optional<PerfMapEntry> ParsePerfMapLine(std::string_view line) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (line.starts_with(kByteOrderMark))
+  if (line.starts_with(kByteOrderMark)) {
     line.remove_prefix(kByteOrderMark.size());
+  }
   const std::optional<uint64_t> start = TakeHex(line);
   const std::optional<uint64_t> size = TakeHex(line);
   line = SkipSpaces(line);

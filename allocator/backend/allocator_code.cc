@@ -30,10 +30,12 @@ AddressRange FindGlibcMalloc(const link_map& libc) {
   AddressRange code = {0, UINT64_MAX};
   for (const Elf64_Sym& symbol : object.symbols()) {
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
-    if (symbol.st_value < known.start)
+    if (symbol.st_value < known.start) {
       code.start = std::max(code.start, symbol.st_value + symbol.st_size);
-    if (symbol.st_value >= known.end)
+    }
+    if (symbol.st_value >= known.end) {
       code.end = std::min(code.end, symbol.st_value);
+    }
   }
   return code;
 }
@@ -63,8 +65,9 @@ bool MayBeInsideAllocator() {
   const std::span<const FrameId> frames =
       buffer.frames().first(WalkStack(code_map, buffer.frames()));
   // A walk that fails at once has not seen where the thread was.
-  if (frames.size() <= 2 && (frames.empty() || frames.back() == kBrokenFrame))
+  if (frames.size() <= 2 && (frames.empty() || frames.back() == kBrokenFrame)) {
     return true;
+  }
   return std::ranges::any_of(frames, [&](FrameId id) {
     return code_map.IsInModuleAt(id, ThisBackend().object->l_addr) &&
            code.Contains(code_map.frames()[id].address);

@@ -95,8 +95,9 @@ bool RingCloses(const Layout& layout) {
     if (arena == layout.main_arena) return true;
     HeapHeader header;
     if (!ProbeAndRead(HeapHeader::Around(arena), &header) ||
-        header.arena != arena)
+        header.arena != arena) {
       break;
+    }
   }
   return false;
 }
@@ -143,8 +144,9 @@ class ArenaLock {
     }
   }
   ~ArenaLock() {
-    if (held_ && word_.exchange(0) > 1)
+    if (held_ && word_.exchange(0) > 1) {
       Syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, 1);
+    }
   }
   ArenaLock(const ArenaLock&) = delete;
   ArenaLock& operator=(const ArenaLock&) = delete;
@@ -212,16 +214,18 @@ class ArenaReader {
     for (uint32_t i = 0; i < count; ++i) {
       const Heap& heap = statistics_.heaps[likely_heap_];
       if (heap.range.Contains(address)) return &heap;
-      if (++likely_heap_ == statistics_.heaps.size())
+      if (++likely_heap_ == statistics_.heaps.size()) {
         likely_heap_ = first_heap_;
+      }
     }
     return nullptr;
   }
 
   bool Count(const Chunk* chunk) {
     const Heap* heap = HeapOf(chunk->address());
-    if (heap == nullptr || chunk->address() + sizeof(Chunk) > heap->range.end)
+    if (heap == nullptr || chunk->address() + sizeof(Chunk) > heap->range.end) {
       return false;
+    }
     const AddressRange range = chunk->range();
     if (range.empty() || range.end > heap->range.end) return false;
     figures_.AddFree(range.size(), range.size());

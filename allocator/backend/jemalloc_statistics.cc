@@ -20,7 +20,9 @@ template <typename T>
 std::optional<T> Read(const char* name) {
   T value{};
   size_t size = sizeof value;
-  if (mallctl(name, &value, &size, nullptr, 0) != 0) return std::nullopt;
+  if (mallctl(name, static_cast<void*>(&value), &size, nullptr, 0) != 0) {
+    return std::nullopt;
+  }
   return value;
 }
 
@@ -37,8 +39,10 @@ class Indexed {
     if (length_ == 6) mib_[4] = second;
     T value{};
     size_t size = sizeof value;
-    if (!known_ || mallctlbymib(mib_, length_, &value, &size, nullptr, 0) != 0)
+    if (!known_ ||
+        mallctlbymib(mib_, length_, &value, &size, nullptr, 0) != 0) {
       return std::nullopt;
+    }
     return value;
   }
   T operator()(size_t first, size_t second = 0) {

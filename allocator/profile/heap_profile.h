@@ -126,8 +126,9 @@ class HeapProfile {
       if (!CopyBlocks(first, batch)) return EDEADLK;
       for (const LiveBlock& block : batch) {
         // A stack beyond the extent came after the snapshot began.
-        if (block.held() && block.stack < extent.stacks_end && !visit(block))
+        if (block.held() && block.stack < extent.stacks_end && !visit(block)) {
           return ENOMEM;
+        }
       }
     }
     return 0;

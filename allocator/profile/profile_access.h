@@ -14,8 +14,9 @@ class HeapProfile::Access {
   explicit Access(HeapProfile& profile) : guard_(profile.lock_) {
     if (!guard_) return;
     if (guard_.taken_over()) profile.Repair();
-    if (profile.any_deferred_.load(std::memory_order_acquire))
+    if (profile.any_deferred_.load(std::memory_order_acquire)) {
       profile.ForgetDeferred();
+    }
     profile.stacks_.set_pinned(profile.pinned_epoch_ == ForkEpoch());
   }
 

@@ -5,6 +5,7 @@ int main(void) {
   static const char* const names[] = {
       "mallocx",        "sdallocx",      "mallctl", "_Znwm",
       "_Unwind_Resume", "_Ux86_64_step", "deflate"};
-  for (size_t i = 0; i < COUNT(names); i++)
+  for (size_t i = 0; i < COUNT(names); i++) {
     CHECK(!dlsym(RTLD_DEFAULT, names[i]), "%s is defined", names[i]);
+  }
 }

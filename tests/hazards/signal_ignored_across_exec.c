@@ -17,14 +17,16 @@ int main(void) {
   CHECK(pclose(popen(SCRIPT, "r")) == 0, "the child of popen died");
 
   for (int way = 0; way < 5; way++) {
-    if ((child = must_fork()) == 0) {
+    child = must_fork();
+    if (child == 0) {
       if (way == 0) execve(command[0], command, environ);
       if (way == 1) execvp("sh", command);
       if (way == 2) execl(command[0], "sh", "-c", SCRIPT, NULL);
       if (way == 3) execlp("sh", "sh", "-c", SCRIPT, NULL);
-      if (way == 4)
+      if (way == 4) {
         execle(command[0], "sh", "-c", SCRIPT " && test $X", NULL,
                (char*[]){"X=1", NULL});
+      }
       _exit(127);
     }
     expect_clean_exit(child, "a child that called exec");

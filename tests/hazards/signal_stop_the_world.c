@@ -19,14 +19,18 @@ int main(void) {
        signal(SIGUSR2, park) != SIG_ERR);
   start_load();
   for (double end = now() + STORM_SECONDS; now() < end;) {
-    for (size_t i = 0; i < COUNT(load_threads); i++)
+    for (size_t i = 0; i < COUNT(load_threads); i++) {
       MUST(pthread_kill(load_threads[i], SIGUSR2) == 0);
-    for (size_t i = 0; i < COUNT(load_threads); i++)
+    }
+    for (size_t i = 0; i < COUNT(load_threads); i++) {
       MUST(sem_wait(&parked) == 0);
-    for (size_t i = 0; i < COUNT(load_threads); i++)
+    }
+    for (size_t i = 0; i < COUNT(load_threads); i++) {
       MUST(sem_post(&resume) == 0);
-    for (size_t i = 0; i < COUNT(load_threads); i++)
+    }
+    for (size_t i = 0; i < COUNT(load_threads); i++) {
       MUST(sem_wait(&parked) == 0);
+    }
   }
   stop_load();
 }

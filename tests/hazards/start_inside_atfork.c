@@ -5,8 +5,9 @@
 static void nothing(void) {}
 
 static void register_many(void) {
-  for (int i = 0; i < 200; i++)
+  for (int i = 0; i < 200; i++) {
     MUST(pthread_atfork(nothing, nothing, nothing) == 0);
+  }
 }
 PREINIT(register_many);
 

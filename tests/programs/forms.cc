@@ -56,7 +56,7 @@ static void* PosixMemalign() {
 // The block is freed last, so that no later one takes its address and hides a
 // missed free.
 #define DEFINE(name, allocate, release) \
-  extern "C" SITE void* name() {        \
+  extern "C" SITE void*(name)() {       \
     Keep(allocate);                     \
     Truth(#name, kSize, 1);             \
     return Keep(allocate);              \

@@ -118,8 +118,9 @@ int main(int argc, char** argv) {
       Limit(RLIMIT_NOFILE, 32);
       while (open("/dev/null", O_RDONLY) >= 0) continue;
     }
-    if (Is(step, "reuse-stderr"))
+    if (Is(step, "reuse-stderr")) {
       MUST(dup2(open("data", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0);
+    }
     if (Is(step, "main-exits")) {
       Start(Serve);
       pthread_exit(NULL);

@@ -39,8 +39,9 @@ SITE static void* chain_start(void) { return malloc(16); }
 SITE static void chain(void) {
   for (int i = 0; i < 1000; i++) {
     void* block = chain_start();
-    for (size_t size = 32; size <= 128 * KIB; size *= 4)
+    for (size_t size = 32; size <= 128 * KIB; size *= 4) {
       block = Keep(realloc(block, size));
+    }
     Keep(realloc(block, 30000));
   }
   Truth("chain", 30000000, 1000);

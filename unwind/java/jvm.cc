@@ -43,8 +43,10 @@ constinit MethodNamer namer(java_frames);
 
 bool Attach(JavaVM* vm, JNIEnv* jni) {
   jvmtiEnv* jvmti = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_0) != JNI_OK)
+  if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_0) !=
+      JNI_OK) {
     return false;
+  }
   jvmtiCapabilities capabilities = {};
   capabilities.can_get_line_numbers = 1;
   capabilities.can_get_source_file_name = 1;
@@ -143,8 +145,9 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
         frames.first(depth),
         [&](FrameId frame) { return code.IsInModuleAt(frame, libjvm_bias); });
     if (in_jvm && depth < frames.size()) {
-      if (const std::optional<FrameId> label = LabelOfThisThread())
+      if (const std::optional<FrameId> label = LabelOfThisThread()) {
         frames[depth++] = *label;
+      }
     }
     return depth;
   }
@@ -197,8 +200,9 @@ void NoticeJvmLookup(void* handle, const char* name,
 }
 
 size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames, void* scratch) {
-  if (libjvm_bias.load(std::memory_order_relaxed) == 0)
+  if (libjvm_bias.load(std::memory_order_relaxed) == 0) {
     return WalkStack(code, frames);
+  }
   const int saved_errno = errno;
   const size_t depth = WalkInHotspot(code, frames, scratch);
   errno = saved_errno;

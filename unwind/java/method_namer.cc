@@ -30,8 +30,9 @@ class Owned {
  public:
   explicit Owned(jvmtiEnv* jvmti) : jvmti_(jvmti) {}
   ~Owned() {
-    if (items_ != nullptr)
+    if (items_ != nullptr) {
       jvmti_->Deallocate(reinterpret_cast<unsigned char*>(items_));
+    }
   }
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
@@ -119,8 +120,9 @@ void MethodNamer::Stop() {
 }
 
 void MethodNamer::OnClassPrepared(jclass type) {
-  if (classes_prepared_.load(std::memory_order_relaxed) >= kEagerClasses)
+  if (classes_prepared_.load(std::memory_order_relaxed) >= kEagerClasses) {
     return;
+  }
   classes_prepared_.fetch_add(1, std::memory_order_relaxed);
   MakeMethodIds(type);
 }
@@ -218,8 +220,9 @@ template <typename Use>
 void MethodNamer::Describe(JNIEnv* jni, BytecodeSite site, Use use) {
   auto* method = static_cast<jmethodID>(site.method());
   jclass type = nullptr;
-  if (jvmti_->GetMethodDeclaringClass(method, &type) != JVMTI_ERROR_NONE)
+  if (jvmti_->GetMethodDeclaringClass(method, &type) != JVMTI_ERROR_NONE) {
     return;
+  }
   Owned<char> signature(jvmti_), name(jvmti_), file(jvmti_);
   if (jvmti_->GetClassSignature(type, signature.out(), nullptr) ==
           JVMTI_ERROR_NONE &&

@@ -7,7 +7,8 @@ static int calls;
 void* operator new(std::size_t size) {
   ++calls;
   // An offset makes any mixing with other forms crash.
-  return static_cast<char*>(std::malloc(size + 16)) + 16;
+  auto* start = static_cast<char*>(std::malloc(size + 16));
+  return start + 16;
 }
 
 void operator delete(void* block) noexcept {
