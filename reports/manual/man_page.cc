@@ -94,7 +94,7 @@ std::string Section(const Command& command) {
     text += ".TP\n.B " + Line(names) + Line(option.help);
   }
   if (command.examples.empty()) return text;
-  text += ".PP\n.RS\n.nf\n";
+  text += ".PP\nFor example:\n.RS\n.nf\n";
   for (const std::string& example : command.examples) text += Line(example);
   return text + ".fi\n.RE\n";
 }

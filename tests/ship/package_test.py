@@ -49,6 +49,7 @@ def test_the_tarball_needs_only_glibc_2_17(bare):
         assert_exact_report(
             bare.run(command, "run", "--backend", backend, "/grower", "leak=20").stderr
         )
+    assert "needs a terminal" in bare.run(command, "top", 1).stderr
 
     for arguments in (
         ["env", "--backend=jemalloc"],
