@@ -63,7 +63,7 @@ def test_chosen_interval_is_never_thinned(work):
 def test_folder_shows_the_trend_of_one_process_among_others(work):
     work.run(HOLDER, HELDMEM_AT_EXIT=1)
     process = work.start(GROWTH, "leak", HELDMEM_EVERY="300ms")
-    wait_until(lambda: len(work.snapshots("growth-*")) >= 12, "a series")
+    wait_until(lambda: len(work.snapshots("growth-*")) >= 15, "a series")
     process.kill()
     process.wait()
     work.run("sh", "-c", "exec true", HELDMEM_AT_EXIT=1)

@@ -1,5 +1,7 @@
 #include "unwind/place_hash.h"
 
+#include <bit>
+
 #include "base/hash_index.h"
 #include "unwind/stack_reader.h"
 #include "unwind/stack_walker.h"
@@ -35,9 +37,9 @@ namespace heldmem {
     const uint32_t offset = slot.load(std::memory_order_relaxed);
     uintptr_t address;
     if (offset == 0 || !stack.ReadOwn(stack_pointer + offset, &address)) break;
-    hash = SpreadBits(hash ^ address);
+    hash = std::rotl(hash, 11) ^ address;
   }
-  return hash;
+  return SpreadBits(hash ^ hash >> 32);
 }
 
 }  // namespace heldmem

@@ -18,11 +18,11 @@ namespace heldmem {
 // a useless hash, and the stack is read in a way that cannot fault.
 class PlaceHasher {
  public:
-  // Nothing where it cannot tell, as directly under Java code.
+  // Nothing where it cannot tell.
   std::optional<uint64_t> Hash(CodeMap& code);
 
  private:
-  static constexpr size_t kFrames = 6;
+  static constexpr size_t kFrames = 16;
   static constexpr int kShapeBits = 8;
 
   struct Shape {

@@ -1,5 +1,7 @@
 #include "unwind/stack_walker.h"
 
+#include <algorithm>
+
 #include <ucontext.h>
 
 #include "base/syscall.h"
@@ -85,6 +87,27 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
 
 bool MayBeCode(uintptr_t pc) { return pc >= kPageSize && pc >> 56 == 0; }
 
+// Generated code need not keep frame pointers, but a runtime keeps it close
+// together. So the words that point near it are taken for return addresses.
+constexpr size_t kLeastGuesses = 3, kMostGuesses = 6;
+size_t GuessReturnAddresses(const Registers& generated,
+                            const StackReader& stack,
+                            std::span<uintptr_t> slots) {
+  constexpr uintptr_t kNear = uintptr_t{256} << 20;
+  constexpr uintptr_t kFarthestSlot = 1024;
+  size_t count = 0;
+  uintptr_t word;
+  for (uintptr_t slot = generated.sp - 8;
+       count < std::min(slots.size(), kMostGuesses) &&
+       slot < generated.sp + kFarthestSlot && stack.ReadOwn(slot, &word);
+       slot += 8) {
+    const bool in_stack = word - generated.sp + kNear / 32 < kNear / 16;
+    if (word - generated.pc + kNear < 2 * kNear && !in_stack)
+      slots[count++] = slot;
+  }
+  return count;
+}
+
 }  // namespace
 
 [[gnu::noinline]] size_t FindReturnAddresses(CodeMap& code,
@@ -93,10 +116,15 @@ bool MayBeCode(uintptr_t pc) { return pc >= kPageSize && pc >> 56 == 0; }
   Registers now = CaptureRegisters(saved);
   StackReader stack(now.sp);
   size_t count = 0;
-  for (size_t steps = kMaxSkippedFrames;
-       steps > 0 && count < slots.size() && MayBeCode(now.pc); --steps) {
+  for (size_t steps = kMaxSkippedFrames; steps > 0 && MayBeCode(now.pc);
+       --steps) {
     const Step step = code.StepAt(now.pc, now.interrupted, /*guessed=*/false);
-    if (step.kind() == FrameRule::kGenerated) return 0;
+    if (step.kind() == FrameRule::kGenerated) {
+      const size_t more =
+          GuessReturnAddresses(now, stack, slots.subspan(count));
+      return more < kLeastGuesses ? 0 : count + more;
+    }
+    if (count + kMostGuesses == slots.size()) break;
     if (step.frame() != kHiddenFrame) slots[count++] = now.sp - 8;
     // Beyond these, the next return address is not at a fixed distance.
     if (step.kind() == FrameRule::kSignal ||

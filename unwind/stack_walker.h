@@ -27,8 +27,8 @@ size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
                  GeneratedFrame* stop = nullptr);
 
 // Writes where on the stack the innermost frames' return addresses lie, and
-// returns how many. Returns 0 if they reach generated code, whose addresses do
-// not tell a runtime's callers apart.
+// returns how many. Beyond generated code they are guesses, and if there are
+// too few of those to tell a runtime's callers apart, it returns 0.
 size_t FindReturnAddresses(CodeMap& code, std::span<uintptr_t> slots);
 
 }  // namespace heldmem

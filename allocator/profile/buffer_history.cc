@@ -34,11 +34,12 @@ void BufferHistory::MergeClosestLayers() {
   for (size_t i = 1; i + 1 < kMostLayers; ++i) {
     if (cost(i) < cost(best)) best = i;
   }
-  constexpr uint64_t kParts = 1024;
+  constexpr uint64_t kParts = 65536;
   const uint64_t later_parts =
       kParts * sizes[best + 1] / (sizes[best] + sizes[best + 1]);
   layers_[best + 1].born_millis =
-      layers_[best].born_millis + gap(best) * later_parts / kParts;
+      layers_[best].born_millis +
+      (gap(best) * later_parts + kParts / 2) / kParts;
   std::copy(layers_ + best + 1, layers_ + kMostLayers, layers_ + best);
   --count_;
 }

@@ -78,7 +78,7 @@ TEST(BufferHistory, KeepsTheAgesOfABufferThatIsReallocated) {
   HeapProfile profile;
   Record(profile, 16, kMiB, 6);
   for (uint64_t step = 2; step <= 1000; ++step) {
-    Record(profile, 16 * step, step * kMiB, 6, step,
+    Record(profile, 16 * step, step * kMiB, 6, 10 * step,
            profile.BeginMove(16 * (step - 1)));
   }
   const BufferHistory history = HistoryOf(profile, 16'000);
@@ -86,7 +86,7 @@ TEST(BufferHistory, KeepsTheAgesOfABufferThatIsReallocated) {
   uint64_t start = 0;
   for (const auto [end, born] : history.layers()) {
     EXPECT_LE(end - start, 70 * kMiB);
-    EXPECT_NEAR(static_cast<double>(born),
+    EXPECT_NEAR(static_cast<double>(born) / 10,
                 static_cast<double>(start + end) / 2 / kMiB, 8);
     start = end;
   }

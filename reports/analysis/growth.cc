@@ -124,7 +124,8 @@ std::optional<Growth> KeepsDoubling(const Survivors& survivors,
     return Real(steps[i].bytes) /
            std::max(1.0, Real(steps[i].age_millis - steps[i - 1].age_millis));
   };
-  for (size_t i = 1; i < kSteps; ++i) {
+  // Ages are too coarse to time the oldest of those.
+  for (size_t i = 1; i + 1 < kSteps; ++i) {
     if (Real(steps[i - 1].bytes) < 1.3 * Real(steps[i].bytes) ||
         rate(i) > 2 * rate(1) || rate(i) < rate(1) / 2) {
       return std::nullopt;

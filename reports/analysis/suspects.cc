@@ -95,26 +95,37 @@ class CallerSearch {
   // The depth is bounded by that of LabelCallers.
   std::optional<Found> Search(const Traces& traces, size_t depth,
                               GrowthSearch search) {
-    const std::optional<Found> whole = Judge(traces, search);
+    std::optional<Found> whole = Judge(traces, search);
+    if (whole &&
+        whole->growth.gained() > 0.75 * static_cast<double>(BytesOf(traces))) {
+      return whole;
+    }
     // Among many parts of something steady, one may seem to grow by chance.
     if (!whole) search.least_samples = 3 * search_.least_samples;
 
     std::vector<Found> parts;
+    Traces rest;
     for (const auto& [caller, group] : Fork(traces, depth)) {
-      if (BytesOf(group) < least_gain_) continue;
-      if (std::optional<Found> part = Search(group, depth, search)) {
-        if (part->caller == StringTable::kEmpty) part->caller = caller;
-        parts.push_back(std::move(*part));
+      std::optional<Found> part = BytesOf(group) < least_gain_
+                                      ? std::nullopt
+                                      : Search(group, depth, search);
+      if (!part) {
+        rest.insert(rest.end(), group.begin(), group.end());
+        continue;
       }
+      if (part->caller == StringTable::kEmpty) part->caller = caller;
+      parts.push_back(std::move(*part));
     }
     if (parts.empty()) return whole;
+    // Callers that are each too small to judge may grow together.
+    if (std::optional<Found> others = Judge(rest, search)) {
+      parts.push_back(std::move(*others));
+    }
 
     Found joined = Join(parts);
-    const bool explains_whole =
-        whole && joined.growth.gained() > 0.7 * whole->growth.gained();
-    const bool is_most = BytesOf(joined.traces) > BytesOf(traces) / 4 * 3;
-    if (whole && (!explains_whole || is_most)) return whole;
-    if (is_most) joined.caller = StringTable::kEmpty;
+    if (BytesOf(joined.traces) > BytesOf(traces) / 4 * 3) {
+      joined.caller = StringTable::kEmpty;
+    }
     return joined;
   }
 
@@ -166,7 +177,14 @@ Suspect Describe(const Profile& profile, const Holder& holder,
     suspect.held += profile.traces[trace].tally;
     suspect.stack_count += !profile.traces[trace].tally.empty();
   }
-  const Trace& largest = profile.traces[std::ranges::min(found.traces)];
+  // Not simply the largest, which may be a table that the same function filled.
+  const auto gain = [&](uint32_t trace) {
+    return std::pair(SurvivorsOf(profile, {&trace, 1})
+                         .NetGainWithin(found.growth.observed_millis / 4 * 3),
+                     profile.traces[trace].tally.bytes);
+  };
+  const Trace& largest =
+      profile.traces[std::ranges::max(found.traces, {}, gain)];
   for (const uint32_t frame : largest.frames) {
     suspect.frames.emplace_back(profile.frames[frame].name);
   }

@@ -19,7 +19,8 @@ struct Suspect {
   // The holder, and then the caller if only the holder's calls from there grow.
   std::string name;
   std::optional<JvmPurpose> jvm_purpose;
-  std::vector<std::string> frames;  // Of its largest stack, innermost first.
+  std::vector<std::string>
+      frames;  // Of the stack that gains most, innermost first.
   size_t stack_count = 0;
   Tally held;
   Growth growth;

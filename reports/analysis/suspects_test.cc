@@ -124,7 +124,7 @@ const Shape kShapes[] = {
      [](Simulation& s) { RandomCache(s, s.Uniform(0.1, 0.3)); }},
     {"warm-up that has ended", false, 0.01,
      [](Simulation& s) { Leak(s, 100, 0, s.Uniform(0.2, 0.75)); }},
-    {"warm-up that slows down", false, 0.05,
+    {"warm-up that slows down", false, 0.01,
      [](Simulation& s) {
        const double mean = s.Uniform(0.1, 0.35);
        s.Allocate(100, [&] { return Life{s.Exponential(mean)}; });
@@ -144,7 +144,7 @@ const Shape kShapes[] = {
        }
      }},
     {"leak of 60 MiB", true, 0.01, [](Simulation& s) { Leak(s, 60); }},
-    {"leak of 15 MiB", true, 0.15, [](Simulation& s) { Leak(s, 15); }},
+    {"leak of 15 MiB", true, 0.1, [](Simulation& s) { Leak(s, 15); }},
     {"leak in 6 to 20 steps", true, 0.05,
      [](Simulation& s) {
        const double count = s.Uniform(6, 20);
@@ -157,7 +157,7 @@ const Shape kShapes[] = {
        Table(s);
        Leak(s, 60);
      }},
-    {"leak where a cache turns over", true, 0.35,
+    {"leak where a cache turns over", true, 0.1,
      [](Simulation& s) {
        Queue(s, 100, 0.15);
        Leak(s, 60);

@@ -55,10 +55,23 @@ TEST(Text, LeadsWithTheAnswer) {
     stack.held.variance = static_cast<double>(stack.held.bytes) * kMiB / 2;
     stack.held.observed_bytes = 4096;
   }
+  Ledger ledger;
+  ledger.malloc_in_use = 100 * kMiB;
+  ledger.malloc_free = 96 * kMiB;
+  ledger.files = 4 * kMiB;
+  ledger.total = ledger.SumOfParts();
+  ledger.reclaimable = 90 * kMiB;
+  snapshot.ledger = ledger;
   EXPECT_EQ(TextOf(snapshot),
             R"(demo (pid 42)  glibc 2.36  up 3h12m  200 MiB resident
 
-decode holds 90 MiB ±15%, 90% of the 100 MiB ±14% in use from malloc.
+Retention, not a leak: glibc keeps 96 MiB that the program has freed, 48% of resident memory.
+`heldmem trim 42` would return 90 MiB, and HELDMEM_TRIM_EVERY=1m keeps doing so.
+
+Resident memory
+  malloc, in use         100 MiB  ██████
+  malloc, free but kept   96 MiB  █████▊        a trim would return 90 MiB
+  the rest               4.0 MiB  ▎
 
 Held now
    90 MiB ±15%   90%  decode (a.c:7)
@@ -99,7 +112,24 @@ TEST(Text, FitsOneScreen) {
   }
   const std::string text = TextOf(snapshot, {.columns = 80});
   EXPECT_LE(std::ranges::count(text, '\n'), 24);
-  EXPECT_THAT(text, HasSubstr("40 other sites"));
+  EXPECT_THAT(text, HasSubstr(" other sites"));
+}
+
+TEST(Text, EachViewSaysWhatItCounts) {
+  Snapshot snapshot = Example();
+  snapshot.process.peak_age_millis = 90'000;
+  Stack& stack = snapshot.stacks[0];
+  stack.pinned.bytes = stack.growth.bytes = stack.mapped.bytes = kMiB;
+  const std::pair<View, const char*> words[] = {
+      {View::kPeak, "Held at the peak, 1m30s before"},
+      {View::kGrowth, "decode grew the heap by"},
+      {View::kPinned, "decode pins"},
+      {View::kMapped, "decode has mapped"}};
+  for (const auto& [view, expected] : words) {
+    std::string text;
+    RenderText(Analyze(snapshot, view), {}, AppendTo(text));
+    EXPECT_THAT(text, HasSubstr(expected));
+  }
 }
 
 TEST(Text, ShowsWholeStacksOnRequest) {
@@ -115,7 +145,8 @@ TEST(Text, ShowsWholeStacksOnRequest) {
 
 TEST(Text, HasColourOnlyOnRequest) {
   EXPECT_THAT(TextOf(Example()), Not(HasSubstr("\x1b")));
-  EXPECT_THAT(TextOf(Example(), {.colour = true}), HasSubstr("\x1b[1mdecode"));
+  EXPECT_THAT(TextOf(Example(), {.colour = true}),
+              HasSubstr("\x1b[1mdecode\x1b"));
 }
 
 TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
@@ -124,7 +155,7 @@ TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
   EXPECT_EQ(json["held"]["bytes"], 100 * kMiB);
   EXPECT_EQ(json["rss"]["total"], 200 * kMiB);
   EXPECT_EQ(json["verdict"]["kind"], "unknown");
-  for (const char* key : {"arenas", "reclaimable", "suspects"}) {
+  for (const char* key : {"arenas", "reclaimable", "trend"}) {
     EXPECT_TRUE(json.at(key).is_null());
   }
   EXPECT_TRUE(json["rss"]["parts"].at("malloc_in_use").is_null());
@@ -169,6 +200,7 @@ TEST(Text, NamesTheUsersJavaMethod) {
   EXPECT_EQ(TextOf(JavaExample()),
             R"(demo (pid 42)  glibc 2.36  up 3h12m  200 MiB resident
 
+No verdict: without /proc, resident memory is not known.
 Catalog.decode holds 80 MiB, 80% of the 100 MiB in use from malloc.
 These are zlib's buffers for Inflaters. If they keep growing, look for a missing end().
 

@@ -47,8 +47,8 @@ SITE static void spike(void) {
 
 // At 20 MiB a second beside a table, and a cache that turns over each second.
 static void Serve(void (*grow)(size_t)) {
-  const double start = Now();
   table(200 * MIB);
+  const double start = Now();
   struct pollfd input = {STDIN_FILENO, POLLIN, 0};
   for (size_t remembered = 0; poll(&input, 1, 10) <= 0;) {
     const double seconds = Now() - start;
