@@ -23,7 +23,7 @@ NO_DECAY = {"MALLOC_CONF": "dirty_decay_ms:-1", "MIMALLOC_PURGE_DELAY": 600_000}
 
 
 def start(work, *arguments, **keywords):
-    return work.start(MEMORY, *arguments, **NO_DECAY, **keywords).ready()
+    return work.start(MEMORY, *arguments, **NO_DECAY | keywords).ready()
 
 
 def kernel_rss(process):
@@ -145,10 +145,14 @@ def test_scattered_site_gets_the_blame_for_pinning(work, backend, size):
 )
 def test_site_that_extends_the_heap_gets_the_growth(work, backend, size, use, grower):
     # glibc would give blocks this large straight back, and then both sites do take memory.
-    process = start(work, use, size, backend=backend, MALLOC_MMAP_THRESHOLD_=4 * MIB)
+    # So would they if jemalloc declined to split a large hole for a small block.
+    reuse = {"MALLOC_MMAP_THRESHOLD_": 4 * MIB, "MALLOC_CONF": "dirty_decay_ms:-1,lg_extent_max_active_fit:64"}
+    process = start(work, use, size, backend=backend, **reuse)
     report = Report(process.pid, "--view=growth")
     assert share(report, grower) >= 0.85
-    assert report.total(grower) == pytest.approx(128 * MIB, rel=0.3)
+    parts = report["rss"]["parts"]
+    taken = parts["malloc_in_use"] + parts["malloc_free"]
+    assert report["growth"]["bytes"] == pytest.approx(taken, rel=0.15)
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ class Accountant {
     ledger_.swapped += region.swapped;
     region_ = &region;
     left_ = region.resident;
-    present_ = std::nullopt;
+    scale_ = std::nullopt;
     for (uintptr_t at = region.range.start;
          at < region.range.end && region.resident > 0;) {
       const Claim* claim = claims_.After(at);
@@ -123,16 +123,28 @@ class Accountant {
   uint64_t Take(AddressRange range) {
     uint64_t bytes = region_->resident;
     if (range != region_->range) {
-      if (!present_) present_ = residency_.ResidentBytes(region_->range);
-      const double scale = std::min(
-          1.0, static_cast<double>(region_->resident) /
-                   static_cast<double>(std::max<uint64_t>(*present_, 1)));
+      if (!scale_) FindScale();
       bytes = static_cast<uint64_t>(
-          static_cast<double>(residency_.ResidentBytes(range)) * scale);
+          static_cast<double>(residency_.ResidentBytes(range)) * scale_.value_or(1));
     }
     bytes = std::min(bytes, left_);
     left_ -= bytes;
     return bytes;
+  }
+
+  void FindScale() {
+    // So few are likelier to be pages that we have touched since.
+    constexpr uint64_t kFewBytes = 64 * kPageSize;
+    const uint64_t present = residency_.ResidentBytes(region_->range);
+    const uint64_t more = present - std::min(present, region_->resident);
+    scale_ = 1;
+    if (more > kFewBytes || !residency_.available()) {
+      scale_ = static_cast<double>(present - more) /
+               static_cast<double>(std::max<uint64_t>(present, 1));
+    } else {
+      ledger_.total += more;
+      left_ += more;
+    }
   }
 
   void AddClaimed(AddressRange range, const Claim& claim) {
@@ -182,7 +194,7 @@ class Accountant {
 
   const Region* region_ = nullptr;
   uint64_t left_ = 0;
-  std::optional<uint64_t> present_;
+  std::optional<double> scale_;
 };
 
 }  // namespace

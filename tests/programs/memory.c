@@ -144,8 +144,8 @@ int main(int argc, char** argv) {
       keeps(size);
     }
   } else if (Is(use, "grow-then-reuse")) {
-    scattered(128 * MIB, size, 4 * MIB / size);
-    packed(124 * MIB, size);
+    scattered(128 * MIB, size, 128 * MIB / size);
+    packed(127 * MIB, size);
   } else {
     MUST(Is(use, "files"));
     WriteFile("cached", 150 * MIB);
