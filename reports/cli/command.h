@@ -43,6 +43,8 @@ struct Command {
   // If set, receives the program to run and its arguments: what follows "--",
   // or starts at the first word that is not ours.
   std::vector<std::string>* program = nullptr;
+  // If set, tells the words before any "--" that are ours, not the program's.
+  std::function<bool(const std::string&)> is_argument = nullptr;
   // Owns what the options write to. Returns the exit status, or throws Error.
   std::function<int()> run;
 };

@@ -61,12 +61,15 @@ void AddCommand(CLI::App& app, const Command& command) {
 // Removes the command from the arguments of the likes of `heldmem run`, and
 // returns it. It starts after "--" or at the first word that is neither flag
 // nor value, and none of it may be read as ours.
-std::vector<std::string> TakeCommand(const CLI::App& run,
+std::vector<std::string> TakeCommand(const Command& ours, const CLI::App& run,
                                      std::vector<std::string>& arguments) {
   size_t end = 1;
   while (end < arguments.size() && arguments[end] != "--" &&
-         arguments[end].starts_with('-')) {
-    const CLI::Option* option = run.get_option_no_throw(arguments[end++]);
+         (arguments[end].starts_with('-') ||
+          (ours.is_argument && ours.is_argument(arguments[end])))) {
+    const std::string& word = arguments[end++];
+    const CLI::Option* option =
+        word.starts_with('-') ? run.get_option_no_throw(word) : nullptr;
     const bool takes_value = option && option->get_expected_min() > 0;
     if (takes_value && end < arguments.size() && arguments[end] != "--") ++end;
   }
@@ -109,7 +112,7 @@ int Dispatch(std::vector<std::string> arguments) {
   for (const Command& command : commands) {
     if (command.program && !arguments.empty() && arguments[0] == command.name) {
       *command.program =
-          TakeCommand(*app.get_subcommand(command.name), arguments);
+          TakeCommand(command, *app.get_subcommand(command.name), arguments);
     }
   }
   try {
