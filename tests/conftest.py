@@ -1,9 +1,10 @@
 import shutil
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
-from harness import BACKENDS, Workspace
+from harness import BACKENDS, Workspace, require, require_root, wait_until
 
 
 @pytest.fixture
@@ -19,3 +20,36 @@ def work():
 @pytest.fixture(params=BACKENDS)
 def backend(request):
     return request.param
+
+
+class Cgroup:
+    def __init__(self, parent):
+        self.folder = parent / f"heldmem-test-{uuid.uuid4().hex}"
+        self.folder.mkdir()
+
+    def limit(self, size):
+        (self.folder / "memory.limit_in_bytes").write_text(str(size))
+        (self.folder / "memory.swappiness").write_text("0")
+
+    def enter(self):
+        (self.folder / "cgroup.procs").write_text("0")
+
+    def remove(self):
+        wait_until(lambda: not (self.folder / "tasks").read_text(), "the cgroup to empty")
+        self.folder.rmdir()
+
+
+@pytest.fixture
+def cgroups(work):
+    """A cgroup beneath the test's own, and one beneath that."""
+    require_root()
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    own = [path for _, controllers, path in lines if controllers == "memory"]
+    # In version 2, a cgroup with processes in it cannot limit its children.
+    require(own, "needs version 1 of the memory cgroup")
+    outer = Cgroup(Path("/sys/fs/cgroup/memory" + own[0]))
+    inner = Cgroup(outer.folder)
+    yield outer, inner
+    work.stop_all()
+    inner.remove()
+    outer.remove()

@@ -4,49 +4,15 @@ import os
 import signal
 import subprocess
 import time
-import uuid
 from pathlib import Path
 
 import pytest
 from container.runc import GROWER
-from harness import MIB, NOBODY, Report, require, require_root, wait_until
+from harness import MIB, NOBODY, Report, require, wait_until
 
 LIMIT = 128 * MIB
 # More than fits, and untouched: this is what gives a single-threaded program the watch's thread.
 WATCHED = "reserve=500"
-
-
-class Cgroup:
-    def __init__(self, parent):
-        self.folder = parent / f"heldmem-test-{uuid.uuid4().hex}"
-        self.folder.mkdir()
-
-    def limit(self, size):
-        (self.folder / "memory.limit_in_bytes").write_text(str(size))
-        (self.folder / "memory.swappiness").write_text("0")
-
-    def enter(self):
-        (self.folder / "cgroup.procs").write_text("0")
-
-    def remove(self):
-        wait_until(lambda: not (self.folder / "tasks").read_text(), "the cgroup to empty")
-        self.folder.rmdir()
-
-
-@pytest.fixture
-def cgroups(work):
-    """A cgroup beneath the test's own, and one beneath that."""
-    require_root()
-    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    own = [path for _, controllers, path in lines if controllers == "memory"]
-    # In version 2, a cgroup with processes in it cannot limit its children.
-    require(own, "needs version 1 of the memory cgroup")
-    outer = Cgroup(Path("/sys/fs/cgroup/memory" + own[0]))
-    inner = Cgroup(outer.folder)
-    yield outer, inner
-    work.stop_all()
-    inner.remove()
-    outer.remove()
 
 
 @pytest.fixture
