@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unit_test")
+
 cc_library(
     name = "experiment",
     srcs = [
@@ -85,5 +87,14 @@ cc_library(
         "//reports/launch",
         "//reports/util",
         "//schema:constants",
+    ],
+)
+
+unit_test(
+    name = "compare_test",
+    deps = [
+        ":experiment",
+        ":measuring",
+        "//reports/testing:fixtures",
     ],
 )

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "reports/compare/deployment.h"
+#include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -82,6 +83,7 @@ struct Ranking {
   const Variant* best = nullptr;
   double saving = 0;
   Variants as_good;  // As `best`.
+  Variants unsure;   // Far below `baseline`, but noisy.
   Variants worse;    // Than `baseline`.
 };
 
@@ -110,6 +112,9 @@ Ranking Rank(const Variants& finished, Figure measure) {
                (leaders.empty() ||
                 ClearGain(*leaders[0], *variant, measure) == 0)) {
       leaders.push_back(variant);
+    } else if (Median(*variant, measure) + kLeastBytes <
+               Median(*ranking.baseline, measure) * (1 - kLeastShareOfOneRun)) {
+      ranking.unsure.push_back(variant);
     }
   }
   if (leaders.empty()) return ranking;
@@ -167,7 +172,11 @@ std::string DescribeCpu(const Variant& best, const Variant& baseline) {
            (more > 0 ? " more." : " less.");
   }
   const bool one_run = std::min(after->count, before->count) == 1;
-  return text + (one_run ? ", in one run." : ", which is within the noise.");
+  if (one_run) return text + ", in one run.";
+  const bool is_close = std::abs(after->median - before->median) <
+                        std::max(kLeastSeconds, before->median / 5);
+  return text + (is_close ? ", which is within the noise."
+                          : ", but it varies too much to be sure.");
 }
 
 void RecommendChange(const Ranking& ranking, Answer& answer) {
@@ -213,6 +222,10 @@ void RecommendNothing(const Ranking& ranking, size_t finished, Answer& answer) {
     if (!ranking.worse.empty()) {
       answer.sentences.push_back("Clearly larger: " + Names(ranking.worse) +
                                  ".");
+    }
+    if (!ranking.unsure.empty()) {
+      answer.sentences.push_back(Names(ranking.unsure) +
+                                 " may be smaller: more runs would tell.");
     }
   }
 }

@@ -268,11 +268,8 @@ Command CompareCommand() {
       "heldmem compare snapshots/pod-a snapshots/pod-b"};
   command.options = AllOptions(*options);
   command.program = &options->workload.command;
-  command.run = [options] {
-    std::vector<std::string>& words = options->workload.command;
-    if (!words.empty() && IsSource(words[0])) options->sources.swap(words);
-    return Compare(*options);
-  };
+  command.is_argument = IsSource;
+  command.run = [options] { return Compare(*options); };
   return command;
 }
 

@@ -106,6 +106,8 @@ Variables EnvironmentFor(const Variant& variant, Variables clean) {
   Variables own = variant.settings;
   own["LD_PRELOAD"] = variant.preload;
   own.try_emplace("HELDMEM_LIMIT", "off");
+  // Finer than usual, since these runs are short and their heaps may be small.
+  clean.try_emplace("HELDMEM_SAMPLE", "128K");
   for (auto& [name, value] : own) {
     const bool is_list = name == "LD_PRELOAD" || name == "GLIBC_TUNABLES";
     if (is_list && clean.contains(name)) value += ":" + clean[name];

@@ -81,16 +81,6 @@ std::string Fixed(double value, int decimals) {
   return text;
 }
 
-std::string Join(const std::vector<std::string>& words,
-                 std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != &words.front()) text += separator;
-    text += word;
-  }
-  return text;
-}
-
 std::string ShellWord(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||

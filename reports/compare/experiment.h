@@ -167,9 +167,6 @@ std::string FormatFigure(Figure figure, double value);
 // `value` with so many decimals.
 std::string Fixed(double value, int decimals);
 
-std::string Join(const std::vector<std::string>& words,
-                 std::string_view separator);
-
 // `word`, in quotes if a shell needs them.
 std::string ShellWord(const std::string& word);
 

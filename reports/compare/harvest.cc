@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "reports/cli/output.h"
+#include "reports/cli/source.h"
 #include "reports/compare/confirm.h"
 #include "reports/compare/readings.h"
 #include "reports/process/request.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
 #include "reports/util/error.h"
+#include "reports/util/text.h"
 #include "schema/format.h"
 
 namespace heldmem::reports {
@@ -38,14 +40,6 @@ std::string Keep(const std::string& bytes, const ProcessInfo& process,
   file.Write(bytes);
   file.Finish();
   return path;
-}
-
-std::optional<Snapshot> ReadIfWhole(const std::string& path) {
-  try {
-    return ReadSnapshot(path);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace
@@ -91,7 +85,7 @@ void HarvestAtExit(const Variant& variant, const MemoryWatch& watch,
   std::optional<Snapshot> main;
   std::string main_path;
   for (const Series& series : ListSeries(folder)) {
-    std::optional<Snapshot> snapshot = ReadIfWhole(series.paths.front());
+    std::optional<Snapshot> snapshot = ReadOrSkip(series.paths.front());
     if (!snapshot || snapshot->process.reason != "exit") continue;
     const auto pid = static_cast<pid_t>(series.pid);
     if (last.resident.contains(pid)) totals.Add(*snapshot);

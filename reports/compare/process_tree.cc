@@ -1,22 +1,16 @@
 #include "reports/compare/process_tree.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <string>
 
+#include "reports/process/proc.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
-
-std::string ReadProc(const std::string& path) {
-  constexpr size_t kMaxBytes = 1 << 28;
-  const Descriptor file(open(("/proc/" + path).c_str(), O_RDONLY | O_CLOEXEC));
-  return ReadUpTo(file, kMaxBytes).value_or("");
-}
 
 // The sum of the numbers on the lines that start with the word `key`.
 std::optional<uint64_t> SumOf(std::string_view text, std::string_view key) {
@@ -47,22 +41,6 @@ std::string FindMemory(pid_t pid, std::string& status) {
 std::optional<uint64_t> ProportionalKib(const std::string& folder) {
   const auto rolled_up = SumOf(ReadProc(folder + "/smaps_rollup"), "Pss:");
   return rolled_up ? rolled_up : SumOf(ReadProc(folder + "/smaps"), "Pss:");
-}
-
-uint64_t CpuTicks(pid_t pid, bool with_own) {
-  // Counted from after the name: utime, stime, and the same of reaped children.
-  constexpr size_t kOwn = 11;
-  constexpr size_t kChildren = 13;
-  constexpr size_t kEnd = 15;
-  const std::string stat = ReadProc(std::to_string(pid) + "/stat");
-  const std::vector<std::string_view> fields =
-      Split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-  uint64_t ticks = 0;
-  for (size_t i = with_own ? kOwn : kChildren;
-       i < std::min(kEnd, fields.size()); ++i) {
-    ticks += ParseNumber(fields[i]).value_or(0);
-  }
-  return ticks;
 }
 
 }  // namespace
@@ -113,8 +91,11 @@ TreeMemory MeasureDescendants(pid_t root) {
 }
 
 double CpuSecondsOfDescendants(pid_t root) {
-  uint64_t ticks = CpuTicks(root, false);
-  for (const pid_t pid : DescendantsOf(root)) ticks += CpuTicks(pid, true);
+  uint64_t ticks = ReadStat(root).reaped_ticks;
+  for (const pid_t pid : DescendantsOf(root)) {
+    const ProcessStat stat = ReadStat(pid);
+    ticks += stat.own_ticks + stat.reaped_ticks;
+  }
   return static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 

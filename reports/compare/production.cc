@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "reports/cli/output.h"
+#include "reports/cli/source.h"
 #include "reports/compare/environment.h"
 #include "reports/compare/readings.h"
 #include "reports/compare/variants.h"
 #include "reports/snapshot/folder.h"
-#include "reports/snapshot/reader.h"
 #include "reports/util/error.h"
+#include "reports/util/file.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -57,17 +57,11 @@ std::optional<Instance> ReadInstance(const Series& series) {
   std::vector<RssPoint>& points = instance.run.rss_over_time;
   const size_t step = (series.paths.size() - 1) / kMaxSnapshotsRead + 1;
   for (size_t i = 0; i < series.paths.size(); i += points.empty() ? 1 : step) {
-    try {
-      Snapshot snapshot = ReadSnapshot(series.paths[i]);
-      if (!ResidentBytes(snapshot)) {
-        throw Error(series.paths[i] + ": it has no RSS");
-      }
-      if (points.empty()) ReadLast(snapshot, series.paths[i], instance);
-      points.push_back({static_cast<double>(snapshot.uptime_nanos) / 1e9,
-                        *ResidentBytes(snapshot)});
-    } catch (const Error& error) {
-      Tell(std::string("warning: skipping ") + error.what());
-    }
+    std::optional<Snapshot> snapshot = ReadOrSkip(series.paths[i]);
+    if (!snapshot || !ResidentBytes(*snapshot)) continue;
+    if (points.empty()) ReadLast(*snapshot, series.paths[i], instance);
+    points.push_back({static_cast<double>(snapshot->uptime_nanos) / 1e9,
+                      *ResidentBytes(*snapshot)});
   }
   if (points.empty()) return std::nullopt;
   std::ranges::reverse(points);

@@ -60,8 +60,8 @@ std::string Progress::TimeLeft(size_t runs, int64_t elapsed_millis) const {
   const int64_t left =
       each * static_cast<int64_t>(runs) - std::min(elapsed_millis, each);
   if (left <= 0) return "";
-  return (timed_runs_ > 0 ? "; about " : "; at least ") + FormatDuration(left) +
-         " left";
+  return (timed_runs_ > 0 ? "; about " : "; at least ") +
+         FormatDuration(std::max<int64_t>(left, 1000)) + " left";
 }
 
 void Progress::Show(const std::string& line) {

@@ -17,6 +17,7 @@
 #include "reports/launch/run_folder.h"
 #include "reports/util/clock.h"
 #include "reports/util/error.h"
+#include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -34,6 +35,25 @@ void CheckCanRun(const std::string& command) {
       "/proc/self/task/" + std::to_string(getpid()) + "/children";
   if (access(children.c_str(), R_OK) != 0) {
     throw SystemError("cannot follow child processes: " + children);
+  }
+}
+
+// A bundled allocator that cannot load here fails its own variants, no others.
+void ChoosePreloads(std::vector<Variant>& variants) {
+  std::string libraries = InstalledLibraryFolder();
+  if (!FitsInPreload(libraries)) {
+    libraries = LinkLibraryFolder(libraries, PrivateFolder());
+  }
+  for (Variant& variant : variants) {
+    try {
+      variant.preload = PreloadFor(variant, libraries);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      Run& run = variant.runs.emplace_back();
+      run.status = Status::kFailed;
+      run.problem = error.what();
+    }
   }
 }
 
@@ -132,13 +152,7 @@ void RunRounds(const Workload& workload, size_t repeats,
 
 int RunExperiment(const Workload& workload, size_t repeats,
                   Experiment& experiment) {
-  std::string libraries = InstalledLibraryFolder();
-  if (!FitsInPreload(libraries)) {
-    libraries = LinkLibraryFolder(libraries, PrivateFolder());
-  }
-  for (Variant& variant : experiment.variants) {
-    variant.preload = PreloadFor(variant, libraries);
-  }
+  ChoosePreloads(experiment.variants);
   CheckCanRun(workload.command[0]);
   Variables environment = OwnEnvironment();
   const std::vector<std::string> removed = RemoveTuning(environment);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/render/text_page.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -10,8 +11,8 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::string Bar(const Experiment& experiment, const Variant& variant,
-                size_t width) {
+std::string BarOf(const Experiment& experiment, const Variant& variant,
+                  size_t width) {
   const Figure measure = experiment.answer.measure;
   double longest = 1;
   for (const Variant& other : experiment.variants) {
@@ -20,13 +21,9 @@ std::string Bar(const Experiment& experiment, const Variant& variant,
   }
   const std::optional<Spread> spread = variant.SpreadOf(measure);
   if (!spread) return "";
-  constexpr std::array kEighths = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  const size_t eighths = std::max<size_t>(
-      std::lround(spread->median / longest * static_cast<double>(8 * width)),
-      1);
-  std::string bar;
-  for (size_t i = 0; i < eighths / 8; ++i) bar += "█";
-  return bar + kEighths[eighths % 8];
+  const std::string bar = Bar(static_cast<uint64_t>(spread->median),
+                              static_cast<uint64_t>(longest), width);
+  return bar.substr(0, bar.find(' '));
 }
 
 size_t Widest(const Row& cells) {
@@ -91,28 +88,19 @@ std::string TextTable(const Experiment& experiment, size_t columns) {
   }
   for (size_t i = 0; i < experiment.variants.size(); ++i) {
     const Variant& variant = experiment.variants[i];
-    text +=
-        "\n" + (variant.status() == Status::kOk
-                    ? lines[i + 1] + "  " + Bar(experiment, variant, bar_width)
-                    : names[i + 1] + "  " + Mark(variant));
+    text += "\n" +
+            (variant.status() == Status::kOk
+                 ? lines[i + 1] + "  " + BarOf(experiment, variant, bar_width)
+                 : names[i + 1] + "  " + Mark(variant));
   }
   return text + "\n";
 }
 
-std::string Wrap(const std::string& paragraph, size_t columns) {
-  const std::string printable = Printable(paragraph);
-  std::string text;
-  size_t used = 0;
-  for (const std::string_view word : Split(printable, " ")) {
-    if (used > 0) {
-      const bool fits = used + 1 + Columns(word) <= columns;
-      text += fits ? ' ' : '\n';
-      used = fits ? used + 1 : 0;
-    }
-    text += word;
-    used += Columns(word);
-  }
-  return text + "\n";
+std::string Wrap(const std::string& paragraph, const TextOptions& options,
+                 std::string_view style) {
+  TextPage page(options);
+  page.Wrapped(Printable(paragraph), style);
+  return page.text();
 }
 
 // Indented, which is a code block in Markdown too.
@@ -202,16 +190,16 @@ std::string Median(const Variant& variant, Figure figure) {
 std::string Margin(const Variant& variant, Figure figure) {
   const std::optional<Spread> spread = variant.SpreadOf(figure);
   const Unit unit = TraitsOf(figure).unit;
-  if (!spread || spread->median == 0 || unit == Unit::kShare ||
-      unit == Unit::kCount) {
-    return "";
-  }
+  if (!spread || unit == Unit::kShare || unit == Unit::kCount) return "";
   double margin = (spread->high - spread->low) / 2;
   const std::optional<Spread> sampling = variant.SpreadOf(Figure::kHeldMargin);
   if (figure == Figure::kHeld && sampling) {
     margin = std::max(margin, sampling->median / std::sqrt(sampling->count));
   }
   if (spread->count == 1 && margin == 0) return "";
+  if (spread->median == 0) {
+    return margin == 0 ? "" : "±" + FormatFigure(figure, margin);
+  }
   return "±" + Fixed(100 * margin / spread->median, 0) + "%";
 }
 
@@ -281,11 +269,10 @@ std::vector<std::string> CaveatsOf(const Experiment& experiment) {
 std::string ExperimentToText(const Experiment& experiment,
                              const TextOptions& options) {
   const auto paragraph = [&options](const std::string& text) {
-    return Wrap(text, options.columns);
+    return Wrap(text, options, kPlain);
   };
-  const auto headline = [&](const std::string& text) {
-    return options.colour ? "\x1b[1m" + paragraph(text) + "\x1b[0m"
-                          : paragraph(text);
+  const auto headline = [&options](const std::string& text) {
+    return Wrap(text, options, kBold);
   };
   return Ellipsize(Title(experiment), std::max<size_t>(options.columns, 2)) +
          "\n\n" + TextTable(experiment, options.columns) +
@@ -311,7 +298,7 @@ std::string ExperimentToMarkdown(const Experiment& experiment) {
                       (margin.empty() ? "" : " " + margin));
     }
     cells.push_back(variant.status() == Status::kOk
-                        ? Bar(experiment, variant, kBarWidth)
+                        ? BarOf(experiment, variant, kBarWidth)
                         : MarkdownText(Mark(variant)));
     text += "| " + Join(cells, " | ") + " |\n";
   }

@@ -3,10 +3,12 @@ load("//tools:defs.bzl", "unit_test")
 cc_library(
     name = "process",
     srcs = [
+        "proc.cc",
         "request.cc",
         "target.cc",
     ],
     hdrs = [
+        "proc.h",
         "request.h",
         "target.h",
     ],

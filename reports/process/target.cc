@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/parse.h"
+#include "reports/process/proc.h"
 #include "reports/util/clock.h"
 #include "reports/util/text.h"
 #include "schema/request.h"
@@ -155,13 +156,9 @@ std::optional<bool> Target::HasPreload() const {
 }
 
 int64_t Target::AgeMillis() const {
-  constexpr size_t kStartTimeField = 19;  // Counted from after the name.
-  const std::string stat = Read("stat").value_or("");
-  const std::vector<std::string_view> fields =
-      Split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-  if (fields.size() <= kStartTimeField) return 0;
-  const auto ticks =
-      static_cast<int64_t>(ParseNumber(fields[kStartTimeField]).value_or(0));
+  const ProcessStat stat = ParseStat(Read("stat").value_or(""));
+  if (!stat.is_alive) return 0;
+  const auto ticks = static_cast<int64_t>(stat.start_ticks);
   return NowMillis(CLOCK_BOOTTIME) - ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 

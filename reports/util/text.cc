@@ -109,6 +109,16 @@ std::vector<std::string_view> Split(std::string_view text,
   return parts;
 }
 
+std::string Join(const std::vector<std::string>& words,
+                 std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (&word != &words.front()) text += separator;
+    text += word;
+  }
+  return text;
+}
+
 std::optional<uint64_t> ParseNumber(std::string_view text, int base) {
   uint64_t number = 0;
   const auto [stop, error] =

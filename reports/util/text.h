@@ -26,6 +26,9 @@ std::string Ellipsize(std::string_view text, size_t columns);
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators);
 
+std::string Join(const std::vector<std::string>& words,
+                 std::string_view separator);
+
 // A number that is all of `text`.
 std::optional<uint64_t> ParseNumber(std::string_view text, int base = 10);
 
