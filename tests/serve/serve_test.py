@@ -1,0 +1,293 @@
+"""`heldmem serve`, with real clients on loopback."""
+
+import contextlib
+import http.client
+import json
+import re
+import select
+import shlex
+import signal
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from harness import (
+    HELDMEM,
+    MIB,
+    PATIENCE,
+    RUNFILES,
+    Report,
+    external,
+    free_port,
+    heldmem,
+    installed,
+    preload,
+    program,
+    require,
+    wait_until,
+)
+
+HOLDER = program("holder")
+DEPLOY = RUNFILES / "deploy/prometheus"
+OFTEN = "--interval=20ms"
+
+
+def fetch(port, path, method="GET", **options):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE)) as connection:
+        connection.request(method, path, **options)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+class Server:
+    def __init__(self, log):
+        line = log.readline()
+        assert "http://127.0.0.1:" in line
+        self.port = int(line.rsplit(":", 1)[1])
+
+    def get(self, path):
+        status, body = fetch(self.port, path)
+        assert status == 200, body
+        return body
+
+    def values(self, name, text=None, **labels):
+        lines = re.findall(rf"^heldmem_{name}{{(.*)}} (\S+)$", text or self.metrics(), re.M)
+        wanted = [f'{label}="{value}"' for label, value in labels.items()]
+        return [float(value) for has, value in lines if all(each in has for each in wanted)]
+
+    def metrics(self):
+        return self.get("/metrics").decode()
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+
+
+def serve(work, *arguments):
+    return Server(work.start(HELDMEM, "serve", "--listen=0", *arguments, LD_PRELOAD=None).stderr)
+
+
+def hold(work, *command, **keywords):
+    return work.start(*(command or [HOLDER]), HELDMEM_SAMPLE="all", **keywords).ready()
+
+
+def tool(work, path, *arguments, stdin=""):
+    process = work.start(external(path), *arguments, LD_PRELOAD=None)
+    output, errors = process.communicate(stdin, timeout=PATIENCE)
+    assert process.returncode == 0, output + errors
+    return output
+
+
+def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
+    odd_name = work.folder / 'a"b\\c\nd'
+    odd_name.symlink_to(HOLDER)
+    target = hold(work, odd_name, backend=backend)
+    server = serve(work, target.pid)
+    text = server.metrics()
+    tool(work, "prometheus/promtool", "check", "metrics", stdin=text)
+
+    report = Report(target.pid)
+    assert server.values("held_bytes", text, pid=target.pid) == [report["held"]["bytes"]]
+    assert server.values("site_held_bytes", text, site="leak") == [16 * MIB]
+    assert sum(server.values("site_held_bytes", text)) == report["held"]["bytes"]
+    assert [sum(server.values("resident_part_bytes", text))] == server.values(
+        "resident_bytes", text
+    )
+    assert server.values("arenas", text) == [len(report["arenas"])]
+    assert 0 <= server.values("fragmentation_ratio", text)[0] <= 1
+    assert server.values("info", text, backend=backend) == [1]
+    assert not work.snapshot_folder.exists()
+    assert not any(
+        "socket" in str(fd.readlink()) for fd in Path(f"/proc/{target.pid}/fd").iterdir()
+    )
+
+
+def test_prometheus_scrapes_it(work):
+    server = serve(work, hold(work).pid)
+    config = (DEPLOY / "prometheus.yaml").read_text()
+    config = config.replace("9747", str(server.port)).replace("30s", "1s")
+    (work.folder / "config.yaml").write_text(config.replace("alerts", f"{DEPLOY}/alerts"))
+    port = free_port()
+    work.start(
+        external("prometheus/prometheus"),
+        *("--config.file=config.yaml", f"--web.listen-address=127.0.0.1:{port}"),
+        *("--log.level=error", "--scrape.discovery-reload-interval=100ms"),
+        LD_PRELOAD=None,
+    )
+
+    def scraped():
+        time.sleep(0.1)
+        with contextlib.suppress(ConnectionError):
+            query = quote('heldmem_site_held_bytes{site="leak"}')
+            status, body = fetch(port, f"/api/v1/query?query={query}")
+            return status == 200 and json.loads(body)["data"]["result"]
+        return None
+
+    [series] = wait_until(scraped, "a scrape", PATIENCE)
+    assert series["metric"]["program"] == "holder"
+    assert series["value"][1] == str(16 * MIB)
+
+
+def test_the_example_alerts_fire_when_they_should(work):
+    assert "SUCCESS" in tool(
+        work, "prometheus/promtool", "test", "rules", DEPLOY / "alerts_test.yaml"
+    )
+
+
+def test_pprof_fetches_one_process_or_their_sum(work):
+    first, second = hold(work), hold(work)
+    server = serve(work, first.pid, second.pid)
+    url = f"http://127.0.0.1:{server.port}/debug/pprof"
+    for path, kind, size in [
+        ("heap", "inuse_space", 32),
+        (f"heap?pid={second.pid}", "inuse_space", 16),
+        (f"allocs?target={first.pid}", "alloc_space", 16),
+    ]:
+        top = tool(work, "pprof/pprof", "-top", "-unit=MB", f"{url}/{path}")
+        assert f"Type: {kind}" in top
+        assert re.search(rf" {size}MB +\S+% +leak$", top, re.M), top
+    (work.folder / "heap.pb.gz").write_bytes(server.get(f"/debug/pprof/heap?pid={first.pid}"))
+    assert Report(work.folder / "heap.pb.gz").total("leak") == 16 * MIB
+    for query, status in [("pid=0", 404), ("view=x", 400), ("seconds=5", 400), ("gc=1", 200)]:
+        assert fetch(server.port, f"/debug/pprof/heap?{query}")[0] == status
+
+
+def test_a_flood_of_scrapes_reaches_the_target_once(work):
+    target = hold(work)
+    server = serve(work, "--interval=1h", target.pid)
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(server.get, ["/metrics", "/debug/pprof/heap"] * 100))
+    assert server.values("requests_total") == [1]
+    # The target numbers its snapshots itself.
+    assert "-0002-" in heldmem("snapshot", target.pid).stdout
+
+
+def test_a_target_that_does_not_answer_is_down_and_the_other_stands(work):
+    stopped, running = hold(work), hold(work)
+    server = serve(work, OFTEN, stopped.pid, running.pid)
+    stopped.send_signal(signal.SIGSTOP)
+    wait_until(lambda: server.values("up") == [0, 1], "it to be down")
+    assert server.values("held_bytes", pid=stopped.pid) == []
+    status, body = fetch(server.port, f"/debug/pprof/heap?pid={stopped.pid}")
+    assert (status, b"is stopped" in body) == (503, True)
+    stopped.send_signal(signal.SIGCONT)
+    wait_until(lambda: server.values("up") == [1, 1], "it to be up")
+
+
+class Container:
+    """A shell in a PID namespace, so that a search of /proc finds only the test's processes."""
+
+    def __init__(self, work):
+        unshare = [installed("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"]
+        allowed = subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
+        require(allowed, "needs user and PID namespaces")
+        self.shell = work.start(*unshare, "sh", LD_PRELOAD=None)
+        self.shell.tell("mkfifo never")
+
+    def hold(self, variables=f"LD_PRELOAD={preload()}"):
+        self.shell.tell(f"{variables} {HOLDER} <> never & echo $!")
+        return int(min(self.shell.stdout.readline(), self.shell.stdout.readline()))
+
+    def kill(self, pid):
+        self.shell.tell(f"kill -9 {pid}; wait {pid} 2> /dev/null; echo").stdout.readline()
+
+    def serve(self, *arguments):
+        command = shlex.join(map(str, [HELDMEM, "serve", "--listen=0", OFTEN, *arguments]))
+        return Server(self.shell.tell(command + " &").stderr)
+
+
+def test_a_pid_is_followed_to_its_successor_and_not_to_a_twin(work):
+    container = Container(work)
+    first = container.hold()
+    container.hold()
+    time.sleep(0.02)  # Start times are in hundredths of a second.
+    server = container.serve(first)
+    for restarts in [1, 2]:
+        assert server.values("held_bytes", pid=first)
+        container.kill(first)
+        container.hold(variables="")
+        wait_until(lambda: server.values("up") == [0], "it to be down")
+        assert server.values("held_bytes") == []
+        assert fetch(server.port, "/debug/pprof/heap")[0] == 503
+        first = container.hold()
+        wait_until(lambda pid=first: server.values("held_bytes", pid=pid), "the successor")
+        assert server.values("restarts_total") == [restarts]
+
+
+def test_a_name_stands_for_every_profiled_process_that_has_it(work):
+    container = Container(work)
+    server = container.serve("--name", "holder")
+    assert server.values("up") == [0]
+    container.hold(variables="")
+    pids = [container.hold(), container.hold()]
+    wait_until(lambda: len(server.values("held_bytes")) == 2, "both")
+    container.kill(pids[0])
+    wait_until(lambda: server.values("processes") == [1], "one")
+    assert server.values("held_bytes", pid=pids[1])
+
+
+def test_a_pid_file_is_read_again(work):
+    server = serve(work, OFTEN, "--pid-file=pid")
+    assert server.values("up") == [0]
+    for target in [hold(work), hold(work)]:
+        (work.folder / "new").write_text(f" {target.pid}\r\nmore\n")
+        (work.folder / "new").rename(work.folder / "pid")
+        wait_until(lambda pid=target.pid: server.values("held_bytes", pid=pid), "its figures")
+    assert server.values("restarts_total") == [1]
+
+
+def test_it_is_read_only(work):
+    server = serve(work, hold(work).pid)
+    for method in ["POST", "PUT", "DELETE"]:
+        assert fetch(server.port, "/metrics", method)[0] == 405
+    assert fetch(server.port, "/metrics", "HEAD") == (200, b"")
+    assert fetch(server.port, "/nothing")[0] == 404
+    assert fetch(server.port, "/metrics", headers={"Range": "bytes=0-9,0-9"})[0] == 200
+
+
+def test_slow_clients_are_cut_off_and_hold_nobody_up(work):
+    server = serve(work, hold(work).pid)
+    with contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(server.connect()) for _ in range(50)]
+        dripping = stack.enter_context(server.connect())
+        dripping.sendall(b"GET /metrics HTTP/1.1\r\nX: ")
+        assert server.values("up") == [1]
+
+        def is_cut_off():
+            with contextlib.suppress(ConnectionError):
+                dripping.sendall(b"x")
+            return select.select([dripping], [], [], 0.1)[0]
+
+        wait_until(is_cut_off, "the end of the request")
+        assert [each.recv(1) for each in silent] == [b""] * 50
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /", b"GET / HTTP/1.1\r\nX: ", b"GET / HTTP/1.1\r\nContent-Length: 999999999\r\n\r\n"],
+)
+def test_an_oversized_request_is_cut_off(work, start):
+    server = serve(work, hold(work).pid)
+    with server.connect() as connection, pytest.raises(ConnectionError):
+        connection.sendall(start + b"x" * 64 * MIB)
+    assert server.values("up") == [1]
+
+
+def test_bad_arguments_are_refused(work):
+    target = hold(work)
+    plain = hold(work, LD_PRELOAD=None)
+    taken = serve(work, target.pid).port
+    for arguments, message in [
+        ([], "needs a PID"),
+        (["java"], "expected a process id"),
+        (["--listen=nowhere", target.pid], "expected a port"),
+        (["--top=1000", target.pid], "from 0 to 100"),
+        ([plain.pid], "not running under the heldmem preload"),
+        ([f"--listen={taken}", target.pid], "Address already in use"),
+    ]:
+        result = heldmem("serve", *arguments, check=False)
+        assert result.returncode != 0
+        assert message in result.stderr
