@@ -59,10 +59,12 @@ public final class Catalog {
     }
   }
 
-  public static void main(String[] args) throws DataFormatException, IOException {
+  public static void main(String[] args)
+      throws DataFormatException, InterruptedException, IOException {
     Catalog catalog = new Catalog();
     for (int i = 0; i < REFRESHES; i++) {
       catalog.refresh();
+      Thread.sleep(1); // Requests come in over time: a leak is growth that goes on.
     }
     System.out.println("The catalog is up.");
     System.in.read();

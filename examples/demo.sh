@@ -28,5 +28,12 @@ done
 
 show "heldmem report $(basename "$folder"/*.pb.gz)"
 "$heldmem" report "$folder"/*.pb.gz
+
+# Unlike the snapshot, the page stays.
+page=$(mktemp -d "${TMPDIR:-/tmp}/heldmem-demo-XXXXXX")/report.html
+show "heldmem report --format html -o report.html $(basename "$folder"/*.pb.gz)"
+"$heldmem" report --format html -o "$page" "$folder"/*.pb.gz
+echo "Open this in a browser for the flame graphs: $page"
+echo
 echo >&"${SERVICE[1]}"
 wait "$pid"

@@ -115,7 +115,7 @@ def test_damaged_file_gets_its_name_and_the_cause(work, damage, cause):
 def test_demo_names_the_leak(work):
     java = RUNFILES.parent / "toolchain/lib/jvm/bin/java"
     demo = [RUNFILES / "examples/demo.sh", HELDMEM, java, RUNFILES / "examples/Catalog.class"]
-    result = work.run(*demo, LD_PRELOAD=None)
+    result = work.run(*demo, LD_PRELOAD=None, TMPDIR=work.folder)
     assert result.returncode == 0, result.stderr
     assert "Catalog.decode holds" in result.stdout
     assert "missing end()" in result.stdout

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "reports/html/memory_data.h"
 #include "reports/html/page.h"
 #include "reports/html/profile_data.h"
 #include "reports/util/text.h"
@@ -35,19 +36,26 @@ Json PartsData(const Diff& diff) {
   for (const PartChange& part : diff.parts) {
     Json& data = parts.emplace_back(ChangeData(part.change));
     data["key"] = part.key;
-    data["label"] = part.label;
+    data["label"] = WholeLabel(part.key, part.label, diff.after.process);
   }
   return parts;
 }
 
-Json SitesData(std::span<const StackChange> findings) {
+Json SitesData(const Diff& diff, size_t count) {
   Json sites = Json::array();
-  for (const StackChange& finding : findings) {
+  for (const StackChange& finding : std::span(diff.findings).first(count)) {
     Json& site = sites.emplace_back(ChangeData(finding.change));
     site["name"] = Printable(finding.holder);
     site["place"] = finding.stack_count > 1
                         ? FormatCount(finding.stack_count, "stack")
                         : "";
+    // Two stacks of one holder may differ in nothing else.
+    if (finding.stack_count == 1 && !finding.frames.empty()) {
+      const std::string innermost = FrameLabel(diff.frames[finding.frames[0]]);
+      if (innermost != Printable(finding.holder)) {
+        site["callees"] = Texts({innermost});
+      }
+    }
     site["callers"] = CallersData(finding.callers, 0);
   }
   return sites;
@@ -96,7 +104,7 @@ Json DiffView(const Diff& diff, PageStacks& stacks) {
     view["found"].push_back(row.found);
   }
   const size_t listed = std::min(diff.findings.size(), kSitesInPage);
-  view["sites"] = SitesData(std::span(diff.findings).first(listed));
+  view["sites"] = SitesData(diff, listed);
   view["other_sites"] = diff.findings.size() - listed;
   view["notes"] = Json::array();
   if (diff.total.variance > 0) {

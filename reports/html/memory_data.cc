@@ -37,6 +37,13 @@ Json ArenaData(const Arena& arena) {
 
 }  // namespace
 
+std::string_view WholeLabel(std::string_view key, std::string_view label,
+                            const ProcessInfo& process) {
+  return key == "mappings" && process.jvm != Jvm::kNone
+             ? "JVM and other mappings"
+             : label;
+}
+
 Json LedgerData(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   if (!snapshot.ledger) return {};
@@ -73,7 +80,9 @@ Json TrendData(const std::vector<Moment>& series) {
         bytes.push_back(moment.ledger.value_or(Ledger()).*part.bytes);
       }
       parts.push_back(
-          {{"key", part.key}, {"label", part.label}, {"bytes", bytes}});
+          {{"key", part.key},
+           {"label", WholeLabel(part.key, part.label, series.back().process)},
+           {"bytes", bytes}});
     }
   }
   Json sites = Json::array();

@@ -1,9 +1,9 @@
-// The parts of a page that describe the process's memory as a whole. Each is
-// null if the report has nothing for it.
+// The parts of a page that describe the process's memory as a whole.
 
 #ifndef HELDMEM_REPORTS_HTML_MEMORY_DATA_H_
 #define HELDMEM_REPORTS_HTML_MEMORY_DATA_H_
 
+#include <string_view>
 #include <vector>
 
 #include "reports/analysis/report.h"
@@ -11,6 +11,12 @@
 
 namespace heldmem::reports {
 
+// The label of a part that is not split into the JVM's areas, as the ledger's
+// mappings are.
+std::string_view WholeLabel(std::string_view key, std::string_view label,
+                            const ProcessInfo& process);
+
+// Each of these is null if the report has nothing for it.
 Json LedgerData(const Report& report);
 Json ContainerData(const Snapshot& snapshot);
 Json TrendData(const std::vector<Moment>& series);

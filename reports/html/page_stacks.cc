@@ -28,15 +28,14 @@ std::string_view KindOf(const Frame& frame) {
   return "unknown";
 }
 
-// As the sites have it, so that one can be looked up in the other.
-std::string LabelOf(const Frame& frame) {
+}  // namespace
+
+std::string FrameLabel(const Frame& frame) {
   std::string label = IsMethod(frame.role)
                           ? ParseMethod(frame.kind, frame.name).label
                           : ShortName(frame.name);
   return label.empty() ? "[unnamed]" : Printable(label);
 }
-
-}  // namespace
 
 uint32_t PageStacks::AddFrame(const Frame& frame) {
   const auto [entry, added] = frame_ids_.try_emplace(
@@ -44,7 +43,7 @@ uint32_t PageStacks::AddFrame(const Frame& frame) {
   if (added) {
     const std::string_view place =
         frame.module.empty() ? frame.file : frame.module;
-    frames_.push_back({Printable(frame.name), LabelOf(frame),
+    frames_.push_back({Printable(frame.name), FrameLabel(frame),
                        Printable(BaseName(place)), KindOf(frame)});
   }
   return entry->second;

@@ -14,6 +14,9 @@
 
 namespace heldmem::reports {
 
+// Short and printable. Sites have the same, so one can be found from the other.
+std::string FrameLabel(const Frame& frame);
+
 // A function, whatever the line. All is printable.
 struct PageFrame {
   std::string name;

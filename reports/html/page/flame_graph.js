@@ -17,6 +17,8 @@ import { atPointer, hideTooltip, showTooltip } from "./tooltip.js";
 /** @import { Matches } from "./search.js" */
 
 const CELL_HEIGHT = 22;
+const LEAST_LEVELS_IN_SIGHT = 12.5;
+const PIXELS_FOR_LABEL = 35;
 const PIXELS_PER_LETTER = 7;
 const PIXELS_FOR_SIZE = 75;
 const MAX_LABEL_LENGTH = 300;
@@ -116,9 +118,14 @@ export class FlameGraph {
     /** @type {Selection<Placed<Cell>>} */
     const boxes = select(canvas).datum(top).call(chart).selectAll("g");
     const graph = this;
-    boxes.each(function ({ data, x0, x1 }) {
+    let lowest = 0;
+    boxes.each(function ({ data, depth, x0, x1 }) {
+      if ((x1 - x0) * width >= PIXELS_FOR_LABEL) lowest = Math.max(lowest, depth);
       graph.#decorate(this, data, (x1 - x0) * width, focus);
     });
+    // Slivers alone do not make the graph taller: it scrolls.
+    const tall = Math.max(lowest + 3.5, LEAST_LEVELS_IN_SIGHT) * CELL_HEIGHT;
+    this.element.style.maxHeight = `min(${tall}px, 85vh)`;
     // In place of the library's zoom, which would only stretch the cells that are already there.
     boxes.on("click", (_, { data }) => this.zoomTo(data.node));
     // It gives way to a scroll bar without being drawn again.

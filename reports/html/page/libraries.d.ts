@@ -14,6 +14,7 @@ declare module "d3-selection" {
 declare module "d3-flame-graph" {
   export interface Placed<Data> {
     data: Data;
+    depth: number;
     x0: number;
     x1: number;
   }

@@ -88,7 +88,8 @@ function sample({ paint, dash }) {
  */
 function optionsFor(millis, lines, heights, width, onCursor) {
   const grid = { stroke: colourOf("grid"), width: 1 };
-  const axis = { stroke: colourOf("axis"), grid, ticks: grid, font: "12px system-ui, sans-serif" };
+  const font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  const axis = { stroke: colourOf("axis"), grid, ticks: grid, font };
   const tallest = heights.flat().reduce((/** @type {number} */ a, b) => Math.max(a, b ?? 0), 1024);
   const series = lines.map(({ paint, dash }) => ({
     stroke: dash ? colourOf(paint) : colourOf("surface"),

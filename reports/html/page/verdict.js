@@ -17,12 +17,6 @@ function suspectsTable(suspects, finder) {
     [
       { title: "Holds", style: "number", cell: sizeCell, key: (suspect) => suspect.bytes },
       {
-        title: "Leak suspect",
-        style: "wide",
-        cell: (suspect) => siteName(suspect, finder(suspect.name)),
-        key: (suspect) => suspect.name,
-      },
-      {
         title: "Growth",
         style: "number label",
         cell: (suspect) => suspect.growth,
@@ -33,6 +27,12 @@ function suspectsTable(suspects, finder) {
         style: "optional",
         cell: (suspect) => suspect.confidence,
         key: (suspect) => ["low", "medium", "high"].indexOf(suspect.confidence),
+      },
+      {
+        title: "Leak suspect",
+        style: "wide",
+        cell: (suspect) => siteName(suspect, finder(suspect.name)),
+        key: (suspect) => suspect.name,
       },
     ],
     suspects,
