@@ -53,10 +53,12 @@ static void* PosixMemalign() {
   X(array_aligned_nothrow, operator new[](kSize, kAlign, std::nothrow),      \
                            operator delete[](p, kAlign, std::nothrow))
 
+using Block = void*;
+
 // The block is freed last, so that no later one takes its address and hides a
 // missed free.
 #define DEFINE(name, allocate, release) \
-  extern "C" SITE void*(name)() {       \
+  extern "C" SITE Block name() {        \
     Keep(allocate);                     \
     Truth(#name, kSize, 1);             \
     return Keep(allocate);              \
