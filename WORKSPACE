@@ -72,15 +72,6 @@ conda_environment(
 )
 
 conda_environment(
-    name = "prometheus",
-    files = {
-        "prometheus": "bin/prometheus",
-        "promtool": "bin/promtool",
-    },
-    spec = "//tools:envs/prometheus.txt",
-)
-
-conda_environment(
     name = "python",
     files = {"python": "bin/python3"},
     spec = "//tools:envs/python.txt",

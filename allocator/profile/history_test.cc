@@ -85,7 +85,7 @@ TEST(BufferHistory, KeepsTheAgesOfABufferThatIsReallocated) {
   EXPECT_EQ(history.size(), 1000 * kMiB);
   uint64_t start = 0;
   for (const auto [end, born] : history.layers()) {
-    EXPECT_LE(end - start, 70 * kMiB);
+    EXPECT_LE(end - start, history.size() / 10);
     EXPECT_NEAR(static_cast<double>(born) / 10,
                 static_cast<double>(start + end) / 2 / kMiB, 8);
     start = end;

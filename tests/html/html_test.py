@@ -69,7 +69,7 @@ def test_verdict_comes_first_and_the_ledger_is_drawn_against_the_limit(page, sna
     part = page.one(".ledger-bar .malloc_in_use")
     share = part.size["width"] / page.one(".ledger-bar").size["width"]
     assert share == pytest.approx(in_use / (80 * MIB), abs=0.003)
-    assert page.hover(part)["Bytes"] == f"{in_use:,}"
+    assert page.hover(part)["Bytes"] == f"{in_use:,} (exact)"
 
 
 def test_click_zooms_and_reset_goes_back(page):

@@ -144,8 +144,9 @@ int main(int argc, char** argv) {
       keeps(size);
     }
   } else if (Is(use, "grow-then-reuse")) {
-    scattered(128 * MIB, size, 128 * MIB / size);
-    packed(127 * MIB, size);
+    // Large, since mimalloc takes a fresh 32 MiB before it reuses any.
+    scattered(384 * MIB, size, 384 * MIB / size);
+    packed(383 * MIB, size);
   } else {
     MUST(Is(use, "files"));
     WriteFile("cached", 150 * MIB);

@@ -8,7 +8,5 @@ program_test(
         "//deploy/prometheus:prometheus.yaml",
         "//tests/programs",
         "@pprof",
-        "@prometheus",
-        "@prometheus//:promtool",
     ],
 )

@@ -75,7 +75,7 @@ def hold(work, *command, **keywords):
 
 
 def tool(work, path, *arguments, stdin=""):
-    process = work.start(external(path), *arguments, LD_PRELOAD=None)
+    process = work.start(path, *arguments, LD_PRELOAD=None)
     output, errors = process.communicate(stdin, timeout=PATIENCE)
     assert process.returncode == 0, output + errors
     return output
@@ -87,7 +87,7 @@ def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
     target = hold(work, odd_name, backend=backend)
     server = serve(work, target.pid)
     text = server.metrics()
-    tool(work, "prometheus/promtool", "check", "metrics", stdin=text)
+    tool(work, installed("promtool"), "check", "metrics", stdin=text)
 
     report = Report(target.pid)
     assert server.values("held_bytes", text, pid=target.pid) == [report["held"]["bytes"]]
@@ -112,7 +112,7 @@ def test_prometheus_scrapes_it(work):
     (work.folder / "config.yaml").write_text(config.replace("alerts", f"{DEPLOY}/alerts"))
     port = free_port()
     work.start(
-        external("prometheus/prometheus"),
+        installed("prometheus"),
         *("--config.file=config.yaml", f"--web.listen-address=127.0.0.1:{port}"),
         *("--log.level=error", "--scrape.discovery-reload-interval=100ms"),
         LD_PRELOAD=None,
@@ -133,7 +133,7 @@ def test_prometheus_scrapes_it(work):
 
 def test_the_example_alerts_fire_when_they_should(work):
     assert "SUCCESS" in tool(
-        work, "prometheus/promtool", "test", "rules", DEPLOY / "alerts_test.yaml"
+        work, installed("promtool"), "test", "rules", DEPLOY / "alerts_test.yaml"
     )
 
 
@@ -146,7 +146,7 @@ def test_pprof_fetches_one_process_or_their_sum(work):
         (f"heap?pid={second.pid}", "inuse_space", 16),
         (f"allocs?target={first.pid}", "alloc_space", 16),
     ]:
-        top = tool(work, "pprof/pprof", "-top", "-unit=MB", f"{url}/{path}")
+        top = tool(work, external("pprof/pprof"), "-top", "-unit=MB", f"{url}/{path}")
         assert f"Type: {kind}" in top
         assert re.search(rf" {size}MB +\S+% +leak$", top, re.M), top
     (work.folder / "heap.pb.gz").write_bytes(server.get(f"/debug/pprof/heap?pid={first.pid}"))
