@@ -54,4 +54,8 @@ BENCHMARK(Deep<1 << 20, 1>)->Name("Large");
 
 }  // namespace
 
-BENCHMARK_MAIN();
+// BENCHMARK_MAIN would start the program again, and heaptrack does not follow.
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  benchmark::RunSpecifiedBenchmarks();
+}

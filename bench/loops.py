@@ -2,45 +2,55 @@
 
 import json
 import statistics
+from functools import partial
 
-from contestants import OURS, RUNFILES, WORKLOADS, is_there, peers, setups_of
+from contestants import OURS, RUNFILES, WORKLOADS, Contestant, is_there, peers, setups_of
 from measure import Setup, added, interleave, print_table, ratio
 
 
-def _nanos_per_pair(setup: Setup) -> dict[str, float]:
-    flags = ["--benchmark_format=json", "--benchmark_min_time=0.04s"]
+SMALL_LOOPS = ("Small", "NewDelete")
+LARGE_LOOPS = ("Deep", "Varied", "Large")
+
+
+def _nanos_per_pair(loop: str, setup: Setup) -> float:
+    # Thinning needs evidence from each stack before it settles.
+    warm_up = {"Deep": 0.03, "Large": 0.03, "Varied": 0.4}.get(loop, 0.002)
+    flags = [f"--benchmark_filter=^{loop}$", f"--benchmark_min_warmup_time={warm_up}"]
+    flags += ["--benchmark_format=json", "--benchmark_min_time=0.005s"]
     results = json.loads(setup.output([RUNFILES / "bench/loops", *flags]))
-    return {result["name"]: result["cpu_time"] for result in results["benchmarks"]}
+    return float(results["benchmarks"][0]["cpu_time"])
+
+
+def _times(each: Contestant, loop: str, rounds: int) -> tuple[list[float], list[float]]:
+    """Short runs side by side, since a shared machine's speed changes from second to second."""
+    results = interleave(setups_of([each]), rounds, partial(_nanos_per_pair, loop))
+    return results[each.name], results[each.bare.name]
 
 
 def _instructions_per_pair(setup: Setup) -> float:
-    count = 20_000 if setup.name == "heaptrack" else 1_000_000
+    count = 1_000_000
     short, long = (setup.instructions([WORKLOADS, "pairs", n]) for n in (count, 2 * count))
     return (long - short) / count
 
 
 def run(rounds: int) -> None:
-    contestants = OURS + peers()
-    setups = setups_of(contestants)
-    results = interleave(setups, rounds, _nanos_per_pair)
-    counts = {}
-    if is_there("valgrind", "valgrind"):
-        counts = {setup.name: _instructions_per_pair(setup) for setup in setups}
-
+    can_count = is_there("valgrind", "valgrind")
     rows = []
-    for each in contestants:
-        profiled, bare = (
-            {loop: [one[loop] for one in results[name]] for loop in results[name][0]}
-            for name in (each.name, each.bare.name)
-        )
+    for each in OURS + peers():
+        count = "-"
+        # heaptrack records nothing under Valgrind.
+        if can_count and each.name != "heaptrack":
+            count = (
+                f"{_instructions_per_pair(each.profiled) - _instructions_per_pair(each.bare):.1f}"
+            )
+        small = [_times(each, loop, 5 * rounds) for loop in SMALL_LOOPS]
         rows.append(
             [
                 each.name,
-                f"{counts[each.name] - counts[each.bare.name]:.1f}" if counts else "-",
-                f"{statistics.median(bare['Small']):.1f}",
-                ratio(profiled["Small"], bare["Small"]).text(2),
-                ratio(profiled["NewDelete"], bare["NewDelete"]).text(2),
-                *(added(profiled[n], bare[n]).text(0) for n in ("Deep", "Varied", "Large")),
+                count,
+                f"{statistics.median(small[0][1]):.1f}",
+                *(ratio(*times).text(2) for times in small),
+                *(added(*_times(each, loop, rounds)).text(0) for loop in LARGE_LOOPS),
             ]
         )
     header = ["profiler", "64 B: instructions added", "64 B: bare ns", "64 B: time / bare"]

@@ -1,12 +1,11 @@
 // Programs of a known shape for main.py. Each prints its figures on one line.
 //
-//   pairs COUNT          so many pairs of 64 bytes, for counting instructions
-//   threads COUNT        CPU nanoseconds per pair, and resident bytes
-//   handover             CPU nanoseconds per block that another thread frees
-//   heap GIB             nanoseconds per pair beside an untouched heap; then
-//   waits stacks COUNT         holds a block from each of so many stacks, and
-//   churns
-//                        until its input ends; then the longest pause in ns
+//   pairs COUNT     Makes so many pairs of 64 bytes, and prints nothing.
+//   threads COUNT   CPU nanoseconds per pair, and resident bytes.
+//   handover        CPU nanoseconds per block that another thread frees.
+//   heap GIB        Nanoseconds per pair beside an untouched heap. Then waits.
+//   stacks COUNT    Holds a block from each of so many stacks, and churns until
+//                   its input ends. Then the longest pause in nanoseconds.
 
 #include <poll.h>
 #include <unistd.h>

@@ -65,11 +65,8 @@ class CodeMap {
   // once it has seen `pc`. A `guessed` one came from a frame pointer, and may
   // be the address of anything.
   Step StepAt(uintptr_t pc, bool interrupted, bool guessed) {
-    const std::optional<Step> cached = cache_.Find(Key(pc, interrupted));
-    if (cached) [[likely]] {
-      return *cached;
-    }
-    return Learn(pc, interrupted, guessed);
+    return cache_.FindOr(Key(pc, interrupted),
+                         [&] { return Learn(pc, interrupted, guessed); });
   }
 
   // Must be called before other code can be loaded at the object's address.

@@ -21,7 +21,7 @@ namespace heldmem {
   shape.stack_pointer.store(stack_pointer, std::memory_order_relaxed);
 }
 
-[[gnu::noinline]] std::optional<uint64_t> PlaceHasher::Hash(CodeMap& code) {
+[[gnu::noinline]] uint64_t PlaceHasher::Hash(CodeMap& code) {
   uintptr_t stack_pointer;
   asm("mov %%rsp, %0" : "=r"(stack_pointer));
   uint64_t hash = SpreadBits(stack_pointer);
@@ -29,9 +29,7 @@ namespace heldmem {
   if (shape.stack_pointer.load(std::memory_order_relaxed) != stack_pointer) {
     Learn(code, stack_pointer, shape);
   }
-  if (shape.offsets[0].load(std::memory_order_relaxed) == 0) {
-    return std::nullopt;
-  }
+  if (shape.offsets[0].load(std::memory_order_relaxed) == 0) return kUnknown;
   StackReader stack(stack_pointer);
   for (const std::atomic<uint32_t>& slot : shape.offsets) {
     const uint32_t offset = slot.load(std::memory_order_relaxed);

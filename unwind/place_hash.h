@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "unwind/code_map.h"
 
@@ -18,8 +17,9 @@ namespace heldmem {
 // a useless hash, and the stack is read in a way that cannot fault.
 class PlaceHasher {
  public:
-  // Nothing where it cannot tell.
-  std::optional<uint64_t> Hash(CodeMap& code);
+  static constexpr uint64_t kUnknown = 0;
+
+  uint64_t Hash(CodeMap& code);
 
  private:
   static constexpr size_t kFrames = 16;

@@ -17,22 +17,30 @@ namespace heldmem {
 // starting afresh.
 class StepCache {
  public:
-  // `key` must not be 0.
-  std::optional<Step> Find(uint64_t key) const {
-    const Table table = table_.load(std::memory_order_acquire);
-    if (!table) return std::nullopt;
-    // Ends because the last entry is always empty.
-    for (const Entry* entry = &table.At(SpreadBits(key));; ++entry) {
-      const uint64_t found = entry->key.load(std::memory_order_acquire);
-      if (found == 0) return std::nullopt;
-      if (found != key) continue;
-      const Step step = entry->step.load(std::memory_order_acquire);
-      // The entry may have been cleared and reused meanwhile.
-      if (entry->key.load(std::memory_order_relaxed) != key) {
-        return std::nullopt;
+  // The key's step, or else what `miss` returns. `key` must not be 0.
+  template <typename Miss>
+  [[gnu::always_inline]] auto FindOr(uint64_t key, Miss miss) const
+      -> decltype(miss()) {
+    if (const Table table = table_.load(std::memory_order_acquire)) {
+      // Ends because the last entry is always empty.
+      for (const Entry* entry = &table.At(SpreadBits(key));; ++entry) {
+        const uint64_t found = entry->key.load(std::memory_order_acquire);
+        if (found == key) [[likely]] {
+          const Step step = entry->step.load(std::memory_order_acquire);
+          // The entry may have been cleared and reused meanwhile.
+          if (entry->key.load(std::memory_order_relaxed) != key) break;
+          return step;
+        }
+        if (found == 0) break;
       }
-      return step;
     }
+    return miss();
+  }
+
+  // Not for a walk's loop: GCC passes the optional through memory, which
+  // doubles the cost of a frame.
+  std::optional<Step> Find(uint64_t key) const {
+    return FindOr(key, [] { return std::optional<Step>(); });
   }
 
   void Add(uint64_t key, Step step);

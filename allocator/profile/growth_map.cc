@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace heldmem {
 
@@ -41,6 +42,7 @@ void GrowthMap::Uncover(AddressRange range) {
 }
 
 void GrowthMap::UncoverFrom(uintptr_t end, uintptr_t limit) {
+  if (std::exchange(last_end_, end) == end) return;
   uint64_t cell = (end + (1 << kCellBits) - 1) >> kCellBits;
   // Samples leave small gaps in what is known.
   constexpr uint64_t kStride = 1024;

@@ -36,6 +36,7 @@ class GrowthMap {
   uint64_t Set(uint64_t first, uint64_t last, bool covered);
 
   SparseArray<uint64_t, 6> cells_;  // A bit each.
+  uintptr_t last_end_ = 0;          // Nothing is covered past it.
 };
 
 }  // namespace heldmem

@@ -1,10 +1,9 @@
 #include "allocator/profile/sampler.h"
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <numbers>
-
-#include "base/float_guard.h"
 
 namespace heldmem {
 
@@ -28,23 +27,44 @@ uint64_t Scramble(uint64_t bits) {
 }
 uint64_t NextRandom() { return Scramble(random_state += 0x9e3779b97f4a7c15); }
 
-// The next two spare every process from loading libm. Both are good to 1e-8.
+// The next three spare every process from loading libm.
 
-// ln(x) for a positive, normal x.
-double Log(double x) {
-  const auto bits = std::bit_cast<uint64_t>(x);
-  const int exponent = static_cast<int>(bits >> 52) - 1023;
-  const auto mantissa =
-      std::bit_cast<double>(bits << 12 >> 12 | uint64_t{1023} << 52);
-  // ln(m / sqrt(2)) = 2 atanh(z).
-  const double z =
-      (mantissa - std::numbers::sqrt2) / (mantissa + std::numbers::sqrt2);
-  const double y = z * z;
-  return (exponent + 0.5) * std::numbers::ln2 +
-         z * (2 + y * (2. / 3 + y * (2. / 5 + y * (2. / 7 + y * (2. / 9)))));
+// ln(x) for x from 1 to 2.
+constexpr double Log(double x) {
+  const double z = (x - 1) / (x + 1);
+  double sum = 0;
+  for (int power = 31; power > 0; power -= 2) sum = sum * z * z + 2. / power;
+  return z * sum;
 }
 
-// 1 - exp(-x) for x from 0 to 20.
+// -ln(bits / 2^64) in units of 2^-32, good to 2e-7. In integers, so that a
+// sample point that is thinned out need not guard the floating-point state.
+uint64_t MinusLog(uint64_t bits) {
+  constexpr int kKnotBits = 7;
+  struct Knot {
+    uint32_t log;
+    uint32_t half_reciprocal;
+  };
+  static constexpr auto kKnots = [] {
+    std::array<Knot, 1 << kKnotBits> knots = {};
+    for (size_t i = 0; i < knots.size(); ++i) {
+      const double x = 1 + static_cast<double>(i) / knots.size();
+      knots[i] = {static_cast<uint32_t>(Log(x) * 0x1p32),
+                  static_cast<uint32_t>(0x1p31 / x)};
+    }
+    return knots;
+  }();
+  constexpr auto kLog2 = static_cast<uint64_t>(std::numbers::ln2 * 0x1p32) + 1;
+
+  const int halvings = std::countl_zero(bits | 2) + 1;
+  const uint64_t fraction = bits << halvings >> 32;
+  const Knot knot = kKnots[fraction >> (32 - kKnotBits)];
+  const uint64_t rest =
+      fraction % (1 << (32 - kKnotBits)) * knot.half_reciprocal >> 31;
+  return halvings * kLog2 - (knot.log + rest - (rest * rest >> 33));
+}
+
+// 1 - exp(-x) for x from 0 to 20, good to 1e-8.
 double ChanceOfEvent(double x) {
   int halvings = 0;
   while (x > 1. / 16) {
@@ -58,11 +78,9 @@ double ChanceOfEvent(double x) {
 }
 
 // An exponential variate, rounded up, so that P(gap <= s) is exactly p.
-[[gnu::noinline]] uint64_t DrawGap() {
-  const auto numerator = static_cast<int64_t>(NextRandom() >> 11) + 1;
-  const double uniform = static_cast<double>(numerator) * 0x1p-53;
-  const double gap = -Log(uniform) * static_cast<double>(*mean_gap);
-  return gap > 0 ? static_cast<int64_t>(gap) + 1 : 1;
+uint64_t DrawGap() {
+  const __uint128_t gap = __uint128_t{MinusLog(NextRandom())} * *mean_gap;
+  return static_cast<uint64_t>(gap >> 32) + 1;
 }
 
 }  // namespace
@@ -84,7 +102,6 @@ bool TakeSamplePoint(size_t size) {
     countdown = mean_gap ? 0 : kGapWhenOff;
     return mean_gap.has_value();
   }
-  const FloatGuard guard;
   if (random_state == 0) {
     // A thread's first block came here for want of a countdown, not by chance.
     random_state =

@@ -55,7 +55,8 @@ class Thinner {
   uint64_t passed_over() const { return passed_over_; }
 
  private:
-  static constexpr int kSlotBits = 10;
+  // Its pages are touched only once sampling costs too much.
+  static constexpr int kSlotBits = 13;
 
   struct Place {
     std::atomic<uint64_t> hash;

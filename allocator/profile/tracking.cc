@@ -43,7 +43,7 @@ bool WatchForUnloading(const link_map* object) {
 // What recording and forgetting a sample takes, as //bench measures it. Reading
 // a clock would cost a tenth as much again.
 uint64_t CostNanos(std::span<const FrameId> frames) {
-  constexpr uint64_t kPerSample = 200, kPerFrame = 6, kPerJavaFrame = 120;
+  constexpr uint64_t kPerSample = 400, kPerFrame = 10, kPerJavaFrame = 120;
   const bool in_java = !frames.empty() && frames.back() >= kFirstJavaFrame;
   return kPerSample + frames.size() * (in_java ? kPerJavaFrame : kPerFrame);
 }
@@ -88,11 +88,12 @@ uint64_t ThinnedSamples() { return thinner.passed_over(); }
 
 void RecordBlock(const void* block, size_t size) {
   int thinning = 0;
-  if (const std::optional<uint64_t> place =
-          thinner.active() ? place_hasher.Hash(code_map) : std::nullopt) {
-    thinning = thinner.LevelFor(*place, size, heap_profile.filter(), probe);
+  const uint64_t place =
+      thinner.active() ? place_hasher.Hash(code_map) : PlaceHasher::kUnknown;
+  if (place != PlaceHasher::kUnknown) {
+    thinning = thinner.LevelFor(place, size, heap_profile.filter(), probe);
     if (!WinsToss(thinning)) return;
-    thinner.Follow(*place, block, probe);
+    thinner.Follow(place, block, probe);
     if (thinning > 0) thinner.CountPassedOver(thinning);
   }
   RecordSample(block, size, thinning, kNoRecord);

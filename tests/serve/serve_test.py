@@ -159,10 +159,10 @@ def test_a_flood_of_scrapes_reaches_the_target_once(work):
     target = hold(work)
     server = serve(work, "--interval=1h", target.pid)
     with ThreadPoolExecutor(20) as pool:
-        list(pool.map(server.get, ["/metrics", "/debug/pprof/heap"] * 100))
+        bodies = list(pool.map(server.get, ["/metrics", "/debug/pprof/heap"] * 100))
     assert server.values("requests_total") == [1]
-    # The target numbers its snapshots itself.
-    assert "-0002-" in heldmem("snapshot", target.pid).stdout
+    # Each snapshot has its time inside.
+    assert len(set(bodies[1::2])) == 1
 
 
 def test_a_target_that_does_not_answer_is_down_and_the_other_stands(work):
@@ -189,7 +189,9 @@ class Container:
 
     def hold(self, variables=f"LD_PRELOAD={preload()}"):
         self.shell.tell(f"{variables} {HOLDER} <> never & echo $!")
-        return int(min(self.shell.stdout.readline(), self.shell.stdout.readline()))
+        pid, *words = sorted(self.shell.stdout.readline() for _ in range(3))
+        assert words == ["ready\n", "start\n"]
+        return int(pid)
 
     def kill(self, pid):
         self.shell.tell(f"kill -9 {pid}; wait {pid} 2> /dev/null; echo").stdout.readline()
