@@ -7,7 +7,6 @@ from functools import partial
 from contestants import OURS, RUNFILES, WORKLOADS, Contestant, is_there, peers, setups_of
 from measure import Setup, added, interleave, print_table, ratio
 
-
 SMALL_LOOPS = ("Small", "NewDelete")
 LARGE_LOOPS = ("Deep", "Varied", "Large")
 

@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
+T = TypeVar("T")
 Command = Sequence[str | Path | int]
 
 
@@ -72,7 +74,7 @@ def count_instructions(folder: str) -> int:
     return sum(int(file.read_text().rsplit("summary:")[-1]) for file in Path(folder).iterdir())
 
 
-def interleave[T](
+def interleave(
     setups: Sequence[Setup], rounds: int, measure: Callable[[Setup], T]
 ) -> dict[str, list[T]]:
     """Each round goes the other way, so that a drift in the machine's speed favours nobody."""

@@ -26,7 +26,8 @@ JAVA = (RUNFILES.parent / "toolchain/lib/jvm/bin/java").resolve()
 PYTHON = (
     "import json\nfor _ in range(6): json.loads(json.dumps([{str(i): [i]} for i in range(20000)]))"
 )
-SQL = """CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 80000)
+SQL = """CREATE TABLE t AS
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 80000)
 SELECT i, printf('%x', i * 2654435761) AS s FROM n; CREATE INDEX by_s ON t(s);
 SELECT count(*) FROM (SELECT group_concat(s) FROM t GROUP BY substr(s, 1, 3));"""
 CXX = '#include <map>\n#include <string>\nint f(std::map<std::string, int> m) { return m["a"]; }'

@@ -146,7 +146,10 @@ def test_scattered_site_gets_the_blame_for_pinning(work, backend, size):
 def test_site_that_extends_the_heap_gets_the_growth(work, backend, size, use, grower):
     # glibc would give blocks this large straight back, and then both sites do take memory.
     # So would they if jemalloc declined to split a large hole for a small block.
-    reuse = {"MALLOC_MMAP_THRESHOLD_": 4 * MIB, "MALLOC_CONF": "dirty_decay_ms:-1,lg_extent_max_active_fit:64"}
+    reuse = {
+        "MALLOC_MMAP_THRESHOLD_": 4 * MIB,
+        "MALLOC_CONF": "dirty_decay_ms:-1,lg_extent_max_active_fit:64",
+    }
     process = start(work, use, size, backend=backend, **reuse)
     report = Report(process.pid, "--view=growth")
     assert share(report, grower) >= 0.85

@@ -102,8 +102,9 @@ size_t GuessReturnAddresses(const Registers& generated,
        slot < generated.sp + kFarthestSlot && stack.ReadOwn(slot, &word);
        slot += 8) {
     const bool in_stack = word - generated.sp + kNear / 32 < kNear / 16;
-    if (word - generated.pc + kNear < 2 * kNear && !in_stack)
+    if (word - generated.pc + kNear < 2 * kNear && !in_stack) {
       slots[count++] = slot;
+    }
   }
   return count;
 }

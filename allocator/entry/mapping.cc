@@ -44,8 +44,9 @@ AddressRange PagesAt(const void* address, size_t size) {
   const auto start = reinterpret_cast<uintptr_t>(address);
   constexpr uintptr_t kHighestAddress = uintptr_t{1} << 56;
   if (start != PageStart(start) || start > kHighestAddress ||
-      size > kHighestAddress)
+      size > kHighestAddress) {
     return {};
+  }
   return {start, start + RoundUpToPage(size)};
 }
 

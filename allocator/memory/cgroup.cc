@@ -113,8 +113,9 @@ bool CgroupReader::FindFolder(std::string_view proc) {
     const std::string_view type = TakeField(line, " ");
     TakeField(line, " ");
     if (version_ == 1 ? type != "cgroup" || !HasWord(line, "memory")
-                      : type != "cgroup2")
+                      : type != "cgroup2") {
       return;
+    }
 
     // Without a cgroup namespace, a container's mount starts partway down the
     // path.

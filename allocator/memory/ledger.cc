@@ -23,8 +23,9 @@ class Claims {
  public:
   bool Collect(const HeapProfile::Extent& extent, ShareTable& shares) {
     // Room for what the program maps meanwhile.
-    if (!storage_.Reset(kMostOwnMappings + 2 * size_t{extent.mappings} + 256))
+    if (!storage_.Reset(kMostOwnMappings + 2 * size_t{extent.mappings} + 256)) {
       return false;
+    }
     ForEachOwnMapping(
         [](AddressRange range, void* self) {
           static_cast<Claims*>(self)->Add({range, &Ledger::profiler});
@@ -42,8 +43,9 @@ class Claims {
          count_ < storage_.size() &&
          !(batch = heap_profile.CopyMappings(address, buffer)).empty();
          address = batch.back().range.end) {
-      for (const DirectMapping& mapping : batch)
+      for (const DirectMapping& mapping : batch) {
         AddMapping(mapping, extent, shares);
+      }
     }
     rest_ = storage_.span().first(count_);
     std::ranges::sort(rest_, {},
@@ -53,8 +55,9 @@ class Claims {
 
   // The next claim that ends after `address`, which must not decrease; or null.
   const Claim* After(uintptr_t address) {
-    while (!rest_.empty() && rest_.front().range.end <= address)
+    while (!rest_.empty() && rest_.front().range.end <= address) {
       rest_ = rest_.subspan(1);
+    }
     return rest_.empty() ? nullptr : &rest_.front();
   }
 
@@ -65,8 +68,9 @@ class Claims {
 
   void AddMapping(const DirectMapping& mapping,
                   const HeapProfile::Extent& extent, ShareTable& shares) {
-    if (mapping.stack == kNoRecord)
+    if (mapping.stack == kNoRecord) {
       return Add({mapping.range, &Ledger::malloc_in_use});
+    }
     // A stack beyond the extent came after the snapshot began.
     if (std::max(mapping.stack, mapping.origin) >= extent.stacks_end) return;
     Add({mapping.range, &Ledger::mappings, mapping.stack, mapping.origin});
@@ -125,7 +129,8 @@ class Accountant {
     if (range != region_->range) {
       if (!scale_) FindScale();
       bytes = static_cast<uint64_t>(
-          static_cast<double>(residency_.ResidentBytes(range)) * scale_.value_or(1));
+          static_cast<double>(residency_.ResidentBytes(range)) *
+          scale_.value_or(1));
     }
     bytes = std::min(bytes, left_);
     left_ -= bytes;
@@ -153,8 +158,9 @@ class Accountant {
         claim.part == &Ledger::mappings && region_->kind == Region::Kind::kFile;
     ledger_.*(is_file ? &Ledger::files : claim.part) += bytes;
     if (claim.stack == kNoRecord) return;
-    if (StackShares* share = shares_.Make(claim.stack))
+    if (StackShares* share = shares_.Make(claim.stack)) {
       share->mapped_resident += bytes;
+    }
     if (StackShares* share = shares_.Make(claim.origin);
         share != nullptr && !is_file) {
       share->reserved_resident += bytes;
@@ -164,10 +170,12 @@ class Accountant {
   void AddUnclaimed(AddressRange range) {
     while (!range.empty()) {
       Unlisted piece = {Unlisted::Kind::kOther, range};
-      if (region_->kind == Region::Kind::kMainStack)
+      if (region_->kind == Region::Kind::kMainStack) {
         piece.kind = Unlisted::Kind::kStack;
-      if (region_->kind == Region::Kind::kAnonymous)
+      }
+      if (region_->kind == Region::Kind::kAnonymous) {
         piece = unlisted_.Identify(range);
+      }
       const uint64_t bytes = Take(piece.range);
       if (region_->kind == Region::Kind::kFile) {
         ledger_.files += bytes;
@@ -179,8 +187,9 @@ class Accountant {
         ledger_.mappings_without_stack += bytes;
       } else {
         ledger_.malloc_in_use += bytes;
-        if (piece.kind == Unlisted::Kind::kDirectBlock)
+        if (piece.kind == Unlisted::Kind::kDirectBlock) {
           ledger_.direct_bytes += piece.range.size();
+        }
       }
       range.start = piece.range.end;
     }

@@ -33,8 +33,9 @@ uint64_t BackendResidentBytes(AddressRange window, Residency& residency) {
   DirectMapping buffer[64];
   for (const DirectMapping& mapping :
        heap_profile.CopyMappings(window.start, buffer)) {
-    if (mapping.stack == kNoRecord)
+    if (mapping.stack == kNoRecord) {
       bytes += residency.ResidentBytes(mapping.range.Within(window));
+    }
   }
   return bytes;
 }
@@ -58,8 +59,9 @@ void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
   };
   if (free_pages != nullptr) {
     const double waste = WasteIn(window, *free_pages, residency);
-    for (const PlacedSample& sample : inside)
+    for (const PlacedSample& sample : inside) {
       blame(sample, live_bytes(sample) * waste);
+    }
     return;
   }
 

@@ -36,8 +36,9 @@ void SplitByPages(AllocatorStatistics& statistics, Residency& residency,
       // A trim merges neighbours, and keeps the page that has the header.
       const bool droppable = free_in_page == kPageSize &&
                              statistics.FreeInPage(page - kPageSize) != 0;
-      if (free_in_page != kPageSize)
+      if (free_in_page != kPageSize) {
         reclaimable += std::exchange(free_at_end, 0);
+      }
       if (!residency.IsResident(page)) continue;
       resident += kPageSize;
       free += free_in_page;
@@ -85,8 +86,9 @@ void SplitBySamples(const AllocatorStatistics& statistics,
   ledger.malloc_in_use = std::min(total, static_cast<uint64_t>(in_use));
   ledger.malloc_free = total - ledger.malloc_in_use;
   ledger.malloc_split_is_estimate = true;
-  if (statistics.purgeable)
+  if (statistics.purgeable) {
     ledger.reclaimable = std::min(*statistics.purgeable, ledger.malloc_free);
+  }
 }
 
 }  // namespace
@@ -94,8 +96,9 @@ void SplitBySamples(const AllocatorStatistics& statistics,
 void Survey::Take(const HeapProfile::Extent& extent, ErrandRunner run_errand) {
   SampleList samples;
   if (!samples.Collect(heap_profile, extent,
-                       ThisHost().settings.sample_interval))
+                       ThisHost().settings.sample_interval)) {
     return;
+  }
 
   struct Errand {
     Survey& survey;

@@ -15,8 +15,9 @@ bool UnlistedMemory::IsStack(AddressRange range) {
   uintptr_t words[kPageSize / sizeof(uintptr_t)];
   const uintptr_t top = range.end - kPageSize;
   if (!residency_.IsResident(top) ||
-      !CopyThroughKernel(top, words, sizeof words))
+      !CopyThroughKernel(top, words, sizeof words)) {
     return false;
+  }
   for (size_t i = 0; i + 2 < std::size(words); i += 4) {
     const uintptr_t address = top + i * sizeof(uintptr_t);
     if (words[i] == address && words[i + 2] == address) {

@@ -18,8 +18,9 @@ constexpr uint64_t kLargeBlock = uint64_t{32} << 20;
 
 void HeapProfile::NoteGrowth(RecordId id, const Sample& sample) {
   ChargeSurvivor();
-  if (sample.heap.limit != 0)
+  if (sample.heap.limit != 0) {
     growth_.UncoverFrom(sample.heap.range.end, sample.heap.limit);
+  }
   newest_ = {id, sample.heap};
   if (sample.size >= kLargeBlock) ChargeSurvivor();
 }

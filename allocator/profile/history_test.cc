@@ -56,8 +56,9 @@ TEST(Peak, AgreesWithACopyTakenAtEachNewHigh) {
     if (total > peak) {
       peak = total;
       at_peak.clear();
-      for (const auto& [key, block] : live)
+      for (const auto& [key, block] : live) {
         at_peak[block.first] += block.second;
+      }
     }
     if (step % 500 == 0) {
       ASSERT_EQ(PeaksOf(profile), at_peak) << step;
@@ -128,8 +129,9 @@ class ThinningTest : public testing::Test {
     nanos_ += gap_nanos;
     ++count_;
     const auto [first, last] = deaths_.equal_range(count_);
-    for (auto death = first; death != last; ++death)
+    for (auto death = first; death != last; ++death) {
       profile_.Forget(death->second);
+    }
     deaths_.erase(first, last);
     const uintptr_t address = 16 * count_;
     int level = 0;

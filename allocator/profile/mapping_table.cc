@@ -13,8 +13,9 @@ uint64_t Priority(RecordId id) { return SpreadBits(SpreadBits(id) >> 29); }
 
 bool MappingTable::Insert(const DirectMapping& mapping) {
   if (first_vacant_ == kNoRecord) {
-    if ((nodes_.size() == 0 && !nodes_.Append({})) || !nodes_.Append({}))
+    if ((nodes_.size() == 0 && !nodes_.Append({})) || !nodes_.Append({})) {
       return false;
+    }
     Recycle(nodes_.size() - 1);
   }
   const RecordId id = std::exchange(first_vacant_, nodes_[first_vacant_].left);
@@ -87,8 +88,9 @@ void MappingTable::Recycle(RecordId id) {
 void MappingTable::Repair() {
   root_ = first_vacant_ = kNoRecord;
   size_ = 0;
-  for (RecordId id = nodes_.size(); id-- > 1;)
+  for (RecordId id = nodes_.size(); id-- > 1;) {
     nodes_[id].live ? Link(id) : Recycle(id);
+  }
 }
 
 }  // namespace heldmem

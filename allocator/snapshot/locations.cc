@@ -53,8 +53,9 @@ class LocationWriter final : public NameSink {
   void WriteJava(FrameId id, JavaFrame& frame) {
     const char* name =
         std::atomic_ref(frame.name).load(std::memory_order_acquire);
-    if (name == nullptr)
+    if (name == nullptr) {
       return WriteSpecial(id, kUnknownMethodName, FrameKind::kJava);
+    }
     WriteFunction(name, frame.file);
     WriteLocation(id, frame.is_thread ? FrameKind::kThread : FrameKind::kJava,
                   {.line = frame.line});
@@ -167,8 +168,9 @@ void UsedFrames::Write(uint64_t process_start_wall_nanos,
     if (code_[frame.id]) writer.WriteSpecial(frame.id, frame.name, frame.kind);
   }
   for (uint32_t i = 0; i < java_.size(); ++i) {
-    if (java_[i])
+    if (java_[i]) {
       writer.WriteJava(kFirstJavaFrame + i, ThisJavaFrames().frames()[i]);
+    }
   }
 
   const std::span<const bool> used = code_.span();

@@ -11,8 +11,9 @@ namespace {
 
 void WriteList(uint32_t number, std::string_view zero_terminated,
                ProtoWriter& proto) {
-  while (!zero_terminated.empty())
+  while (!zero_terminated.empty()) {
     proto.Bytes(number, TakeField(zero_terminated, {"\0", 1}));
+  }
 }
 
 void WriteAllocator(const Survey& survey, ProtoWriter& proto) {
@@ -31,8 +32,9 @@ void WriteAllocator(const Survey& survey, ProtoWriter& proto) {
   }
   WriteList(Allocator::kInForce, survey.statistics.in_force.view(), proto);
   proto.Optional(Allocator::kStallNanos, survey.stall_nanos);
-  if (survey.ledger)
+  if (survey.ledger) {
     proto.Number(Allocator::kDirectBytes, survey.ledger->direct_bytes);
+  }
 }
 
 void WriteArena(const ArenaFigures& arena, ProtoWriter& proto) {
@@ -44,8 +46,9 @@ void WriteArena(const ArenaFigures& arena, ProtoWriter& proto) {
   proto.Optional(Arena::kFreeResident, arena.free_resident);
   proto.Optional(Arena::kThreads, arena.threads);
   std::span<const uint64_t> sizes = arena.free_by_size;
-  while (!sizes.empty() && sizes.back() == 0)
+  while (!sizes.empty() && sizes.back() == 0) {
     sizes = sizes.first(sizes.size() - 1);
+  }
   proto.Nested(Arena::kFreeBySize, [&] {
     for (const uint64_t bytes : sizes) proto.Varint(bytes);
   });

@@ -50,8 +50,9 @@ bool ErrandDesk::Post(void (*errand)(void*), void* argument, bool may_interrupt,
   for (uint32_t stage; (stage = stage_) != kDone;) {
     if (stage == kPosted) {
       if (CoarseMillis() >= deadline &&
-          stage_.compare_exchange_strong(stage, kNone))
+          stage_.compare_exchange_strong(stage, kNone)) {
         return false;
+      }
       if (may_interrupt) CallForOffers();
     }
     FutexWait(&stage_, stage, stage == kPosted ? 1 : 100);

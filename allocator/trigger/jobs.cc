@@ -52,9 +52,10 @@ void Trim(ReplyChannel& channel, ErrandRunner run_errand) {
     return channel.Send(Reply::kError,
                         "no thread came out of the allocator in time");
   }
-  if (before == 0)
+  if (before == 0) {
     return channel.Send(Reply::kError,
                         "it was trimmed, but has no /proc to measure with");
+  }
   channel.Send(
       Reply::kTrimmed,
       Text<48>(Decimal{before}, ' ', Decimal{ResidentBytesNow()}).view());

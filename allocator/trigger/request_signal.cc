@@ -47,7 +47,8 @@ void OnRequestSignal(int number, siginfo_t* info, void* context) {
   if (info->si_code == SI_QUEUE) {
     RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
   } else if (const Handler handler = glibc_handler.load()) {
-    // It may unwind the thread instead of returning, and expects the usual mask.
+    // It may unwind the thread instead of returning, and expects the usual
+    // mask.
     Syscall(SYS_rt_sigprocmask, SIG_SETMASK,
             &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr, 8);
     handler(number, info, context);

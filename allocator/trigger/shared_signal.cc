@@ -114,8 +114,8 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
   // With no handler of the program's, disturb it as little as a signal can.
   if (!disposition.is_function()) {
     action.sa_flags = (action.sa_flags | SA_RESTART | SA_ONSTACK) & ~SA_NODEFER;
-    // So that no other signal's frame lands on top of ours. sigfillset would leave
-    // out the request signal.
+    // So that no other signal's frame lands on top of ours. sigfillset would
+    // leave out the request signal.
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
   }
   return next_sigaction(number, &action, old);

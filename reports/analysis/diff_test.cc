@@ -73,8 +73,9 @@ TEST(Diff, IsSharperWithinOneProcess) {
 TEST(Diff, FindsGrowthThatIsSpreadOverManyCallers) {
   std::vector<Held> spread;
   spread.reserve(40);
-  for (int i = 0; i < 40; ++i)
+  for (int i = 0; i < 40; ++i) {
     spread.push_back({{"parse", std::to_string(i)}, 1});
+  }
   EXPECT_THAT(Findings(Sampled(1, 10, {}), Sampled(2, 10, spread)),
               testing::ElementsAre("parse:40"));
 }

@@ -115,8 +115,9 @@ std::optional<Growth> KeepsDoubling(const Survivors& survivors,
   constexpr size_t kSteps = 4;
   std::vector<Cohort> steps;
   for (const Cohort& cohort : survivors.cohorts) {
-    if (cohort.bytes >= 2 * kLeastStep * cohort.samples)
+    if (cohort.bytes >= 2 * kLeastStep * cohort.samples) {
       steps.push_back(cohort);
+    }
   }
   if (steps.size() < kSteps) return std::nullopt;
   std::ranges::sort(steps, {}, &Cohort::age_millis);
@@ -168,8 +169,9 @@ bool FloorKeepsRising(std::span<const Level> series) {
   std::array<const Level*, 4> floors = {};
   for (const Level& level : series) {
     const Level*& floor = floors[(level.uptime_millis - start) * 4 / span];
-    if (floor == nullptr || level.held.bytes < floor->held.bytes)
+    if (floor == nullptr || level.held.bytes < floor->held.bytes) {
       floor = &level;
+    }
   }
   if (std::ranges::count(floors, nullptr) > 0) return false;
   const auto rise = [&](size_t from, size_t to) {

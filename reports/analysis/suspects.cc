@@ -16,8 +16,9 @@ constexpr uint64_t kLeastJvmGain = 48 * kMiB;
 Survivors SurvivorsOf(const Profile& profile,
                       std::span<const uint32_t> traces) {
   Survivors survivors;
-  for (const uint32_t trace : traces)
+  for (const uint32_t trace : traces) {
     survivors.Add(*profile.traces[trace].stack);
+  }
   return survivors;
 }
 
@@ -61,8 +62,9 @@ class CallerSearch {
 
   uint64_t BytesOf(const Traces& traces) const {
     uint64_t bytes = 0;
-    for (const uint32_t trace : traces)
+    for (const uint32_t trace : traces) {
       bytes += profile_.traces[trace].tally.bytes;
+    }
     return bytes;
   }
 

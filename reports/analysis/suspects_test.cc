@@ -105,8 +105,9 @@ void Leak(Simulation& s, double mib, double from = 0, double to = 1) {
 }
 
 void Steps(Simulation& s, int count, double mib, double period, double first) {
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     Leak(s, mib, first + i * period, first + i * period + 0.002);
+  }
 }
 
 struct Shape {

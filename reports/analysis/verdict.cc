@@ -35,8 +35,9 @@ std::optional<uint64_t> MillisToLimit(const Snapshot& snapshot,
   const std::optional<Limit> limit = LimitOf(snapshot);
   if (!limit) return std::nullopt;
   double rate = 0;
-  for (const Suspect& suspect : suspects)
+  for (const Suspect& suspect : suspects) {
     rate += suspect.growth.bytes_per_milli;
+  }
   // Only the pages that are touched count, and headers count too.
   if (snapshot.ledger) {
     rate *= std::clamp(Ratio(snapshot.ledger->malloc_in_use,

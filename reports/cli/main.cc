@@ -53,8 +53,9 @@ void AddCommand(CLI::App& app, const Command& command) {
   added.usage("Usage: heldmem " + command.name + " " + command.usage);
   for (const Option& option : command.options) AddOption(added, option);
   std::string footer = command.examples.size() == 1 ? "Example:" : "Examples:";
-  for (const std::string& example : command.examples)
+  for (const std::string& example : command.examples) {
     footer += "\n  " + example;
+  }
   added.footer(footer);
 }
 

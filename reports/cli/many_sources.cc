@@ -43,7 +43,7 @@ std::vector<std::string> WithEveryProcess(
     const std::vector<std::string>& arguments) {
   std::vector<std::string> expanded;
   for (const std::string& argument : arguments) {
-    const std::vector<Series> all = ListSeries(argument);
+    const std::vector<Series> all = FindSeries(argument);
     if (all.empty()) expanded.push_back(argument);
     for (const Series& series : all) expanded.push_back(series.paths.front());
   }

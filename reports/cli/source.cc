@@ -78,9 +78,10 @@ SourceReader::SourceReader(const std::vector<std::string>& debug_folders,
 
 Source SourceReader::ReadFolder(const std::string& folder) {
   if (access(folder.c_str(), R_OK | X_OK) != 0) throw SystemError(folder);
-  std::vector<Series> all = ListSeries(folder);
-  if (all.empty())
+  std::vector<Series> all = FindSeries(folder);
+  if (all.empty()) {
     throw Error(folder + ": no snapshots (*.pb.gz) in this folder");
+  }
 
   Source source;
   std::vector<Moment>& runs = source.history.other_runs;

@@ -44,7 +44,7 @@ std::optional<std::string> ExperimentFile(const std::string& source) {
     if (source.ends_with(".json")) return source;
     return std::nullopt;
   }
-  const std::string path = (source + "/").append(kExperimentFile);
+  std::string path = (source + "/").append(kExperimentFile);
   if (access(path.c_str(), F_OK) != 0) return std::nullopt;
   return path;
 }

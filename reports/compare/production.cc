@@ -25,20 +25,6 @@ struct Instance {
   Run run;
 };
 
-std::vector<Series> FindSeries(const std::string& folder) {
-  std::vector<Series> found = ListSeries(folder);
-  if (!found.empty()) return found;
-  std::vector<std::string> names = ListFolder(folder);
-  std::ranges::sort(names);
-  for (const std::string& name : names) {
-    if (name.starts_with('.')) continue;
-    for (Series& series : ListSeries((folder + "/").append(name))) {
-      found.push_back(std::move(series));
-    }
-  }
-  return found;
-}
-
 void ReadLast(Snapshot& snapshot, const std::string& path, Instance& instance) {
   Run& run = instance.run;
   instance.program = snapshot.process.program;

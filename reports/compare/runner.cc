@@ -59,7 +59,7 @@ void ChoosePreloads(std::vector<Variant>& variants) {
 
 // One that was asked for is used as it is, unless it holds an experiment.
 std::string ChooseFolder(const std::string& wanted) {
-  const std::string parent =
+  std::string parent =
       wanted.empty() ? PrivateFolder() : RunFolder(wanted).path();
   const std::string saved = (parent + "/").append(kExperimentFile);
   if (!wanted.empty() && access(saved.c_str(), F_OK) != 0) return parent;
@@ -173,8 +173,9 @@ int RunExperiment(const Workload& workload, size_t repeats,
   } catch (const Interruption& interruption) {
     return interruption.signal;
   } catch (const Error&) {
-    if (experiment.answer.best)
+    if (experiment.answer.best) {
       Tell("what finished is in " + experiment.folder);
+    }
     throw;
   }
   experiment.interrupted = false;

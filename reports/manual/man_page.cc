@@ -88,8 +88,9 @@ std::string Section(const Command& command) {
                      Line(command.summary + ".");
   for (const Option& option : command.options) {
     std::string names;
-    for (const char c : option.names)
+    for (const char c : option.names) {
       names += c == ',' ? ", " : std::string(1, c);
+    }
     if (!option.placeholder.empty()) names += " " + option.placeholder;
     text += ".TP\n.B " + Line(names) + Line(option.help);
   }

@@ -18,8 +18,9 @@ void WriteSide(std::string_view side, const Moment& moment, TextPage& page) {
   std::string text =
       fmt::format("{} (pid {})  up {}", Printable(moment.process.program),
                   moment.process.pid, FormatDuration(moment.uptime_millis));
-  if (moment.resident)
+  if (moment.resident) {
     text += "  " + FormatSize(*moment.resident) + " resident";
+  }
   page.Row(page.Styled(side, kFaint), side.size(), text);
 }
 
@@ -68,8 +69,9 @@ void WriteFindings(const Diff& diff, bool grew, TextPage& page) {
     }
     WriteChange(finding.change, Printable(label), page);
   }
-  if (count > rows)
+  if (count > rows) {
     WriteChange(others, FormatCount(count - rows, "other"), page);
+  }
 }
 
 Json JsonOf(const Change& change) {
@@ -84,8 +86,9 @@ Json JsonOf(const Change& change) {
 Json RssOf(const Diff& diff) {
   Json parts;
   for (const LedgerPart& part : kLedgerParts) parts[part.key] = nullptr;
-  for (const PartChange& part : diff.parts)
+  for (const PartChange& part : diff.parts) {
     parts[part.key] = part.change.delta();
+  }
   const std::optional<uint64_t> before = diff.before.resident;
   const std::optional<uint64_t> after = diff.after.resident;
   return {{"total",

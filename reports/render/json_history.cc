@@ -40,8 +40,9 @@ Json Trend(const std::vector<Moment>& series) {
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kTrendSites)) {
     Json bytes = Json::array();
-    for (const Moment& moment : series)
+    for (const Moment& moment : series) {
       bytes.push_back(moment.HeldBy(name).bytes);
+    }
     sites.push_back({{"name", Printable(name)}, {"bytes", bytes}});
   }
   return {{"snapshots", ListOf(series)}, {"sites", sites}};

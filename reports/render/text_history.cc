@@ -97,6 +97,7 @@ void WriteTrend(const Report& report, TextPage& page) {
 
 void WriteOtherRuns(const Report& report, TextPage& page) {
   std::vector<const Moment*> runs;
+  runs.reserve(report.history.other_runs.size());
   for (const Moment& run : report.history.other_runs) runs.push_back(&run);
   if (runs.empty()) return;
   const auto near_limit = [](const Moment* run) {
@@ -123,8 +124,9 @@ void WriteOtherRuns(const Report& report, TextPage& page) {
 void WriteOutliers(const Report& report, TextPage& page) {
   if (report.history.instances.empty()) return;
   const std::vector<Outlier>& outliers = report.outliers;
-  if (outliers.empty())
+  if (outliers.empty()) {
     return page.Wrapped("No instance differs much from the others.");
+  }
   page.Section(outliers.size() == 1
                    ? "One instance differs"
                    : FormatCount(outliers.size(), "instance") + " differ");

@@ -85,8 +85,9 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
   // A figure that cannot be had has no sample.
   const auto add = [&](std::string_view name, std::optional<uint64_t> value,
                        const std::string& more = "") {
-    if (value)
+    if (value) {
       Add(name, more.empty() ? labels : labels + "," + more, Real(*value));
+    }
   };
 
   const AllocatorInfo& allocator = snapshot.allocator;

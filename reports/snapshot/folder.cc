@@ -45,25 +45,31 @@ struct Group {
   std::multimap<uint64_t, std::string, std::greater<>> paths;
 };
 
-}  // namespace
+// By the path of their files, up to the sequence number.
+using Groups = std::map<std::string, Group>;
 
-std::vector<Series> ListSeries(const std::string& folder) {
-  const std::string prefix = folder.ends_with('/') ? folder : folder + "/";
-  std::map<std::string, Group> groups;
+std::string PrefixOf(const std::string& folder) {
+  return folder.ends_with('/') ? folder : folder + "/";
+}
+
+void AddFiles(const std::string& folder, Groups& groups) {
+  const std::string prefix = PrefixOf(folder);
   for (const std::string& name : ListFolder(folder)) {
     if (!name.ends_with(kSnapshotSuffix) && !name.ends_with(".pb")) continue;
     const std::string path = prefix + name;
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) continue;
     const ParsedName parsed = ParseName(name);
-    Group& group = groups[std::string(parsed.process)];
+    Group& group = groups[prefix + std::string(parsed.process)];
     group.last_written = std::max(
         group.last_written, {status.st_mtim.tv_sec, status.st_mtim.tv_nsec});
     group.start = parsed.start;
     group.pid = parsed.pid;
     group.paths.emplace(parsed.sequence, path);
   }
+}
 
+std::vector<Series> LatestFirst(const Groups& groups) {
   std::vector<const Group*> ordered;
   ordered.reserve(groups.size());
   for (const auto& [process, group] : groups) ordered.push_back(&group);
@@ -79,6 +85,25 @@ std::vector<Series> ListSeries(const std::string& folder) {
     }
   }
   return result;
+}
+
+}  // namespace
+
+std::vector<Series> ListSeries(const std::string& folder) {
+  Groups groups;
+  AddFiles(folder, groups);
+  return LatestFirst(groups);
+}
+
+std::vector<Series> FindSeries(const std::string& folder) {
+  Groups groups;
+  AddFiles(folder, groups);
+  if (groups.empty()) {
+    for (const std::string& name : ListFolder(folder)) {
+      if (!name.starts_with('.')) AddFiles(PrefixOf(folder) + name, groups);
+    }
+  }
+  return LatestFirst(groups);
 }
 
 }  // namespace heldmem::reports

@@ -19,6 +19,10 @@ struct Series {
 // The files named *.pb.gz or *.pb. The process that wrote last comes first.
 std::vector<Series> ListSeries(const std::string& folder);
 
+// Likewise, or if there are none, those of the folders directly in it: a volume
+// often has one for each instance.
+std::vector<Series> FindSeries(const std::string& folder);
+
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_SNAPSHOT_FOLDER_H_

@@ -197,5 +197,17 @@ TEST(Folder, OrdersProcessesByTimeAndTheirFilesBySequence) {
   EXPECT_EQ(all[2].pid, 0);
 }
 
+TEST(Folder, LooksOneLevelDownOnlyIfItHasNoSnapshots) {
+  const std::string folder = ScratchFolder() + "/";
+  for (const std::string pod : {"a", "b"}) {
+    mkdir((folder + pod).c_str(), 0700);
+    WriteFile(folder + pod + "/app-1-500-1-exit.pb.gz", "");
+  }
+  EXPECT_EQ(ListSeries(folder).size(), 0);
+  EXPECT_EQ(FindSeries(folder).size(), 2);
+  WriteFile(folder + "own.pb.gz", "");
+  EXPECT_EQ(FindSeries(folder).size(), 1);
+}
+
 }  // namespace
 }  // namespace heldmem::reports

@@ -86,8 +86,9 @@ void Interact(Monitor& monitor) {
   const auto number = [&](int i) {
     const std::optional<uint64_t> value =
         count == 4 ? ParseNumber(arguments[i]) : std::nullopt;
-    if (!value || *value > INT32_MAX)
+    if (!value || *value > INT32_MAX) {
       throw Error("run this as `heldmem top PID`");
+    }
     return static_cast<int>(*value);
   };
   if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0 ||

@@ -151,8 +151,9 @@ class Painter {
         .Add(" (pid " + std::to_string(snapshot.process.pid) + ")  " +
              snapshot.allocator.name + "  up " +
              FormatDuration(UptimeMillis(snapshot)));
-    if (state_.resident)
+    if (state_.resident) {
       first.Add("  " + FormatSize(*state_.resident) + " resident");
+    }
     if (const std::optional<Limit> limit = LimitOf(snapshot)) {
       first.Add(", limit " + FormatSize(limit->bytes));
     }
@@ -248,8 +249,9 @@ class Painter {
       line.Add(i == position ? ">" : " ")
           .Add(Right(FormatSize(row.held.bytes), 8), bold)
           .Add(" " + margin + Pad(margin, 5), dim);
-      if (wide)
+      if (wide) {
         line.Add(Right(Percent(row.held.bytes, reading_.total.held.bytes), 5));
+      }
       line.Add(Right(PerSecond(row.growth, true), 12))
           .Add(Right(PerSecond(row.allocation, false), 12));
       if (wide) line.Add(Right(std::to_string(row.blocks), 10));
@@ -305,13 +307,15 @@ class Painter {
   }
 
   std::string Status() const {
-    if (state_.exited)
+    if (state_.exited) {
       return "The process has exited. These are its last figures.";
+    }
     if (!state_.notice.empty()) return state_.notice;
     const std::string age =
         std::to_string((NowMillis() - state_.reading_millis) / 1000) + "s";
-    if (!state_.problem.empty())
+    if (!state_.problem.empty()) {
       return "Figures from " + age + " ago: " + state_.problem;
+    }
     return "Figures from " + age + " ago, updated every " +
            FormatDuration(state_.period_millis) + ".";
   }

@@ -112,8 +112,9 @@ static void Mappings(void) {
 
 static void WriteFile(const char* path, size_t bytes) {
   const int file = open(path, O_WRONLY | O_CREAT, 0600);
-  for (size_t i = 0; i < bytes / MIB; i++)
+  for (size_t i = 0; i < bytes / MIB; i++) {
     MUST(write(file, blocks, MIB) == (ssize_t)MIB);
+  }
   MUST(fsync(file) == 0);
 }
 

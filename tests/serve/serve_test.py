@@ -187,7 +187,8 @@ class Container:
         self.shell = work.start(*unshare, "sh", LD_PRELOAD=None)
         self.shell.tell("mkfifo never")
 
-    def hold(self, variables=f"LD_PRELOAD={preload()}"):
+    def hold(self, profiled=True):
+        variables = f"LD_PRELOAD={preload()}" if profiled else ""
         self.shell.tell(f"{variables} {HOLDER} <> never & echo $!")
         pid, *words = sorted(self.shell.stdout.readline() for _ in range(3))
         assert words == ["ready\n", "start\n"]
@@ -210,7 +211,7 @@ def test_a_pid_is_followed_to_its_successor_and_not_to_a_twin(work):
     for restarts in [1, 2]:
         assert server.values("held_bytes", pid=first)
         container.kill(first)
-        container.hold(variables="")
+        container.hold(profiled=False)
         wait_until(lambda: server.values("up") == [0], "it to be down")
         assert server.values("held_bytes") == []
         assert fetch(server.port, "/debug/pprof/heap")[0] == 503
@@ -223,7 +224,7 @@ def test_a_name_stands_for_every_profiled_process_that_has_it(work):
     container = Container(work)
     server = container.serve("--name", "holder")
     assert server.values("up") == [0]
-    container.hold(variables="")
+    container.hold(profiled=False)
     pids = [container.hold(), container.hold()]
     wait_until(lambda: len(server.values("held_bytes")) == 2, "both")
     container.kill(pids[0])
