@@ -155,14 +155,15 @@ TEST_F(StackWalker, FollowsTheFramePointerOfGeneratedCode) {
 
 TEST_F(StackWalker, ALibraryDoesNotInheritStepsOfGeneratedCode) {
   const auto function_in = [](void* library) {
-    return reinterpret_cast<uintptr_t>(dlsym(library, "ns_initparse"));
+    return reinterpret_cast<uintptr_t>(
+        dlsym(library, "__ctype_get_mb_cur_max"));
   };
   const auto is_generated = [](uintptr_t pc) {
     const Step step = code.StepAt(pc, /*interrupted=*/true, /*guessed=*/true);
     return code.frames()[step.frame()].module == kNoModule;
   };
   Walk();  // Maps the tables, which could otherwise take the address.
-  void* library = dlopen("libresolv.so.2", RTLD_NOW);
+  void* library = dlopen("libBrokenLocale.so.1", RTLD_NOW);
   ASSERT_NE(library, nullptr);
   const uintptr_t pc = function_in(library);
   dlclose(library);
@@ -172,7 +173,7 @@ TEST_F(StackWalker, ALibraryDoesNotInheritStepsOfGeneratedCode) {
   EXPECT_TRUE(is_generated(pc));
   munmap(place, 4096);
 
-  if (function_in(dlopen("libresolv.so.2", RTLD_NOW)) != pc) {
+  if (function_in(dlopen("libBrokenLocale.so.1", RTLD_NOW)) != pc) {
     GTEST_SKIP() << "the library was loaded elsewhere";
   }
   EXPECT_FALSE(is_generated(pc + 1));

@@ -13,7 +13,7 @@ cc_library(
         "//reports/symbols:names",
         "//reports/util",
         "//schema:constants",
-        "@toolchain//:fmt",
+        "//third_party:fmt",
     ],
 )
 
@@ -25,6 +25,6 @@ unit_test(
         "//reports/snapshot",
         "//reports/testing:fixtures",
         "//reports/util",
-        "@toolchain//:fmt",
+        "//third_party:fmt",
     ],
 )

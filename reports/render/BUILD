@@ -11,7 +11,7 @@ cc_library(
     deps = [
         "//reports/analysis",
         "//reports/util",
-        "@toolchain//:fmt",
+        "//third_party:fmt",
         "@toolchain//:json",
     ],
 )

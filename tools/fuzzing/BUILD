@@ -1,8 +1,9 @@
-# These link only under --config=fuzz; run them with tools/fuzz.
+# These link only under --config=asan; run them with tools/fuzz.
 [
     cc_binary(
         name = name,
         testonly = True,
+        linkopts = ["-fsanitize=fuzzer"],
         tags = ["manual"],
         deps = [fuzzer],
     )
