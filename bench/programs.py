@@ -49,8 +49,8 @@ def _redis(setup: Setup, prefix: list[str]) -> float:
     try:
         while not socket.exists() and server.poll() is None:
             time.sleep(0.01)
-        load = ["redis-benchmark", "-s", socket, "-t", "set,get,lpush,hset", "-P", 32, "-d", 200]
-        GLIBC.bare.output([*load, "-n", 40_000, "-r", 20_000])
+        load = "-t set,get,lpush,hset -P 32 -d 200 -n 40000 -r 20000"
+        GLIBC.bare.output(["redis-benchmark", "-s", socket, *load.split()])
     finally:
         server.terminate()
     return cpu_seconds_of(server.communicate)

@@ -25,6 +25,7 @@ genrule(
         "--plugin=$(location @toolchain//:bin/protoc-gen-upb_minitable)",
         "--upb_out=$(BINDIR) --upb_minitable_out=$(BINDIR) $<",
     ]),
+    tags = ["generates_source"],
     tools = [
         "@toolchain//:bin/protoc",
         "@toolchain//:bin/protoc-gen-upb",

@@ -29,9 +29,13 @@ OWN_FAILURES = {
     },
 }
 
-# Bare jemalloc deadlocks on the first only now and then. The second is over its bound with the
-# bundled mimalloc's own state for each thread.
-UNRELIABLE = {("jemalloc", "fork_handler_lock"), ("mimalloc", "glibc_thread_memory")}
+# Bare jemalloc deadlocks on the first only now and then. In the others, the allocator's own state
+# for each thread takes up the bound: 23 of 24 KiB for jemalloc, and more for the bundled mimalloc.
+UNRELIABLE = {
+    ("jemalloc", "fork_handler_lock"),
+    ("jemalloc", "glibc_thread_memory"),
+    ("mimalloc", "glibc_thread_memory"),
+}
 
 
 def run(work, name, prefix=(), **keywords):

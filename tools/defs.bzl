@@ -24,12 +24,33 @@ def in_process_library(name, copts = [], **kwargs):
     """A library that runs inside the profiled process, without the C++ runtime."""
     native.cc_library(name = name, copts = _IN_PROCESS_COPTS + copts, linkstatic = True, **kwargs)
 
+def unity_library(name, srcs, **kwargs):
+    """A library whose sources compile as one unit, so their file-local names must differ.
+
+    Most of the time for one of these files goes on library templates, which are then compiled once.
+    """
+    units = [source for source in srcs if source.endswith(".cc")]
+    line = '#include "{}/{}"  // NOLINT(bugprone-suspicious-include)'
+    includes = [line.format(native.package_name(), unit) for unit in units]
+    native.genrule(
+        name = name + "_unity",
+        outs = [name + ".unity.cc"],
+        cmd = "printf '%s\\n' '{}' >$@".format("' '".join(includes)),
+        tags = ["generates_source"],
+    )
+    native.cc_library(
+        name = name,
+        srcs = [name + ".unity.cc"] + [source for source in srcs if source not in units],
+        textual_hdrs = units,
+        **kwargs
+    )
+
 def unit_test(name, deps, srcs = None, tags = [], **kwargs):
     """A GoogleTest program, by default built from NAME.cc."""
     native.cc_test(
         name = name,
         size = "small",
-        srcs = srcs or [name + ".cc"],
+        srcs = [name + ".cc"] if srcs == None else srcs,
         tags = ["unit"] + tags,
         deps = deps + ["@toolchain//:gtest_main"],
         **kwargs

@@ -5,8 +5,10 @@ usage: tidy.py TOOLCHAIN EXECUTION_ROOT SOURCE... < output of `bazel aquery --ou
 
 import json
 import os
+import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -37,6 +39,21 @@ def read_build_flags() -> dict[str, list[str]]:
     return {command[command.index("-c") + 1]: clang_flags(command[1:]) for command in commands}
 
 
+def units_of(sources: list[str], built: Iterable[str], execution_root: str) -> list[str]:
+    """What to check, the largest first so that no core is left with a long one at the end."""
+    sizes = {source: Path(source).stat().st_size for source in sources}
+    # The sources of a unity_library are checked as they are compiled: together.
+    for unit in filter(is_unity, built):
+        parts = sizes.keys() & re.findall(r'"(.*)"', Path(execution_root, unit).read_text())
+        if parts:
+            sizes[unit] = sum(map(sizes.pop, parts))
+    return sorted(sizes, key=sizes.__getitem__, reverse=True)
+
+
+def is_unity(unit: str) -> bool:
+    return unit.endswith(".unity.cc")
+
+
 def main() -> int:
     toolchain, execution_root, *sources = sys.argv[1:]
     build_flags = read_build_flags()
@@ -51,19 +68,20 @@ def main() -> int:
     def tidy(source: str) -> subprocess.CompletedProcess[str]:
         # Some programs are compiled by scripts, which Bazel knows nothing of.
         flags = build_flags.get(source, ["-std=c++20"] if source.endswith(".cc") else [])
+        # A generated file has no .clang-tidy above it.
+        generated = [f"--config-file={os.path.abspath('.clang-tidy')}", source]
+        target = generated if is_unity(source) else [os.path.abspath(source)]
         return subprocess.run(
-            ["clang-tidy", "--quiet", os.path.abspath(source), "--", *common_flags, *flags],
+            ["clang-tidy", "--quiet", *target, "--", *common_flags, *flags],
             cwd=execution_root,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
 
-    # The largest go first, so that no core is left with a long one at the end.
-    sources.sort(key=lambda source: Path(source).stat().st_size, reverse=True)
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for result in pool.map(tidy, sources):
+        for result in pool.map(tidy, units_of(sources, build_flags, execution_root)):
             if result.returncode != 0:
                 print(result.stdout, end="", flush=True)
                 failed = True

@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
-cc_library(
+unity_library(
     name = "analysis",
     srcs = glob(
         ["*.cc"],
@@ -19,6 +19,13 @@ cc_library(
 
 unit_test(
     name = "analysis_test",
+    srcs = [],
+    deps = [":tests"],
+)
+
+unity_library(
+    name = "tests",
+    testonly = True,
     srcs = glob(["*_test.cc"]),
     deps = [
         ":analysis",
@@ -26,5 +33,7 @@ unit_test(
         "//reports/testing:fixtures",
         "//reports/util",
         "//third_party:fmt",
+        "@toolchain//:gtest_main",
     ],
+    alwayslink = True,
 )

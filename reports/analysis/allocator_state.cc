@@ -4,7 +4,7 @@
 #include <charconv>
 #include <functional>
 
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 

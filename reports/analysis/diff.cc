@@ -10,12 +10,11 @@
 #include "reports/analysis/holders.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/site_labeller.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
-
-double Real(uint64_t number) { return static_cast<double>(number); }
 
 // Two snapshots of one process share the samples that are in both, and those
 // add nothing to the error of the difference.

@@ -5,11 +5,10 @@
 
 #include "reports/snapshot/merger.h"
 #include "reports/testing/fixtures.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
-
-constexpr uint64_t kMiB = 1 << 20;
 
 struct Held {
   std::vector<std::string> frames;

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "reports/analysis/interval.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 

@@ -9,19 +9,20 @@
 namespace heldmem::reports {
 namespace {
 
-struct Group {
+struct MethodGroup {
   const Site* largest;
   Tally tally;
 };
 
-std::vector<Group> GroupByMethod(std::span<const Site> sites) {
-  std::vector<Group> holders;
+std::vector<MethodGroup> GroupByMethod(std::span<const Site> sites) {
+  std::vector<MethodGroup> holders;
   for (const Site& site : sites) {
-    const auto same = std::ranges::find_if(holders, [&](const Group& holder) {
-      const Site& other = *holder.largest;
-      return site.is_method && other.is_method && site.name == other.name &&
-             site.file == other.file;
-    });
+    const auto same =
+        std::ranges::find_if(holders, [&](const MethodGroup& holder) {
+          const Site& other = *holder.largest;
+          return site.is_method && other.is_method && site.name == other.name &&
+                 site.file == other.file;
+        });
     if (same == holders.end()) {
       holders.push_back({&site, site.tally});
     } else {
@@ -34,13 +35,14 @@ std::vector<Group> GroupByMethod(std::span<const Site> sites) {
 // zlib allocates an Inflater's window on first use, which may be in a helper.
 // The window belongs with the caller that constructed the Inflater, whose own
 // part is about a fifth as large.
-Group* ConstructorOf(const Group& helper, std::vector<Group>& holders) {
+MethodGroup* ConstructorOf(const MethodGroup& helper,
+                           std::vector<MethodGroup>& holders) {
   const Site& site = *helper.largest;
   if (site.hint.kind != kInflaterHint || site.callee.ends_with("<init>")) {
     return nullptr;
   }
   for (const std::string& caller : site.path.callers) {
-    for (Group& holder : holders) {
+    for (MethodGroup& holder : holders) {
       const Site& other = *holder.largest;
       if (&holder != &helper && other.name == caller &&
           other.hint.kind == kInflaterHint &&
@@ -60,16 +62,16 @@ std::string NameOf(const Site& site) {
 }  // namespace
 
 std::vector<Finding> FindFindings(const Sites& sites, const Tally& total) {
-  std::vector<Group> holders = GroupByMethod(std::span(sites.top).first(
+  std::vector<MethodGroup> holders = GroupByMethod(std::span(sites.top).first(
       std::min(sites.top.size(), kSitesForFindings)));
-  for (Group& helper : holders) {
-    if (Group* constructor = ConstructorOf(helper, holders)) {
+  for (MethodGroup& helper : holders) {
+    if (MethodGroup* constructor = ConstructorOf(helper, holders)) {
       constructor->tally += helper.tally;
       helper.tally = {};
     }
   }
   std::ranges::stable_sort(holders, std::greater<>(),
-                           [](const Group& h) { return h.tally.bytes; });
+                           [](const MethodGroup& h) { return h.tally.bytes; });
   std::vector<Finding> findings;
   bool only_jvm = true;
   for (const auto& [site, tally] : holders) {

@@ -5,14 +5,14 @@
 #include <cmath>
 #include <functional>
 
+#include "reports/util/numbers.h"
+
 namespace heldmem::reports {
 namespace {
 
 // Freed blocks matter if they add up to this share of the survivors' byte-time.
 // A cache reaches it when a fifth of it has been replaced.
 constexpr double kTurnover = 0.4;
-
-double Real(uint64_t number) { return static_cast<double>(number); }
 
 // The survivors that were born in the last `millis`.
 struct Window {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,9 +15,9 @@ namespace {
 constexpr uint64_t kLeastExcess = 4 << 20;
 
 // Appends the instances that stand out by `figure`.
-void Compare(const std::vector<Moment>& instances, std::string_view what,
-             const std::function<Tally(const Moment&)>& figure,
-             std::vector<Outlier>& outliers) {
+void AddOutliers(const std::vector<Moment>& instances, std::string_view what,
+                 const std::function<Tally(const Moment&)>& figure,
+                 std::vector<Outlier>& outliers) {
   std::vector<Tally> tallies(instances.size());
   std::ranges::transform(instances, tallies.begin(), figure);
   std::vector<Tally> sorted = tallies;
@@ -109,7 +109,7 @@ std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances) {
     }
   }
   for (const std::string_view name : names) {
-    Compare(
+    AddOutliers(
         instances, name, [&](const Moment& m) { return m.HeldBy(name); },
         outliers);
   }
@@ -118,7 +118,7 @@ std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances) {
   for (const LedgerPart& part : kLedgerParts) {
     // Its holders say more.
     if (!have_ledgers || part.bytes == &Ledger::malloc_in_use) continue;
-    Compare(
+    AddOutliers(
         instances, part.label,
         [&](const Moment& m) {
           return Tally{.bytes = m.ledger.value_or(Ledger()).*part.bytes};

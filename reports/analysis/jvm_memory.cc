@@ -9,23 +9,21 @@
 namespace heldmem::reports {
 namespace {
 
-using enum JvmArea;
-
 // HotSpot reserves each area in a few known functions.
 std::optional<JvmArea> AreaOfFunction(std::string_view name) {
   if (StartsWithAny(name,
                     {"Universe::reserve_heap",
                      "ReservedHeapSpace::", "HeapReserver::", "ZPhysicalMemory",
                      "XPhysicalMemory", "ZVirtualMemory", "XVirtualMemory"})) {
-    return kJavaHeap;
+    return JvmArea::kJavaHeap;
   }
   if (StartsWithAny(name, {"Metaspace", "metaspace::", "VirtualSpaceNode::",
                            "VirtualSpaceList::", "AOTMetaspace"})) {
-    return kMetaspace;
+    return JvmArea::kMetaspace;
   }
   if (StartsWithAny(name, {"CodeCache::", "CodeHeap::", "codeCache_init",
                            "CodeMemoryReserver::"})) {
-    return kCodeCache;
+    return JvmArea::kCodeCache;
   }
   return std::nullopt;
 }
@@ -41,7 +39,7 @@ JvmArea AreaOfStack(const Profile& profile, std::span<const uint32_t> stack,
     if (!IsInJvm(frame)) break;
     if (const auto area = AreaOfFunction(frame.name)) return *area;
   }
-  return purpose == JvmPurpose::kGc ? kGc : kOther;
+  return purpose == JvmPurpose::kGc ? JvmArea::kGc : JvmArea::kOther;
 }
 
 }  // namespace
@@ -55,10 +53,11 @@ JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
     if (stack.empty()) continue;
     const Frame& caller = profile.frames[stack.front()];
     if (jvm == Jvm::kOther) {
-      if (BaseName(caller.module).starts_with("libj9")) areas[i] = kUnnamed;
+      if (BaseName(caller.module).starts_with("libj9"))
+        areas[i] = JvmArea::kUnnamed;
     } else if (IsInJvm(caller)) {
       areas[i] = caller.kind == FrameKind::kStripped
-                     ? kUnnamed
+                     ? JvmArea::kUnnamed
                      : AreaOfStack(profile, stack,
                                    purposes[i].value_or(JvmPurpose::kOther));
     }

@@ -5,11 +5,11 @@
 #include <map>
 
 #include "reports/analysis/site_labeller.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20;
 // A JVM's own memory grows for minutes as it warms up.
 constexpr uint64_t kLeastJvmGain = 48 * kMiB;
 

@@ -12,6 +12,7 @@
 #include "fmt/format.h"
 #include "reports/analysis/report.h"
 #include "reports/testing/fixtures.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -19,15 +20,14 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-constexpr uint64_t kMiB = 1 << 20;
-constexpr uint64_t kInterval = kMiB / 2;
+constexpr uint64_t kDefaultInterval = kMiB / 2;
 constexpr double kNever = 1e9;
 
 // Times are shares of the whole run.
 struct Life {
   double born;
   double died = kNever;
-  uint64_t bytes = kInterval;
+  uint64_t bytes = kDefaultInterval;
 };
 
 class Simulation {
@@ -66,7 +66,7 @@ class Simulation {
       stack.cohorts.push_back(
           {(age >> dropped << dropped) + (uint64_t{1} << dropped) / 2, bytes,
            1});
-      stack.held += {1, bytes, bytes == kInterval ? size * size : 0, 64};
+      stack.held += {1, bytes, bytes == kDefaultInterval ? size * size : 0, 64};
     }
   }
 
@@ -78,7 +78,7 @@ class Simulation {
 Snapshot RunOf(double seconds) {
   Snapshot snapshot = EmptySnapshot();
   snapshot.uptime_nanos = static_cast<uint64_t>(seconds * 1e9);
-  snapshot.sampling.interval = kInterval;
+  snapshot.sampling.interval = kDefaultInterval;
   return snapshot;
 }
 

@@ -8,13 +8,12 @@
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/outside_malloc.h"
 #include "reports/analysis/retention.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20;
 // No part of resident memory is a finding unless it is this large.
 constexpr uint64_t kLeastFinding = 16 * kMiB;
 

@@ -4,14 +4,13 @@
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/report.h"
 #include "reports/testing/fixtures.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-constexpr uint64_t kMiB = 1 << 20;
 
 // 100 MiB in use, and `mib` more in `part`.
 Snapshot With(uint64_t Ledger::* part, uint64_t mib) {

@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test")
+load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test", "unity_library")
 
-cc_library(
+unity_library(
     name = "command",
     srcs = [
         "command.cc",
@@ -28,7 +28,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "commands",
     srcs = ["commands.cc"] + glob(["*_command.cc"]),
     hdrs = ["commands.h"],

@@ -121,13 +121,4 @@ Source SourceReader::Read(const std::string& argument) {
   return {ReadSnapshot(argument), argument};
 }
 
-Source LoadSource(const std::string& argument,
-                  const std::vector<std::string>& debug_folders,
-                  int64_t timeout_millis) {
-  SourceReader reader(debug_folders, timeout_millis);
-  Source source = reader.Read(argument);
-  Symbolize(source.snapshot, reader.search());
-  return source;
-}
-
 }  // namespace heldmem::reports

@@ -57,11 +57,6 @@ class SourceReader {
 // Nothing, and a warning on stderr, if the file cannot be read.
 std::optional<Snapshot> ReadOrSkip(const std::string& path);
 
-// One snapshot, with its frames symbolized.
-Source LoadSource(const std::string& argument,
-                  const std::vector<std::string>& debug_folders,
-                  int64_t timeout_millis);
-
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_CLI_SOURCE_H_

@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
-cc_library(
+unity_library(
     name = "experiment",
     srcs = [
         "answer.cc",
@@ -33,7 +33,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "measuring",
     srcs = [
         "harvest.cc",

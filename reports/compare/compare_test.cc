@@ -8,6 +8,7 @@
 #include "reports/compare/table.h"
 #include "reports/compare/variants.h"
 #include "reports/testing/fixtures.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-constexpr double kMiB = 1 << 20;
 
 // A variant with a run for each final RSS, in MiB.
 Variant Measured(const std::string& spec, const std::vector<double>& sizes,

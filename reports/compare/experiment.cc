@@ -9,10 +9,15 @@
 
 namespace heldmem::reports {
 
+double Rounded(Unit unit, double value) {
+  const double steps = unit == Unit::kBytes || unit == Unit::kCount ? 1 : 1e6;
+  return std::round(value * steps) / steps;
+}
+
 std::optional<double> Run::Get(Figure figure) const {
   const auto found = figures.find(figure);
   if (found == figures.end()) return std::nullopt;
-  return found->second;
+  return Rounded(TraitsOf(figure).unit, found->second);
 }
 
 const Run* Variant::Failure() const {

@@ -55,6 +55,9 @@ inline const FigureTraits& TraitsOf(Figure figure) {
   return kFigures[static_cast<size_t>(figure)];
 }
 
+// To the precision that is saved: whole bytes and counts, else six decimals.
+double Rounded(Unit unit, double value);
+
 enum class Status {
   kOk,
   kFailed,
@@ -90,6 +93,7 @@ struct Run {
   std::string allocator_version;
   std::string leak;  // The verdict, if that is a leak.
 
+  // Rounded, so that a saved experiment gives the same medians again.
   std::optional<double> Get(Figure figure) const;
 };
 

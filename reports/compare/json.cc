@@ -17,7 +17,7 @@ constexpr int kMaxDepth = 16;
 Json Number(Unit unit, std::optional<double> value) {
   if (!value) return {};
   if (unit == Unit::kBytes || unit == Unit::kCount) return std::llround(*value);
-  return std::round(*value * 1e6) / 1e6;
+  return Rounded(unit, *value);
 }
 
 template <typename Names, typename Enum>

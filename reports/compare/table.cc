@@ -41,7 +41,7 @@ Row TextColumn(const Experiment& experiment, Figure figure, bool margins) {
   Row values;
   Row tails;
   for (const Variant& variant : experiment.variants) {
-    values.push_back(Median(variant, figure));
+    values.push_back(MedianText(variant, figure));
     const std::string margin = margins ? Margin(variant, figure) : "";
     tails.push_back(margin.empty() ? "" : " " + margin);
   }
@@ -182,7 +182,7 @@ std::vector<Figure> ColumnsOf(const Experiment& experiment) {
   return columns;
 }
 
-std::string Median(const Variant& variant, Figure figure) {
+std::string MedianText(const Variant& variant, Figure figure) {
   const std::optional<Spread> spread = variant.SpreadOf(figure);
   return spread ? FormatFigure(figure, spread->median) : "-";
 }
@@ -294,7 +294,7 @@ std::string ExperimentToMarkdown(const Experiment& experiment) {
     Row cells = {stress + MarkdownText(variant.name) + stress};
     for (const Figure figure : columns) {
       const std::string margin = Margin(variant, figure);
-      cells.push_back(Median(variant, figure) +
+      cells.push_back(MedianText(variant, figure) +
                       (margin.empty() ? "" : " " + margin));
     }
     cells.push_back(variant.status() == Status::kOk

@@ -21,7 +21,7 @@ std::string ExperimentToCsv(const Experiment& experiment);
 std::string Title(const Experiment& experiment);
 // The figures that some variant has.
 std::vector<Figure> ColumnsOf(const Experiment& experiment);
-std::string Median(const Variant& variant, Figure figure);
+std::string MedianText(const Variant& variant, Figure figure);
 // Half the range of the runs or, if it is more, the error of sampling.
 std::string Margin(const Variant& variant, Figure figure);
 // Why a variant has no figures.

@@ -1,3 +1,5 @@
+load("//tools:defs.bzl", "unity_library")
+
 # One PACKAGE.txt for each library in the page.
 filegroup(
     name = "licenses",
@@ -39,7 +41,7 @@ cc_library(
     deps = ["//reports/render"],
 )
 
-cc_library(
+unity_library(
     name = "html",
     srcs = [
         "compare_page.cc",

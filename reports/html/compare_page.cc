@@ -17,7 +17,7 @@ Json Listing(const std::string& title, const std::vector<std::string>& lines) {
   return {{"title", Printable(title)}, {"lines", Texts(lines)}};
 }
 
-Json VerdictData(const Answer& answer) {
+Json AnswerData(const Answer& answer) {
   const Deployment& deployment = answer.deployment;
   Json listings = Json::array();
   if (!deployment.lines.empty()) {
@@ -65,7 +65,7 @@ Json VariantData(const Experiment& experiment, size_t index,
   for (const Figure figure : columns) {
     const std::optional<Spread> spread = variant.SpreadOf(figure);
     figures.push_back(spread ? Json{{"value", spread->median},
-                                    {"text", Median(variant, figure)},
+                                    {"text", MedianText(variant, figure)},
                                     {"margin", Margin(variant, figure)}}
                              : Json());
   }
@@ -119,7 +119,7 @@ std::string ExperimentToHtml(const Experiment& experiment) {
   Json page;
   page["title"] = Title(experiment);
   page["facts"] = Texts(facts);
-  page["verdict"] = VerdictData(experiment.answer);
+  page["verdict"] = AnswerData(experiment.answer);
   page["comparison"] = ComparisonData(experiment);
   std::string html;
   WritePage(page.dump(), [&html](std::string_view text) { html += text; });

@@ -41,7 +41,7 @@ Json PartsData(const Diff& diff) {
   return parts;
 }
 
-Json SitesData(const Diff& diff, size_t count) {
+Json ChangedSitesData(const Diff& diff, size_t count) {
   Json sites = Json::array();
   for (const StackChange& finding : std::span(diff.findings).first(count)) {
     Json& site = sites.emplace_back(ChangeData(finding.change));
@@ -61,21 +61,21 @@ Json SitesData(const Diff& diff, size_t count) {
   return sites;
 }
 
-struct Row {
+struct DiffRow {
   Change change;
   int64_t found = 0;  // The part of the change that is among the findings.
 };
 
-std::map<uint32_t, Row> RowsOf(const Diff& diff, PageStacks& stacks) {
+std::map<uint32_t, DiffRow> RowsOf(const Diff& diff, PageStacks& stacks) {
   // The holders whose smaller changes stand out when taken together.
   std::set<std::string_view> grouped;
   for (const StackChange& finding : diff.findings) {
     if (finding.stack_count > 1) grouped.insert(finding.holder);
   }
   const std::vector<uint32_t> frame_ids = stacks.AddFrames(diff.frames);
-  std::map<uint32_t, Row> rows;
+  std::map<uint32_t, DiffRow> rows;
   for (const StackChange& stack : diff.stacks) {
-    Row& row = rows[stacks.AddStack(stack.frames, frame_ids)];
+    DiffRow& row = rows[stacks.AddStack(stack.frames, frame_ids)];
     row.change += stack.change;
     if (stack.change.IsBeyondError() || grouped.contains(stack.holder)) {
       row.found += stack.change.delta();
@@ -104,7 +104,7 @@ Json DiffView(const Diff& diff, PageStacks& stacks) {
     view["found"].push_back(row.found);
   }
   const size_t listed = std::min(diff.findings.size(), kSitesInPage);
-  view["sites"] = SitesData(diff, listed);
+  view["sites"] = ChangedSitesData(diff, listed);
   view["other_sites"] = diff.findings.size() - listed;
   view["notes"] = Json::array();
   if (diff.total.variance > 0) {

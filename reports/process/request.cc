@@ -23,7 +23,7 @@ namespace {
 
 constexpr int64_t kResendMillis = 1000;
 constexpr int kPatientAttempts = 2;
-constexpr int kPollMillis = 100;  // How soon an exit is noticed.
+constexpr int kExitCheckMillis = 100;  // How soon an exit is noticed.
 constexpr char kUnknownAnswer[] =
     "gave an answer that this heldmem does not know";
 
@@ -162,7 +162,8 @@ class Exchange {
           ": it may be frozen, held by a debugger or left out by HELDMEM_ONLY");
     }
     pollfd wanted = {socket.get(), POLLIN, 0};
-    const int wait = static_cast<int>(std::min<int64_t>(left, kPollMillis));
+    const int wait =
+        static_cast<int>(std::min<int64_t>(left, kExitCheckMillis));
     if (poll(&wanted, 1, wait) > 0) return true;
     target_.RunningStatus();
     return false;

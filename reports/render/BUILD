@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
-cc_library(
+unity_library(
     name = "render",
     srcs = glob(
         ["*.cc"],

@@ -7,6 +7,7 @@
 #include "reports/render/json.h"
 #include "reports/render/text_report.h"
 #include "reports/testing/fixtures.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -15,8 +16,6 @@ namespace {
 using Json = nlohmann::json;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-constexpr uint64_t kMiB = 1 << 20;
 
 Sink AppendTo(std::string& text) {
   return [&text](std::string_view piece) { text += piece; };

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "fmt/format.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {

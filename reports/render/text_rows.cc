@@ -5,7 +5,7 @@
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
 #include "reports/util/file.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {

@@ -1,6 +1,6 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
-cc_library(
+unity_library(
     name = "formats",
     srcs = [
         "address.cc",
@@ -34,7 +34,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "command",
     srcs = [
         "collector.cc",

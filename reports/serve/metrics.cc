@@ -8,6 +8,7 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
 #include "reports/analysis/report.h"
+#include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -71,8 +72,6 @@ std::map<std::string, uint64_t> BytesBySite(const Snapshot& snapshot,
   }
   return sites;
 }
-
-double Real(uint64_t number) { return static_cast<double>(number); }
 
 }  // namespace
 

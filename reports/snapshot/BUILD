@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
 package(default_visibility = ["//reports:__subpackages__"])
 
@@ -11,7 +11,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "snapshot",
     srcs = [
         "checks.h",

@@ -6,7 +6,7 @@
 
 #include "reports/snapshot/checks.h"
 #include "reports/snapshot/view.h"
-#include "reports/util/ratio.h"
+#include "reports/util/numbers.h"
 
 namespace heldmem::reports {
 namespace {

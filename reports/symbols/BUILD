@@ -1,8 +1,8 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 
 package(default_visibility = ["//reports:__subpackages__"])
 
-cc_library(
+unity_library(
     name = "names",
     srcs = [
         "cxx_name.cc",
@@ -21,7 +21,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "symbols",
     srcs = [
         "debug_files.cc",

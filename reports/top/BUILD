@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "unit_test")
+load("//tools:defs.bzl", "unit_test", "unity_library")
 load(":files.bzl", "TOP_FILES")
 
 cc_library(
@@ -13,7 +13,7 @@ cc_library(
     ],
 )
 
-cc_library(
+unity_library(
     name = "model",
     srcs = [
         "cursor.cc",

@@ -10,7 +10,7 @@ cc_library(
         "clock.h",
         "error.h",
         "file.h",
-        "ratio.h",
+        "numbers.h",
         "text.h",
     ],
     visibility = ["//reports:__subpackages__"],

@@ -88,6 +88,7 @@ def test_everything_linked_or_bundled_has_its_licence():
     renamed = {
         "elfutils": ["LGPL-3.0", "GPL-3.0"],
         "elfutils_codecs": ["bzip2", "liblzma", "zstd"],
+        "fmt_headers": ["fmt"],
         "httplib": ["cpp-httplib"],
         "jni": [],
         "json": ["nlohmann_json"],
