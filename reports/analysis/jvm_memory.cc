@@ -53,8 +53,9 @@ JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
     if (stack.empty()) continue;
     const Frame& caller = profile.frames[stack.front()];
     if (jvm == Jvm::kOther) {
-      if (BaseName(caller.module).starts_with("libj9"))
+      if (BaseName(caller.module).starts_with("libj9")) {
         areas[i] = JvmArea::kUnnamed;
+      }
     } else if (IsInJvm(caller)) {
       areas[i] = caller.kind == FrameKind::kStripped
                      ? JvmArea::kUnnamed
