@@ -50,7 +50,7 @@ def fast_path(function):
     return path
 
 
-def test_fast_path_is_eleven_instructions_with_no_shared_write():
+def test_fast_path_is_twelve_instructions_with_no_shared_write():
     assert fast_path("malloc") == [
         "mov GLOBAL,%rax",
         "sub %rdi,%fs:(%rax)",
@@ -64,5 +64,15 @@ def test_fast_path_is_eleven_instructions_with_no_shared_write():
         "shr %cl,%rax",
         "cmpb $0xff,(%rcx,%rax,1)",
         "jne SLOW",
+        "xchg %ax,%ax",  # A no-op, which moves the jump off a boundary.
         "jmp *GLOBAL",
     ]
+
+
+@pytest.mark.parametrize("function", ["malloc", "free"])
+def test_no_jump_touches_a_32_byte_boundary(function):
+    listing = objdump(f"--disassemble={function}", "--wide", LIBRARY)
+    jumps = re.findall(r"^ +([0-9a-f]+):\t([0-9a-f ]+)\tj", listing, re.MULTILINE)
+    assert len(jumps) >= 2
+    for address, encoding in jumps:
+        assert int(address, 16) % 32 + len(encoding.split()) < 32, listing

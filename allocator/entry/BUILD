@@ -10,8 +10,13 @@ in_process_library(
         exclude = ["entry.h"],
     ),
     hdrs = ["entry.h"],
-    # The compiler must not turn our definitions into calls to themselves.
-    copts = ["-fno-builtin"],
+    copts = [
+        # The compiler must not turn our definitions into calls to themselves.
+        "-fno-builtin",
+        # Skylake and its successors decode a jump anew each time if it touches a 32-byte boundary.
+        "-falign-functions=64",
+        "-Wa,-malign-branch-boundary=32,-malign-branch=jcc+fused+jmp+indirect",
+    ],
     visibility = ["//allocator:__pkg__"],
     deps = [
         "//allocator:bootstrap",
