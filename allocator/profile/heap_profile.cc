@@ -204,6 +204,7 @@ std::optional<HeapProfile::Extent> HeapProfile::Pin() {
   const Access access(*this);
   if (!access) return std::nullopt;
   pinned_epoch_ = ForkEpoch();
+  stacks_.BeginPin();
   ChargeSurvivor();
   return Extent{live_.end(),      stacks_.end(), stacks_.folded(),
                 mappings_.size(), footprint(),   stacks_.peak_millis()};
@@ -216,7 +217,10 @@ void HeapProfile::Unpin() {
 bool HeapProfile::CopyBlocks(RecordId first, std::span<LiveBlock> to) {
   const Access access(*this);
   if (!access) return false;
-  for (LiveBlock& block : to) block = live_[first++];
+  for (LiveBlock& block : to) {
+    block = live_[first++];
+    if (block.held() && stacks_.CameAfterPin(stacks_[block.stack])) block = {};
+  }
   return true;
 }
 
@@ -226,6 +230,7 @@ bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
   for (Stack& stack : to) {
     stack = stacks_[first++];
     stack.peak = stacks_.PeakOf(stack);
+    if (stacks_.CameAfterPin(stack)) stack = {};
   }
   return true;
 }

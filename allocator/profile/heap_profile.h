@@ -99,7 +99,8 @@ class HeapProfile {
   // For one reader at a time. The lock is held for one call only, so a reader
   // takes the tables in pieces. Each fails if the lock is stuck.
   //
-  // Keeps the stacks' ids and frames as they are, until Unpin or a fork.
+  // Keeps the stacks' ids and frames as they are, until Unpin or a fork. Stacks
+  // that come meanwhile, and their blocks, are copied as vacant.
   std::optional<Extent> Pin();
   void Unpin();
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);

@@ -175,6 +175,27 @@ TEST(HeapProfile, PinnedStacksStayAsTheyAre) {
   }
 }
 
+TEST(HeapProfile, StaysBoundedThoughNewStacksComeOnlyWhilePinned) {
+  HeapProfile profile;
+  profile.Configure(kDefaultInterval);
+  const size_t mapped = MappedBytes();
+  uint32_t count = 0;
+  for (const uint32_t during_pin : {20'000, 1000, 1000, 1000, 20'000}) {
+    ASSERT_TRUE(profile.Pin());
+    for (uint32_t i = 0; i < during_pin; ++i) {
+      profile.Record({Address(1), 3, 1, 0, DeepStack(count++)});
+    }
+    profile.Unpin();
+  }
+  EXPECT_LT(MappedBytes() - mapped, 6U << 20);
+
+  uint64_t samples = 0;
+  for (const auto& [frames, bytes] : ReadContents(profile).allocated) {
+    samples += bytes / 3;
+  }
+  EXPECT_EQ(samples, count);
+}
+
 TEST(HeapProfile, CountsWhatItHasNoMemoryFor) {
   constexpr uint64_t kBlocks = 5000;
   for (const uint64_t recorded_before : {0, 1}) {

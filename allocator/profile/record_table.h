@@ -29,11 +29,11 @@ class RecordTable {
   int bucket_bits() const { return buckets_ ? buckets_.bits() : 0; }
 
   // A vacant record that Link is sure to find room for, or kNoRecord.
-  RecordId Claim(bool reuse = true) {
+  RecordId Claim() {
     if (linked_ >= buckets_.items().size() && !Grow() && !buckets_) {
       return kNoRecord;
     }
-    if (reuse && first_vacant_ != kNoRecord) {
+    if (first_vacant_ != kNoRecord) {
       return std::exchange(first_vacant_, records_[first_vacant_].next);
     }
     if (records_.size() == 0 && !records_.Append({})) return kNoRecord;

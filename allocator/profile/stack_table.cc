@@ -35,7 +35,7 @@ RecordId StackTable::AddSample(std::span<const FrameId> frames, uint64_t hash,
   Stack& stack = stacks_[id];
   stack.allocated += sample;
   if (stack.credit < kMostCredit) ++stack.credit;
-  if (idle_bytes_ > idle_budget_ && !pinned_) Sweep();
+  if (idle_bytes_ > idle_budget_) Sweep();
   return id;
 }
 
@@ -80,7 +80,7 @@ RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
       return id;
     }
   }
-  const RecordId id = stacks_.Claim(/*reuse=*/!pinned_);
+  const RecordId id = stacks_.Claim();
   if (id == kNoRecord) return kNoRecord;
   FrameId* copy = AllocateFrames(frames.size());
   if (copy == nullptr) {
@@ -89,7 +89,8 @@ RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
   }
   std::ranges::copy(frames, copy);
   Stack& stack = stacks_[id];
-  stack = {hash, nullptr, static_cast<uint16_t>(frames.size()), 0, 0, 0, {}};
+  const auto depth = static_cast<uint16_t>(frames.size());
+  stack = {hash, nullptr, depth, 0, 0, 0, pins_, {}};
   OrderStores();
   stack.frames = copy;
   stacks_.Link(id);
@@ -110,7 +111,7 @@ void StackTable::Sweep() {
     if (++sweep_position_ >= stacks_.end()) sweep_position_ = 1;
     Stack& stack = stacks_[sweep_position_];
     if (stack.vacant() || stack.live_samples > 0 || IdleCost(stack) == 0 ||
-        PeakOf(stack).objects > 0) {
+        PeakOf(stack).objects > 0 || (pinned_ && !CameAfterPin(stack))) {
       continue;
     }
     if (stack.credit > 1) {

@@ -23,6 +23,7 @@ struct Stack {
   uint16_t credit;
   RecordId next;
   uint32_t live_samples;
+  uint32_t pins_before;  // How many pins had begun when it was added.
   Estimate allocated;
   double growth_bytes = 0;
   double growth_variance = 0;
@@ -82,8 +83,14 @@ class StackTable {
   void Retain(RecordId id);
   void Release(RecordId id);
 
-  // While pinned, the stacks below end() keep their ids and frames.
+  // While pinned, the stacks from before BeginPin keep their ids and frames.
+  // Later ones come and go as usual, or a slow reader would make the table
+  // grow, and the next reader slower still.
+  void BeginPin() { ++pins_; }
   void set_pinned(bool pinned) { pinned_ = pinned; }
+  bool CameAfterPin(const Stack& stack) const {
+    return pinned_ && stack.pins_before == pins_;
+  }
 
   const Stack& operator[](RecordId id) const { return stacks_[id]; }
   RecordId end() const { return stacks_.end(); }
@@ -123,6 +130,7 @@ class StackTable {
   double peak_bytes_ = 0;
   uint64_t peak_number_ = 0;
   uint64_t peak_millis_ = 0;
+  uint32_t pins_ = 0;
   bool pinned_ = false;
 };
 
