@@ -44,6 +44,15 @@ def test_run_passes_on_the_exit_status(work):
     assert run(work, "no-such-program").returncode == 127
 
 
+def test_run_tells_a_missing_program_from_a_forbidden_one(work):
+    (work.folder / "folder").mkdir()
+    (work.folder / "plain").touch()
+    for name, status, cause in ("folder", 127, "No such file"), ("plain", 126, "Permission denied"):
+        result = work.run(HELDMEM, "run", name, LD_PRELOAD=None, PATH=work.folder)
+        assert result.returncode == status
+        assert cause in result.stderr
+
+
 def test_run_passes_on_signals(work):
     process = start_run(work, HOLDER).ready()
     assert Report(work.signal(process)).total("leak") == 16 * MIB

@@ -7,6 +7,8 @@ unity_library(
         "missing_library.cc",
         "missing_library.h",
         "obstacle.cc",
+        "path_search.cc",
+        "path_search.h",
         "preload.cc",
         "run_folder.cc",
     ],

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "reports/launch/path_search.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"
 
@@ -46,6 +47,9 @@ Child::Child(const std::vector<std::string>& command) {
   }
   arguments.push_back(nullptr);
 
+  // execvp says EACCES also if it only met a folder that it may not search.
+  const bool exists = !FindInPath(command[0], F_OK).empty();
+
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) throw SystemError("cannot make a pipe");
   const Descriptor from_child(ends[0]);
@@ -63,7 +67,7 @@ Child::Child(const std::vector<std::string>& command) {
     signal(SIGCHLD, inherited_sigchld);
     sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     execvp(arguments[0], arguments.data());
-    const int error = errno;
+    const int error = exists ? errno : ENOENT;
     WriteAll(to_parent.get(),
              {reinterpret_cast<const char*>(&error), sizeof error});
     _exit(error == ENOENT ? 127 : 126);

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <string_view>
 #include <vector>
 
+#include "reports/launch/path_search.h"
 #include "reports/symbols/elf_file.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
@@ -24,23 +24,6 @@ constexpr size_t kMaxInterpreterLine = 256;
 
 constexpr const char* kUsesMusl = "uses musl, not glibc";
 
-// The file that execvp would run, or empty.
-std::string FindInPath(const std::string& command) {
-  if (command.find('/') != std::string::npos) return command;
-  const char* variable = std::getenv("PATH");
-  const std::string_view path = variable ? variable : "/bin:/usr/bin";
-  for (size_t start = 0; start <= path.size();) {
-    const size_t end = std::min(path.find(':', start), path.size());
-    std::string candidate(end > start ? path.substr(start, end - start) : ".");
-    candidate.append("/").append(command);
-    if (access(candidate.c_str(), X_OK) == 0 && !IsFolder(candidate)) {
-      return candidate;
-    }
-    start = end + 1;
-  }
-  return "";
-}
-
 // The program that runs the script at `path`, or empty if that is no script.
 std::string InterpreterOf(const std::string& path) {
   const std::string head =
@@ -52,7 +35,7 @@ std::string InterpreterOf(const std::string& path) {
   if (BaseName(words[0]) == "env") {
     for (size_t i = 1; i < words.size(); ++i) {
       if (words[i][0] != '-' && words[i].find('=') == std::string_view::npos) {
-        return FindInPath(std::string(words[i]));
+        return FindInPath(std::string(words[i]), X_OK);
       }
     }
   }
@@ -97,7 +80,7 @@ const char* FormatObstacle(const std::string& path) {
 }  // namespace
 
 std::optional<Obstacle> FindPreloadObstacle(const std::string& command) {
-  std::string path = FindInPath(command);
+  std::string path = FindInPath(command, X_OK);
   for (int depth = 0; depth < kMaxInterpreters; ++depth) {
     std::string interpreter = InterpreterOf(path);
     if (interpreter.empty()) break;
