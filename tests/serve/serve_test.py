@@ -115,6 +115,7 @@ def test_prometheus_scrapes_it(work):
         installed("prometheus"),
         *("--config.file=config.yaml", f"--web.listen-address=127.0.0.1:{port}"),
         *("--log.level=error", "--scrape.discovery-reload-interval=100ms"),
+        "--storage.tsdb.path=data",  # Debian's default is the system's own database.
         LD_PRELOAD=None,
     )
 
