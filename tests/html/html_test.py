@@ -206,7 +206,9 @@ def test_theme_follows_the_system_until_the_reader_chooses(show, snapshots):
 def test_narrow_window(show, snapshots):
     page = show("report", snapshots[0].parent)
     page.resize(360)
-    wait_until(lambda: int(page.one("#flame svg").get_dom_attribute("width")) < 360, "a redraw")
+    # Found and read in one step, since the redraw replaces the element.
+    width = 'return +document.querySelector("#flame svg").getAttribute("width")'
+    wait_until(lambda: page.run(width) < 360, "a redraw")
     assert page.run("return document.documentElement.scrollWidth") <= 360
     assert page.run(
         "return [...document.querySelectorAll('.table')].every("
