@@ -17,6 +17,7 @@ in_process_library(
         "lock.cc",
         "log.cc",
         "pages.cc",
+        "probe.cc",
         "side_stack.cc",
         "text.cc",
     ],

@@ -183,6 +183,28 @@ TEST(Probe, RefusesAValueThatReachesAnUnreadablePage) {
   EXPECT_EQ(copy[1], 'x');
 }
 
+TEST(Probe, GathersAroundUnreadablePages) {
+  constexpr size_t kPages = 4;
+  auto* pages = static_cast<char*>(MapPages(kPages * kPageSize));
+  std::array<iovec, kPages> pieces;
+  for (size_t i = 0; i < kPages; ++i) {
+    pieces[i] = {memset(pages + i * kPageSize, 'x', 2), 2};
+  }
+  for (unsigned readable = 0; readable < 1 << kPages; ++readable) {
+    std::string expected;
+    for (size_t i = 0; i < kPages; ++i) {
+      const bool can = (readable >> i & 1) != 0;
+      ASSERT_EQ(
+          mprotect(pieces[i].iov_base, kPageSize, can ? PROT_READ : PROT_NONE),
+          0);
+      expected.append(2, can ? 'x' : '\0');
+    }
+    std::string copy(2 * kPages + 1, '?');
+    GatherThroughKernel(pieces, copy.data());
+    EXPECT_EQ(copy, expected + '?') << readable;
+  }
+}
+
 TEST(SparseArray, AgreesWithAPlainMap) {
   SparseArray<uint64_t, 4> array;
   std::map<uint64_t, uint64_t> plain;

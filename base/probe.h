@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "base/syscall.h"
 
@@ -38,14 +39,16 @@ bool ProbeAndRead(const T* from, T* to) {
   return true;
 }
 
-// A copy made by the kernel, which no unmapping can turn into a fault.
-// Sandboxes may forbid the call, so the allocation path does not use it.
-inline bool CopyThroughKernel(uintptr_t from, void* to, size_t size) {
-  const iovec local = {to, size};
-  const iovec remote = {reinterpret_cast<void*>(from), size};
-  return Syscall(SYS_process_vm_readv, ThreadId(), &local, 1, &remote, 1, 0) ==
-         static_cast<int64_t>(size);
-}
+// Copies made by the kernel, which no unmapping can turn into a fault.
+// Sandboxes may kill for the calls, so the allocation path does not use them.
+
+// From any address. If a forked relative shares the page, this process may get
+// a copy of its own.
+bool CopyThroughKernel(uintptr_t from, void* to, size_t size);
+
+// From up to 1,024 pieces of ordinary memory, each within a page, laid end to
+// end at `to`. What cannot be read comes as zeros. Shared pages stay shared.
+void GatherThroughKernel(std::span<const iovec> pieces, void* to);
 
 }  // namespace heldmem
 

@@ -26,16 +26,15 @@ def start(work, *arguments, **keywords):
     return work.start(MEMORY, *arguments, **NO_DECAY | keywords).ready()
 
 
-def kernel_rss(process):
-    return 1024 * int(
-        re.search(r"Rss: +(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text())[1]
-    )
+def kernel_figure(process, name):
+    rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+    return 1024 * int(re.search(rf"{name}: +(\d+)", rollup)[1])
 
 
 def ledger(process):
     report = Report(process.pid)
     total, parts = report["rss"]["total"], report["rss"]["parts"]
-    assert sum(parts.values()) == total == pytest.approx(kernel_rss(process), abs=2 * MIB)
+    assert sum(parts.values()) == total == pytest.approx(kernel_figure(process, "Rss"), abs=2 * MIB)
     assert parts["unexplained"] < 0.01 * total
     assert parts["profiler"] < 3 * MIB
     return report, parts
@@ -126,6 +125,19 @@ def test_mappings(work, backend):
     expected = {name: numbers[0] for name, numbers in process.truth.items() if numbers}
     assert {name: mapped.total(name) for name in expected} == expected
     assert sum(stack["bytes"] for stack in mapped["stacks"]) == sum(expected.values())
+
+
+def test_pages_shared_with_a_child_stay_shared(work):
+    process = start(work, "shared")
+    assert ledger(process)[1]["mappings"] == near(16 * MIB)
+    assert kernel_figure(process, "Shared_Dirty") >= 16 * MIB
+
+
+def test_a_seccomp_profile_that_refuses_process_vm_calls(work):
+    _, parts = ledger(start(work, "confined"))
+    assert (parts["malloc_in_use"], parts["malloc_free"]) == (near(64 * MIB), near(32 * MIB))
+    assert parts["stacks"] == near(100 * 72 * 1024)
+    assert parts["mappings"] < MIB
 
 
 def share(report, function):

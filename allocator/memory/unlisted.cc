@@ -14,10 +14,9 @@ namespace heldmem {
 bool UnlistedMemory::IsStack(AddressRange range) {
   uintptr_t words[kPageSize / sizeof(uintptr_t)];
   const uintptr_t top = range.end - kPageSize;
-  if (!residency_.IsResident(top) ||
-      !CopyThroughKernel(top, words, sizeof words)) {
-    return false;
-  }
+  if (!residency_.IsResident(top)) return false;
+  const iovec page = {reinterpret_cast<void*>(top), sizeof words};
+  GatherThroughKernel({&page, 1}, words);
   for (size_t i = 0; i + 2 < std::size(words); i += 4) {
     const uintptr_t address = top + i * sizeof(uintptr_t);
     if (words[i] == address && words[i + 2] == address) {
@@ -27,25 +26,42 @@ bool UnlistedMemory::IsStack(AddressRange range) {
   return false;
 }
 
-// Returns the start of the first one in `range`, or its end. Its header is
-// resident, and reads: nothing before me, and whole pages that are a mapping of
-// their own.
-uintptr_t UnlistedMemory::FindDirectBlock(AddressRange range, uint64_t* size) {
-  for (uintptr_t page = range.start; page < range.end; page += kPageSize) {
-    uint64_t header[2];
-    if (residency_.IsResident(page) &&
-        CopyThroughKernel(page, header, sizeof header) && header[0] == 0 &&
-        header[1] % kPageSize == 2 && header[1] > kPageSize &&
-        header[1] - 2 <= range.end - page) {
-      *size = header[1] - 2;
-      return page;
+// The first one that starts in `range`, before `limit`; or nothing, at `limit`.
+// Its header is resident, and reads: nothing before me, and whole pages that
+// are a mapping of their own.
+AddressRange UnlistedMemory::FindDirectBlock(AddressRange range,
+                                             uintptr_t limit) {
+  constexpr size_t kBatchPages = 128;
+  struct Header {
+    uint64_t before, size_and_flags;
+  } headers[kBatchPages];
+  iovec places[kBatchPages];
+  for (uintptr_t page = range.start; page < limit;) {
+    size_t count = 0;
+    for (; page < limit && count < kBatchPages; page += kPageSize) {
+      if (!residency_.IsResident(page)) continue;
+      places[count++] = {reinterpret_cast<void*>(page), sizeof(Header)};
+    }
+    GatherThroughKernel({places, count}, headers);
+    for (size_t i = 0; i < count; ++i) {
+      const auto start = reinterpret_cast<uintptr_t>(places[i].iov_base);
+      const uint64_t size = headers[i].size_and_flags - 2;
+      if (headers[i].before == 0 && size % kPageSize == 0 && size > 0 &&
+          size <= range.end - start) {
+        return {start, start + size};
+      }
     }
   }
-  return range.end;
+  return {limit, limit};
 }
 
 Unlisted UnlistedMemory::Identify(AddressRange range) {
   using Kind = Unlisted::Kind;
+  // First, since thousands may lie side by side, and the search for a heap
+  // covers all the rest of the range.
+  const AddressRange first = FindDirectBlock(range, range.start + kPageSize);
+  if (!first.empty()) return {Kind::kDirectBlock, first};
+
   const AddressRange heap = FindGlibcHeap(range);
   if (!heap.empty() && heap.start == range.start) return {Kind::kHeap, heap};
   if (!heap.empty()) range.end = heap.start;
@@ -53,11 +69,11 @@ Unlisted UnlistedMemory::Identify(AddressRange range) {
   // A stack starts a region, above its guard; what follows it may have merged
   // with it.
   if (IsStack(range)) return {Kind::kStack, range};
-  uint64_t size = 0;
-  const uintptr_t block = FindDirectBlock(range, &size);
-  if (block == range.start) return {Kind::kDirectBlock, {block, block + size}};
-  const bool stack = block != range.end && IsStack({range.start, block});
-  return {stack ? Kind::kStack : Kind::kOther, {range.start, block}};
+  const AddressRange block = FindDirectBlock(range, range.end);
+  if (block.start == range.start) return {Kind::kDirectBlock, block};
+  const AddressRange before = {range.start, block.start};
+  const bool stack = !block.empty() && IsStack(before);
+  return {stack ? Kind::kStack : Kind::kOther, before};
 }
 
 }  // namespace heldmem

@@ -26,7 +26,7 @@ class UnlistedMemory {
 
  private:
   bool IsStack(AddressRange range);
-  uintptr_t FindDirectBlock(AddressRange range, uint64_t* size);
+  AddressRange FindDirectBlock(AddressRange range, uintptr_t limit);
 
   Residency& residency_;
 };

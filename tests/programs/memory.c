@@ -1,10 +1,16 @@
 // Uses memory in the way that its argument names, by known amounts.
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "program.h"
@@ -110,6 +116,28 @@ static void Mappings(void) {
   packed(16 * MIB, 2 * MIB);
 }
 
+// A child keeps every page of the static data shared, copy-on-write.
+static void ShareWithChild(void) {
+  Keep(memset(blocks, 1, sizeof blocks));
+  if (fork() != 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  Rest(NULL);
+}
+
+// As older container runtimes do.
+static void RefuseProcessVmCalls(void) {
+  struct sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+  };
+  struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+  MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
 static void WriteFile(const char* path, size_t bytes) {
   const int file = open(path, O_WRONLY | O_CREAT, 0600);
   for (size_t i = 0; i < bytes / MIB; i++) {
@@ -136,6 +164,13 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 1000; i++) StartAndAwait(UseStack);
   } else if (Is(use, "mappings")) {
     Mappings();
+  } else if (Is(use, "shared")) {
+    ShareWithChild();
+  } else if (Is(use, "confined")) {
+    RefuseProcessVmCalls();
+    packed(64 * MIB, 2 * MIB);
+    for (int i = 0; i < 100; i++) StartAndAwait(UseStack);
+    StartAndAwait(Burst);
   } else if (Is(use, "pinned")) {
     packed(24 * MIB, size);
     scattered(192 * MIB, size, 8);
