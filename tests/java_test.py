@@ -102,7 +102,8 @@ def test_memory_is_bounded_when_classes_keep_coming(work):
     process = work.start(*java(21, "Unloading", 36000), HELDMEM_SAMPLE="512K").ready()
     first, second = (Report(process.tell().ready().pid, "--view=allocated") for _ in range(2))
     assert second.total("Unloading$Generated#.run") >= 0.9 * 36000 * 16 * MIB
-    assert second["sampling"]["table_bytes"] <= first["sampling"]["table_bytes"] + MIB
+    # The first batch takes 14 MiB. In the second, the frame cache takes the last MiB that it may.
+    assert second["sampling"]["table_bytes"] <= first["sampling"]["table_bytes"] + 2 * MIB
 
 
 @pytest.mark.parametrize("kind", ["program", "plugin"])
