@@ -1,17 +1,14 @@
 // Uses memory, and changes its own state, in the steps that its arguments name.
 // A step is NAME or NAME=NUMBER, where a size is in MiB.
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stddef.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "tests/programs/program.h"
+#include "tests/programs/seccomp.h"
 
 #define BLOCK (4 * KIB)
 #define ANONYMOUS PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1
@@ -130,20 +127,8 @@ static void go_on_in_child(size_t unused) {
 
 // From here on, opening a file or starting a thread kills the process.
 static void sandbox(size_t all_threads) {
-  const int kSeccomp = 317, kSetFilter = 1;
   const unsigned kKillProcess = 0x80000000;
-  struct sock_filter filter[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 2, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-      BPF_STMT(BPF_RET | BPF_K, kKillProcess),
-  };
-  struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-  MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-  MUST((all_threads
-            ? syscall(kSeccomp, kSetFilter, 1, &program)
-            : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) == 0);
+  Forbid(SYS_openat, SYS_clone, kKillProcess, all_threads != 0);
 }
 
 // Allocates from generated code, which only its perf map can name.

@@ -9,16 +9,17 @@ package(
 
 cc_library(
     name = "header",
-    hdrs = ["program.h"],
+    hdrs = [
+        "program.h",
+        "seccomp.h",
+    ],
 )
 
 [
     test_program(
         name = source.split(".")[0],
-        srcs = [
-            source,
-            "program.h",
-        ],
+        srcs = [source],
+        deps = [":header"],
     )
     for source in [
         "forms.cc",

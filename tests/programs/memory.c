@@ -1,19 +1,17 @@
 // Uses memory in the way that its argument names, by known amounts.
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "program.h"
+#include "seccomp.h"
 
 enum { kBlock = 16384, kMostBlocks = 1 << 21 };
 static void* blocks[kMostBlocks];
@@ -124,20 +122,6 @@ static void ShareWithChild(void) {
   Rest(NULL);
 }
 
-// As older container runtimes do.
-static void RefuseProcessVmCalls(void) {
-  struct sock_filter filter[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-  };
-  struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-  MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-  MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
-}
-
 static void WriteFile(const char* path, size_t bytes) {
   const int file = open(path, O_WRONLY | O_CREAT, 0600);
   for (size_t i = 0; i < bytes / MIB; i++) {
@@ -167,7 +151,9 @@ int main(int argc, char** argv) {
   } else if (Is(use, "shared")) {
     ShareWithChild();
   } else if (Is(use, "confined")) {
-    RefuseProcessVmCalls();
+    // As older container runtimes do.
+    Forbid(SYS_process_vm_readv, SYS_process_vm_writev,
+           SECCOMP_RET_ERRNO | EPERM, /*all_threads=*/0);
     packed(64 * MIB, 2 * MIB);
     for (int i = 0; i < 100; i++) StartAndAwait(UseStack);
     StartAndAwait(Burst);
