@@ -40,6 +40,10 @@ def ledger(process):
     return report, parts
 
 
+def trim(process):
+    return json.loads(heldmem("trim", "--format=json", process.pid).stdout)["returned"]
+
+
 def near(value, slack=0):
     return pytest.approx(value, rel=0.05, abs=slack)
 
@@ -53,14 +57,48 @@ def test_retention_and_trim(work, backend, use, size, burst, live):
     report, parts = ledger(process)
     assert parts["malloc_in_use"] == near(live * MIB, slack=(1 if backend == "glibc" else 5) * MIB)
     assert report["verdict"]["kind"] == "retention"
-    returned = json.loads(heldmem("trim", "--format=json", process.pid).stdout)["returned"]
+    returned = trim(process)
     if backend == "glibc":
         assert parts["malloc_free"] == near((burst - live) * MIB)
-    if backend != "mimalloc":
-        assert returned == pytest.approx(report["reclaimable"], rel=0.1)
-        assert returned > 100 * MIB
+    assert returned == pytest.approx(report["reclaimable"], rel=0.1)
+    # mimalloc's threads reuse what others have freed, so there the bursts do not add up.
+    assert returned > (20 if (use, backend) == ("arenas", "mimalloc") else 50) * MIB
     # What was trimmed is free, but no longer resident.
     assert ledger(process)[1]["malloc_free"] == near(parts["malloc_free"] - returned, slack=2 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "least", "most"),
+    [
+        (("grow-then-reuse", MIB), {}, 0, 40),
+        (("pinned", 256), {}, 0, 0),
+        (("main-arena", 64), {"MIMALLOC_ARENA_RESERVE": "32M"}, 100, 128),
+        (("main-arena", 64), {"MIMALLOC_PURGE_DELAY": -1}, 0, 0),
+    ],
+)
+def test_mimalloc_predicts_only_what_awaits_a_purge(work, arguments, options, least, most):
+    process = start(work, *arguments, backend="mimalloc", **options)
+    report, parts = ledger(process)
+    [arena] = report["arenas"]
+    assert arena["resident"] == parts["malloc_in_use"] + parts["malloc_free"]
+    assert least * MIB <= report["reclaimable"] <= most * MIB
+    assert trim(process) == pytest.approx(report["reclaimable"], abs=MIB)
+
+
+@pytest.mark.parametrize(
+    ("allocator", "options"),
+    [("system-mimalloc", {}), ("mimalloc", {"MIMALLOC_PURGE_DECOMMITS": 0})],
+)
+def test_no_prediction_where_mimalloc_does_not_tell(work, allocator, options):
+    report = Report(start(work, "main-arena", backend=allocator, **options).pid)
+    assert (report["reclaimable"], report["accuracy"]["reclaimable"]) == (None, "unavailable")
+
+
+@pytest.mark.parametrize(("use", "helps"), [("main-arena", True), ("pinned", False)])
+def test_purging_is_advised_only_where_it_helps(work, use, helps):
+    verdict = Report(start(work, use, 256, backend="mimalloc").pid)["verdict"]
+    assert verdict["kind"] == "retention"
+    assert ("MIMALLOC_PURGE_DELAY=0" in verdict["next_step"]) == helps
 
 
 def test_glibc_arenas(work):

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/mimalloc_arenas.h"
 
 namespace heldmem {
 namespace {
@@ -69,11 +70,20 @@ void ReadStatistics(std::span<PlacedSample> samples,
       statistics.arenas.Append(census.arena);
 }
 
+bool ListTrimmable(AddressRange mapping,
+                   StableVector<AddressRange>& stretches) {
+  // Otherwise a purge only tells the kernel that it may take the pages.
+  constexpr int kPurgeDecommits = 5;
+  return mi_option_get(kPurgeDecommits) != 0 &&
+         ListAwaitingPurge(mapping, stretches);
+}
+
 }  // namespace
 
 BackendControls MimallocControls(const LoadedObject& library) {
   BackendControls controls = {.read_statistics = ReadStatistics,
-                              .trim = [] { mi_collect(/*force=*/true); }};
+                              .trim = [] { mi_collect(/*force=*/true); },
+                              .list_trimmable = ListTrimmable};
   Bind(library, "mi_good_size", controls.rounded_size);
   Bind(library, "mi_collect", mi_collect);
   Bind(library, "mi_option_get", mi_option_get);

@@ -104,6 +104,10 @@ struct BackendControls {
   void (*trim)() = nullptr;
   // The size that the backend gives a block.
   size_t (*rounded_size)(size_t size) = nullptr;
+  // Appends the parts of one of the backend's mappings that a trim would give
+  // back. Returns false if it cannot tell.
+  bool (*list_trimmable)(AddressRange mapping,
+                         StableVector<AddressRange>& stretches) = nullptr;
 };
 
 }  // namespace heldmem

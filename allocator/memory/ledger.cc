@@ -37,16 +37,10 @@ class Claims {
             bias + RoundUpToPage(own->extent.end)},
            &Ledger::profiler});
     }
-    DirectMapping buffer[256];
-    std::span<DirectMapping> batch;
-    for (uintptr_t address = 0;
-         count_ < storage_.size() &&
-         !(batch = heap_profile.CopyMappings(address, buffer)).empty();
-         address = batch.back().range.end) {
-      for (const DirectMapping& mapping : batch) {
-        AddMapping(mapping, extent, shares);
-      }
-    }
+    heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+      AddMapping(mapping, extent, shares);
+      return count_ < storage_.size();
+    });
     rest_ = storage_.span().first(count_);
     std::ranges::sort(rest_, {},
                       [](const Claim& claim) { return claim.range.start; });

@@ -91,6 +91,38 @@ void SplitBySamples(const AllocatorStatistics& statistics,
   }
 }
 
+// For an allocator that says where its idle memory is, but not what of it is
+// resident. If it has arena figures, they are all in one.
+void MeasureTrimmable(AllocatorStatistics& statistics, Residency& residency,
+                      Ledger& ledger) {
+  const auto list_trimmable = ThisBackend().controls.list_trimmable;
+  if (list_trimmable == nullptr || !residency.available()) return;
+  StableVector<AddressRange> stretches;
+  bool known = false;
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+    if (mapping.stack == kNoRecord) {
+      known |= list_trimmable(mapping.range, stretches);
+    }
+    return true;
+  });
+  const uint64_t total = ledger.malloc_in_use + ledger.malloc_free;
+  uint64_t trimmable = 0;
+  for (uint32_t i = 0; i < stretches.size(); ++i) {
+    const uint64_t resident = residency.ResidentBytes(stretches[i]);
+    trimmable = std::min(trimmable + resident, total);
+    if (statistics.has_arenas) {
+      statistics.arenas[0].AddFree(stretches[i].size(), resident);
+    }
+  }
+  stretches.Clear();
+  if (statistics.has_arenas) statistics.arenas[0].resident = total;
+  if (!known) return;
+  ledger.reclaimable = trimmable;
+  // What was measured bounds what was estimated.
+  ledger.malloc_free = std::max(ledger.malloc_free, trimmable);
+  ledger.malloc_in_use = total - ledger.malloc_free;
+}
+
 }  // namespace
 
 void Survey::Take(const HeapProfile::Extent& extent, ErrandRunner run_errand) {
@@ -127,6 +159,7 @@ void Survey::Take(const HeapProfile::Extent& extent, ErrandRunner run_errand) {
     SplitByPages(statistics, residency, *ledger);
   } else {
     SplitBySamples(statistics, samples, residency, *ledger);
+    MeasureTrimmable(statistics, residency, *ledger);
   }
   SharePinnedMemory(samples, by_pages ? &statistics : nullptr,
                     ledger->malloc_free, residency, shares);

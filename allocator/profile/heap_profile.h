@@ -135,6 +135,18 @@ class HeapProfile {
     return 0;
   }
 
+  // Calls `visit` with each mapping in order, until it returns false.
+  template <typename Visit>
+  void ForEachMapping(Visit visit) {
+    DirectMapping buffer[256];
+    std::span<DirectMapping> batch;
+    for (uintptr_t address = 0;
+         !(batch = CopyMappings(address, buffer)).empty();
+         address = batch.back().range.end) {
+      if (!std::ranges::all_of(batch, visit)) return;
+    }
+  }
+
  private:
   class Access;
 

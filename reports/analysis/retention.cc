@@ -37,10 +37,22 @@ std::string GlibcSetting(const AllocatorInfo& allocator) {
   return "";
 }
 
-// `idle` is whether the free memory is in whole pages that could go back.
-std::string SettingToTry(const AllocatorInfo& allocator, bool idle) {
+// Whether the free memory is in whole pages that could go back.
+bool IsIdle(const Ledger& ledger) {
+  return ledger.reclaimable >= ledger.malloc_free / 2;
+}
+
+std::string MimallocSetting(const AllocatorInfo& allocator,
+                            const Ledger& ledger) {
+  const std::optional<int64_t> delay = InForce(allocator, "purge_delay_ms");
+  const bool may_help = IsIdle(ledger) || !ledger.reclaimable || delay == -1;
+  return may_help && delay != 0 ? "Try MIMALLOC_PURGE_DELAY=0." : "";
+}
+
+std::string SettingToTry(const AllocatorInfo& allocator, const Ledger& ledger) {
   if (allocator.name == "glibc") return GlibcSetting(allocator);
-  if (allocator.name == "jemalloc" && idle) {
+  if (allocator.name == "mimalloc") return MimallocSetting(allocator, ledger);
+  if (allocator.name == "jemalloc" && IsIdle(ledger)) {
     if (InForce(allocator, "dirty_decay_ms") == -1) {
       return "Decay is off: remove dirty_decay_ms:-1 from MALLOC_CONF.";
     }
@@ -48,10 +60,6 @@ std::string SettingToTry(const AllocatorInfo& allocator, bool idle) {
                ? "Try a shorter decay: MALLOC_CONF=dirty_decay_ms:1000."
                : "Idle arenas never purge: try "
                  "MALLOC_CONF=background_thread:true.";
-  }
-  if (allocator.name == "mimalloc" &&
-      InForce(allocator, "purge_delay_ms") != 0) {
-    return "Try MIMALLOC_PURGE_DELAY=0.";
   }
   return "";
 }
@@ -88,12 +96,12 @@ Verdict JudgeRetention(const Snapshot& snapshot, const Ledger& ledger) {
                   Percent(ledger.malloc_free, ledger.total)),
       Evidence(snapshot, ledger)};
 
-  const bool idle = ledger.reclaimable >= ledger.malloc_free / 2;
   for (const std::string& step :
-       {SettingToTry(allocator, idle),
-        idle ? TrimStep(snapshot, ledger.reclaimable.value_or(0))
-             : "`--view pinned` shows whose blocks keep it from going back, "
-               "and `heldmem compare` tries other allocators."}) {
+       {SettingToTry(allocator, ledger),
+        IsIdle(ledger)
+            ? TrimStep(snapshot, ledger.reclaimable.value_or(0))
+            : "`--view pinned` shows whose blocks keep it from going back, "
+              "and `heldmem compare` tries other allocators."}) {
     if (step.empty()) continue;
     verdict.next_step.append(verdict.next_step.empty() ? "" : " ").append(step);
   }
