@@ -17,9 +17,6 @@ class PackedTable {
  public:
   constexpr PackedTable() = default;
 
-  // Over `storage`, which must be aligned to 64.
-  constexpr PackedTable(char* storage, int bits) : word_(storage + 64 - bits) {}
-
   // Zeroed. Converts to false if there is no memory.
   static PackedTable Map(int bits) {
     PackedTable table;
@@ -38,28 +35,21 @@ class PackedTable {
 
   explicit operator bool() const { return word_ != nullptr; }
   int bits() const { return 64 - shift(); }
-  size_t IndexOf(uint64_t hash) const { return hash >> shift(); }
-  T& At(uint64_t hash) const { return first()[IndexOf(hash)]; }
+  T& At(uint64_t hash) const { return first()[hash >> shift()]; }
 
   std::span<T> items() const {
     return {first(), *this ? (size_t{1} << bits()) + kSpare : 0};
   }
 
  private:
-  // Bytes need no alignment, so they start at the word itself, which saves the
-  // free path an instruction.
-  static constexpr bool kStartsAtWord = alignof(T) == 1;
+  PackedTable(char* pages, int bits) : word_(pages + 64 - bits) {}
 
   static size_t BytesFor(int bits) {
-    return ((size_t{1} << bits) + kSpare) * sizeof(T) +
-           (kStartsAtWord ? 64 : 0);
+    return ((size_t{1} << bits) + kSpare) * sizeof(T);
   }
   int shift() const { return reinterpret_cast<uintptr_t>(word_) & 63; }
   void* pages() const { return word_ - shift(); }
-  T* first() const {
-    return kStartsAtWord ? reinterpret_cast<T*>(word_)
-                         : static_cast<T*>(pages());
-  }
+  T* first() const { return static_cast<T*>(pages()); }
 
   char* word_ = nullptr;
 };

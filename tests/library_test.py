@@ -58,13 +58,13 @@ def test_fast_path_is_twelve_instructions_with_no_shared_write():
         "jmp *GLOBAL",
     ]
     assert fast_path("free") == [
-        "movabs $0x9e3779b97f4a7c15,%rax",
-        "imul %rdi,%rax",
+        "imul $0x278dde7,%rdi,%rax",
+        "shr $0x20,%rax",
         "mov GLOBAL,%rcx",
-        "shr %cl,%rax",
-        "cmpb $0xff,(%rcx,%rax,1)",
+        "and (%rcx),%eax",
+        "cmpb $0xff,0x4(%rcx,%rax,1)",
         "jne SLOW",
-        "xchg %ax,%ax",  # A no-op, which moves the jump off a boundary.
+        "nopl 0x0(%rax,%rax,1)",  # A no-op, which moves the jump off a boundary.
         "jmp *GLOBAL",
     ]
 

@@ -136,6 +136,11 @@ unit_test(
 )
 
 unit_test(
+    name = "place_hash_test",
+    deps = [":unwind"],
+)
+
+unit_test(
     name = "generated_names_test",
     deps = [
         ":unwind",

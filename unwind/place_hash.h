@@ -9,9 +9,10 @@
 
 namespace heldmem {
 
-// Tells call sites apart for a few nanoseconds, without walking the stack: it
-// remembers where the innermost return addresses lay the last time that the
-// stack pointer had this value, and hashes what is there now.
+// Tells call sites apart, mostly without walking the stack: it remembers where
+// the innermost return addresses lay the last time that the stack pointer had
+// this value, and hashes what is there now. Other frames can add up to the same
+// pointer, so it trusts only a hash that a walk has given before.
 //
 // Any thread may use it without a lock. Its atomics order nothing: a race gives
 // a useless hash, and the stack is read in a way that cannot fault.
@@ -24,6 +25,7 @@ class PlaceHasher {
  private:
   static constexpr size_t kFrames = 16;
   static constexpr int kShapeBits = 8;
+  static constexpr int kWalkedBits = 8;
 
   struct Shape {
     std::atomic<uintptr_t> stack_pointer;
@@ -31,8 +33,14 @@ class PlaceHasher {
   };
 
   static void Learn(CodeMap& code, uintptr_t stack_pointer, Shape& shape);
+  static uint64_t HashAlong(const Shape& shape, uintptr_t stack_pointer);
+
+  std::atomic<uint64_t>& WalkedSlot(uint64_t hash) {
+    return walked_[hash >> (64 - kWalkedBits)];
+  }
 
   Shape shapes_[1 << kShapeBits] = {};
+  std::atomic<uint64_t> walked_[1 << kWalkedBits] = {};
 };
 
 }  // namespace heldmem

@@ -2,77 +2,95 @@
 #define HELDMEM_ALLOCATOR_PROFILE_FREE_FILTER_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "base/hash_index.h"
-#include "base/packed_table.h"
 
 namespace heldmem {
 
-// Lets free dismiss nearly every address without a lock or a write. It has one
-// byte for each range of address hashes. Any thread may read it; LiveTable,
-// under its lock, keeps it true to the recorded addresses.
+// Lets free dismiss nearly every address without a lock or a write. Any thread
+// may read it; LiveTable, under its lock, keeps it true to the recorded
+// addresses.
+//
+// Addresses fall into cells of about 100 bytes, which are wound round a table
+// of one byte each. Neighbours stay neighbours, so the program needs about a
+// hundredth as much cache for the filter as for the blocks that it frees,
+// however large the table.
 class FreeFilter {
  public:
-  // A byte is one of these, or the fingerprint of the range's only address.
+  // A byte is one of these, or the fingerprint of its cells' only address.
   // Zero is the cautious answer, so an outgrown table can be given back to the
-  // kernel under a reader that is still using it.
+  // kernel under a reader that is still using it: its mask then reads 0 too,
+  // and selects a byte of the same page.
   static constexpr uint8_t kSeveral = 0;
   static constexpr uint8_t kEmpty = 0xff;
 
-  using Table = PackedTable<std::atomic<uint8_t>>;
+  struct Table {
+    uint32_t mask;  // The number of bytes that follow, less one.
 
-  static uint64_t Hash(uintptr_t address) { return SpreadBits(address); }
+    size_t size() const { return size_t{mask} + 1; }
+    std::atomic<uint8_t>* bytes() {
+      return reinterpret_cast<std::atomic<uint8_t>*>(this + 1);
+    }
+    std::atomic<uint8_t>& At(uintptr_t address) {
+      return bytes()[CellOf(address) & mask];
+    }
+  };
 
-  static uint8_t Fingerprint(uint64_t hash) {
-    return 1 + ((hash >> 20 & 0xff) * 254 >> 8);
+  static uint32_t CellOf(uintptr_t address) {
+    return address * kCellsPerByte >> 32;
+  }
+
+  static uint8_t Fingerprint(uintptr_t address) {
+    return 1 + ((SpreadBits(address) >> 56) * 254 >> 8);
   }
 
   // The fast path. Written out because compilers do not fold an atomic load
   // into a comparison.
   [[gnu::always_inline]] bool MayHold(const void* block) const {
     bool occupied;
-    uint64_t index = Hash(reinterpret_cast<uintptr_t>(block));
+    uint64_t index = CellOf(reinterpret_cast<uintptr_t>(block));
     asm("mov %2, %%rcx\n"
-        "shr %%cl, %0\n"
-        "cmpb %3, (%%rcx, %0)"
+        "and (%%rcx), %k0\n"
+        "cmpb %3, %c4(%%rcx, %0)"
         : "+r"(index), "=@ccne"(occupied)
-        : "m"(table_), "i"(kEmpty)
+        : "m"(table_), "i"(kEmpty), "i"(sizeof(Table))
         : "rcx");
     return __builtin_expect(occupied, false);
   }
 
   // A closer look, which leaves about 1 in 1,000 of the other addresses.
   bool LikelyHolds(const void* block) const {
-    const Table table = this->table();
-    if (!table) return false;
-    const uint64_t hash = Hash(reinterpret_cast<uintptr_t>(block));
-    const uint8_t value = table.At(hash).load(std::memory_order_relaxed);
-    return value == kSeveral || value == Fingerprint(hash);
+    const auto address = reinterpret_cast<uintptr_t>(block);
+    const uint8_t value = table_.load(std::memory_order_acquire)
+                              ->At(address)
+                              .load(std::memory_order_relaxed);
+    return value == kSeveral || value == Fingerprint(address);
   }
 
-  // Converts to false until a table is published.
-  Table table() const {
-    const Table table = table_.load(std::memory_order_acquire);
-    return table.bits() == 1 ? Table() : table;
+  // Null until a table is published.
+  Table* table() const {
+    Table* table = table_.load(std::memory_order_acquire);
+    return table == &placeholder.table ? nullptr : table;
   }
-  void Publish(Table table) { table_.store(table, std::memory_order_release); }
+  void Publish(Table* table) { table_.store(table, std::memory_order_release); }
 
  private:
-  // Gives MayHold two empty bytes to read before anything is recorded.
+  // In units of 2^-32. It is 1/64 over the golden ratio, so that blocks and
+  // heaps that lie a power of two apart do not share their bytes.
+  static constexpr uint64_t kCellsPerByte = 0x9e3779b9 / 64 | 1;
+
+  // Gives readers one empty byte before anything is recorded.
   struct Placeholder {
-    alignas(64) char bytes[65] = {};
-    constexpr Placeholder() {
-      bytes[63] = bytes[64] = static_cast<char>(kEmpty);
-    }
+    Table table;
+    std::atomic<uint8_t> byte;
   };
-  static constinit Placeholder placeholder;
+  static constinit inline Placeholder placeholder = {{0}, kEmpty};
 
   // Publishes a table once it is filled.
-  std::atomic<Table> table_ = Table(placeholder.bytes, 1);
+  std::atomic<Table*> table_ = &placeholder.table;
 };
-
-constinit inline FreeFilter::Placeholder FreeFilter::placeholder;
 
 }  // namespace heldmem
 

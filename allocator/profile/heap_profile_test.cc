@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <random>
+#include <set>
 
 #include "allocator/profile/profile_contents.h"
 #include "base/test_support.h"
@@ -123,6 +124,43 @@ TEST(HeapProfile, FilterStaysSparseAsTheHeapGrowsAndEmptiesWithIt) {
   }
   for (const uintptr_t block : blocks) profile.Forget(block);
   EXPECT_EQ(count_passes(&FreeFilter::MayHold), 0);
+}
+
+TEST(HeapProfile, FilterStaysSparseOverAlignedHeaps) {
+  constexpr uintptr_t kHeaps = 256, kUsed = 1 << 20;
+  for (const uintptr_t spacing : {2 << 20, 64 << 20, 1 << 30}) {
+    HeapProfile profile;
+    profile.Configure(kDefaultInterval);
+    std::mt19937_64 random(1);
+    const auto somewhere = [&] {
+      const uintptr_t heap = 0x7f00'0000'0000 + random() % kHeaps * spacing;
+      return heap + random() % kUsed / 16 * 16;
+    };
+    for (uintptr_t i = 0; i < kHeaps * kUsed / kDefaultInterval - 1; ++i) {
+      profile.Record({somewhere(), 1, 1, 0, Frames{5}});
+    }
+    constexpr int kProbes = 50'000;
+    int passes = 0;
+    for (int i = 0; i < kProbes; ++i) {
+      passes += profile.filter().MayHold(reinterpret_cast<void*>(somewhere()));
+    }
+    EXPECT_LT(passes, kProbes / 28) << spacing;
+  }
+}
+
+TEST(HeapProfile, NeighboursShareTheCacheLinesOfALargeFilter) {
+  HeapProfile profile;
+  profile.Configure(kDefaultInterval);
+  for (uintptr_t i = 1; i <= 40'000; ++i) {
+    profile.Record({i << 20, 1, 1, 0, Frames{5}});
+  }
+  constexpr uintptr_t kStart = 0x5555'0000'0000, kSize = 8 << 20;
+  std::set<uintptr_t> lines;
+  for (uintptr_t block = kStart; block < kStart + kSize; block += 16) {
+    const void* byte = &profile.filter().table()->At(block);
+    lines.insert(reinterpret_cast<uintptr_t>(byte) / 64);
+  }
+  EXPECT_LT(64 * lines.size(), kSize / 100);
 }
 
 // One of endlessly many deep stacks, which have seven beginnings.

@@ -170,6 +170,19 @@ TEST_F(ThinningTest, ThinsAsMuchAsOnePercentTakesAndOnlyWhereItIsHot) {
   EXPECT_EQ(LevelAfter(2000, 1, kMiB / 2, 0, 200'000), 0);
 }
 
+TEST_F(ThinningTest, KnowsThousandsOfPlacesAtOnce) {
+  std::vector<uint64_t> places(2000);
+  for (uint64_t& place : places) place = random_();
+  int thinned = 0;
+  for (int round = 0; round < 50; ++round) {
+    thinned = 0;
+    for (const uint64_t place : places) {
+      thinned += Point(place, kMiB / 2, 0, 1000) > 0;
+    }
+  }
+  EXPECT_GT(thinned, 1950);
+}
+
 TEST_F(ThinningTest, LeavesBlocksThatAreHeld) {
   EXPECT_EQ(LevelAfter(30'000, 1, kMiB / 2, 100), 0);
   EXPECT_TRUE(thinner_->active());

@@ -5,29 +5,30 @@
 namespace heldmem {
 namespace {
 
-constexpr int kFirstFilterBits = 14;
+constexpr size_t kFirstFilterSize = 16 << 10;
+constexpr size_t kMostFilterSize = size_t{1} << 32;
 
-uint8_t WithAddress(uint8_t value, uint64_t hash) {
-  const uint8_t fingerprint = FreeFilter::Fingerprint(hash);
+uint8_t WithAddress(uint8_t value, uintptr_t address) {
+  const uint8_t fingerprint = FreeFilter::Fingerprint(address);
   return value == FreeFilter::kEmpty || value == fingerprint
              ? fingerprint
              : FreeFilter::kSeveral;
 }
 
-void Mark(FreeFilter::Table table, uint64_t hash) {
-  std::atomic<uint8_t>& byte = table.At(hash);
-  byte.store(WithAddress(byte.load(std::memory_order_relaxed), hash),
+void Mark(FreeFilter::Table& table, uintptr_t address) {
+  std::atomic<uint8_t>& byte = table.At(address);
+  byte.store(WithAddress(byte.load(std::memory_order_relaxed), address),
              std::memory_order_relaxed);
 }
 
 }  // namespace
 
 RecordId LiveTable::Add(const LiveBlock& block) {
-  if (uint64_t{blocks_.linked()} * filter_density_ >=
-      filter_.table().items().size()) {
+  if (filter_.table() == nullptr ||
+      uint64_t{blocks_.linked()} * filter_density_ >= filter_.table()->size()) {
     GrowFilter();
   }
-  const RecordId id = filter_.table() ? blocks_.Claim() : kNoRecord;
+  const RecordId id = filter_.table() == nullptr ? kNoRecord : blocks_.Claim();
   if (id == kNoRecord) return kNoRecord;
   LiveBlock vacant = block;
   vacant.state = LiveBlock::State::kVacant;
@@ -38,7 +39,7 @@ RecordId LiveTable::Add(const LiveBlock& block) {
 }
 
 RecordId LiveTable::Find(uintptr_t address, LiveBlock::State state) const {
-  RecordId id = blocks_.First(FreeFilter::Hash(address));
+  RecordId id = blocks_.First(LiveBlock::Hash(address));
   while (id != kNoRecord &&
          (blocks_[id].address != address || blocks_[id].state != state)) {
     id = blocks_[id].next;
@@ -50,53 +51,55 @@ void LiveTable::ChangeState(RecordId id, LiveBlock::State state) {
   LiveBlock& block = blocks_[id];
   if (block.indexed()) {
     blocks_.Unlink(id);
-    RefreshFilter(block.hash());
+    RefreshFilter(block.address);
   }
   block.state = state;
   OrderStores();
   if (block.vacant()) blocks_.Recycle(id);
   if (block.indexed()) {
     blocks_.Link(id);
-    Mark(filter_.table(), block.hash());
+    Mark(*filter_.table(), block.address);
   }
 }
 
-void LiveTable::RefreshFilter(uint64_t hash) {
-  const FreeFilter::Table table = filter_.table();
+void LiveTable::RefreshFilter(uintptr_t address) {
+  FreeFilter::Table& table = *filter_.table();
   // One chain holds all of a byte's addresses, unless the filter could not
   // grow. Then the byte stays as it is, which is cautious.
-  if (blocks_.bucket_bits() > table.bits()) return;
+  if (blocks_.bucket_count() > table.size()) return;
   uint8_t value = FreeFilter::kEmpty;
-  for (RecordId id = blocks_.First(hash); id != kNoRecord;
+  for (RecordId id = blocks_.First(LiveBlock::Hash(address)); id != kNoRecord;
        id = blocks_[id].next) {
-    if (table.IndexOf(blocks_[id].hash()) == table.IndexOf(hash)) {
-      value = WithAddress(value, blocks_[id].hash());
+    if (&table.At(blocks_[id].address) == &table.At(address)) {
+      value = WithAddress(value, blocks_[id].address);
     }
   }
-  table.At(hash).store(value, std::memory_order_relaxed);
+  table.At(address).store(value, std::memory_order_relaxed);
 }
 
-void LiveTable::Fill(FreeFilter::Table table) const {
+void LiveTable::Fill(FreeFilter::Table& table) const {
   for (RecordId id = 1; id < blocks_.end(); ++id) {
-    if (blocks_[id].indexed()) Mark(table, blocks_[id].hash());
+    if (blocks_[id].indexed()) Mark(table, blocks_[id].address);
   }
 }
 
 void LiveTable::GrowFilter() {
-  const FreeFilter::Table old = filter_.table();
-  const auto grown =
-      FreeFilter::Table::Map(old ? old.bits() + 1 : kFirstFilterBits);
-  if (!grown) return;
-  memset(static_cast<void*>(grown.items().data()), FreeFilter::kEmpty,
-         grown.items().size());
-  Fill(grown);
+  using Table = FreeFilter::Table;
+  Table* old = filter_.table();
+  const size_t size = old == nullptr ? kFirstFilterSize : 2 * old->size();
+  if (size > kMostFilterSize) return;
+  auto* grown = static_cast<Table*>(MapPages(sizeof(Table) + size));
+  if (grown == nullptr) return;
+  grown->mask = size - 1;
+  memset(static_cast<void*>(grown->bytes()), FreeFilter::kEmpty, size);
+  Fill(*grown);
   filter_.Publish(grown);
-  old.Retire();
+  if (old != nullptr) RetirePages(old, sizeof(Table) + old->size());
 }
 
 void LiveTable::Repair() {
   blocks_.Rebuild();
-  if (filter_.table()) Fill(filter_.table());
+  if (filter_.table() != nullptr) Fill(*filter_.table());
 }
 
 }  // namespace heldmem

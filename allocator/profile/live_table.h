@@ -27,7 +27,17 @@ struct LiveBlock {
   State state;
   uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
 
-  uint64_t hash() const { return FreeFilter::Hash(address); }
+  // The cell's bits in reverse, so that all the addresses of one byte of the
+  // filter are in one chain.
+  static uint64_t Hash(uintptr_t address) {
+    uint32_t bits = __builtin_bswap32(FreeFilter::CellOf(address));
+    bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+    return uint64_t{bits} << 32;
+  }
+
+  uint64_t hash() const { return Hash(address); }
   bool vacant() const { return state == State::kVacant; }
   bool indexed() const {
     return state == State::kSampled || state == State::kWatched;
@@ -59,8 +69,8 @@ class LiveTable {
 
  private:
   void GrowFilter();
-  void Fill(FreeFilter::Table table) const;
-  void RefreshFilter(uint64_t hash);
+  void Fill(FreeFilter::Table& table) const;
+  void RefreshFilter(uintptr_t address);
 
   // Read by every free, so it shares no cache line with what samples write.
   alignas(64) FreeFilter filter_;

@@ -26,7 +26,7 @@ class RecordTable {
   // One past the highest id; ids start at 1.
   RecordId end() const { return records_.size(); }
   uint32_t linked() const { return linked_; }
-  int bucket_bits() const { return buckets_ ? buckets_.bits() : 0; }
+  size_t bucket_count() const { return buckets_.items().size(); }
 
   // A vacant record that Link is sure to find room for, or kNoRecord.
   RecordId Claim() {

@@ -27,6 +27,19 @@ int FloorLog2(uint64_t value) {
 
 }  // namespace
 
+uint32_t Thinner::SlotOf(uint64_t place) const {
+  const uint32_t first = (place >> (64 - kSlotBits)) / kWays * kWays;
+  uint32_t weakest = first;
+  for (uint32_t slot = first; slot < first + kWays; ++slot) {
+    if (places_[slot].hash.load(kRelaxed) == place) return slot;
+    if (places_[slot].tenure.load(kRelaxed) <
+        places_[weakest].tenure.load(kRelaxed)) {
+      weakest = slot;
+    }
+  }
+  return weakest;
+}
+
 void Thinner::Settle(Probe& probe, bool survived) {
   Place& place = places_[probe.slot];
   probe.block = nullptr;
@@ -61,7 +74,8 @@ int Thinner::LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
 }
 
 void Thinner::Follow(uint64_t place, const void* block, Probe& probe) {
-  Place& known = places_[SlotOf(place)];
+  const uint32_t slot = SlotOf(place);
+  Place& known = places_[slot];
   const uint16_t tenure = known.tenure.load(kRelaxed);
   if (known.hash.load(kRelaxed) != place) {
     if (tenure > 0) return known.tenure.store(tenure - 1, kRelaxed);
@@ -70,7 +84,7 @@ void Thinner::Follow(uint64_t place, const void* block, Probe& probe) {
     known.hash.store(place, kRelaxed);
   }
   if (tenure < kMostTenure) known.tenure.store(tenure + 1, kRelaxed);
-  if (probe.block == nullptr) probe = {block, SlotOf(place), kShortLife};
+  if (probe.block == nullptr) probe = {block, slot, kShortLife};
 }
 
 void Thinner::CountCost(uint64_t nanos, uint64_t now_millis) {

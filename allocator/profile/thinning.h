@@ -57,6 +57,8 @@ class Thinner {
  private:
   // Its pages are touched only once sampling costs too much.
   static constexpr int kSlotBits = 13;
+  // A place may have any slot of one cache line.
+  static constexpr uint32_t kWays = 4;
 
   struct Place {
     std::atomic<uint64_t> hash;
@@ -66,7 +68,8 @@ class Thinner {
     std::atomic<uint16_t> tenure;
   };
 
-  static uint32_t SlotOf(uint64_t place) { return place >> (64 - kSlotBits); }
+  // The slot that it has, or else the one that it could win soonest.
+  uint32_t SlotOf(uint64_t place) const;
   void Settle(Probe& probe, bool survived);
 
   uint64_t interval_ = 0;
