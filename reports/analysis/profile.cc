@@ -46,11 +46,23 @@ struct SameTrace {
   const uint32_t* ids;
 };
 
-template <typename Traces>
-void SortLargestFirst(Traces& traces) {
-  std::ranges::stable_sort(traces, std::greater<>(), [](const auto& trace) {
-    return trace.tally.Rank();
-  });
+struct RankedStack {
+  decltype(Tally().Rank()) rank;
+  const Stack* stack;
+};
+
+// Largest first.
+std::vector<RankedStack> RankStacks(const Snapshot& snapshot,
+                                    Tally Stack::* figures, EmptyStacks empty) {
+  std::vector<RankedStack> ranked;
+  for (const Stack& stack : snapshot.stacks) {
+    const Tally& tally = stack.*figures;
+    if (!tally.empty() || empty == EmptyStacks::kKeep) {
+      ranked.push_back({tally.Rank(), &stack});
+    }
+  }
+  std::ranges::stable_sort(ranked, std::greater<>(), &RankedStack::rank);
+  return ranked;
 }
 
 }  // namespace
@@ -85,15 +97,16 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
     }
   };
 
-  for (const Stack& stack : snapshot.stacks) {
-    const Tally& tally = stack.*figures;
-    profile.total += tally;
-    if (tally.empty() && empty == EmptyStacks::kDrop) continue;
+  for (const Stack& stack : snapshot.stacks) profile.total += stack.*figures;
+  // Sorted first, so that the frames lie in memory as they will be read.
+  const auto ranked = RankStacks(snapshot, figures, empty);
+  profile.traces.reserve(ranked.size());
+  for (const auto& [rank, stack] : ranked) {
     Trace& trace = profile.traces.emplace_back();
-    trace.tally = tally;
-    trace.stack = &stack;
-    trace.frames.reserve(stack.locations.size());
-    for (const uint32_t location : stack.locations) {
+    trace.tally = stack->*figures;
+    trace.stack = stack;
+    trace.frames.reserve(stack->locations.size());
+    for (const uint32_t location : stack->locations) {
       auto& [begin, end] = slices[location];
       if (end == 0) {
         begin = expanded.size();
@@ -105,7 +118,6 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
       }
     }
   }
-  SortLargestFirst(profile.traces);
   return profile;
 }
 
@@ -128,7 +140,9 @@ std::vector<MergedTrace> MergeTraces(const Profile& profile, MergeBy detail) {
     if (added) merged.push_back({&trace.frames, {}});
     merged[entry->second].tally += trace.tally;
   }
-  SortLargestFirst(merged);
+  std::ranges::stable_sort(merged, std::greater<>(), [](const auto& trace) {
+    return trace.tally.Rank();
+  });
   return merged;
 }
 

@@ -43,10 +43,21 @@ bool IsWorthShowing(FrameRole caller, FrameRole site) {
                               site == FrameRole::kPlatformMethod);
 }
 
+bool IsInRuntime(const Frame& frame) {
+  return StartsWithAny(BaseName(frame.module),
+                       {"libc.so", "libc-", "libpthread", "libstdc++"});
+}
+
 }  // namespace
 
-const SiteLabeller::Names& SiteLabeller::NamesOf(uint32_t id) {
-  if (names_[id]) return *names_[id];
+SiteLabeller::SiteLabeller(const Profile& profile, StringTable& labels)
+    : profile_(profile), labels_(labels), names_(profile.frames.size()) {
+  for (const Frame& frame : profile.frames) {
+    highest_rank_ = std::max(highest_rank_, RankOf(frame.role));
+  }
+}
+
+const SiteLabeller::Names& SiteLabeller::FindNames(uint32_t id) {
   const Frame& frame = profile_.frames[id];
   Names& names = names_[id].emplace(
       Names{.file = labels_.Intern(frame.file), .line = frame.line});
@@ -73,14 +84,12 @@ const SiteLabeller::Names& SiteLabeller::NamesOf(uint32_t id) {
 SiteLabeller::Frames SiteLabeller::WithoutStartUp(Frames stack) const {
   while (stack.size() > 1) {
     const FrameRole role = Role(stack.back());
-    const bool in_runtime =
-        StartsWithAny(BaseName(profile_.frames[stack.back()].module),
-                      {"libc.so", "libc-", "libpthread", "libstdc++"});
     // A stripped program's _start.
     const bool calls_start_up =
         Role(stack[stack.size() - 2]) == FrameRole::kStartUp;
     if (role != FrameRole::kMarker && role != FrameRole::kStartUp &&
-        !(role == FrameRole::kStripped && (in_runtime || calls_start_up))) {
+        !(role == FrameRole::kStripped &&
+          (calls_start_up || IsInRuntime(profile_.frames[stack.back()])))) {
       break;
     }
     stack = stack.first(stack.size() - 1);
@@ -90,9 +99,15 @@ SiteLabeller::Frames SiteLabeller::WithoutStartUp(Frames stack) const {
 
 size_t SiteLabeller::SitePosition(Frames stack) const {
   stack = WithoutStartUp(stack);
-  const auto rank = [&](uint32_t id) { return RankOf(Role(id)); };
-  const auto best = std::ranges::max_element(stack, {}, rank);
-  return rank(*best) > 0 ? best - stack.begin() : stack.size() - 1;
+  size_t best = stack.size() - 1;
+  int best_rank = 0;
+  for (size_t i = 0; i < stack.size() && best_rank < highest_rank_; ++i) {
+    if (const int rank = RankOf(Role(stack[i])); rank > best_rank) {
+      best = i;
+      best_rank = rank;
+    }
+  }
+  return best;
 }
 
 // One name for all the frames `inside` a site: the outermost, which is what the
@@ -183,6 +198,7 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
   const bool keep_offsets = site_role == FrameRole::kStripped;
   StringId previous = NamesOf(stack[site]).label;
   std::vector<StringId> callers;
+  callers.reserve(std::min(kMaxCallers, stack.size() - site));
   bool beyond_stub = false;
   for (const uint32_t id : WithoutStartUp(stack).subspan(site + 1)) {
     // What started the runtime is the same for all its stacks.

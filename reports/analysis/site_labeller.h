@@ -32,8 +32,7 @@ class SiteLabeller {
   using Frames = std::span<const uint32_t>;  // Innermost first, and not empty.
 
   // Labels are interned in `labels`.
-  SiteLabeller(const Profile& profile, StringTable& labels)
-      : profile_(profile), labels_(labels), names_(profile.frames.size()) {}
+  SiteLabeller(const Profile& profile, StringTable& labels);
 
   // The position of the user's innermost method, or else of the first frame
   // that identifies a caller, or failing that of the one that says most.
@@ -60,7 +59,11 @@ class SiteLabeller {
   };
 
   FrameRole Role(uint32_t id) const { return profile_.frames[id].role; }
-  const Names& NamesOf(uint32_t id);
+  const Names& NamesOf(uint32_t id) {
+    const std::optional<Names>& known = names_[id];
+    return known ? *known : FindNames(id);
+  }
+  const Names& FindNames(uint32_t id);
   Frames WithoutStartUp(Frames stack) const;
   StringId CalleeOfFunction(Frames inside);
   StringId CalleeOfMethod(Frames inside);
@@ -69,6 +72,7 @@ class SiteLabeller {
   const Profile& profile_;
   StringTable& labels_;
   std::vector<std::optional<Names>> names_;  // By frame, filled when needed.
+  int highest_rank_ = 0;                     // Of any frame in the profile.
 };
 
 }  // namespace heldmem::reports

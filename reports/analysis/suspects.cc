@@ -35,7 +35,10 @@ class CallerSearch {
  public:
   CallerSearch(const Profile& profile, const GrowthSearch& search,
                uint64_t least_gain)
-      : profile_(profile), search_(search), least_gain_(least_gain) {}
+      : profile_(profile),
+        search_(search),
+        least_gain_(least_gain),
+        callers_(profile.traces.size()) {}
 
   std::optional<Found> Search(const Holder& holder) {
     if (holder.jvm_purpose) return Judge(holder.traces, search_);
@@ -149,7 +152,7 @@ class CallerSearch {
   const uint64_t least_gain_;
   StringTable labels_;
   SiteLabeller labeller_{profile_, labels_};
-  std::map<uint32_t, std::vector<StringId>> callers_;  // By trace.
+  std::vector<std::vector<StringId>> callers_;  // By trace.
 };
 
 // A series knows only whole holders, so it has no say on a part of one.

@@ -30,7 +30,11 @@ class IdIndex {
   }
 
   uint32_t operator[](uint64_t id) const {
-    if (id - 1 < dense_) return id - 1;
+    return id - 1 < dense_ ? id - 1 : FindSparse(id);
+  }
+
+ private:
+  [[gnu::cold]] uint32_t FindSparse(uint64_t id) const {
     const auto found = sparse_.find(id);
     if (found == sparse_.end()) {
       throw Corrupt(noun_ + " " + std::to_string(id) + " does not exist");
@@ -38,7 +42,6 @@ class IdIndex {
     return found->second;
   }
 
- private:
   std::string noun_;
   uint64_t dense_ = 0;  // Ids 1 to this came in order, as they usually all do.
   std::unordered_map<uint64_t, uint32_t> sparse_;
