@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -41,16 +42,25 @@ void NewDelete(benchmark::State& state) {
 }
 BENCHMARK(NewDelete);
 
-// Goes round `kPaths` different stacks.
-template <size_t kSize, uint64_t kPaths>
+// Goes round `kPaths` different stacks. It warms up by itself: the library's
+// warm-up runs under other frames, which to a profiler are other stacks.
+template <size_t kSize, uint64_t kPaths, int kWarmUpMillis>
 void Deep(benchmark::State& state) {
-  for (uint64_t call = 0; state.KeepRunningBatch(kPairsPerCall); ++call) {
-    CallThrough(call % kPaths * 0x9e3779b97f4a7c15 >> 8, kDepth, Pairs<kSize>);
+  using Clock = std::chrono::steady_clock;
+  static const auto warm_at =
+      Clock::now() + std::chrono::milliseconds(kWarmUpMillis);
+  static uint64_t call = 0;
+  bool warm = false;
+  while (!warm || state.KeepRunningBatch(kPairsPerCall)) {
+    CallThrough(call++ % kPaths * 0x9e3779b97f4a7c15 >> 8, kDepth,
+                Pairs<kSize>);
+    warm = warm || (call % 64 == 0 && Clock::now() >= warm_at);
   }
 }
-BENCHMARK(Deep<16 << 10, 1>)->Name("Deep");
-BENCHMARK(Deep<16 << 10, 4096>)->Name("Varied");
-BENCHMARK(Deep<1 << 20, 1>)->Name("Large");
+BENCHMARK(Deep<16 << 10, 1, 50>)->Name("Deep");
+BENCHMARK(Deep<16 << 10, 4096, 50>)->Name("VariedAtFirst");
+BENCHMARK(Deep<16 << 10, 4096, 1000>)->Name("Varied");
+BENCHMARK(Deep<1 << 20, 1, 50>)->Name("Large");
 
 }  // namespace
 

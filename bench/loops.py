@@ -8,14 +8,14 @@ from contestants import OURS, RUNFILES, WORKLOADS, Contestant, is_there, peers, 
 from measure import Setup, added, interleave, print_table, ratio
 
 SMALL_LOOPS = ("Small", "NewDelete")
-LARGE_LOOPS = ("Deep", "Varied", "Large")
+LARGE_LOOPS = ("Deep", "VariedAtFirst", "Varied", "Large")
 
 
 def _nanos_per_pair(loop: str, setup: Setup) -> float:
-    # Thinning needs evidence from each stack before it settles.
-    warm_up = {"Deep": 0.03, "Large": 0.03, "Varied": 0.4}.get(loop, 0.002)
-    flags = [f"--benchmark_filter=^{loop}$", f"--benchmark_min_warmup_time={warm_up}"]
-    flags += ["--benchmark_format=json", "--benchmark_min_time=0.005s"]
+    flags = [f"--benchmark_filter=^{loop}$", "--benchmark_format=json"]
+    flags += ["--benchmark_min_time=0.005s"]
+    if loop in SMALL_LOOPS:
+        flags.append("--benchmark_min_warmup_time=0.002")
     results = json.loads(setup.output([RUNFILES / "bench/loops", *flags]))
     return float(results["benchmarks"][0]["cpu_time"])
 
@@ -53,5 +53,6 @@ def run(rounds: int) -> None:
             ]
         )
     header = ["profiler", "64 B: instructions added", "64 B: bare ns", "64 B: time / bare"]
-    header += ["`new`: time / bare", "16 KiB: ns added", "16 KiB, varied: ns added"]
+    header += ["`new`: time / bare", "16 KiB: ns added", "varied, after 50 ms: ns added"]
+    header += ["varied, after 1 s: ns added"]
     print_table("One pair", [*header, "1 MiB: ns added"], rows)

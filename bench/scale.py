@@ -88,5 +88,5 @@ def run(rounds: int) -> None:
     starts = interleave(SETUPS, 30 * rounds, partial(_millis, ["true"]))
     start = added(starts[GLIBC.name], starts[GLIBC.bare.name])
     few = max(3, rounds // 3)
-    rows = [*_threads(few), *_heaps(few), ["ms added to starting `true`", start.text(2)]]
+    rows = [*_threads(few), *_heaps(rounds), ["ms added to starting `true`", start.text(2)]]
     print_table("Scale, over glibc", ["figure", "value"], rows + _snapshots(few))

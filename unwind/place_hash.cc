@@ -9,9 +9,7 @@
 
 namespace heldmem {
 
-void PlaceHasher::Learn(CodeMap& code,
-                                          uintptr_t stack_pointer,
-                                          Shape& shape) {
+void PlaceHasher::Learn(CodeMap& code, uintptr_t stack_pointer, Shape& shape) {
   uintptr_t slots[kFrames];
   std::span<const uintptr_t> found(slots, FindReturnAddresses(code, slots));
   // The walk's own frames are gone by now.
