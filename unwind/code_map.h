@@ -64,9 +64,16 @@ class CodeMap {
   // The step from the frame whose next instruction is at `pc`. Takes no lock
   // once it has seen `pc`. A `guessed` one came from a frame pointer, and may
   // be the address of anything.
-  Step StepAt(uintptr_t pc, bool interrupted, bool guessed) {
+  [[gnu::always_inline]] Step StepAt(uintptr_t pc, bool interrupted,
+                                     bool guessed) {
     return cache_.FindOr(Key(pc, interrupted),
                          [&] { return Learn(pc, interrupted, guessed); });
+  }
+
+  // The steps that are known already, by Key.
+  StepCache::View known_steps() const { return cache_.view(); }
+  static uint64_t Key(uintptr_t pc, bool interrupted) {
+    return pc | static_cast<uint64_t>(interrupted) << 63;
   }
 
   // Must be called before other code can be loaded at the object's address.
@@ -93,10 +100,6 @@ class CodeMap {
   const StableVector<Frame>& frames() const { return frames_; }
 
  private:
-  static uint64_t Key(uintptr_t pc, bool interrupted) {
-    return pc | static_cast<uint64_t>(interrupted) << 63;
-  }
-
   // Runs `function` under the lock, on our own stack, with signals blocked.
   template <typename Function>
   void Exclusively(Function function);

@@ -69,6 +69,12 @@ class Step {
     return static_cast<FrameRule::Kind>(bits_ & 7);
   }
 
+  // Whether the rule is kFramePointerRule, rbx aside.
+  bool has_frame_pointer() const {
+    constexpr uint64_t kCompared = (uint64_t{1} << 38) - 1 - (63 << 3);
+    return ((bits_ ^ Step(0, kFramePointerRule).bits_) & kCompared) == 0;
+  }
+
  private:
   uint64_t bits_ = 0;
 };

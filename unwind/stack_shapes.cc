@@ -42,7 +42,7 @@ void WithRealignedStack(Inner inner) {
 
 asm(R"(
   .pushsection .text
-  .globl WithoutDwarf, WithFalseFramePointer, WithoutAnyClue
+  .globl WithoutDwarf, WithFalseFramePointer, WithoutAnyClue, WithBaseInRbx
 
 WithoutDwarf:
   push %rbp
@@ -64,6 +64,20 @@ WithFalseFramePointer:
   ret
   .cfi_endproc
   .size WithFalseFramePointer, . - WithFalseFramePointer
+
+WithBaseInRbx:
+  .cfi_startproc
+  push %rbx
+  mov %rsp, %rbx
+  .cfi_def_cfa %rbx, 16
+  .cfi_offset %rbx, -16
+  and $-64, %rsp
+  call *%rdi
+  mov %rbx, %rsp
+  pop %rbx
+  ret
+  .cfi_endproc
+  .size WithBaseInRbx, . - WithBaseInRbx
 
 WithoutAnyClue:
   push %rax

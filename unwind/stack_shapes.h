@@ -15,6 +15,8 @@ void WithoutFramePointer(Inner inner);
 void WithHugeFrame(Inner inner);
 void WithAlloca(Inner inner);
 void WithRealignedStack(Inner inner);
+// As the loader's trampolines do.
+void WithBaseInRbx(Inner inner);
 void Recursively(Inner inner, int depth);
 
 // The first has a frame pointer, and the second nothing.

@@ -87,6 +87,45 @@ bool StepOverSignal(StackReader& stack, Registers& now) {
 
 bool MayBeCode(uintptr_t pc) { return pc >= kPageSize && pc >> 56 == 0; }
 
+// Steps out of plain frames, as nearly all are, and leaves any other to the
+// general loop. Where there is a frame pointer, the next frame need not wait
+// for this one's step. It loses rbx. Writes what `describe` makes of each frame
+// to `notes`, and returns how many.
+template <typename Note, typename Describe>
+[[gnu::noinline]] size_t CrossPlainFrames(const StepCache::View steps,
+                                          const StackReader stack,
+                                          Registers& now, std::span<Note> notes,
+                                          Describe describe) {
+  if (steps.empty() || !MayBeCode(now.pc)) return 0;
+  uint64_t key = CodeMap::Key(now.pc, now.interrupted);
+  uintptr_t sp = now.sp, rbp_at = now.rbp_at;
+  auto next = notes.begin();
+  while (next != notes.end()) {
+    const Step step = steps.FindOr(key, [] { return Step(); });
+    uintptr_t cfa, callers_rbp_at, caller;
+    if (step.kind() == FrameRule::kFromRsp) {
+      cfa = sp + step.offset();
+      callers_rbp_at = SavedAt(cfa, step.rbp_slot(), rbp_at);
+    } else if (step.has_frame_pointer() &&
+               stack.ReadOwn(rbp_at, &callers_rbp_at)) {
+      cfa = callers_rbp_at + 16;
+    } else {
+      break;
+    }
+    // No other address can be mistaken for a key.
+    if (cfa <= sp || !stack.ReadOwn(cfa - 8, &caller) ||
+        static_cast<intptr_t>(caller) <= 0) [[unlikely]] {
+      break;
+    }
+    if (step.frame() != kHiddenFrame) *next++ = describe(step, sp);
+    key = caller;
+    sp = cfa;
+    rbp_at = callers_rbp_at;
+  }
+  if (sp != now.sp) now = {key, sp, rbp_at, 0, false};
+  return next - notes.begin();
+}
+
 // Generated code need not keep frame pointers, but a runtime keeps it close
 // together. So the words that point near it are taken for return addresses.
 constexpr size_t kLeastGuesses = 3, kMostGuesses = 6;
@@ -117,8 +156,12 @@ size_t GuessReturnAddresses(const Registers& generated,
   Registers now = CaptureRegisters(saved);
   StackReader stack(now.sp);
   size_t count = 0;
-  for (size_t steps = kMaxSkippedFrames; steps > 0 && MayBeCode(now.pc);
-       --steps) {
+  for (size_t steps = kMaxSkippedFrames; steps > 0; --steps) {
+    count += CrossPlainFrames(
+        code.known_steps(), stack, now,
+        slots.first(slots.size() - kMostGuesses).subspan(count),
+        [](Step, uintptr_t sp) { return sp - 8; });
+    if (!MayBeCode(now.pc)) break;
     const Step step = code.StepAt(now.pc, now.interrupted, /*guessed=*/false);
     if (step.kind() == FrameRule::kGenerated) {
       const size_t more =
@@ -139,18 +182,33 @@ size_t GuessReturnAddresses(const Registers& generated,
 [[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
                                    GeneratedFrame* stop) {
   uintptr_t saved[2];
-  Registers now = CaptureRegisters(saved);
+  const Registers first = CaptureRegisters(saved);
+  Registers now = first;
   StackReader stack(now.sp);
   size_t depth = 0;
   bool guessed = false;
+  bool needs_rbx = false;
   const auto end_with = [&](FrameId marker) {
     frames[depth] = marker;
     return depth + 1;
   };
   for (size_t steps = frames.size() + kMaxSkippedFrames; steps > 0; --steps) {
+    if (!guessed && !needs_rbx) {
+      depth +=
+          CrossPlainFrames(code.known_steps(), stack, now,
+                           frames.first(frames.size() - 1).subspan(depth),
+                           [](Step step, uintptr_t) { return step.frame(); });
+    }
     if (!MayBeCode(now.pc)) return end_with(kBrokenFrame);
     const Step step = code.StepAt(now.pc, now.interrupted, guessed);
     guessed = step.kind() == FrameRule::kGenerated;
+    if (step.kind() == FrameRule::kFromRbx && !needs_rbx) {
+      // So rare that starting again costs less than following rbx always.
+      needs_rbx = true;
+      now = first;
+      depth = 0;
+      continue;
+    }
     if (guessed && stop != nullptr) {
       *stop = {now.pc, now.sp, 0};
       stack.Read(now.rbp_at, &stop->fp);

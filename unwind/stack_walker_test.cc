@@ -88,6 +88,14 @@ TEST_F(StackWalker, GetsThroughEveryShapeColdAndCached) {
   }
 }
 
+TEST_F(StackWalker, FindsRbxBehindPlainFrames) {
+  for (int i = 0; i < 2; ++i) {
+    WithAlloca(Through<WithBaseInRbx, Through<WithoutFramePointer, Walk>>);
+    EXPECT_EQ(Landmarks(), Names({"WithoutFramePointer", "WithBaseInRbx",
+                                  "WithAlloca", "main"}));
+  }
+}
+
 TEST_F(StackWalker, ThreadsLearnAndWalkAtOnce) {
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {

@@ -14,8 +14,8 @@ void StepCache::Add(uint64_t key, Step step) {
   }
   const Table table = table_.load(std::memory_order_relaxed);
   if (!table) return;
-  for (Entry* entry = &table.At(SpreadBits(key));
-       entry != &table.items().back(); ++entry) {
+  for (Entry* entry = View(table).Home(key); entry != &table.items().back();
+       ++entry) {
     if (entry->key.load(std::memory_order_relaxed) != 0) continue;
     ++used_;
     entry->step.store(step, std::memory_order_release);
