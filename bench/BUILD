@@ -5,6 +5,8 @@
             name + ".cc",
             "stacks.h",
         ],
+        # As Debian builds programs. Such frames take longer to walk.
+        copts = ["-fomit-frame-pointer"],
         linkopts = ["-pthread"],
         deps = deps,
     )
