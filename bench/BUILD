@@ -19,16 +19,24 @@
     ]
 ]
 
-cc_binary(
-    name = "libbare_mimalloc.so",
-    srcs = ["bare_mimalloc.c"],
-    copts = [
-        "-fno-builtin",
-        "-fno-plt",
-    ],
-    features = ["-default_link_libs"],
-    linkshared = True,
-)
+[
+    cc_binary(
+        name = "lib%s.so" % name,
+        srcs = [name + ".c"],
+        copts = [
+            "-D_GNU_SOURCE",
+            "-fno-builtin",
+            "-fno-plt",
+        ],
+        features = ["-default_link_libs"],
+        linkopts = ["-ldl"],
+        linkshared = True,
+    )
+    for name in [
+        "bare_mimalloc",
+        "pass_through",
+    ]
+]
 
 sh_binary(
     name = "bench",
@@ -36,6 +44,7 @@ sh_binary(
     data = glob(["*.py"]) + [
         "Buffers.java",
         ":libbare_mimalloc.so",
+        ":libpass_through.so",
         ":loops",
         ":workloads",
         "//:tree",

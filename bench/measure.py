@@ -2,11 +2,11 @@
 
 import math
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -46,8 +46,11 @@ class Setup:
         return output
 
     def cpu_seconds(self, command: Command) -> float:
-        """Of the program and its children."""
-        return cpu_seconds_of(lambda: self.output(command))
+        process = self.start(command)
+        seconds = cpu_seconds_of(process)
+        if process.returncode != 0:
+            raise RuntimeError(f"{command[0]} failed under {self.name}: {process.returncode}")
+        return seconds
 
     def instructions(self, command: Command) -> int:
         with tempfile.TemporaryDirectory() as folder:
@@ -55,14 +58,15 @@ class Setup:
             return count_instructions(folder)
 
 
-def cpu_seconds_of(reap_children: Callable[[], object]) -> float:
-    def total() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = total()
-    reap_children()
-    return total() - before
+def cpu_seconds_of(process: subprocess.Popen[str]) -> float:
+    """Waits for its end. Its children count in."""
+    assert process.stdin and process.stdout
+    process.stdin.close()
+    with process.stdout:
+        process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_utime + usage.ru_stime
 
 
 def cachegrind(folder: str) -> list[str]:
@@ -82,6 +86,21 @@ def interleave(
     for number in range(rounds):
         for setup in setups if number % 2 == 0 else reversed(setups):
             results[setup.name].append(measure(setup))
+    return results
+
+
+def share_one_cpu(
+    setups: Sequence[Setup], rounds: int, measure: Callable[[Setup], T]
+) -> dict[str, list[T]]:
+    """Runs each round's programs at once, so that all meet the same changes in speed."""
+    results: dict[str, list[T]] = {setup.name: [] for setup in setups}
+    cpu = {max(os.sched_getaffinity(0))}
+    with ThreadPoolExecutor(len(setups), initializer=lambda: os.sched_setaffinity(0, cpu)) as pool:
+        for number in range(rounds):
+            first = number % len(setups)
+            order = [*setups[first:], *setups[:first]]
+            for setup, result in zip(order, pool.map(measure, order), strict=True):
+                results[setup.name].append(result)
     return results
 
 

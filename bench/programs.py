@@ -4,6 +4,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +20,7 @@ from measure import (
     interleave,
     print_table,
     ratio,
+    share_one_cpu,
 )
 
 JAVA = (RUNFILES.parent / "toolchain/lib/jvm/bin/java").resolve()
@@ -42,7 +44,7 @@ def _command(command: Command) -> Workload:
 
 def _redis(setup: Setup, prefix: list[str]) -> float:
     """The server's time alone. It keeps the jemalloc that it links."""
-    socket = Path("redis.socket")
+    socket = Path(f"redis-{threading.get_native_id()}.socket")
     server = setup.start(
         [*prefix, "redis-server", "--port", 0, "--unixsocket", socket, "--save", ""]
     )
@@ -53,7 +55,7 @@ def _redis(setup: Setup, prefix: list[str]) -> float:
         GLIBC.bare.output(["redis-benchmark", "-s", socket, *load.split()])
     finally:
         server.terminate()
-    return cpu_seconds_of(server.communicate)
+    return cpu_seconds_of(server)
 
 
 def _workloads() -> dict[str, Workload]:
@@ -61,7 +63,7 @@ def _workloads() -> dict[str, Workload]:
     source = RUNFILES / "bench/Buffers.java"
     candidates: list[tuple[str, str, Workload]] = [
         ("Redis under load", "redis-server", _redis),
-        ("`g++`", "g++", _command(["g++", "-O2", "-c", "unit.cc"])),
+        ("`g++`", "g++", _command(["g++", "-O2", "-c", "unit.cc", "-o", "/dev/null"])),
         ("Python", "python3", _command([sys.executable, "-c", PYTHON])),
         ("SQLite", "sqlite3", _command(["sqlite3", ":memory:", SQL])),
     ]
@@ -76,20 +78,31 @@ def _instructions(workload: Workload, setup: Setup) -> int:
 
 
 def run(rounds: int) -> None:
+    # The first three show how exact the method is, and where the cost comes from.
+    setups = [
+        Setup("bare again"),
+        Setup("a wrapper that only jumps", [RUNFILES / "bench/libpass_through.so"]),
+        Setup("heldmem, no samples", GLIBC.profiled.preload, {"HELDMEM_SAMPLE": "1T"}),
+        Setup("heldmem", GLIBC.profiled.preload),
+    ]
     rows = []
     medians = []
     for name, workload in _workloads().items():
-        times = interleave(setups_of([GLIBC]), rounds, partial(_seconds, workload))
-        figure = ratio(times[GLIBC.name], times[GLIBC.bare.name])
-        medians.append(figure.median)
+        times = share_one_cpu([GLIBC.bare, *setups], 2 * rounds, partial(_seconds, workload))
+        bare = times[GLIBC.bare.name]
+        figures = [ratio(times[setup.name], bare) for setup in setups]
+        medians.append([figure.median for figure in figures])
         # A JVM compiles by the clock, so its count varies too much.
         counted = "-"
         if name != "`javac`" and shutil.which("valgrind"):
-            profiled, bare = (_instructions(workload, s) for s in (GLIBC.profiled, GLIBC.bare))
-            counted = f"{profiled / bare:.4f}"
-        rows.append([name, counted, figure.text(3)])
-    rows.append(["geometric mean", "", f"{statistics.geometric_mean(medians):.3f}"])
-    print_table("Real programs", ["program", "instructions / bare", "CPU time / bare"], rows)
+            ours, theirs = (_instructions(workload, s) for s in (GLIBC.profiled, GLIBC.bare))
+            counted = f"{ours / theirs:.4f}"
+        cells = [figure.text(3) for figure in figures]
+        rows.append([name, f"{statistics.median(bare):.2f}", *cells, counted])
+    means = [f"{statistics.geometric_mean(column):.3f}" for column in zip(*medians, strict=True)]
+    rows.append(["geometric mean", "", *means, ""])
+    header = ["program", "bare s", *(setup.name for setup in setups), "heldmem's instructions"]
+    print_table("Real programs: CPU time / bare", header, rows)
 
 
 def _seconds(workload: Workload, setup: Setup) -> float:
