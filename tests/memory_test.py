@@ -61,8 +61,9 @@ def test_retention_and_trim(work, backend, use, size, burst, live):
     if backend == "glibc":
         assert parts["malloc_free"] == near((burst - live) * MIB)
     assert returned == pytest.approx(report["reclaimable"], rel=0.1)
-    # mimalloc's threads reuse what others have freed, so there the bursts do not add up.
-    assert returned > (20 if (use, backend) == ("arenas", "mimalloc") else 50) * MIB
+    # In mimalloc a survivor pins its whole page, and threads reuse what others have freed.
+    least = 100 if backend != "mimalloc" else 20 if use == "arenas" else 50
+    assert returned > least * MIB
     # What was trimmed is free, but no longer resident.
     assert ledger(process)[1]["malloc_free"] == near(parts["malloc_free"] - returned, slack=2 * MIB)
 
