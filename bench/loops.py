@@ -5,7 +5,7 @@ import statistics
 from functools import partial
 
 from contestants import OURS, RUNFILES, WORKLOADS, Contestant, is_there, peers, setups_of
-from measure import Figure, Setup, interleave, print_table, ratio
+from measure import Figure, Setup, differences, interleave, print_table, ratio
 
 SMALL_LOOPS = {"Small": "time / bare", "NewDelete": "`new`: time / bare"}
 LARGE_LOOPS = {
@@ -59,10 +59,7 @@ def _large_blocks(contestants: list[Contestant], rounds: int) -> None:
     """Each round runs them all, so that rows can be compared."""
     loops = [_times(contestants, loop, rounds) for loop in LARGE_LOOPS]
     added = {
-        each.name: [
-            [a - b for a, b in zip(times[each.name], times[each.bare.name], strict=True)]
-            for times in loops
-        ]
+        each.name: [differences(times[each.name], times[each.bare.name]) for times in loops]
         for each in contestants
     }
     rows = [[name, *(Figure.of(each).text(0) for each in row)] for name, row in added.items()]

@@ -41,16 +41,18 @@ class Setup:
     def output(self, command: Command) -> str:
         process = self.start(command)
         output = process.communicate()[0]
-        if process.returncode != 0:
-            raise RuntimeError(f"{command[0]} failed under {self.name}: {process.returncode}")
+        self._require_success(command, process)
         return output
 
     def cpu_seconds(self, command: Command) -> float:
         process = self.start(command)
         seconds = cpu_seconds_of(process)
+        self._require_success(command, process)
+        return seconds
+
+    def _require_success(self, command: Command, process: subprocess.Popen[str]) -> None:
         if process.returncode != 0:
             raise RuntimeError(f"{command[0]} failed under {self.name}: {process.returncode}")
-        return seconds
 
     def instructions(self, command: Command) -> int:
         with tempfile.TemporaryDirectory() as folder:
@@ -126,8 +128,12 @@ def ratio(profiled: Sequence[float], bare: Sequence[float]) -> Figure:
     return Figure.of([a / b for a, b in zip(profiled, bare, strict=True)])
 
 
+def differences(profiled: Sequence[float], bare: Sequence[float]) -> list[float]:
+    return [a - b for a, b in zip(profiled, bare, strict=True)]
+
+
 def added(profiled: Sequence[float], bare: Sequence[float]) -> Figure:
-    return Figure.of([a - b for a, b in zip(profiled, bare, strict=True)])
+    return Figure.of(differences(profiled, bare))
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

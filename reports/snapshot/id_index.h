@@ -34,7 +34,7 @@ class IdIndex {
   }
 
  private:
-  [[gnu::cold]] uint32_t FindSparse(uint64_t id) const {
+  [[gnu::noinline]] uint32_t FindSparse(uint64_t id) const {
     const auto found = sparse_.find(id);
     if (found == sparse_.end()) {
       throw Corrupt(noun_ + " " + std::to_string(id) + " does not exist");
