@@ -1,8 +1,8 @@
-load("//reports/top:files.bzl", "TOP_FILES")
+load("//cli/top:files.bzl", "TOP_FILES")
 
 # What gets installed, laid out as it will be. Tests and the demo run it from here.
 _TREE = {
-    "tree/bin/heldmem": "//reports/cli:heldmem",
+    "tree/bin/heldmem": "//cli:heldmem",
     "tree/lib/heldmem/libjemalloc.so.2": "@toolchain//:lib/libjemalloc.so.2",
     "tree/lib/heldmem/libmimalloc.so.3": "@toolchain//:lib/libmimalloc.so.3",
     "tree/lib/libheldmem.so": "//allocator:libheldmem.so",
@@ -12,7 +12,7 @@ _TREE = {
     "tree/share/fish/vendor_completions.d/heldmem.fish": "//packaging:heldmem.fish",
     "tree/share/man/man1/heldmem.1": "//packaging:heldmem.man",
     "tree/share/zsh/site-functions/_heldmem": "//packaging:heldmem.zsh",
-} | {"tree/lib/heldmem/top/" + name: "//reports/top:private/" + name for name in TOP_FILES}
+} | {"tree/lib/heldmem/top/" + name: "//cli/top:private/" + name for name in TOP_FILES}
 
 # One action, so that Bazel's copies of the files lie side by side.
 genrule(

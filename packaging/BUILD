@@ -7,8 +7,8 @@ cc_binary(
     srcs = ["describe_commands.cc"],
     linkopts = PORTABLE_LINKOPTS,
     deps = [
-        "//reports/cli:commands",
-        "//reports/manual",
+        "//cli:commands",
+        "//cli/manual",
     ],
 )
 

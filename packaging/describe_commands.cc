@@ -4,10 +4,10 @@
 
 #include <string_view>
 
-#include "reports/cli/commands.h"
-#include "reports/cli/output.h"
-#include "reports/manual/completion.h"
-#include "reports/manual/man_page.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/manual/completion.h"
+#include "cli/manual/man_page.h"
 #include "reports/util/file.h"
 
 int main(int argc, char** argv) {

@@ -6,7 +6,7 @@ cc_library(
     ],
     visibility = [
         "//allocator:__subpackages__",
-        "//reports:__subpackages__",
+        "//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__",
         "//tests:__subpackages__",
     ],
 )
@@ -40,6 +40,6 @@ cc_library(
         "snapshot.upb.h",
         "snapshot.upb_minitable.h",
     ],
-    visibility = ["//reports:__subpackages__"],
+    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
     deps = ["@toolchain//:upb"],
 )

@@ -39,7 +39,7 @@ def program_test(name, data = [], size = "medium", tags = []):
             "//tests:harness",
             "@python//:python",
         ],
-        env_inherit = ["CI"],
+        env_inherit = ["CI", "PATH"],
         # These make namespaces and change users themselves.
         tags = ["no-sandbox"] + tags,
     )

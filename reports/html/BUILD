@@ -37,7 +37,7 @@ cc_library(
         "page_text.h",
     ],
     hdrs = ["page.h"],
-    visibility = ["//reports:__subpackages__"],
+    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
     deps = ["//reports/render"],
 )
 
@@ -61,11 +61,11 @@ unity_library(
     ],
     # Most of this is the JSON library's templates, which compile much sooner this way.
     copts = ["-O1"],
-    visibility = ["//reports:__subpackages__"],
+    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
     deps = [
         ":page",
         "//reports/analysis",
-        "//reports/compare:experiment",
+        "//cli/compare:experiment",
         "//reports/render",
         "//reports/symbols:names",
         "//reports/util",

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "reports/compare/table.h"
+#include "cli/compare/table.h"
 #include "reports/html/page.h"
 #include "reports/render/json_values.h"
 #include "reports/util/text.h"

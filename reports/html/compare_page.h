@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "reports/compare/experiment.h"
+#include "cli/compare/experiment.h"
 
 namespace heldmem::reports {
 

@@ -7,7 +7,7 @@ unity_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
-    visibility = ["//reports:__subpackages__"],
+    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
     deps = [
         "//reports/analysis",
         "//reports/util",

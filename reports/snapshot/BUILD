@@ -1,6 +1,6 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-package(default_visibility = ["//reports:__subpackages__"])
+package(default_visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"])
 
 cc_library(
     name = "model",

@@ -13,7 +13,7 @@ cc_library(
         "numbers.h",
         "text.h",
     ],
-    visibility = ["//reports:__subpackages__"],
+    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
 )
 
 unit_test(

@@ -1,0 +1,14 @@
+// Decides what an experiment shows.
+
+#ifndef HELDMEM_CLI_COMPARE_ANSWER_H_
+#define HELDMEM_CLI_COMPARE_ANSWER_H_
+
+#include "cli/compare/experiment.h"
+
+namespace heldmem::reports {
+
+Answer Decide(const Experiment& experiment);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_CLI_COMPARE_ANSWER_H_

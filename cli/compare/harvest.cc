@@ -1,0 +1,121 @@
+#include "cli/compare/harvest.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "cli/output.h"
+#include "cli/source.h"
+#include "cli/compare/confirm.h"
+#include "cli/compare/readings.h"
+#include "process/request.h"
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/reader.h"
+#include "reports/util/error.h"
+#include "reports/util/text.h"
+#include "schema/format.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr int64_t kAnswerMillis = 10'000;
+
+void Confirm(const Variant& variant, const Snapshot& snapshot, Run& run) {
+  run.problem = FindMismatch(variant, snapshot.allocator);
+  if (!run.problem.empty()) run.status = Status::kNoEffect;
+}
+
+// We write the file, since a server that has changed its user could not.
+std::string Keep(const std::string& bytes, const ProcessInfo& process,
+                 const std::string& folder) {
+  std::string program = process.program;
+  std::ranges::replace(program, '/', '_');
+  std::string path = folder + "/" +
+                     Join({program, std::to_string(process.pid),
+                           std::to_string(process.start_millis),
+                           std::to_string(process.sequence), "request"},
+                          "-")
+                         .append(kSnapshotSuffix);
+  Output file(path);
+  file.Write(bytes);
+  file.Finish();
+  return path;
+}
+
+}  // namespace
+
+void HarvestLive(const Variant& variant, const TreeMemory& memory,
+                 uint64_t idle_millis, const std::string& folder, Run& run) {
+  std::vector<std::pair<uint64_t, pid_t>> by_size;
+  by_size.reserve(memory.resident.size());
+  for (const auto& [pid, bytes] : memory.resident) {
+    by_size.emplace_back(bytes, pid);
+  }
+  std::ranges::sort(by_size, std::greater<>());
+  HeapTotals totals;
+  for (const auto& [resident, pid] : by_size) {
+    const bool is_largest = pid == by_size[0].second;
+    std::string bytes;
+    Snapshot snapshot;
+    try {
+      bytes = RequestSnapshotBytes(Target(pid), kAnswerMillis);
+      snapshot = DecodeSnapshot(bytes);
+    } catch (const Error&) {
+      // A helper may have ended. Without the largest, the sums would mislead.
+      if (is_largest) return;
+      continue;
+    }
+    const std::string path = Keep(bytes, snapshot.process, folder);
+    totals.Add(snapshot);
+    if (is_largest) {
+      ReadMainProcess(snapshot, path, idle_millis, run);
+      Confirm(variant, snapshot, run);
+    }
+  }
+  totals.WriteTo(run);
+}
+
+void HarvestAtExit(const Variant& variant, const MemoryWatch& watch,
+                   const std::string& folder, Run& run) {
+  const TreeMemory& last = watch.last_with_largest();
+  HeapTotals totals;
+  // A process may come and go between two readings.
+  pid_t largest = watch.largest();
+  uint64_t largest_bytes = watch.largest_bytes();
+  std::optional<Snapshot> main;
+  std::string main_path;
+  for (const Series& series : ListSeries(folder)) {
+    std::optional<Snapshot> snapshot = ReadOrSkip(series.paths.front());
+    if (!snapshot || snapshot->process.reason != "exit") continue;
+    const auto pid = static_cast<pid_t>(series.pid);
+    if (last.resident.contains(pid)) totals.Add(*snapshot);
+    const uint64_t resident = ResidentBytes(*snapshot).value_or(0);
+    if (pid == largest || resident > largest_bytes) {
+      largest = pid;
+      largest_bytes = std::max(largest_bytes, resident);
+      main = std::move(snapshot);
+      main_path = series.paths.front();
+    }
+  }
+  if (!main || !ResidentBytes(*main)) {
+    if (last.total > 0) {
+      run.figures[Figure::kFinalRss] = static_cast<double>(last.total);
+    }
+    return;
+  }
+  // Taking the snapshot is no part of the workload.
+  uint64_t resident =
+      *ResidentBytes(*main) - (main->ledger ? main->ledger->profiler : 0);
+  if (last.resident.contains(largest)) {
+    resident += last.total - last.resident.at(largest);
+  } else {
+    totals = {};
+    totals.Add(*main);
+  }
+  run.figures[Figure::kFinalRss] = static_cast<double>(resident);
+  totals.WriteTo(run);
+  ReadMainProcess(*main, main_path, 0, run);
+  Confirm(variant, *main, run);
+}
+
+}  // namespace heldmem::reports

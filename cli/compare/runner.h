@@ -1,0 +1,24 @@
+// Runs every variant in turn, several times over.
+
+#ifndef HELDMEM_CLI_COMPARE_RUNNER_H_
+#define HELDMEM_CLI_COMPARE_RUNNER_H_
+
+#include <cstddef>
+#include <string>
+
+#include "cli/compare/experiment.h"
+#include "cli/compare/workload.h"
+
+namespace heldmem::reports {
+
+inline constexpr std::string_view kExperimentFile = "experiment.json";
+
+// Adds runs to the variants of `experiment`, and saves it after each: in a new
+// folder, or in `experiment.folder` if that is set. Returns the signal that
+// interrupted it, or 0.
+int RunExperiment(const Workload& workload, size_t repeats,
+                  Experiment& experiment);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_CLI_COMPARE_RUNNER_H_

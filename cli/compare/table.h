@@ -1,0 +1,36 @@
+// An experiment as a table.
+
+#ifndef HELDMEM_CLI_COMPARE_TABLE_H_
+#define HELDMEM_CLI_COMPARE_TABLE_H_
+
+#include <string>
+#include <vector>
+
+#include "cli/compare/experiment.h"
+#include "reports/render/text_report.h"
+
+namespace heldmem::reports {
+
+std::string ExperimentToText(const Experiment& experiment,
+                             const TextOptions& options);
+std::string ExperimentToMarkdown(const Experiment& experiment);
+std::string ExperimentToCsv(const Experiment& experiment);
+
+// What a table is made of, in any format. All the text is printable.
+
+std::string Title(const Experiment& experiment);
+// The figures that some variant has.
+std::vector<Figure> ColumnsOf(const Experiment& experiment);
+std::string MedianText(const Variant& variant, Figure figure);
+// Half the range of the runs or, if it is more, the error of sampling.
+std::string Margin(const Variant& variant, Figure figure);
+// Why a variant has no figures.
+std::string Mark(const Variant& variant);
+bool IsRecommended(const Experiment& experiment, const Variant& variant);
+
+// The experiment's notes, and what else a reader of its figures should know.
+std::vector<std::string> CaveatsOf(const Experiment& experiment);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_CLI_COMPARE_TABLE_H_

@@ -1,0 +1,99 @@
+#include <csignal>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "reports/analysis/diff.h"
+#include "reports/analysis/report.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/source.h"
+#include "reports/html/diff_page.h"
+#include "reports/render/diff.h"
+#include "reports/snapshot/merger.h"
+#include "reports/symbols/symbolize.h"
+
+namespace heldmem::reports {
+namespace {
+
+struct DiffOptions {
+  std::string old_source;
+  std::string new_source;
+  View view = View::kHeld;
+  Format format = Format::kText;
+  std::string output = "-";
+  size_t top = 0;
+  std::vector<std::string> debug_folders;
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+
+int WriteDiff(const DiffOptions& options) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
+  SourceReader reader(options.debug_folders, options.timeout_millis);
+  const Source before = reader.Read(options.old_source);
+  const Source after = reader.Read(options.new_source);
+  RefuseToOverwrite(options.output, {before.path, after.path});
+  std::vector<std::string> warnings;
+  for (const Source* source : {&before, &after}) {
+    for (const std::string& warning : WarningsOf(source->snapshot)) {
+      const std::string text =
+          (source == &before ? "old snapshot, " : "new snapshot, ") + warning;
+      Tell("warning: in the " + text);
+      warnings.push_back("In the " + text);
+    }
+  }
+
+  Merger merger;
+  merger.Become(before.snapshot);
+  const std::vector<Stack> before_stacks = merger.merged().stacks;
+  merger.Become(after.snapshot);
+  Symbolize(merger.merged(), reader.search());
+  const Diff diff =
+      Compare(Summarize(before.snapshot, before.path), before_stacks,
+              merger.merged(), after.path, options.view);
+
+  Output output(options.output);
+  if (options.format == Format::kJson) {
+    RenderDiffJson(diff, output.AsSink());
+  } else if (options.format == Format::kHtml) {
+    RenderDiffHtml(diff, warnings, output.AsSink());
+  } else {
+    TextOptions style = output.TextStyle();
+    style.top = options.top;
+    RenderDiffText(diff, style, output.AsSink());
+  }
+  output.Finish();
+  return 0;
+}
+
+Option SourceArgument(const char* name, const char* help, std::string& source) {
+  Option option =
+      TextOption(name, "", help, "a file, folder or process id", source);
+  option.required = true;
+  return option;
+}
+
+}  // namespace
+
+Command DiffCommand() {
+  const auto options = std::make_shared<DiffOptions>();
+  return {
+      .name = "diff",
+      .summary = "Show what grew and shrank between two snapshots",
+      .usage = "[OPTIONS] OLD NEW",
+      .examples = {"heldmem diff monday.pb.gz friday.pb.gz",
+                   "heldmem diff before.pb.gz 4242"},
+      .options = {SourceArgument("OLD", "A snapshot, or the last in a folder",
+                                 options->old_source),
+                  SourceArgument("NEW", "Another, or a live process",
+                                 options->new_source),
+                  ViewOption(options->view),
+                  FormatOption({Format::kText, Format::kJson, Format::kHtml},
+                               options->format),
+                  OutputOption(options->output), TopOption(options->top),
+                  DebugFolderOption(options->debug_folders),
+                  TimeoutOption(options->timeout_millis)},
+      .run = [options] { return WriteDiff(*options); }};
+}
+
+}  // namespace heldmem::reports

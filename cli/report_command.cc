@@ -1,0 +1,138 @@
+#include <csignal>
+#include <memory>
+#include <string>
+
+#include "base/parse.h"
+#include "reports/analysis/report.h"
+#include "cli/commands.h"
+#include "cli/many_sources.h"
+#include "cli/output.h"
+#include "cli/source.h"
+#include "reports/html/report_page.h"
+#include "reports/render/collapsed.h"
+#include "reports/render/json.h"
+#include "reports/render/text_report.h"
+#include "reports/snapshot/encoder.h"
+#include "reports/snapshot/gzip.h"
+#include "reports/util/error.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+struct ReportOptions {
+  std::vector<std::string> sources;
+  bool merge = false;
+  View view = View::kHeld;
+  Format format = Format::kText;
+  std::string output = "-";
+  size_t top = TextOptions().top;
+  bool whole_stacks = false;
+  bool arenas = false;
+  std::vector<std::string> debug_folders;
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+
+// For the formats that have no place for them.
+void TellWarnings(const Snapshot& snapshot) {
+  for (const std::string& warning : WarningsOf(snapshot)) {
+    Tell("warning: " + warning);
+  }
+}
+
+void Render(const Source& source, const ReportOptions& options,
+            Output& output) {
+  const Snapshot& snapshot = source.snapshot;
+  const auto analyze = [&] {
+    return Analyze(snapshot, options.view, source.history);
+  };
+  switch (options.format) {
+    case Format::kText: {
+      TextOptions style = output.TextStyle();
+      style.top = options.top;
+      style.whole_stacks = options.whole_stacks;
+      style.arenas = options.arenas;
+      RenderText(analyze(), style, output.AsSink());
+      break;
+    }
+    case Format::kJson:
+      RenderJson(analyze(), output.AsSink());
+      break;
+    case Format::kCollapsed:
+      TellWarnings(snapshot);
+      RenderCollapsed(analyze(), output.AsSink());
+      break;
+    case Format::kHtml:
+      RenderHtml(analyze(), output.AsSink());
+      break;
+    case Format::kPprof:
+      TellWarnings(snapshot);
+      output.Write(Gzip(EncodeSnapshot(snapshot, options.view)));
+      break;
+  }
+}
+
+int WriteReport(const ReportOptions& options) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
+  SourceReader reader(options.debug_folders, options.timeout_millis);
+  const Source source = LoadSources(options.sources, options.merge, reader);
+  RefuseToOverwrite(options.output, options.sources);
+  RefuseToOverwrite(options.output, reader.series_paths());
+  Output output(options.output);
+  if (options.format == Format::kPprof && output.IsTerminal()) {
+    throw UsageError("a pprof profile is binary: give -o FILE, or redirect it");
+  }
+  Render(source, options, output);
+  output.Finish();
+  return 0;
+}
+
+}  // namespace
+
+Command ReportCommand() {
+  const auto options = std::make_shared<ReportOptions>();
+  return {
+      .name = "report",
+      .summary = "Show who holds memory, in a snapshot or a process",
+      .usage = "[OPTIONS] FILE|DIR|PID...",
+      .examples = {"heldmem report 4242",
+                   "heldmem report --stacks --top 3 snaps/",
+                   "heldmem report --view allocated --format pprof -o "
+                   "out.pb.gz snaps/"},
+      .options =
+          {
+              {.names = "FILE|DIR|PID",
+               .placeholder = "",
+               .help = "A snapshot, a folder of them, or a live process. "
+                       "Several are summed",
+               .expected = "",
+               .accept =
+                   [options](const std::string& text) {
+                     options->sources.push_back(text);
+                     return true;
+                   },
+               .repeats = true,
+               .required = true},
+              ViewOption(options->view),
+              FormatOption({Format::kText, Format::kJson, Format::kCollapsed,
+                            Format::kPprof, Format::kHtml},
+                           options->format),
+              OutputOption(options->output),
+              TopOption(options->top),
+              FlagOption(
+                  "--stacks",
+                  "Show whole stacks in the text report, a frame to a line",
+                  options->whole_stacks),
+              FlagOption("--arenas",
+                         "Show every arena in the text report, and free memory "
+                         "by size",
+                         options->arenas),
+              FlagOption("--merge", "Sum all the processes in a folder",
+                         options->merge),
+              DebugFolderOption(options->debug_folders),
+              TimeoutOption(options->timeout_millis),
+          },
+      .run = [options] { return WriteReport(*options); }};
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,214 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include "base/parse.h"
+#include "reports/analysis/report.h"
+#include "cli/commands.h"
+#include "cli/many_sources.h"
+#include "cli/output.h"
+#include "cli/source.h"
+#include "process/launch/child.h"
+#include "process/launch/obstacle.h"
+#include "process/launch/preload.h"
+#include "process/launch/run_folder.h"
+#include "reports/render/text_report.h"
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/reader.h"
+#include "reports/util/error.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+// The library would ignore a shorter one.
+constexpr uint64_t kShortestPeriodMillis = 10;
+
+// An empty string means that the flag was not given.
+struct RunOptions {
+  std::string backend;
+  std::string folder;
+  std::string sample;
+  std::string every;
+  std::vector<std::string> command;
+};
+
+std::string ChooseFolder(const RunOptions& options) {
+  if (!options.folder.empty()) return options.folder;
+  const std::string inherited(Trim(Variable("HELDMEM_DIR")));
+  return inherited.empty() ? PrivateFolder() : inherited;
+}
+
+std::string ChoosePreload(const RunOptions& options) {
+  std::string folder = InstalledLibraryFolder();
+  if (!FitsInPreload(folder)) {
+    folder = LinkLibraryFolder(folder, PrivateFolder());
+  }
+  return PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
+}
+
+void SetIfGiven(const char* name, const std::string& value) {
+  if (!value.empty() && setenv(name, value.c_str(), 1) != 0) {
+    throw SystemError(std::string("cannot set ") + name);
+  }
+}
+
+std::string Describe(const ProcessInfo& process) {
+  return process.program + " (pid " + std::to_string(process.pid) + ")";
+}
+
+// Says why the command wrote no snapshot at exit, if it wrote none.
+void TellEnding(const std::string& name, pid_t pid, int status,
+                const RunSnapshots& found) {
+  bool has_snapshot = false, near_limit = false;
+  for (const LastSnapshot& last : found.processes) {
+    if (last.process.pid != static_cast<uint32_t>(pid)) continue;
+    if (last.process.reason == "exit" && !WIFSIGNALED(status)) return;
+    has_snapshot = true;
+    near_limit = last.process.reason == "limit";
+  }
+  std::string message = name;
+  if (WIFSIGNALED(status)) {
+    message += " was killed by signal " + std::to_string(WTERMSIG(status)) +
+               " (" + strsignal(WTERMSIG(status)) + ")";
+    if (near_limit && WTERMSIG(status) == SIGKILL) {
+      message += " near its memory limit, so probably for lack of memory";
+    }
+  } else {
+    message +=
+        " wrote no snapshot at exit: it left by _exit, or was not profiled";
+  }
+  if (has_snapshot) {
+    message += "; its last snapshot stands in";
+  } else if (found.processes.empty()) {
+    message += "; nothing to report (--every T takes snapshots along the way)";
+  }
+  Tell(message);
+}
+
+void TellOthers(const RunSnapshots& found) {
+  constexpr size_t kListed = 3;
+  const size_t count = found.processes.size();
+  for (size_t i = 1; i < std::min(count, kListed + 1); ++i) {
+    const LastSnapshot& other = found.processes[i];
+    Tell("also " + Describe(other.process) + ", holding " +
+         FormatSize(other.held_bytes) + ": " + other.path);
+  }
+  if (count > kListed + 1) {
+    Tell("and " + FormatCount(count - kListed - 1, "smaller process") + " in " +
+         FolderOf(found.processes[0].path));
+  }
+}
+
+// The snapshots of the process that wrote `last`, newest first.
+std::vector<std::string> PathsUpTo(const std::string& last) {
+  for (const Series& series : ListSeries(FolderOf(last))) {
+    const auto found = std::ranges::find(series.paths, last);
+    if (found != series.paths.end()) return {found, series.paths.end()};
+  }
+  return {};
+}
+
+void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
+  const LastSnapshot& last = found.processes.front();
+  const Source source = LoadSeries({ReadSnapshot(last.path), last.path},
+                                   PathsUpTo(last.path), {});
+  const Snapshot& snapshot = source.snapshot;
+  Output output(STDERR_FILENO);
+  output.Write("\n");
+  RenderText(Analyze(snapshot, View::kHeld, source.history), output.TextStyle(),
+             output.AsSink());
+  output.Finish();
+  if (!options.backend.empty() && snapshot.allocator.name != options.backend) {
+    Tell("warning: --backend " + options.backend +
+         " had no effect: " + Describe(snapshot.process) + " ran on " +
+         snapshot.allocator.name + ", which it probably links itself");
+  }
+  Tell("snapshot: " + source.path);
+  TellOthers(found);
+}
+
+int Run(const RunOptions& options) {
+  if (options.command.empty()) {
+    throw UsageError("run needs a command, as in `heldmem run -- ./server`");
+  }
+  const std::string& name = options.command.front();
+  int status = 0;
+  {
+    const std::string preload = ChoosePreload(options);
+    const RunFolder folder(ChooseFolder(options));
+    const std::optional<Obstacle> obstacle = FindPreloadObstacle(name);
+    if (!obstacle || !obstacle->fatal) SetIfGiven("LD_PRELOAD", preload);
+    SetIfGiven("HELDMEM_DIR", folder.path());
+    SetIfGiven("HELDMEM_SAMPLE", options.sample);
+    SetIfGiven("HELDMEM_EVERY", options.every);
+    SetIfGiven("HELDMEM_AT_EXIT", "1");
+    if (obstacle) {
+      Tell("warning: " + obstacle->text + ", so the preload cannot profile it");
+    }
+
+    const Child child(options.command);
+    status = child.Wait();
+    // From here on, the command's status matters more than our own trouble.
+    try {
+      if (child.exec_error() != 0) {
+        throw SystemError("cannot run " + name, child.exec_error());
+      }
+      const RunSnapshots found = folder.Collect(child.pid());
+      for (const std::string& error : found.errors) {
+        Tell("warning: skipping " + error);
+      }
+      TellEnding(name, child.pid(), status, found);
+      if (!found.processes.empty()) ReportOnLargest(options, found);
+    } catch (const std::exception& error) {
+      Tell(error.what());
+    }
+  }
+  return MirrorStatus(status);
+}
+
+}  // namespace
+
+Command RunCommand() {
+  const auto options = std::make_shared<RunOptions>();
+  return {
+      .name = "run",
+      .summary = "Profile a command, and report when it ends",
+      .usage = "[OPTIONS] [--] CMD [ARG...]",
+      .examples =
+          {"heldmem run -- python3 job.py",
+           "heldmem run --backend jemalloc --every 5m --dir snaps -- ./server"},
+      .options =
+          {
+              BackendOption(options->backend),
+              TextOption("--dir", "D",
+                         "Where snapshots go (default: $HELDMEM_DIR, or a "
+                         "private folder in the temporary directory)",
+                         "a folder", options->folder),
+              {"--sample", "N",
+               "Mean bytes between samples, or 'all' for exact figures "
+               "(default: 512K)",
+               "a size such as 64K, or 'all'",
+               [options](const std::string& text) {
+                 options->sample = text;
+                 return ParseSampleInterval(text).has_value();
+               }},
+              {"--every", "T", "Also take a snapshot this often",
+               "a period of 10ms or more, such as 30s or 5m",
+               [options](const std::string& text) {
+                 options->every = text;
+                 return ParseMillis(text) >= kShortestPeriodMillis ||
+                        ParseSwitch(text) == false;
+               }},
+          },
+      .program = &options->command,
+      .run = [options] { return Run(*options); }};
+}
+
+}  // namespace heldmem::reports

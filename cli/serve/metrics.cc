@@ -1,0 +1,179 @@
+#include "cli/serve/metrics.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+#include <vector>
+
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/holders.h"
+#include "reports/analysis/report.h"
+#include "reports/util/numbers.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr std::string_view kPrefix = "heldmem_";
+constexpr size_t kLongestLabel = 200;
+
+// Each metric's name, without the prefix, and its help.
+constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
+    {"up", "1 if some process of the target answered its last request."},
+    {"processes", "Processes that the target stands for."},
+    {"restarts_total", "Times that the target's oldest process was replaced."},
+    {"requests_total", "Snapshots asked of the target's processes."},
+    {"request_failures_total", "Requests that brought no snapshot."},
+    {"info", "The process's allocator and its settings."},
+    {"snapshot_timestamp_seconds", "When these figures were taken."},
+    {"uptime_seconds", "How long the process had run by then."},
+    {"stall_seconds", "How long reading the allocator held up one thread."},
+    {"held_bytes", "Bytes allocated and not freed. Estimated from samples."},
+    {"held_low_bytes", "The lower end of the 95% interval of held bytes."},
+    {"held_high_bytes", "The upper end of the 95% interval of held bytes."},
+    {"allocated_bytes_total", "Bytes ever allocated. Estimated from samples."},
+    {"site_held_bytes", "Held bytes of the largest sites, and of the others."},
+    {"resident_bytes", "Resident memory (RSS)."},
+    {"resident_part_bytes", "The parts of resident memory, which sum to it."},
+    {"reclaimable_bytes", "What a trim would return to the kernel."},
+    {"fragmentation_ratio", "The free share of malloc's resident memory."},
+    {"arenas", "The allocator's arenas."},
+    {"arena_bytes", "Bytes in all arenas by the allocator, resident or not."},
+    {"cgroup_limit_bytes", "The memory limit of the process's cgroup."},
+    {"cgroup_usage_bytes", "What that cgroup uses, page cache included."},
+    {"cgroup_page_cache_bytes", "The page cache of that cgroup."},
+    {"verdict", "1, with the kind of verdict that a report would give."},
+};
+
+std::string LabelValue(std::string_view text) {
+  return Ellipsize(Printable(text), kLongestLabel);
+}
+
+// `value` comes from LabelValue, or is a constant.
+std::string Label(std::string_view name, std::string_view value) {
+  std::string label = std::string(name) + "=\"";
+  for (const char c : value) {
+    if (c == '\\' || c == '"') label += '\\';
+    label += c;
+  }
+  return label + "\"";
+}
+
+// Names that are cut may coincide, and a series must not come twice.
+std::map<std::string, uint64_t> BytesBySite(const Snapshot& snapshot,
+                                            size_t top) {
+  std::map<std::string, uint64_t> sites;
+  if (top == 0) return sites;
+  const Holders holders = GroupHolders(snapshot);
+  for (size_t i = 0; i < holders.all.size(); ++i) {
+    const Holder& holder = holders.all[i];
+    if (holder.held.bytes == 0) break;
+    sites[i < top ? LabelValue(holder.name) : "(other)"] += holder.held.bytes;
+  }
+  return sites;
+}
+
+}  // namespace
+
+void Metrics::AddProcess(std::string_view target, pid_t pid,
+                         const Snapshot& snapshot, size_t top_sites) {
+  const std::string labels =
+      Label("target", LabelValue(target)) + "," +
+      Label("program", LabelValue(snapshot.process.program)) + "," +
+      Label("pid", std::to_string(pid));
+  // A figure that cannot be had has no sample.
+  const auto add = [&](std::string_view name, std::optional<uint64_t> value,
+                       const std::string& more = "") {
+    if (value) {
+      Add(name, more.empty() ? labels : labels + "," + more, Real(*value));
+    }
+  };
+
+  const AllocatorInfo& allocator = snapshot.allocator;
+  add("info", 1,
+      Label("backend", LabelValue(allocator.name)) + "," +
+          Label("version", LabelValue(allocator.version)) + "," +
+          Label("settings", LabelValue(Join(allocator.settings, " "))));
+  Add("snapshot_timestamp_seconds", labels, Real(TimeMillis(snapshot)) / 1e3);
+  Add("uptime_seconds", labels, Real(UptimeMillis(snapshot)) / 1e3);
+  if (allocator.stall_nanos) {
+    Add("stall_seconds", labels, Real(*allocator.stall_nanos) / 1e9);
+  }
+
+  if (allocator.shadowed_by.empty()) {
+    const Estimate held =
+        EstimateIn(snapshot, View::kHeld, TotalOf(snapshot, View::kHeld));
+    add("held_bytes", held.bytes);
+    add("held_low_bytes", held.low);
+    add("held_high_bytes", held.high);
+    add("allocated_bytes_total", TotalOf(snapshot, View::kAllocated).bytes);
+    for (const auto& [site, bytes] : BytesBySite(snapshot, top_sites)) {
+      add("site_held_bytes", bytes, Label("site", site));
+    }
+  }
+
+  add("resident_bytes", ResidentBytes(snapshot));
+  if (const std::optional<Ledger>& ledger = snapshot.ledger) {
+    for (const auto& [part, bytes] :
+         {std::pair{"malloc_in_use", ledger->malloc_in_use},
+          {"malloc_free", ledger->malloc_free},
+          {"mappings", ledger->mappings},
+          {"stacks", ledger->stacks},
+          {"files", ledger->files},
+          {"profiler", ledger->profiler},
+          {"unexplained", ledger->unexplained}}) {
+      add("resident_part_bytes", bytes, Label("part", part));
+    }
+    add("reclaimable_bytes", ledger->reclaimable);
+    Add("fragmentation_ratio", labels, Fragmentation(*ledger));
+  }
+  if (!allocator.arenas.empty()) {
+    const Arena sum = SumOfArenas(allocator);
+    add("arenas", allocator.arenas.size());
+    add("arena_bytes", sum.in_use, Label("state", "in_use"));
+    add("arena_bytes", sum.free, Label("state", "free"));
+  }
+  if (const std::optional<Cgroup>& cgroup = snapshot.cgroup) {
+    add("cgroup_limit_bytes", cgroup->limit);
+    add("cgroup_usage_bytes", cgroup->usage);
+    add("cgroup_page_cache_bytes", cgroup->page_cache);
+  }
+  add("verdict", 1, Label("kind", Analyze(snapshot, View::kHeld).verdict.kind));
+}
+
+void Metrics::AddTarget(std::string_view target, const Health& health) {
+  const std::string labels = Label("target", LabelValue(target));
+  Add("up", labels, health.answering > 0);
+  Add("processes", labels, Real(health.processes));
+  Add("restarts_total", labels, Real(health.restarts));
+  Add("requests_total", labels, Real(health.requests));
+  Add("request_failures_total", labels, Real(health.failures));
+}
+
+void Metrics::Add(const Metrics& other) {
+  for (const auto& [name, lines] : other.lines_) lines_[name] += lines;
+}
+
+void Metrics::Add(std::string_view name, const std::string& labels,
+                  double value) {
+  char number[32];
+  std::snprintf(number, sizeof number, "%.15g", value);
+  lines_[name].append(kPrefix).append(name) +=
+      "{" + labels + "} " + number + "\n";
+}
+
+std::string Metrics::Text() const {
+  std::string text;
+  for (const auto& [name, help] : kFamilies) {
+    const auto found = lines_.find(name);
+    if (found == lines_.end()) continue;
+    text.append("# HELP ").append(kPrefix).append(name).append(" ").append(
+        help);
+    text.append("\n# TYPE ").append(kPrefix).append(name);
+    text += name.ends_with("_total") ? " counter\n" : " gauge\n";
+    text += found->second;
+  }
+  return text;
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,35 @@
+// What each URL of `heldmem serve` returns.
+
+#ifndef HELDMEM_CLI_SERVE_PAGES_H_
+#define HELDMEM_CLI_SERVE_PAGES_H_
+
+#include <mutex>
+#include <string>
+
+#include "cli/serve/collector.h"
+#include "cli/serve/http.h"
+#include "reports/snapshot/view.h"
+
+namespace heldmem::reports {
+
+// Thread-safe.
+class Pages {
+ public:
+  explicit Pages(Collector& collector) : collector_(collector) {}
+
+  HttpResponse Answer(const HttpRequest& request);
+
+ private:
+  HttpResponse Profile(const HttpRequest& request, View view);
+
+  Collector& collector_;
+  // Guards the last profile, so that one is encoded at a time, and once.
+  std::mutex mutex_;
+  Readings last_readings_;
+  View last_view_ = View::kHeld;
+  std::string last_profile_;
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_CLI_SERVE_PAGES_H_

@@ -1,0 +1,43 @@
+#include <unistd.h>
+
+#include <memory>
+#include <string>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "process/request.h"
+#include "process/target.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+struct SnapshotOptions {
+  pid_t pid = 0;
+  int64_t timeout_millis = kDefaultTimeoutMillis;
+};
+
+int TakeSnapshot(const SnapshotOptions& options) {
+  const std::string path =
+      RequestSnapshotFile(Target(options.pid), options.timeout_millis);
+  Output output(STDOUT_FILENO);
+  // A script needs the path exactly, whatever is in it.
+  output.Write((output.IsTerminal() ? Printable(path) : path) + "\n");
+  output.Finish();
+  return 0;
+}
+
+}  // namespace
+
+Command SnapshotCommand() {
+  const auto options = std::make_shared<SnapshotOptions>();
+  return {.name = "snapshot",
+          .summary = "Have a process write a snapshot, and print its path",
+          .usage = "[OPTIONS] PID",
+          .examples = {"cp \"$(heldmem snapshot 4242)\" before.pb.gz"},
+          .options = {PidArgument(options->pid),
+                      TimeoutOption(options->timeout_millis)},
+          .run = [options] { return TakeSnapshot(*options); }};
+}
+
+}  // namespace heldmem::reports

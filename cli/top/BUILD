@@ -1,0 +1,74 @@
+load("//tools:defs.bzl", "unit_test", "unity_library")
+load(":files.bzl", "TOP_FILES")
+
+cc_library(
+    name = "command",
+    srcs = ["command.cc"],
+    hdrs = ["command.h"],
+    visibility = ["//cli:__pkg__"],
+    deps = [
+        "//cli:command",
+        "//process/launch",
+        "//reports/util",
+    ],
+)
+
+unity_library(
+    name = "model",
+    srcs = [
+        "cursor.cc",
+        "monitor.cc",
+        "reading.cc",
+    ],
+    hdrs = [
+        "cursor.h",
+        "monitor.h",
+        "reading.h",
+    ],
+    deps = [
+        "//reports/analysis",
+        "//process",
+        "//reports/snapshot",
+        "//reports/symbols",
+        "//reports/util",
+    ],
+)
+
+# Apart from bin/heldmem, which needs nothing but glibc: FTXUI is a shared library.
+cc_binary(
+    name = "heldmem-top",
+    srcs = [
+        "main.cc",
+        "screen.cc",
+        "screen.h",
+    ],
+    copts = ["-O1"],
+    linkopts = [
+        "-specs=builtin.specs",
+        # Unlike a RUNPATH, this comes before LD_LIBRARY_PATH.
+        "-Wl,--disable-new-dtags,-rpath,$$ORIGIN",
+    ],
+    deps = [
+        ":model",
+        "//cli:command",
+        "@toolchain//:ftxui",
+    ],
+)
+
+# Stripped, since libstdc++ alone has 21 MB of debug information.
+[
+    genrule(
+        name = "strip_" + name,
+        srcs = [":" + name if name == "heldmem-top" else "@toolchain//:lib/" + name],
+        outs = ["private/" + name],
+        cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --strip-unneeded $< $@",
+        tools = ["@toolchain//:bin/x86_64-conda-linux-gnu-objcopy"],
+        visibility = ["//:__pkg__"],
+    )
+    for name in TOP_FILES
+]
+
+unit_test(
+    name = "top_test",
+    deps = [":model"],
+)

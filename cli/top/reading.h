@@ -1,0 +1,73 @@
+// What `heldmem top` shows of one snapshot, with rates since an earlier one.
+
+#ifndef HELDMEM_CLI_TOP_READING_H_
+#define HELDMEM_CLI_TOP_READING_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/analysis/holders.h"
+#include "reports/analysis/interval.h"
+#include "reports/analysis/ledger_rows.h"
+#include "reports/analysis/verdict.h"
+#include "reports/snapshot/snapshot.h"
+
+namespace heldmem::reports {
+
+struct HolderRow {
+  std::string name;  // Not yet printable.
+  Estimate held;
+  uint64_t blocks = 0;
+  // Bytes a second. Nothing in the first reading; `growth` is 0 if the change
+  // is within sampling error.
+  std::optional<double> growth;
+  std::optional<double> allocation;
+  bool suspect = false;
+};
+
+// Parts of it point into `snapshot`, so it stays where it was made.
+struct Reading {
+  Snapshot snapshot;
+  Holders holders;
+  std::vector<HolderRow> rows;  // One for each of `holders.all`.
+  HolderRow total;
+  std::vector<LedgerRow> ledger;
+  Verdict verdict;
+  std::vector<std::string> warnings;
+};
+
+// Turns one process's snapshots into readings.
+class RateMeter {
+ public:
+  // Rates are over about this long, or since the reading before.
+  static constexpr uint64_t kWindowMillis = 20'000;
+
+  std::shared_ptr<const Reading> Read(Snapshot snapshot);
+
+ private:
+  struct Counts {
+    Tally held;
+    Tally allocated;
+  };
+  struct Mark {
+    uint64_t start_millis = 0;
+    uint64_t uptime_millis = 0;
+    Counts total;
+    std::unordered_map<std::string, Counts> by_holder;
+  };
+
+  static Mark MarkOf(const Reading& reading);
+  static void SetRates(const Counts& before, const Counts& now, uint64_t millis,
+                       HolderRow& row);
+
+  std::deque<Mark> marks_;  // Oldest first.
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_CLI_TOP_READING_H_

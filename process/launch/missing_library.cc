@@ -1,0 +1,63 @@
+#include "process/launch/missing_library.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <string_view>
+
+#include "reports/util/file.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+// What ldd would print for this program with `library` preloaded. No code of
+// either runs.
+std::string TraceLoading(const std::string& library) {
+  constexpr size_t kMostBytes = 1 << 16;
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
+  const Descriptor reader(ends[0]);
+  Descriptor writer(ends[1]);
+  std::string name = "heldmem", trace = "LD_TRACE_LOADED_OBJECTS=1";
+  std::string preload = "LD_PRELOAD=" + library;
+  std::string search =
+      std::string("LD_LIBRARY_PATH=").append(Variable("LD_LIBRARY_PATH"));
+  const std::array<char*, 2> arguments = {name.data()};
+  const std::array<char*, 4> environment = {trace.data(), preload.data(),
+                                            search.data()};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, writer.get(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, "/proc/self/exe", &actions, nullptr,
+                                arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return "";
+  writer = Descriptor();
+  std::string output = ReadUpTo(reader, kMostBytes).value_or("");
+  waitpid(child, nullptr, 0);
+  return output;
+}
+
+}  // namespace
+
+std::string MissingDependency(const std::string& library) {
+  const std::string output = TraceLoading(library);
+  for (const std::string_view line : Split(output, "\n")) {
+    if (line.find(" not found") == std::string_view::npos) continue;
+    // "libx.so => not found", or "heldmem: libx.so: version `V' not found ...".
+    const std::vector<std::string_view> words = Split(line, "\t `':");
+    if (words.size() > 3 && words[2] == "version") {
+      return std::string(BaseName(words[1])).append(" with ").append(words[3]);
+    }
+    return std::string(words[0]);
+  }
+  return "";
+}
+
+}  // namespace heldmem::reports

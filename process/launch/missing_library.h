@@ -1,0 +1,14 @@
+#ifndef HELDMEM_PROCESS_LAUNCH_MISSING_LIBRARY_H_
+#define HELDMEM_PROCESS_LAUNCH_MISSING_LIBRARY_H_
+
+#include <string>
+
+namespace heldmem::reports {
+
+// What `library` needs that the loader cannot find here, as in
+// "libstdc++.so.6"; empty if nothing, or if the loader cannot be asked.
+std::string MissingDependency(const std::string& library);
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_PROCESS_LAUNCH_MISSING_LIBRARY_H_

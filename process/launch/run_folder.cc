@@ -1,0 +1,123 @@
+#include "process/launch/run_folder.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/reader.h"
+#include "reports/snapshot/view.h"
+#include "reports/util/clock.h"
+#include "reports/util/error.h"
+#include "reports/util/text.h"
+#include "schema/format.h"
+
+namespace heldmem::reports {
+namespace {
+
+// Makes the folder and its parents, and returns its absolute path.
+std::string MakeFolder(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string part = path.substr(0, end);
+    if (!IsFolder(part) && mkdir(part.c_str(), 0700) != 0 && !IsFolder(part)) {
+      throw SystemError("cannot make the folder " + part,
+                        errno == EEXIST ? ENOTDIR : errno);
+    }
+  }
+  const std::optional<std::string> absolute = RealPath(path);
+  if (!absolute || access(absolute->c_str(), W_OK | X_OK) != 0) {
+    throw SystemError("cannot write snapshots to " + path);
+  }
+  return *absolute;
+}
+
+bool IsAlive(uint64_t pid) {
+  return kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM;
+}
+
+}  // namespace
+
+std::string PrivateFolder() {
+  const std::string_view temporary = Variable("TMPDIR");
+  std::string path(temporary.starts_with('/') ? temporary : "/tmp");
+  path.append("/")
+      .append(kDefaultFolderPrefix)
+      .append(std::to_string(geteuid()));
+  struct stat status{};
+  if ((mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) ||
+      lstat(path.c_str(), &status) != 0) {
+    throw SystemError("cannot make the folder " + path);
+  }
+  const char* flaw = nullptr;
+  if (!S_ISDIR(status.st_mode)) {
+    flaw = S_ISLNK(status.st_mode) ? "it is a link" : "it is not a folder";
+  } else if (status.st_uid != geteuid()) {
+    flaw = "it belongs to another user";
+  } else if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    flaw = "other users may write to it";
+  }
+  if (flaw != nullptr) throw Error("refusing to use " + path + ": " + flaw);
+  return path;
+}
+
+RunFolder::RunFolder(const std::string& path)
+    : path_(MakeFolder(path)),
+      lock_(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+      start_millis_(NowMillis(CLOCK_REALTIME)) {
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    path_ += "/run-XXXXXX";
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw SystemError("cannot make a folder in " + path);
+    }
+    is_subfolder_ = true;
+    // A run that the command itself starts inherits this folder.
+    lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    flock(lock_.get(), LOCK_EX | LOCK_NB);
+  }
+  for (std::string& name : ListFolder(path_)) {
+    earlier_names_.insert(std::move(name));
+  }
+}
+
+RunFolder::~RunFolder() {
+  if (is_subfolder_) rmdir(path_.c_str());  // Only if it is empty.
+}
+
+RunSnapshots RunFolder::Collect(pid_t command) const {
+  RunSnapshots found;
+  for (const Series& series : ListSeries(path_)) {
+    if (series.pid == 0) continue;
+    for (const std::string& path : series.paths) {
+      if (earlier_names_.contains(BaseName(path))) break;
+      try {
+        const Snapshot snapshot = ReadSnapshot(path);
+        const ProcessInfo& process = snapshot.process;
+        // A service that was preloaded by hand may write here too. It started
+        // before us, or is still running.
+        const bool ours =
+            process.pid == static_cast<uint32_t>(command) ||
+            (process.start_millis >= static_cast<uint64_t>(start_millis_) &&
+             (process.reason == "exit" || !IsAlive(process.pid)));
+        if (ours) {
+          found.processes.push_back(
+              {path, process, TotalOf(snapshot, View::kHeld).bytes});
+        }
+        break;
+      } catch (const Error& error) {
+        found.errors.emplace_back(error.what());
+      }
+    }
+  }
+  std::ranges::stable_sort(found.processes, std::greater<>(),
+                           &LastSnapshot::held_bytes);
+  return found;
+}
+
+}  // namespace heldmem::reports

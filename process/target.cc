@@ -1,0 +1,232 @@
+#include "process/target.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "base/parse.h"
+#include "process/proc.h"
+#include "reports/util/clock.h"
+#include "reports/util/text.h"
+#include "schema/request.h"
+
+namespace heldmem::reports {
+namespace {
+
+constexpr int64_t kStartUpMillis = 2000;
+constexpr int kPollMillis = 20;
+constexpr size_t kMaxProcFileBytes = 1 << 30;
+constexpr int kPidfdSendSignal = 424;  // Newer than our kernel headers.
+
+}  // namespace
+
+ProcessStatus ParseStatus(std::string_view text) {
+  ProcessStatus status;
+  for (const std::string_view line : Split(text, "\n")) {
+    const size_t colon = line.find(':');
+    const std::string_view key = line.substr(0, colon);
+    const std::string_view value = Trim(line.substr(colon + 1));
+    if (key == "Name") {
+      status.name = value;
+    } else if (key == "State" && !value.empty()) {
+      status.state = value[0];
+    } else if (key == "Tgid") {
+      status.thread_group = static_cast<pid_t>(ParseNumber(value).value_or(0));
+    } else if (key == "VmRSS") {
+      status.resident =
+          ParseNumber(value.substr(0, value.find(' '))).value_or(0) << 10;
+    } else if (key == "SigCgt") {
+      status.caught_signals = ParseNumber(value, 16).value_or(0);
+    }
+  }
+  return status;
+}
+
+bool MapsHavePreload(std::string_view maps) {
+  return std::ranges::any_of(Split(maps, "\n"), [](std::string_view line) {
+    const std::vector<std::string_view> fields = Split(line, " ");
+    // Mapped as code: a program that merely reads the file does not count.
+    return fields.size() > 5 && fields[1].find('x') != std::string_view::npos &&
+           BaseName(line).starts_with("libheldmem");
+  });
+}
+
+Target::Target(pid_t pid)
+    : pid_(pid),
+      folder_(open(("/proc/" + std::to_string(pid)).c_str(),
+                   O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  const std::optional<std::string> text = Read("status");
+  if (!text) {
+    const std::string number = std::to_string(pid);
+    if (kill(pid, 0) != 0 && errno == ESRCH) {
+      throw Error("no such process: pid " + number);
+    }
+    throw Error("cannot read /proc/" + number +
+                ": no permission, or /proc is not mounted");
+  }
+  const ProcessStatus status = ParseStatus(*text);
+  name_ = status.name;
+  if (status.thread_group != pid) {
+    throw Failure("is a thread: use the id of its process, " +
+                  std::to_string(status.thread_group));
+  }
+}
+
+bool Target::IsOutOfDescriptors() const {
+  rlimit limit{};
+  if (prlimit(pid_, RLIMIT_NOFILE, nullptr, &limit) != 0) return false;
+  std::error_code error;
+  const std::filesystem::directory_iterator open(ProcPath("fd"), error);
+  return !error &&
+         std::cmp_greater_equal(std::distance(open, {}), limit.rlim_cur);
+}
+
+Error Target::Failure(const std::string& problem) const {
+  // The name changes when a process that we found starting calls exec.
+  const std::optional<std::string> status = Read("status");
+  return Error("pid " + std::to_string(pid_) + " (" +
+               (status ? ParseStatus(*status).name : name_) + ") " + problem);
+}
+
+std::optional<std::string> Target::Read(const std::string& entry) const {
+  return ReadUpTo(
+      Descriptor(openat(folder_.get(), entry.c_str(), O_RDONLY | O_CLOEXEC)),
+      kMaxProcFileBytes);
+}
+
+// A main thread that has exited before the others is a zombie without maps,
+// root or namespaces.
+std::string Target::LiveThreadFolder() const {
+  if (ParseStatus(Read("status").value_or("")).state != 'Z') return "";
+  const std::string main_thread = std::to_string(pid_);
+  for (const std::string& id : ListFolder("/proc/" + main_thread + "/task")) {
+    if (id != main_thread) return "task/" + id + "/";
+  }
+  return "";
+}
+
+std::string Target::ProcPath(std::string_view entry) const {
+  return ("/proc/" + std::to_string(pid_) + "/" + LiveThreadFolder())
+      .append(entry);
+}
+
+std::string Target::PathFromHere(const std::string& path) const {
+  const std::string through_root = ProcPath("root") + path;
+  const bool differs = access(through_root.c_str(), F_OK) == 0 &&
+                       !IsSameFile(path, through_root);
+  return differs ? through_root : path;
+}
+
+ProcessStatus Target::RunningStatus() const {
+  const std::optional<std::string> text = Read(LiveThreadFolder() + "status");
+  if (!text) throw Failure("has exited");
+  ProcessStatus status = ParseStatus(*text);
+  if (status.state == 'Z' || status.state == 'X') {
+    throw Failure("has exited, and is a zombie");
+  }
+  if (status.state == 'T') {
+    throw Failure("is stopped: continue it with `kill -CONT " +
+                  std::to_string(pid_) + "`");
+  }
+  return status;
+}
+
+bool Target::HasExited() const {
+  // Twice, since the thread that was found may end before it is read.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const std::optional<std::string> text = Read(LiveThreadFolder() + "status");
+    const char state = text ? ParseStatus(*text).state : 'X';
+    if (state != 'Z' && state != 'X') return false;
+  }
+  return true;
+}
+
+std::optional<bool> Target::HasPreload() const {
+  const std::optional<std::string> maps = Read(LiveThreadFolder() + "maps");
+  if (!maps) return std::nullopt;
+  return MapsHavePreload(*maps);
+}
+
+int64_t Target::AgeMillis() const {
+  const ProcessStat stat = ParseStat(Read("stat").value_or(""));
+  if (!stat.is_alive) return 0;
+  const auto ticks = static_cast<int64_t>(stat.start_ticks);
+  return NowMillis(CLOCK_BOOTTIME) - ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
+// It is easy to pass the pid of `heldmem run`, or of a launcher.
+std::string Target::ProfiledChildHint() const {
+  const std::string children =
+      Read("task/" + std::to_string(pid_) + "/children").value_or("");
+  for (const std::string_view id : Split(children, " \n")) {
+    const std::string child(id);
+    const std::optional<std::string> maps = ReadUpTo(
+        OpenRegularFile("/proc/" + child + "/maps"), kMaxProcFileBytes);
+    if (maps && MapsHavePreload(*maps)) return "its child " + child + " is";
+  }
+  return "";
+}
+
+void Target::AwaitProfiler() const {
+  if (kill(pid_, 0) != 0 && errno == EPERM) {
+    throw Failure("belongs to another user: no permission to signal it");
+  }
+  const int64_t deadline = NowMillis() + kStartUpMillis;
+  while (true) {
+    const bool catches = RunningStatus().Catches(request::kRequestSignal);
+    const std::optional<bool> preloaded = HasPreload();
+    // If the maps are hidden, the handler is ours or glibc's, which ignores us.
+    if (catches && preloaded != false) return;
+    const bool may_be_starting =
+        preloaded == true || AgeMillis() < kStartUpMillis;
+    if (may_be_starting && NowMillis() < deadline) {
+      poll(nullptr, 0, kPollMillis);
+      continue;
+    }
+    if (preloaded == true) {
+      throw Failure(
+          "has heldmem loaded but is not being profiled, probably because "
+          "HELDMEM_ONLY leaves it out");
+    }
+    const std::string hint = ProfiledChildHint();
+    throw Failure("is not running under the heldmem preload; " +
+                  (hint.empty() ? "start it with `heldmem run`, or with the "
+                                  "LD_PRELOAD that `heldmem env` prints"
+                                : hint));
+  }
+}
+
+void Target::SendRequest(uint64_t value) const {
+  if (HasPreload() == false ||
+      !RunningStatus().Catches(request::kRequestSignal)) {
+    RunningStatus();  // Exiting is the likelier cause.
+    throw Failure("is exiting, or has started another program");
+  }
+  siginfo_t info{};
+  info.si_signo = request::kRequestSignal;
+  info.si_code = SI_QUEUE;
+  info.si_pid = getpid();
+  info.si_uid = getuid();
+  info.si_value.sival_ptr = reinterpret_cast<void*>(value);
+  if (syscall(kPidfdSendSignal, folder_.get(), info.si_signo, &info, 0) == 0) {
+    return;
+  }
+  // Kernels before 5.1 and some sandboxes lack that call.
+  if (errno != ESRCH &&
+      syscall(SYS_rt_sigqueueinfo, pid_, info.si_signo, &info) == 0) {
+    return;
+  }
+  if (errno == ESRCH) throw Failure("has exited");
+  // A full signal queue is no failure: the request is sent again.
+  if (errno != EAGAIN) throw Failure(SystemError("cannot be signalled").what());
+}
+
+}  // namespace heldmem::reports

@@ -1,0 +1,81 @@
+// A live process, seen through /proc.
+
+#ifndef HELDMEM_PROCESS_TARGET_H_
+#define HELDMEM_PROCESS_TARGET_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "reports/util/error.h"
+#include "reports/util/file.h"
+
+namespace heldmem::reports {
+
+// The parts of /proc/PID/status that matter here.
+struct ProcessStatus {
+  std::string name;
+  char state = '?';
+  pid_t thread_group = 0;
+  uint64_t caught_signals = 0;
+  std::optional<uint64_t> resident;  // In bytes.
+
+  bool Catches(int signal) const {
+    return (caught_signals >> (signal - 1) & 1) != 0;
+  }
+};
+
+ProcessStatus ParseStatus(std::string_view text);
+
+// Whether the text of /proc/PID/maps has libheldmem in it.
+bool MapsHavePreload(std::string_view maps);
+
+// Stays bound to its process even if the pid is reused.
+class Target {
+ public:
+  // Throws Error unless `pid` is a process.
+  explicit Target(pid_t pid);
+
+  pid_t pid() const { return pid_; }
+
+  // "pid 12 (java) PROBLEM".
+  Error Failure(const std::string& problem) const;
+
+  // Throws Error if the process has exited or is stopped.
+  ProcessStatus RunningStatus() const;
+
+  bool HasExited() const;
+
+  // Gives a process that is starting time to become ready for requests. Throws
+  // Error if it does not.
+  void AwaitProfiler() const;
+
+  // Queues the request signal, unless it might be fatal: then throws Error.
+  void SendRequest(uint64_t value) const;
+
+  bool IsOutOfDescriptors() const;
+
+  // The path of an entry such as "root" or "ns/net".
+  std::string ProcPath(std::string_view entry) const;
+
+  // Where we find a file that the process knows as `path`.
+  std::string PathFromHere(const std::string& path) const;
+
+ private:
+  std::optional<std::string> Read(const std::string& entry) const;
+  std::string LiveThreadFolder() const;
+  std::optional<bool> HasPreload() const;  // Nothing if we may not look.
+  int64_t AgeMillis() const;
+  std::string ProfiledChildHint() const;
+
+  pid_t pid_;
+  Descriptor folder_;
+  std::string name_;
+};
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_PROCESS_TARGET_H_
