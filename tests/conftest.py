@@ -1,3 +1,5 @@
+import errno
+import re
 import shutil
 import tempfile
 import uuid
@@ -34,9 +36,22 @@ class Cgroup:
     def enter(self):
         (self.folder / "cgroup.procs").write_text("0")
 
+    def statistic(self, name):
+        """It can be 2 s old, so wait for the value that is expected."""
+        statistics = (self.folder / "memory.stat").read_text()
+        return int(re.search(rf"^{name} (\d+)", statistics, re.MULTILINE)[1])
+
     def remove(self):
-        wait_until(lambda: not (self.folder / "tasks").read_text(), "the cgroup to empty")
-        self.folder.rmdir()
+        # A dying task leaves the list of tasks before it leaves the cgroup.
+        def removed():
+            try:
+                self.folder.rmdir()
+            except OSError as error:
+                if error.errno != errno.EBUSY:
+                    raise
+            return not self.folder.exists()
+
+        wait_until(removed, "the cgroup to empty")
 
 
 @pytest.fixture

@@ -31,6 +31,8 @@ def program_test(name, data = [], size = "medium", tags = []):
     native.sh_test(
         name = name,
         size = size,
+        # Far beyond what a slow machine needs. The harness ends a test that hangs.
+        timeout = "eternal",
         srcs = ["//tests:run_pytest.sh"],
         args = ["$(rootpath {}.py)".format(name)],
         data = data + [

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -72,18 +73,23 @@ def preload(backend="glibc"):
     return f"{LIBRARY}:{allocator}"
 
 
-def wait_until(condition, what, seconds=PATIENCE / 4):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+def wait_until(read, what, holds=bool):
+    """Returns the first reading that `holds` accepts."""
+    deadline = time.monotonic() + PATIENCE
+    while not holds(reading := read()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}; last saw {reading!r}"
         time.sleep(0.005)
-    return result
+    return reading
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def reserve_port():
+    """A port for a server that sets SO_REUSEADDR. The kernel gives it to nobody else."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        holder.detach()  # It stays bound until the tests end.
+    return port
 
 
 def heldmem(*arguments, check=True, command=HELDMEM, **options):
@@ -123,6 +129,18 @@ class Process(subprocess.Popen):
         self.stdin.write(line + "\n")
         self.stdin.flush()
         return self
+
+    def threads(self):
+        return list(Path(f"/proc/{self.pid}/task").iterdir())
+
+    def await_threads(self, count):
+        """A thread that has been joined is still listed for a moment."""
+        wait_until(self.threads, f"{count} threads", lambda threads: len(threads) == count)
+
+    def resident(self, kind="Rss"):
+        """Counted page by page. The figures in statm and status lag by a batch for each CPU."""
+        rollup = Path(f"/proc/{self.pid}/smaps_rollup").read_text()
+        return KIB * int(re.search(rf"^{kind}: +(\d+)", rollup, re.MULTILINE)[1])
 
     def finish(self):
         """Lets it end, which it must do cleanly, and returns its stderr."""
@@ -175,6 +193,17 @@ class Workspace:
 
     def snapshots(self, pattern="*"):
         return sorted(self.snapshot_folder.glob(f"{pattern}.pb.gz"))
+
+    def await_snapshots(self, count, pattern="*"):
+        """Waits for `count` more than there are, by sequence number, since files may be pruned."""
+
+        def latest():
+            return max(
+                (int(path.name.split("-")[-2]) for path in self.snapshots(pattern)), default=0
+            )
+
+        goal = latest() + count
+        wait_until(latest, f"snapshot {goal}", lambda number: number >= goal)
 
     def signal(self, process, number=signal.SIGUSR2):
         """Returns the snapshot that the signal brings."""

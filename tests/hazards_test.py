@@ -1,5 +1,6 @@
 """The programs in hazards/ behave under heldmem as they do without it."""
 
+import contextlib
 import subprocess
 
 import pytest
@@ -77,10 +78,11 @@ def test_exceptions_fail_without_heldmem_too(work, backend, name):
     assert not name.startswith(("abi_", "cxx_"))
     allocator = ALLOCATORS["system-mimalloc" if backend == "mimalloc" else backend]
     require(allocator.exists(), f"{allocator} is not installed")
-    try:
-        assert run(work, name, LD_PRELOAD=allocator, seconds=2).returncode != 0
-    except subprocess.TimeoutExpired:
-        assert name in ("fork_handlers", "start_inside_atfork")
+    if name in ("fork_handlers", "start_inside_atfork"):
+        with contextlib.suppress(subprocess.TimeoutExpired):  # These may deadlock.
+            assert run(work, name, LD_PRELOAD=allocator, seconds=2).returncode != 0
+    else:
+        assert run(work, name, LD_PRELOAD=allocator).returncode != 0
 
 
 @pytest.mark.parametrize("version", ["2.17", "2.28", "2.39"])

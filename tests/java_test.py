@@ -4,9 +4,10 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
-from harness import MIB, RUNFILES, Report, external, program
+from harness import MIB, RUNFILES, Report, external, program, wait_until
 
 JDKS = [8, 11, 17, 21, 25]
 FOLDER = RUNFILES / "tests/java"
@@ -126,10 +127,19 @@ def test_jvm_part_can_be_turned_off(work):
     assert report.under("Leaks.main") == []
 
 
-def signal_until(process, finished):
-    while not finished():
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def stress_with_signals(process):
+    """Returns how many were sent. On a busy machine it goes on until the JVM has had its turn."""
+    goal, sent = cpu_seconds(process) + STRESS_SECONDS, 0
+    while process.poll() is None and (sent < 10 * STRESS_SECONDS or cpu_seconds(process) < goal):
         process.send_signal(signal.SIGUSR2)
+        sent += 1
         time.sleep(0.1)
+    return sent
 
 
 @pytest.mark.parametrize(
@@ -146,10 +156,13 @@ def signal_until(process, finished):
 )
 def test_jvm_survives_dense_sampling_and_signals(work, jdk, options):
     process = work.start(*java(jdk, *options), HELDMEM_SAMPLE="4K").ready()
-    end = time.monotonic() + STRESS_SECONDS
-    signal_until(process, lambda: time.monotonic() > end)
-    report = Report(process.pid, "--view=allocated")
-    assert report.total("Churn.work") > 0.5 * report.total("inflate") > 0
+    stress_with_signals(process)
+    # The JVM inflates its own classes too, which the program takes a while to outweigh.
+    wait_until(
+        lambda: Report(process.pid, "--view=allocated"),
+        "Churn.work to be named",
+        lambda report: report.total("Churn.work") > 0.5 * report.total("inflate") > 0,
+    )
     assert process.communicate("\n") == ("", "")
     assert process.returncode == 0
 
@@ -160,13 +173,12 @@ def test_flight_recorder_still_gets_its_samples(work, jdk):
     process = work.start(*java(jdk, recording, "Churn"), HELDMEM_SAMPLE="16K")
     while process.stdout.readline() not in ("ready\n", ""):
         pass
-    end = time.monotonic() + STRESS_SECONDS
-    signal_until(process, lambda: time.monotonic() > end)
+    sent = stress_with_signals(process)
     process.finish()
     summary = work.run(tool(21, "jfr"), "summary", "out.jfr", LD_PRELOAD=None).stdout
     assert int(re.search(r"jdk\.ExecutionSample +(\d+)", summary)[1]) > 5
     # The recorder's own signals must not have brought snapshots.
-    assert 0 < len(work.snapshots()) <= 10 * STRESS_SECONDS + 1
+    assert 0 < len(work.snapshots()) <= sent
 
 
 @pytest.mark.parametrize("jdk", [8, 25])

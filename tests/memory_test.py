@@ -1,8 +1,6 @@
 """Every resident byte is accounted for, on programs whose use of memory is known."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -12,7 +10,6 @@ from harness import (
     heldmem,
     program,
     require,
-    require_root,
     under_loader,
     wait_until,
 )
@@ -26,15 +23,24 @@ def start(work, *arguments, **keywords):
     return work.start(MEMORY, *arguments, **NO_DECAY | keywords).ready()
 
 
-def kernel_figure(process, name):
-    rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
-    return 1024 * int(re.search(rf"{name}: +(\d+)", rollup)[1])
+def judged(process, kind):
+    """A report with that verdict. Until growth is seen to have ended, it may pass for a leak."""
+    return wait_until(
+        lambda: Report(process.pid), f"the verdict {kind}", lambda r: r["verdict"]["kind"] == kind
+    )
 
 
-def ledger(process):
-    report = Report(process.pid)
+def ledger(process, verdict=None):
+    def read():
+        report = judged(process, verdict) if verdict else Report(process.pid)
+        return report, process.resident()
+
+    # Between the two readings, the kernel may drop pages of files.
+    report, _ = wait_until(
+        read, "the kernel's total", lambda both: abs(both[0]["rss"]["total"] - both[1]) <= 2 * MIB
+    )
     total, parts = report["rss"]["total"], report["rss"]["parts"]
-    assert sum(parts.values()) == total == pytest.approx(kernel_figure(process, "Rss"), abs=2 * MIB)
+    assert sum(parts.values()) == total
     assert parts["unexplained"] < 0.01 * total
     assert parts["profiler"] < 3 * MIB
     return report, parts
@@ -54,9 +60,8 @@ def near(value, slack=0):
 )
 def test_retention_and_trim(work, backend, use, size, burst, live):
     process = start(work, use, size, backend=backend, HELDMEM_SAMPLE="32K")
-    report, parts = ledger(process)
+    report, parts = ledger(process, "retention")
     assert parts["malloc_in_use"] == near(live * MIB, slack=(1 if backend == "glibc" else 5) * MIB)
-    assert report["verdict"]["kind"] == "retention"
     returned = trim(process)
     if backend == "glibc":
         assert parts["malloc_free"] == near((burst - live) * MIB)
@@ -97,8 +102,7 @@ def test_no_prediction_where_mimalloc_does_not_tell(work, allocator, options):
 
 @pytest.mark.parametrize(("use", "helps"), [("main-arena", True), ("pinned", False)])
 def test_purging_is_advised_only_where_it_helps(work, use, helps):
-    verdict = Report(start(work, use, 256, backend="mimalloc").pid)["verdict"]
-    assert verdict["kind"] == "retention"
+    verdict = judged(start(work, use, 256, backend="mimalloc"), "retention")["verdict"]
     assert ("MIMALLOC_PURGE_DELAY=0" in verdict["next_step"]) == helps
 
 
@@ -132,10 +136,8 @@ def test_reading_creates_no_arena(work, allocator):
 @pytest.mark.parametrize("size", [1024, 16384, 2 * MIB])
 def test_steady(work, backend, size):
     process = start(work, "steady", size, backend=backend, HELDMEM_SAMPLE="32K")
-    wait_until(lambda: Report(process.pid)["verdict"]["kind"] != "unknown", "a verdict")
-    report, parts = ledger(process)
+    _, parts = ledger(process, "steady")
     assert parts["malloc_in_use"] == near(200 * MIB)
-    assert report["verdict"]["kind"] == "steady"
 
 
 def test_untouched_block_is_held_but_not_resident(work, backend):
@@ -145,20 +147,18 @@ def test_untouched_block_is_held_but_not_resident(work, backend):
 
 
 def test_thread_stacks(work, backend):
-    report, parts = ledger(start(work, "threads", backend=backend))
+    _, parts = ledger(start(work, "threads", backend=backend), "outside_malloc")
     # Each also has its control block and a page of other frames.
     assert parts["stacks"] == near(1000 * 72 * 1024)
-    assert report["verdict"]["kind"] == "outside_malloc"
 
 
 def test_mappings(work, backend):
     process = start(work, "mappings", backend=backend)
-    report, parts = ledger(process)
+    report, parts = ledger(process, "outside_malloc")
     assert (parts["mappings"], parts["malloc_in_use"]) == (
         near(245 * MIB),
         near(16 * MIB, slack=3 * MIB),
     )
-    assert report["verdict"]["kind"] == "outside_malloc"
     assert "map_leak" in report["verdict"]["text"]
     mapped = Report(process.pid, "--view=mapped")
     expected = {name: numbers[0] for name, numbers in process.truth.items() if numbers}
@@ -169,7 +169,7 @@ def test_mappings(work, backend):
 def test_pages_shared_with_a_child_stay_shared(work):
     process = start(work, "shared")
     assert ledger(process)[1]["mappings"] == near(16 * MIB)
-    assert kernel_figure(process, "Shared_Dirty") >= 16 * MIB
+    assert process.resident("Shared_Dirty") >= 16 * MIB
 
 
 def test_a_seccomp_profile_that_refuses_process_vm_calls(work):
@@ -209,28 +209,17 @@ def test_site_that_extends_the_heap_gets_the_growth(work, backend, size, use, gr
     assert report["growth"]["bytes"] == pytest.approx(taken, rel=0.15)
 
 
-@pytest.fixture
-def cgroup(work):
-    """A memory cgroup beneath our own, with a limit of 256 MiB."""
-    require_root()
-    line = re.search(r"^\d+:memory:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
-    require(line, "needs a version 1 memory cgroup; version 2 is tested with fixtures")
-    folder = Path(f"/sys/fs/cgroup/memory{line[1]}") / work.folder.name
-    folder.mkdir()
-    (folder / "memory.limit_in_bytes").write_text(str(256 * MIB))
-    yield folder
-    work.stop_all()
-    wait_until(lambda: not (folder / "tasks").read_text(), "the cgroup to empty")
-    folder.rmdir()
-
-
-def test_page_cache_in_a_cgroup(work, cgroup):
+def test_page_cache_in_a_cgroup(work, cgroups):
     kind = work.run("stat", "-f", "-c%T", ".", LD_PRELOAD=None).stdout
-    require(kind != "tmpfs\n", "the temporary folder is not on a disk")
-    script = f'echo $$ >{cgroup}/cgroup.procs && exec "$0" files'
-    report = Report(work.start("sh", "-c", script, MEMORY).ready().pid)
-    assert (report["cgroup"]["limit"], report["cgroup"]["page_cache"]) == (
-        256 * MIB,
-        near(150 * MIB),
+    require(kind != "tmpfs\n", "needs /tmp on a disk")
+    _, cgroup = cgroups
+    cgroup.limit(256 * MIB)
+    process = start(work, "files", options={"preexec_fn": cgroup.enter})
+    # The figure is low if the kernel has dropped some of the file, or has yet to count it.
+    report = wait_until(
+        lambda: Report(process.tell().ready().pid),
+        "150 MiB of page cache",
+        lambda report: report["cgroup"]["page_cache"] == near(150 * MIB),
     )
+    assert report["cgroup"]["limit"] == 256 * MIB
     assert report["verdict"]["kind"] == "page_cache"

@@ -1,5 +1,6 @@
 """Real software gives the right profile, and behaves as it does without heldmem."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -7,7 +8,7 @@ import sys
 import urllib.request
 
 import pytest
-from harness import MIB, Report, free_port, installed, wait_until
+from harness import MIB, Report, installed, reserve_port, wait_until
 
 
 def listening(port):
@@ -17,7 +18,7 @@ def listening(port):
 
 @pytest.mark.parametrize("backend", ["glibc", "mimalloc"])
 def test_redis_through_bgsave(work, backend):
-    port = free_port()
+    port = reserve_port()
     options = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--enable-debug-command", "yes"]
     server = work.start(installed("redis-server"), *options, backend=backend, HELDMEM_SAMPLE="64K")
     wait_until(lambda: listening(port), "Redis")
@@ -42,7 +43,7 @@ def test_redis_through_bgsave(work, backend):
 
 
 def test_nginx_through_a_reload_and_an_upgrade(work, backend):
-    port = free_port()
+    port = reserve_port()
     temporary = "".join(
         f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
     )
@@ -60,7 +61,9 @@ def test_nginx_through_a_reload_and_an_upgrade(work, backend):
         return opener.open(f"http://127.0.0.1:{port}/").read()
 
     def master():
-        return int(pid_file.read_text() or 0) if pid_file.exists() else 0
+        with contextlib.suppress(FileNotFoundError):
+            return int(pid_file.read_text() or 0)
+        return 0
 
     configure("first")
     command = [installed("nginx"), "-p", work.folder, "-c", "nginx.conf", "-e", "error.log"]
@@ -75,8 +78,11 @@ def test_nginx_through_a_reload_and_an_upgrade(work, backend):
         wait_until(lambda: master() not in (0, masters[0]), "the new master")
         masters.append(master())
         os.kill(masters.pop(0), signal.SIGQUIT)
+        # Until it has gone, any of its workers may answer.
+        wait_until(lambda: not (work.folder / "nginx.pid.oldbin").exists(), "the old master to end")
         assert answer() == b"second"
-        assert Report(work.snapshots("nginx-*-signal")[0])["backend"] == backend
+        [snapshot] = wait_until(lambda: work.snapshots("nginx-*-signal"), "its snapshot")
+        assert Report(snapshot)["backend"] == backend
         assert Report(masters[0])["backend"] == backend
     finally:
         for pid in masters:

@@ -77,7 +77,7 @@ def test_exit_in_a_storm(work, backend):
     for _ in range(5):
         process = start_turmoil(work, "threads,throw", backend=backend, HELDMEM_AT_EXIT=1)
         with storm(process):
-            time.sleep(0.05)
+            work.await_snapshots(2, f"turmoil-{process.pid}-*")
             process.stdin.close()
             wait_until(lambda process=process: has_ended(process), "the exit")
         assert process.wait() == 0
@@ -90,6 +90,6 @@ def test_requests_never_kill_a_program_that_execs(work):
     script.write_text('[ -e stop ] || exec /bin/sh "$0"\n')
     process = work.start("/bin/sh", script)
     with storm(process, signals=False) as outcomes:
-        wait_until(lambda: len(outcomes) >= 10 or has_ended(process), "ten requests", 100)
+        wait_until(lambda: len(outcomes) >= 10 or has_ended(process), "ten requests")
         (work.folder / "stop").touch()
     assert process.wait() == 0

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -17,10 +18,13 @@ def diff(old, new):
 
 
 def test_leak_ranks_first_and_nothing_else_raises_an_alarm(work):
-    leaking, appending, sound = (
+    began = time.monotonic()
+    started = [
         work.start(GROWTH, shape, HELDMEM_LIMIT="4G") for shape in ("leak", "append", "none")
-    )
-    time.sleep(5)
+    ]
+    leaking, appending, sound = (process.ready() for process in started)
+    # They grow by the clock. That must make up most of the run, however long they took to start.
+    time.sleep(max(5, 2 * (time.monotonic() - began)))
     for process, culprit in [(leaking, "leak"), (appending, "append")]:
         report = Report(process.pid)
         [suspect] = report["suspects"]
@@ -41,9 +45,13 @@ def test_peak_outlasts_what_was_held(work, backend):
 
 
 def test_churn_is_thinned_without_hiding_a_leak_or_biasing_totals(work):
-    covered = 0
-    for seed in range(5):
-        process = work.start(GROWTH, "churn", HELDMEM_SEED=seed).ready()
+    # Thinning follows the clock, so a seed does not fix the samples. One honest set of five runs
+    # in 44 has two misses, and further runs then decide.
+    covered = runs = 0
+    while runs < 5 or covered < 0.8 * runs:
+        runs += 1
+        assert runs <= 40, f"{covered} of 40 intervals hold the truth"
+        process = work.start(GROWTH, "churn", HELDMEM_SEED=runs).ready()
         held = Report(process.pid)
         assert held["sampling"]["thinned_samples"] > 0
         [stack] = held.under("leak")
@@ -52,7 +60,7 @@ def test_churn_is_thinned_without_hiding_a_leak_or_biasing_totals(work):
         assert held["peak"]["bytes"] < 1.1 * stack["bytes"] + 4 * MIB
         [stack] = Report(process.pid, "--view=allocated").under("churn")
         assert stack["bytes"] == pytest.approx(process.truth["churn"][0], rel=0.05)
-    assert covered >= 4
+        process.finish()
 
 
 def test_chosen_interval_is_never_thinned(work):
@@ -62,8 +70,8 @@ def test_chosen_interval_is_never_thinned(work):
 
 def test_folder_shows_the_trend_of_one_process_among_others(work):
     work.run(HOLDER, HELDMEM_AT_EXIT=1)
-    process = work.start(GROWTH, "leak", HELDMEM_EVERY="300ms")
-    wait_until(lambda: len(work.snapshots("growth-*")) >= 15, "a series")
+    process = work.start(GROWTH, "leak", HELDMEM_EVERY="300ms").ready()
+    work.await_snapshots(15, "growth-*")
     process.kill()
     process.wait()
     work.run("sh", "-c", "exec true", HELDMEM_AT_EXIT=1)
@@ -81,7 +89,7 @@ def test_folder_shows_the_trend_of_one_process_among_others(work):
     # The files of one process are a series, however they are named.
     assert Report(*series[4:])["held"] == report["held"]
 
-    changes = diff(series[4], series[-1])
+    changes = diff(series[-11], series[-1])
     assert changes["same_process"]
     assert "leak" in changes["stacks"][0]["frames"]
     assert not any("table" in stack["frames"] for stack in changes["stacks"])
@@ -115,21 +123,25 @@ def test_replicas_are_summed_and_the_odd_one_is_named(work):
 
 def test_thinning_out_keeps_the_first_the_peak_and_what_was_asked_for(work):
     script = """
-import os, signal, sys, time
-time.sleep(0.3)
-os.kill(os.getpid(), signal.SIGUSR2)
+print("ready", flush=True); input()
 spike = b"x" * (100 << 20)
-time.sleep(0.5)
+print("ready", flush=True); input()
 del spike
-print("ready", flush=True)
-sys.stdin.readline()
+print("ready", flush=True); input()
 """
-    process = work.start("python3", "-c", script, HELDMEM_EVERY="20ms", HELDMEM_KEEP="1K").ready()
+    settings = {"HELDMEM_EVERY": "20ms", "HELDMEM_KEEP": "1K"}
+    process = work.start(sys.executable, "-c", script, **settings).ready()
+    work.await_snapshots(5)
+    process.send_signal(signal.SIGUSR2)
+    wait_until(lambda: work.snapshots("*-signal"), "the signal's snapshot")
+    process.tell().ready()
+    work.await_snapshots(5)
+    process.tell().ready()
     last = work.snapshots("*-periodic")[-1].name
     foreign = work.snapshot_folder / last.replace("-periodic", "0-limit")
     foreign.write_text("not ours")
-    time.sleep(0.3)
-    assert process.finish() == ""
+    work.await_snapshots(10, "*-periodic")
+    assert process.tell().finish() == ""
     kept = work.snapshots("*-periodic")
     assert len(kept) <= 4
     assert "-0001-" in work.snapshots()[0].name
@@ -145,8 +157,9 @@ def test_periodic_trimming(work):
 
 def test_run_reports_from_the_last_snapshot_after_a_kill(work):
     runner = work.start(HELDMEM, "run", "--every=100ms", GROWTH, "leak", LD_PRELOAD=None)
-    [first, *_] = wait_until(lambda: work.snapshots()[1:], "two snapshots")
-    os.kill(Report(first)["process"]["pid"], signal.SIGKILL)
+    runner.ready()
+    work.await_snapshots(2)
+    os.kill(Report(work.snapshots()[0])["process"]["pid"], signal.SIGKILL)
     errors = runner.communicate()[1]
     assert "killed by signal 9" in errors
     assert "make_block" in errors

@@ -12,10 +12,6 @@ from harness import MIB, Report, heldmem, program, wait_until
 HOLDER = program("holder")
 
 
-def threads_of(process):
-    return len(os.listdir(f"/proc/{process.pid}/task"))
-
-
 @pytest.mark.parametrize("threads", [[], ["threads"]])
 @pytest.mark.parametrize("state", ["idle", "spin", "allocate"])
 def test_signal_brings_a_snapshot(work, backend, state, threads):
@@ -24,12 +20,14 @@ def test_signal_brings_a_snapshot(work, backend, state, threads):
         snapshot = work.signal(process)
         assert re.fullmatch(rf"holder-{process.pid}-\d+-000{sequence}-signal.pb.gz", snapshot.name)
         assert Report(snapshot).total("leak") == 16 * MIB
-    wait_until(lambda: threads_of(process) == 1 + 8 * len(threads), "our thread to end")
+    # If the tests run under a memory limit, a program with threads also has the watch's.
+    watched = bool(threads and (Report(snapshot)["cgroup"] or {}).get("limit"))
+    process.await_threads(1 + 8 * len(threads) + watched)
 
 
 def test_unasked_process_has_no_file_thread_or_output(work):
     process = work.start(HOLDER).ready()
-    assert threads_of(process) == 1
+    assert len(process.threads()) == 1
     assert sorted(os.listdir(f"/proc/{process.pid}/fd")) == ["0", "1", "2"]
     assert process.finish() == ""
     assert list(work.folder.iterdir()) == []
@@ -98,7 +96,7 @@ def test_snapshot_at_exit(work):
 def test_periodic_snapshots_keep_to_their_budget(work):
     process = work.start(HOLDER, HELDMEM_EVERY="10ms", HELDMEM_KEEP="8K").ready()
     asked = Path(heldmem("snapshot", process.pid).stdout.strip())
-    wait_until(lambda: work.snapshots("*-00[6-9]?-periodic"), "sixty snapshots")
+    work.await_snapshots(60)
     process.finish()
     periodic = work.snapshots("*-periodic")
     assert 4096 < sum(path.stat().st_size for path in periodic) <= 8192

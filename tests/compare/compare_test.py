@@ -1,6 +1,8 @@
 """`heldmem compare`, on real programs."""
 
+import contextlib
 import csv
+import itertools
 import json
 import os
 import re
@@ -15,9 +17,9 @@ from harness import (
     PATIENCE,
     RUNFILES,
     Report,
-    free_port,
     heldmem,
     installed,
+    reserve_port,
     wait_until,
 )
 
@@ -46,7 +48,16 @@ def compare(work, *arguments, status=0, **variables):
 
 
 def is_alive(pid):
-    return Path(f"/proc/{pid}").exists()
+    """An orphan stays listed until process 1 reaps it, which in a container may be never."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return "(zombie)" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
+def with_enough_time(attempt, holds):
+    """For a comparison that needs a duration: doubles it until it suits this machine."""
+    durations = (f"{500 * 2**n}ms" for n in itertools.count())
+    return wait_until(lambda: attempt(next(durations)), "enough time", lambda both: holds(*both))
 
 
 def test_the_default_set_takes_effect_whatever_the_caller_has_set(work):
@@ -83,8 +94,7 @@ def test_rss_is_that_of_the_program_without_heldmem(work, mode):
     _, rows = compare(work, *ONCE, *mode, "--arena-max=4,default", BURSTS, "threads", 8)
     for row in rows.values():
         alone = work.start(BURSTS, "threads", 8, LD_PRELOAD=None, **row["env"]).ready()
-        status = Path(f"/proc/{alone.pid}/status").read_text()
-        resident = int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024
+        resident = alone.resident()
         assert row["final_rss"] == pytest.approx(resident, rel=0.05)
         assert row["peak_rss"] == pytest.approx(resident, rel=0.05)
 
@@ -151,24 +161,26 @@ def test_a_daemon_is_measured_and_stopped(work):
 
 
 def test_idling_shows_what_trimming_returns(work):
-    experiment, rows = compare(
-        work,
-        *(*ONCE, "--ready-text=ready", "--idle=1s", "--variant=t: HELDMEM_TRIM_EVERY=200ms"),
-        *("--by=idle", BURSTS, "threads", 4),
+    def attempt(duration):
+        arguments = ["--ready-text=ready", "--variant=t: HELDMEM_TRIM_EVERY=200ms", "--by=idle"]
+        return compare(work, *ONCE, *arguments, f"--idle={duration}", BURSTS, "threads", 4)
+
+    experiment, _ = with_enough_time(
+        attempt, lambda _, rows: rows["t"]["idle_rss"] < rows["glibc"]["idle_rss"] / 4
     )
-    assert rows["t"]["idle_rss"] < rows["glibc"]["idle_rss"] / 4
     assert experiment["answer"]["deploy_needs_heldmem"]
     assert "libheldmem.so" in experiment["answer"]["deploy"][1]
 
 
 def test_a_server_that_the_request_wakes_is_still_confirmed(work):
-    arguments = ["--backend=glibc", "--duration=100ms", "--idle=0"]
-    _, rows = compare(work, *ONCE, *arguments, "perl", "-e", "sleep 100")
+    arguments = ["--backend=glibc", "--duration=100ms", "--idle=0", "--ready-text=ready"]
+    script = '$| = 1; print "ready\\n"; sleep 999'
+    _, rows = compare(work, *ONCE, *arguments, installed("perl"), "-e", script)
     assert rows["glibc"]["confirmed"]
 
 
 def test_redis_under_its_benchmark(work):
-    port = free_port()
+    port = reserve_port()
     load = f"{installed('redis-benchmark')} -p {port} -t set -n 10000 -r 100000 -d 1000 -P 50 -q"
     _, rows = compare(
         work,
@@ -201,19 +213,27 @@ def test_failures_are_marked_rows_and_the_others_stand(work):
         "crash": "kill -SEGV $$",
         "fail": "exit 3",
         "hang": "setsid sleep 999 & echo $! > pid; wait",
-        "grow": f"{BURSTS} threads 8",
+        "grow": f"sleep 999 | {BURSTS} threads 8",
     }
     arguments = [f'--variant={name}: DO="{script}"' for name, script in variants.items()]
-    experiment, rows = compare(
-        work,
-        *(*arguments, "--repeat=2", "--timeout=3s", "--max-rss=40M"),
-        *("sh", "-c", 'printf "last \\033[2Jwords\\n" >&2; eval "$DO"'),
-    )
+    arguments += ["--repeat=2", "--max-rss=40M"]
+    command = ["sh", "-c", 'printf "last \\033[2Jwords\\n" >&2; eval "$DO"']
+    pid_file = work.folder / "pid"
+
+    def attempt(duration):
+        pid_file.write_text("")
+        return compare(work, *arguments, f"--timeout={duration}", *command)
+
+    def only_the_hang_timed_out(_, rows):
+        late = [name for name, row in rows.items() if row["status"] == "timed_out"]
+        return late == ["hang"] and pid_file.read_text()
+
+    experiment, rows = with_enough_time(attempt, only_the_hang_timed_out)
     statuses = ["ok", "crashed", "failed", "timed_out", "out_of_memory"]
     assert [row["status"] for row in rows.values()] == statuses
     assert [len(row["runs"]) for row in rows.values()] == [2, 1, 1, 1, 1]
     assert all(rows[name]["peak_rss"] is None for name in variants)
-    assert not is_alive((work.folder / "pid").read_text().strip())
+    assert not is_alive(pid_file.read_text().strip())
     text = run(work, experiment["folder"]).stdout
     assert "FAILED: was killed by signal 11" in text
     assert text.count("    last \\x1b[2Jwords") == 4
@@ -234,7 +254,6 @@ def test_a_run_that_the_kernel_kills_for_memory_says_so(work, cgroups):
     [
         (["--ready=false", "--timeout=300ms"], "sleep 99", "was not ready", []),
         (["--ready=true", "--load=echo no; exit 2"], "sleep 99", "the load exited", ["no"]),
-        (["--ready=true", "--load=sleep 99", "--timeout=1s"], "sleep 99", "load did not end", []),
         (["--duration=99s"], "echo bye", "ended before", ["bye"]),
     ],
 )
@@ -242,6 +261,16 @@ def test_a_server_that_cannot_be_measured(work, arguments, script, problem, outp
     _, rows = compare(work, "--backend=glibc", *arguments, "sh", "-c", script, status=1)
     assert problem in rows["glibc"]["problem"]
     assert rows["glibc"]["last_output"] == output
+
+
+def test_a_load_that_does_not_end(work):
+    def attempt(duration):
+        arguments = ["--ready=true", "--load=sleep 999", f"--timeout={duration}"]
+        return compare(work, "--backend=glibc", *arguments, "sleep", 999, status=1)
+
+    _, rows = with_enough_time(attempt, lambda _, rows: "not ready" not in rows["glibc"]["problem"])
+    assert "load did not end" in rows["glibc"]["problem"]
+    assert rows["glibc"]["last_output"] == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -56,33 +56,27 @@ static void reserve_by_syscall(size_t mib) {
   reserved = (char*)syscall(SYS_mmap, 0, mib * MIB, ANONYMOUS, 0L);
 }
 
-// Nothing can make this wait for a snapshot, so it leaves a busy machine time.
 static void touch(size_t mib) {
-  for (; mib-- > 0; reserved += MIB) {
-    memset(reserved, 1, MIB);
-    usleep(5000);
-  }
+  memset(reserved, 1, mib * MIB);
+  reserved += mib * MIB;
 }
 
-static void touch_fast(size_t mib) { memset(reserved, 1, mib * MIB); }
-
 // Allocates as it goes, which is when heldmem looks.
-static void write_to(int file, size_t mib, int pause_micros) {
+static void write_to(int file, size_t mib) {
   while (mib-- > 0) {
     char* buffer = memset(Keep(malloc(MIB)), 1, MIB);
     MUST(write(file, buffer, MIB) == MIB && fdatasync(file) == 0);
     free(buffer);
-    usleep(pause_micros);
   }
 }
 
 static void cache(size_t mib) {
-  write_to(open("cached", O_WRONLY | O_CREAT, 0600), mib, 0);
+  write_to(open("cached", O_WRONLY | O_CREAT, 0600), mib);
 }
 
 static void tmpfs(size_t mib) {
   const int kMemfdCreate = 319;
-  write_to((int)syscall(kMemfdCreate, "", 0), mib, 10000);
+  write_to((int)syscall(kMemfdCreate, "", 0), mib);
 }
 
 static void hover(size_t rounds) {
@@ -151,28 +145,13 @@ static const struct {
   const char* name;
   void (*take)(size_t);
 } kSteps[] = {
-    STEP(leak),
-    STEP(spike),
-    STEP(release),
-    STEP(threads),
-    STEP(map),
-    STEP(reserve),
-    STEP(touch),
-    STEP(touch_fast),
-    STEP(cache),
-    STEP(tmpfs),
-    STEP(hover),
-    STEP(idle),
-    STEP(ready),
-    STEP(become),
-    STEP(idle_thread),
-    STEP(end_main),
-    STEP(be_alone),
-    STEP(end_thread),
-    STEP(go_on_in_child),
-    STEP(generated),
-    STEP(sandbox),
-    STEP(reserve_by_syscall),
+    STEP(leak),      STEP(spike),       STEP(release),
+    STEP(threads),   STEP(map),         STEP(reserve),
+    STEP(touch),     STEP(cache),       STEP(tmpfs),
+    STEP(hover),     STEP(idle),        STEP(ready),
+    STEP(become),    STEP(idle_thread), STEP(end_main),
+    STEP(be_alone),  STEP(end_thread),  STEP(go_on_in_child),
+    STEP(generated), STEP(sandbox),     STEP(reserve_by_syscall),
 };
 
 int main(int count, char** arguments) {

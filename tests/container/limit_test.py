@@ -4,15 +4,17 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from container.runc import GROWER
-from harness import MIB, NOBODY, Report, require, wait_until
+from harness import MIB, NOBODY, PATIENCE, Report, require, wait_until
 
 LIMIT = 128 * MIB
 # More than fits, and untouched: this is what gives a single-threaded program the watch's thread.
 WATCHED = "reserve=500"
+# Nothing makes a program that only touches memory wait for a snapshot, so it stops past 80%.
+TOUCH_UNTIL_KILLED = ["touch=108", "ready", "touch=200"]
+IDLE_THREAD = f"idle_thread={10 * PATIENCE * 1000}"
 
 
 @pytest.fixture
@@ -26,13 +28,20 @@ def start(work, cgroup, *steps, **keywords):
 
 
 def last_before_kill(work, process, *options):
-    assert process.wait(120) in (-signal.SIGKILL, 128 + signal.SIGKILL), process.stderr.read()
+    assert process.wait(PATIENCE) in (-signal.SIGKILL, 128 + signal.SIGKILL), process.stderr.read()
     assert work.snapshots() == work.snapshots("*-limit") != []
     return Report(work.snapshots()[-1], *options)
 
 
-def threads_of(process):
-    return sorted(Path(f"/proc/{process.pid}/task").iterdir())
+def await_limit_snapshot(work):
+    wait_until(lambda: work.snapshots("*-limit"), "a snapshot")
+
+
+def last_while_touching(work, process):
+    """For a process whose next steps are TOUCH_UNTIL_KILLED."""
+    process.ready()
+    await_limit_snapshot(work)
+    return last_before_kill(work, process.tell())
 
 
 def test_a_burst_is_seen_over_each_allocator(work, cgroup, backend):
@@ -44,9 +53,10 @@ def test_page_cache_triggers_nothing(work, cgroup):
     kind = subprocess.check_output(["stat", "-fc%T", work.folder], text=True)
     require(kind != "tmpfs\n", "needs /tmp on a disk")
     cgroup.limit(32 * MIB)
-    process = start(work, cgroup, "idle_thread=99000", "leak=8", "cache=48", "idle=300", "ready")
+    process = start(work, cgroup, IDLE_THREAD, "leak=8", "cache=48", "idle=300", "ready")
     process.ready()
-    assert int((cgroup.folder / "memory.usage_in_bytes").read_text()) > 0.9 * 32 * MIB
+    # The peak, since the kernel may drop cached pages at any time.
+    assert int((cgroup.folder / "memory.max_usage_in_bytes").read_text()) > 0.9 * 32 * MIB
     assert work.snapshots() == []
 
 
@@ -56,24 +66,24 @@ def test_growth_by_mmap(work, cgroup):
 
 
 def test_touching_one_huge_block(work, cgroup):
-    report = last_before_kill(work, start(work, cgroup, "reserve=500", "touch=500"))
+    report = last_while_touching(work, start(work, cgroup, "reserve=500", *TOUCH_UNTIL_KILLED))
     assert report.total("reserve") == 500 * MIB
     assert report["rss"]["parts"]["malloc_in_use"] > 0.7 * LIMIT
 
 
 def test_touching_a_mapping_made_by_syscall(work, cgroup):
-    report = last_before_kill(work, start(work, cgroup, "reserve_by_syscall=500", "touch=500"))
-    assert report["rss"]["total"] > 0.7 * LIMIT
+    process = start(work, cgroup, "reserve_by_syscall=500", *TOUCH_UNTIL_KILLED)
+    assert last_while_touching(work, process)["rss"]["total"] > 0.7 * LIMIT
 
 
 def test_a_leak_after_a_block_that_just_fits(work, cgroup):
-    steps = ["reserve=120", "touch_fast=120", "leak=500"]
+    steps = ["reserve=120", "touch=120", "leak=500"]
     assert last_before_kill(work, start(work, cgroup, *steps)).total("reserve") == 120 * MIB
 
 
 def test_filling_a_tmpfs(work, cgroup):
-    process = start(work, cgroup, "idle_thread=99000", "tmpfs=120", "ready").ready()
-    wait_until(lambda: work.snapshots("*-limit"), "a snapshot")
+    process = start(work, cgroup, IDLE_THREAD, "tmpfs=108", "ready").ready()
+    await_limit_snapshot(work)
     assert process.tell().finish() == ""
 
 
@@ -94,20 +104,22 @@ def test_a_limit_lowered_while_running(work, cgroup, before):
 
 def test_a_limit_raised_while_running(work, cgroup):
     process = start(work, cgroup, "leak=120", "ready", "leak=500").ready()
-    assert work.snapshots()
+    await_limit_snapshot(work)
     cgroup.limit(2 * LIMIT)
     assert last_before_kill(work, process.tell()).total("leak") > 0.7 * 2 * LIMIT
 
 
 def test_a_spike_that_passed_does_not_hide_the_leak(work, cgroup):
-    report = last_before_kill(work, start(work, cgroup, "spike=124", "release=124", "leak=500"))
+    process = start(work, cgroup, "spike=124", "release=124", "ready", "leak=500").ready()
+    wait_until(lambda: cgroup.statistic("total_rss") < LIMIT / 4, "the kernel to count the fall")
+    report = last_before_kill(work, process.tell())
     assert report.total("leak") > 0.7 * LIMIT
     assert not report.under("spike")
 
 
 def test_hovering_writes_few_files(work, cgroup):
     began = time.monotonic()
-    steps = ["idle_thread=99000", "leak=96", "hover=100"]
+    steps = [IDLE_THREAD, "leak=96", "hover=100"]
     assert start(work, cgroup, *steps).finish() == ""
     # It crosses 80% 200 times, and may reach 90%. A rung rests for ten seconds.
     assert 1 <= len(work.snapshots()) <= 2 * (1 + (time.monotonic() - began) // 10)
@@ -115,11 +127,12 @@ def test_hovering_writes_few_files(work, cgroup):
 
 def test_a_small_process_in_a_full_cgroup_writes_nothing(work, cgroup):
     start(work, cgroup, "leak=110", "ready", HELDMEM_LIMIT="off").ready()
+    wait_until(lambda: cgroup.statistic("total_rss") >= 110 * MIB, "the kernel to count it")
     assert start(work, cgroup, "leak=6").finish() == ""
     assert work.snapshots() == []
 
 
-@pytest.mark.parametrize("steps", [["leak=100"], ["reserve=100", "touch_fast=100", "leak=20"]])
+@pytest.mark.parametrize("steps", [["leak=100"], ["reserve=100", "touch=100", "leak=20"]])
 def test_a_chosen_limit_needs_no_cgroup(work, steps):
     assert work.start(GROWER, "leak=30", HELDMEM_LIMIT="64 MiB").finish() == ""
     assert work.snapshots() == []
@@ -130,26 +143,25 @@ def test_a_chosen_limit_needs_no_cgroup(work, steps):
 
 def test_a_plain_program_gets_no_thread(work, cgroup, backend):
     process = start(work, cgroup, "leak=60", "map=10", "ready", backend=backend).ready()
-    assert len(threads_of(process)) == 1
+    assert len(process.threads()) == 1
     assert work.snapshots() == []
 
 
 def test_no_limit_no_thread(work, cgroups):
-    process = start(work, cgroups[1], WATCHED, "idle_thread=99000", "ready").ready()
-    stat = (cgroups[1].folder / "memory.stat").read_text()
-    require("hierarchical_memory_limit 922337" in stat, "the tests have a limit of their own")
-    assert len(threads_of(process)) == 2
+    process = start(work, cgroups[1], WATCHED, IDLE_THREAD, "ready").ready()
+    unlimited = cgroups[1].statistic("hierarchical_memory_limit") > 2**62
+    require(unlimited, "needs a cgroup without a memory limit")
+    process.await_threads(2)
 
 
 def test_the_thread_ends_with_the_programs_threads(work, cgroup):
-    process = start(work, cgroup, "idle_thread=1000", "ready").ready()
-    wait_until(lambda: len(threads_of(process)) == 1, "the threads to end")
+    start(work, cgroup, "idle_thread=1000", "ready").ready().await_threads(1)
 
 
 def watched(work, cgroup, *steps):
     """Takes the steps once the watch's thread is seen to run."""
     process = start(work, cgroup, WATCHED, "ready", *steps).ready()
-    assert len(threads_of(process)) == 2
+    assert len(process.threads()) == 2
     return process.tell()
 
 
@@ -157,11 +169,11 @@ def test_the_thread_gives_up_privileges_and_goes_on(work, cgroup):
     work.folder.chmod(0o755)
     work.snapshot_folder.mkdir()
     os.chown(work.snapshot_folder, NOBODY, NOBODY)
-    process = watched(work, cgroup, f"become={NOBODY}", "ready", "touch=500").ready()
-    _, ours = threads_of(process)
+    process = watched(work, cgroup, f"become={NOBODY}", "ready", *TOUCH_UNTIL_KILLED).ready()
+    [ours] = [thread for thread in process.threads() if thread.name != str(process.pid)]
     for key in "Uid:", "Gid:":
         assert key + f"\t{NOBODY}" * 4 in (ours / "status").read_text()
-    assert last_before_kill(work, process.tell()).total("reserve") == 500 * MIB
+    assert last_while_touching(work, process.tell()).total("reserve") == 500 * MIB
 
 
 @pytest.mark.parametrize("by_syscall", [0, 1])
@@ -171,8 +183,8 @@ def test_unshare_finds_one_thread(work, cgroup, by_syscall):
 
 
 def test_a_forked_child_is_watched_too(work, cgroup):
-    process = watched(work, cgroup, "go_on_in_child", "be_alone", "reserve=400", "touch=400")
-    assert last_before_kill(work, process).total("reserve") == 900 * MIB
+    steps = ["go_on_in_child", "be_alone", "reserve=400", *TOUCH_UNTIL_KILLED]
+    assert last_while_touching(work, watched(work, cgroup, *steps)).total("reserve") == 900 * MIB
 
 
 @pytest.mark.parametrize("ending", ["end_main", "end_thread"])
@@ -184,5 +196,5 @@ def test_the_thread_does_not_keep_the_process_alive(work, cgroup, ending, others
 @pytest.mark.parametrize("all_threads", [0, 1])
 def test_a_sandbox_ends_the_watch(work, cgroup, all_threads):
     process = watched(work, cgroup, f"sandbox={all_threads}", "leak=115", "idle=100", "ready")
-    assert len(threads_of(process.ready())) == 1
+    assert len(process.ready().threads()) == 1
     assert process.tell().finish() == ""

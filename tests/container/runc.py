@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import uuid
 
-from harness import MIB, NOBODY, RUNFILES, TREE, external, installed, require_root
+from harness import MIB, NOBODY, PATIENCE, RUNFILES, TREE, external, installed, require_root
 
 GROWER = (RUNFILES / "tests/container/grower").resolve()
 LIMIT = 256 * MIB
@@ -81,7 +81,7 @@ class Container:
 
     def run(self, *command, **options):
         process = self.start(*command, **options)
-        output, errors = process.communicate(timeout=120)
+        output, errors = process.communicate(timeout=PATIENCE)
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def exec(self, *command):

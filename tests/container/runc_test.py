@@ -39,6 +39,8 @@ def test_an_inflater_leak_is_blamed_on_its_method(work, container):
     javac = external("toolchain/lib/jvm/bin/java").with_name("javac")
     source = RUNFILES / "tests/container/Unclosed.java"
     assert work.run(javac, "-d", container.root, source, LD_PRELOAD=None).returncode == 0
+    # The JVM's own memory leaves the leak too little above the bound for the default's error.
+    container.variables["HELDMEM_SAMPLE"] = "64K"
     result = container.run("/jdk/lib/jvm/bin/java", "-Xmx16m", "-XX:+UseSerialGC", "Unclosed")
     assert (result.returncode, result.stderr) == (KILLED, "")
     assert_blames(work.snapshots("java-1-*-limit")[-1], "Unclosed.decode")

@@ -29,6 +29,7 @@
 #define IMPOSSIBLE_SIZE ((size_t)1 << 62)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define STORM_SECONDS 0.6
+#define PATIENCE_SECONDS 60  // Only a hang takes this long.
 #define EXIT_SKIP 77
 
 #define CHECK(condition, ...) \
@@ -152,12 +153,11 @@ static inline pid_t must_fork(void) {
   return child;
 }
 
-// Requires `child` to exit with status 0 within five seconds, and kills it if
-// it does not.
+// Requires `child` to exit with status 0, and kills it if it hangs.
 static inline void expect_clean_exit(pid_t child, const char* what) {
   int status;
   pid_t ended;
-  double deadline = now() + 5;
+  double deadline = now() + PATIENCE_SECONDS;
   while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
     if (now() > deadline) {
       kill(child, SIGKILL);
@@ -171,12 +171,13 @@ static inline void expect_clean_exit(pid_t child, const char* what) {
         WEXITSTATUS(status));
 }
 
+// Counted page by page. The figure in statm lags by a batch for each CPU.
 static inline long resident_kib(void) {
-  long pages;
-  FILE* statm = fopen("/proc/self/statm", "r");
-  MUST(statm && fscanf(statm, "%*d %ld", &pages) == 1);
-  fclose(statm);
-  return pages * (long)(page_size() / KIB);
+  long kib;
+  FILE* rollup = fopen("/proc/self/smaps_rollup", "r");
+  MUST(rollup && fscanf(rollup, "%*[^\n] Rss: %ld", &kib) == 1);
+  fclose(rollup);
+  return kib;
 }
 
 // Not /proc/self/exe, which is the loader when that is run as the program.

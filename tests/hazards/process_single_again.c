@@ -15,7 +15,7 @@ static int threads(void) {
 int main(void) {
   start_load();
   stop_load();
-  for (double end = now() + 2; threads() > 1; usleep(1000)) {
+  for (double end = now() + PATIENCE_SECONDS; threads() > 1; usleep(1000)) {
     CHECK(now() < end, "a thread stayed");
   }
   MUST(signal(SIGUSR2, ignore) != SIG_ERR);

@@ -247,7 +247,9 @@ def test_demo_writes_a_page_with_java_in_its_own_colour(work, browser):
 
 
 def test_leak_suspects_are_in_the_verdict_and_lead_to_the_graph(work, show):
-    snapshot = work.signal(work.start(SHOP, "leak", HELDMEM_SAMPLE="all").ready())
+    # At exit, since a leak that has paused for long is no suspect.
+    work.run(SHOP, "leak", HELDMEM_SAMPLE="all", HELDMEM_AT_EXIT=1)
+    [snapshot] = work.snapshots()
     page = show("report", "--view=mapped", snapshot)
     assert page.one("#verdict").get_attribute("data-kind") == "leak"
     assert page.texts("#verdict #suspects .link") == ["fetch"]

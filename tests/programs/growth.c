@@ -48,6 +48,8 @@ SITE static void spike(void) {
 // At 20 MiB a second beside a table, and a cache that turns over each second.
 static void Serve(void (*grow)(size_t)) {
   table(200 * MIB);
+  puts("ready");
+  fflush(stdout);
   const double start = Now();
   struct pollfd input = {STDIN_FILENO, POLLIN, 0};
   for (size_t remembered = 0; poll(&input, 1, 10) <= 0;) {

@@ -122,12 +122,19 @@ static void ShareWithChild(void) {
   Rest(NULL);
 }
 
-static void WriteFile(const char* path, size_t bytes) {
-  const int file = open(path, O_WRONLY | O_CREAT, 0600);
+// The kernel may drop cached pages at any time, so each line of input brings
+// them back.
+static void CacheFile(const char* path, size_t bytes) {
+  const int file = open(path, O_RDWR | O_CREAT, 0600);
   for (size_t i = 0; i < bytes / MIB; i++) {
     MUST(write(file, blocks, MIB) == (ssize_t)MIB);
   }
   MUST(fsync(file) == 0);
+  while (Ready()) {
+    for (size_t offset = 0; offset < bytes; offset += MIB) {
+      MUST(pread(file, blocks, MIB, (off_t)offset) == (ssize_t)MIB);
+    }
+  }
 }
 
 int main(int argc, char** argv) {
@@ -171,7 +178,8 @@ int main(int argc, char** argv) {
     packed(383 * MIB, size);
   } else {
     MUST(Is(use, "files"));
-    WriteFile("cached", 150 * MIB);
+    CacheFile("cached", 150 * MIB);
+    return 0;
   }
   while (Ready()) {
   }

@@ -22,12 +22,12 @@ from harness import (
     RUNFILES,
     Report,
     external,
-    free_port,
     heldmem,
     installed,
     preload,
     program,
     require,
+    reserve_port,
     wait_until,
 )
 
@@ -110,7 +110,7 @@ def test_prometheus_scrapes_it(work):
     config = (DEPLOY / "prometheus.yaml").read_text()
     config = config.replace("9747", str(server.port)).replace("30s", "1s")
     (work.folder / "config.yaml").write_text(config.replace("alerts", f"{DEPLOY}/alerts"))
-    port = free_port()
+    port = reserve_port()
     work.start(
         installed("prometheus"),
         *("--config.file=config.yaml", f"--web.listen-address=127.0.0.1:{port}"),
@@ -127,7 +127,7 @@ def test_prometheus_scrapes_it(work):
             return status == 200 and json.loads(body)["data"]["result"]
         return None
 
-    [series] = wait_until(scraped, "a scrape", PATIENCE)
+    [series] = wait_until(scraped, "a scrape")
     assert series["metric"]["program"] == "holder"
     assert series["value"][1] == str(16 * MIB)
 
@@ -172,8 +172,10 @@ def test_a_target_that_does_not_answer_is_down_and_the_other_stands(work):
     stopped.send_signal(signal.SIGSTOP)
     wait_until(lambda: server.values("up") == [0, 1], "it to be down")
     assert server.values("held_bytes", pid=stopped.pid) == []
-    status, body = fetch(server.port, f"/debug/pprof/heap?pid={stopped.pid}")
-    assert (status, b"is stopped" in body) == (503, True)
+    # A request that the stop cut into fails in other words.
+    path = f"/debug/pprof/heap?pid={stopped.pid}"
+    status, _ = wait_until(lambda: fetch(server.port, path), "why", lambda r: b"is stopped" in r[1])
+    assert status == 503
     stopped.send_signal(signal.SIGCONT)
     wait_until(lambda: server.values("up") == [1, 1], "it to be up")
 

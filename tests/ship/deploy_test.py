@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from container.runc import KILLED, LIMIT, make_container
-from harness import RUNFILES, Report, external, free_port, installed, wait_until
+from harness import RUNFILES, Report, external, installed, reserve_port, wait_until
 
 DEPLOY = RUNFILES / "deploy"
 
@@ -94,7 +94,7 @@ def test_compose_keeps_the_snapshots_in_a_volume(work):
 @pytest.fixture
 def kubectl(work):
     """For a real API server on loopback, which has no nodes."""
-    port, store, peer = free_port(), *(f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    port, store, peer = reserve_port(), *(f"http://127.0.0.1:{reserve_port()}" for _ in range(2))
     token, key = secrets.token_hex(), work.folder / "key"
     (work.folder / "tokens").write_text(f"{token},test,1,system:masters\n")
     tool(work, installed("openssl"), "ecparam", "-genkey", "-name", "prime256v1", "-out", key)
@@ -143,7 +143,7 @@ def kubectl(work):
         labels = [f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn")]
         return run("label", "namespace", "default", *labels).returncode == 0
 
-    wait_until(restrict, "the API server", seconds=120)
+    wait_until(restrict, "the API server")
     return run
 
 

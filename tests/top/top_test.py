@@ -33,7 +33,7 @@ class Terminal:
             return re.search(pattern, self.screen, re.MULTILINE)
 
         try:
-            return wait_until(search, pattern, seconds=60)
+            return wait_until(search, pattern)
         finally:
             print(self.screen)
 
