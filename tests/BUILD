@@ -45,13 +45,23 @@ program_test(
         data = ["//tests/programs"],
     )
     for name in [
-        "faults_test",
         "settings_test",
-        "software_test",
         "storm_test",
         "trigger_test",
     ]
 ]
+
+program_test(
+    name = "faults_test",
+    data = ["//tests/programs"],
+    searches_path = True,
+)
+
+program_test(
+    name = "software_test",
+    data = ["//tests/programs"],
+    searches_path = True,
+)
 
 program_test(
     name = "library_test",
@@ -72,6 +82,13 @@ program_test(
         "//tools:install.sh",
         "@toolchain//:lib/jvm/bin/java",
     ],
+    searches_path = True,
+)
+
+program_test(
+    name = "summary_test",
+    size = "small",
+    data = ["//tools:test_results.py"],
 )
 
 program_test(
@@ -101,6 +118,7 @@ program_test(
         "//tests/java",
         "//tests/programs",
     ],
+    searches_path = True,
 )
 
 program_test(

@@ -1,4 +1,5 @@
 import errno
+import os
 import re
 import shutil
 import tempfile
@@ -61,8 +62,10 @@ def cgroups(work):
     lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
     own = [path for _, controllers, path in lines if controllers == "memory"]
     # In version 2, a cgroup with processes in it cannot limit its children.
-    require(own, "needs version 1 of the memory cgroup")
-    outer = Cgroup(Path("/sys/fs/cgroup/memory" + own[0]))
+    require(own, "version 1 of the memory cgroup")
+    parent = Path("/sys/fs/cgroup/memory" + own[0])
+    require(os.access(parent, os.W_OK), "a memory cgroup that can be written")
+    outer = Cgroup(parent)
     inner = Cgroup(outer.folder)
     yield outer, inner
     work.stop_all()

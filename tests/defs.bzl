@@ -26,8 +26,11 @@ def test_library(name, srcs, copts = [], linkopts = [], **kwargs):
     """A shared library, built likewise."""
     _build(name, srcs, copts, linkopts, linkshared = True, **kwargs)
 
-def program_test(name, data = [], size = "medium", tags = []):
-    """Runs NAME.py with pytest, against the tree that would be installed."""
+def program_test(name, data = [], size = "medium", tags = [], searches_path = False):
+    """Runs NAME.py with pytest, against the tree that would be installed.
+
+    Only a test that `searches_path` for programs gets the user's PATH, and runs again if it changes.
+    """
     native.sh_test(
         name = name,
         size = size,
@@ -41,7 +44,8 @@ def program_test(name, data = [], size = "medium", tags = []):
             "//tests:harness",
             "@python//:python",
         ],
-        env_inherit = ["CI", "PATH"],
+        env = {"TESTS_SEARCH_PATH": "1"} if searches_path else {},
+        env_inherit = ["CI"] + (["PATH"] if searches_path else []),
         # These make namespaces and change users themselves.
         tags = ["no-sandbox"] + tags,
     )

@@ -185,13 +185,13 @@ def test_only_who_may_signal_may_ask(work):
 
 
 def test_setuid_program_ignores_our_variables(work):
-    require_root()
+    gcc = installed("gcc", root=True)
     work.share()
     # The loader ignores LD_PRELOAD here, so the library is linked in, as /etc/ld.so.preload would.
     library, setuid = work.folder / "tree/lib/libheldmem.so", work.folder / "setuid"
     source = "#include <sys/auxv.h>\nint main() { return !getauxval(AT_SECURE); }"
     link = ["-Wl,--no-as-needed", library, f"-Wl,-rpath,{library.parent}"]
-    compiler = [installed("gcc"), "-xc", "-", "-xnone", "-o", setuid, *link]
+    compiler = [gcc, "-xc", "-", "-xnone", "-o", setuid, *link]
     subprocess.run(compiler, input=source, text=True, check=True)
     settings = {"LD_PRELOAD": None, "HELDMEM_AT_EXIT": 1, "HELDMEM_BOGUS": 1}
     setuid.chmod(0o4755)

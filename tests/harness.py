@@ -27,6 +27,22 @@ ALLOCATORS = {
     "system-jemalloc": SYSTEM_LIBRARIES / "libjemalloc.so.2",
     "system-mimalloc": SYSTEM_LIBRARIES / "libmimalloc.so.2",
 }
+# Debian's package of a program or library, where the names differ.
+PACKAGES = {
+    "busybox": "busybox-static",
+    "chromedriver": "chromium-driver",
+    "dpkg-deb": "dpkg",
+    "libjemalloc.so.2": "libjemalloc2",
+    "libmimalloc.so.2": "libmimalloc2.0",
+    "man": "man-db",
+    "musl-gcc": "musl-tools",
+    "nginx": "nginx-light",
+    "node": "nodejs",
+    "promtool": "prometheus",
+    "redis-benchmark": "redis-server",
+    "redis-cli": "redis-server",
+    "unshare": "util-linux",
+}
 NOBODY = 65534
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -34,19 +50,37 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 PATIENCE = 120
 
 
-def require(condition, reason):
+def require(condition, *needs):
     """Skips on a user's machine, and fails in CI, which must provide everything."""
     if not condition:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        # tools/test_results.py reads this.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs " + "; ".join(needs))
+
+
+def package_of(name):
+    return f"the package {PACKAGES.get(name, name)}"
 
 
 def require_root():
-    require(os.geteuid() == 0, "needs root")
+    require(os.geteuid() == 0, "root")
 
 
-def installed(name):
-    path = shutil.which(name)
-    require(path, f"{name} is not installed")
+def require_programs(*names, root=False):
+    """Names all that is lacking at once, so that one round of installing is enough."""
+    assert os.environ.get("TESTS_SEARCH_PATH"), "the test's rule needs searches_path = True"
+    lacking = [package_of(name) for name in names if not shutil.which(name)]
+    lacking += ["root"] * (root and os.geteuid() != 0)
+    require(not lacking, *lacking)
+
+
+def installed(name, root=False):
+    require_programs(name, root=root)
+    return shutil.which(name)
+
+
+def allocator_library(name):
+    path = ALLOCATORS[name]
+    require(path.exists(), package_of(path.name))
     return path
 
 
@@ -66,11 +100,7 @@ def under_loader(version):
 
 
 def preload(backend="glibc"):
-    allocator = ALLOCATORS[backend]
-    if allocator is None:
-        return str(LIBRARY)
-    require(allocator.exists(), f"{allocator} is not installed")
-    return f"{LIBRARY}:{allocator}"
+    return str(LIBRARY) if backend == "glibc" else f"{LIBRARY}:{allocator_library(backend)}"
 
 
 def wait_until(read, what, holds=bool):

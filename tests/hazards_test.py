@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 
 import pytest
-from harness import ALLOCATORS, RUNFILES, require, under_loader
+from harness import RUNFILES, allocator_library, require, under_loader
 
 FOLDER = RUNFILES / "tests/hazards"
 HAZARDS = sorted(path.name for path in FOLDER.iterdir() if not path.suffix)
@@ -38,6 +38,9 @@ UNRELIABLE = {
     ("mimalloc", "glibc_thread_memory"),
 }
 
+# The others define operator new, which then comes before a plugin's own.
+ONLY_OVER_GLIBC = {"dlopen_own_operator_new"}
+
 
 def run(work, name, prefix=(), **keywords):
     return work.run(*prefix, (FOLDER / name).resolve(), **keywords)
@@ -45,9 +48,7 @@ def run(work, name, prefix=(), **keywords):
 
 def check(work, name, **keywords):
     result = run(work, name, **keywords)
-    if result.returncode == SKIPPED:
-        require("operator new" in result.stderr, result.stderr)
-        pytest.skip(result.stderr)
+    require(result.returncode != SKIPPED, result.stderr.strip())
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -63,7 +64,7 @@ def test_over_glibc(work, name, interval):
         (b, name)
         for b, failing in OWN_FAILURES.items()
         for name in HAZARDS
-        if name not in failing and (b, name) not in UNRELIABLE
+        if name not in failing | ONLY_OVER_GLIBC and (b, name) not in UNRELIABLE
     ],
 )
 def test_over_other_backends(work, backend, name):
@@ -76,8 +77,7 @@ def test_over_other_backends(work, backend, name):
 )
 def test_exceptions_fail_without_heldmem_too(work, backend, name):
     assert not name.startswith(("abi_", "cxx_"))
-    allocator = ALLOCATORS["system-mimalloc" if backend == "mimalloc" else backend]
-    require(allocator.exists(), f"{allocator} is not installed")
+    allocator = allocator_library("system-mimalloc" if backend == "mimalloc" else backend)
     if name in ("fork_handlers", "start_inside_atfork"):
         with contextlib.suppress(subprocess.TimeoutExpired):  # These may deadlock.
             assert run(work, name, LD_PRELOAD=allocator, seconds=2).returncode != 0

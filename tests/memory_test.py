@@ -211,7 +211,7 @@ def test_site_that_extends_the_heap_gets_the_growth(work, backend, size, use, gr
 
 def test_page_cache_in_a_cgroup(work, cgroups):
     kind = work.run("stat", "-f", "-c%T", ".", LD_PRELOAD=None).stdout
-    require(kind != "tmpfs\n", "needs /tmp on a disk")
+    require(kind != "tmpfs\n", "/tmp on a disk")
     _, cgroup = cgroups
     cgroup.limit(256 * MIB)
     process = start(work, "files", options={"preexec_fn": cgroup.enter})

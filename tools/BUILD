@@ -2,4 +2,5 @@ exports_files([
     "conda-env",
     "install.sh",
     "npm-env",
+    "test_results.py",
 ] + glob(["envs/*.txt"]))

@@ -11,4 +11,5 @@ test_program(
 program_test(
     name = "compare_test",
     data = [":bursts"],
+    searches_path = True,
 )

@@ -26,6 +26,7 @@ program_test(
         ":runc",
         "@toolchain//:lib/jvm/bin/java",
     ],
+    searches_path = True,
     tags = ["local"],
 )
 

@@ -51,7 +51,7 @@ def test_a_burst_is_seen_over_each_allocator(work, cgroup, backend):
 
 def test_page_cache_triggers_nothing(work, cgroup):
     kind = subprocess.check_output(["stat", "-fc%T", work.folder], text=True)
-    require(kind != "tmpfs\n", "needs /tmp on a disk")
+    require(kind != "tmpfs\n", "/tmp on a disk")
     cgroup.limit(32 * MIB)
     process = start(work, cgroup, IDLE_THREAD, "leak=8", "cache=48", "idle=300", "ready")
     process.ready()
@@ -150,7 +150,7 @@ def test_a_plain_program_gets_no_thread(work, cgroup, backend):
 def test_no_limit_no_thread(work, cgroups):
     process = start(work, cgroups[1], WATCHED, IDLE_THREAD, "ready").ready()
     unlimited = cgroups[1].statistic("hierarchical_memory_limit") > 2**62
-    require(unlimited, "needs a cgroup without a memory limit")
+    require(unlimited, "a cgroup without a memory limit")
     process.await_threads(2)
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import uuid
 
-from harness import MIB, NOBODY, PATIENCE, RUNFILES, TREE, external, installed, require_root
+from harness import MIB, NOBODY, PATIENCE, RUNFILES, TREE, external, installed
 
 GROWER = (RUNFILES / "tests/container/grower").resolve()
 LIMIT = 256 * MIB
@@ -24,10 +24,9 @@ class Container:
     """`volume` outlives it, and is /snapshots inside."""
 
     def __init__(self, work):
-        require_root()
         self.work = work
         self.name = f"heldmem-test-{uuid.uuid4().hex}"
-        self.runc = [installed("runc"), "--root", work.folder / "runc"]
+        self.runc = [installed("runc", root=True), "--root", work.folder / "runc"]
         self.root = work.folder / "rootfs"
         (self.root / "lib64").mkdir(parents=True)
         for name in GLIBC:

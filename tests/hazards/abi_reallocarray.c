@@ -7,7 +7,7 @@ __attribute__((weak)) void* reallocarray(void* block, size_t count,
                                          size_t size);
 
 int main(void) {
-  if (!reallocarray) SKIP("this glibc has no reallocarray");
+  if (!reallocarray) SKIP_FOR_WANT_OF("a glibc with reallocarray");
   void* block = reallocarray(filled_block(100, 7), 1000, 24);
   CHECK(block && is_filled(block, 7, 100), "reallocarray lost the contents");
   CHECK(malloc_usable_size(block) >= 24000, "reallocarray returned too little");

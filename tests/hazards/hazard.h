@@ -36,7 +36,7 @@
   ((condition) ? (void)0 : leave(EXIT_FAILURE, __VA_ARGS__))
 #define MUST(condition) \
   CHECK(condition, "line %d: %s (errno %d)", __LINE__, #condition, errno)
-#define SKIP(...) leave(EXIT_SKIP, __VA_ARGS__)
+#define SKIP_FOR_WANT_OF(need) leave(EXIT_SKIP, need)
 
 static int report_fd = STDERR_FILENO;
 

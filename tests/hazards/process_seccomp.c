@@ -43,7 +43,7 @@ int main(void) {
        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
   if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
               &program) != 0) {
-    SKIP("seccomp is unavailable");
+    SKIP_FOR_WANT_OF("seccomp");
   }
   churn(20000);
   free(filled_block(32 * MIB, 1));

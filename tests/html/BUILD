@@ -27,4 +27,5 @@ program_test(
         "//tests/programs",
         "@toolchain//:lib/jvm/bin/java",
     ],
+    searches_path = True,
 )

@@ -3,7 +3,7 @@
 import json
 import os
 
-from harness import installed, wait_until
+from harness import installed, require_programs, wait_until
 from selenium import webdriver
 from selenium.common import WebDriverException
 from selenium.webdriver.common.by import By
@@ -34,6 +34,7 @@ def start(options, tries=3):
 
 class Browser:
     def __init__(self):
+        require_programs("chromium", "chromedriver")
         self.url = None
         options = webdriver.ChromeOptions()
         options.binary_location = installed("chromium")

@@ -9,4 +9,5 @@ program_test(
         "//tests/programs",
         "@pprof",
     ],
+    searches_path = True,
 )

@@ -186,7 +186,7 @@ class Container:
     def __init__(self, work):
         unshare = [installed("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"]
         allowed = subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
-        require(allowed, "needs user and PID namespaces")
+        require(allowed, "user and PID namespaces")
         self.shell = work.start(*unshare, "sh", LD_PRELOAD=None)
         self.shell.tell("mkfifo never")
 

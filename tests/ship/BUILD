@@ -16,6 +16,7 @@ program_test(
         "//packaging",
         "//tests/container:runc",
     ],
+    searches_path = True,
     tags = ["local"],
 )
 
@@ -39,5 +40,6 @@ program_test(
         "@deploy//:kube-apiserver",
         "@deploy//:kubectl",
     ],
+    searches_path = True,
     tags = ["local"],
 )

@@ -7,7 +7,15 @@ from pathlib import Path
 
 import pytest
 from container.runc import KILLED, LIMIT, make_container
-from harness import RUNFILES, Report, external, installed, reserve_port, wait_until
+from harness import (
+    RUNFILES,
+    Report,
+    external,
+    installed,
+    require_programs,
+    reserve_port,
+    wait_until,
+)
 
 DEPLOY = RUNFILES / "deploy"
 
@@ -36,6 +44,7 @@ DEPLOYMENT = {
 
 @pytest.fixture
 def container(work):
+    require_programs("buildah", "runc", root=True)
     with make_container(work) as made:
         yield made
 
@@ -94,6 +103,7 @@ def test_compose_keeps_the_snapshots_in_a_volume(work):
 @pytest.fixture
 def kubectl(work):
     """For a real API server on loopback, which has no nodes."""
+    require_programs("buildah", "busybox", "openssl", "runc", root=True)
     port, store, peer = reserve_port(), *(f"http://127.0.0.1:{reserve_port()}" for _ in range(2))
     token, key = secrets.token_hex(), work.folder / "key"
     (work.folder / "tokens").write_text(f"{token},test,1,system:masters\n")
@@ -147,7 +157,7 @@ def kubectl(work):
     return run
 
 
-def test_the_kubernetes_patch(work, container, kubectl):
+def test_the_kubernetes_patch(work, kubectl, container):
     assert kubectl("create", given=DEPLOYMENT).stderr == ""
     patch = ["patch", "deployment", "service", "--patch-file", DEPLOY / "kubernetes/patch.yaml"]
     patched = kubectl(*patch, "-o", "json")

@@ -11,4 +11,5 @@ test_program(
 program_test(
     name = "top_test",
     data = [":busy"],
+    searches_path = True,
 )
