@@ -34,8 +34,8 @@ def program_test(name, data = [], size = "medium", tags = [], searches_path = Fa
     native.sh_test(
         name = name,
         size = size,
-        # Far beyond what a slow machine needs. The harness ends a test that hangs.
-        timeout = "eternal",
+        # Several times what a busy machine needs, whatever the size.
+        timeout = "eternal" if size == "enormous" else "long",
         srcs = ["//tests:run_pytest.sh"],
         args = ["$(rootpath {}.py)".format(name)],
         data = data + [
