@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "reports/analysis/diff.h"
-#include "reports/analysis/report.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/source.h"
+#include "reports/analysis/diff.h"
+#include "reports/findings/report.h"
 #include "reports/html/diff_page.h"
 #include "reports/render/diff.h"
 #include "reports/snapshot/merger.h"

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "reports/analysis/holders.h"
 #include "cli/output.h"
+#include "reports/analysis/holders.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"

@@ -3,11 +3,11 @@
 #include <string>
 
 #include "base/parse.h"
-#include "reports/analysis/report.h"
 #include "cli/commands.h"
 #include "cli/many_sources.h"
 #include "cli/output.h"
 #include "cli/source.h"
+#include "reports/findings/report.h"
 #include "reports/html/report_page.h"
 #include "reports/render/collapsed.h"
 #include "reports/render/json.h"
@@ -33,7 +33,7 @@ struct ReportOptions {
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };
 
-// For the formats that have no place for them.
+// For the formats that have no room for them.
 void TellWarnings(const Snapshot& snapshot) {
   for (const std::string& warning : WarningsOf(snapshot)) {
     Tell("warning: " + warning);
@@ -43,8 +43,8 @@ void TellWarnings(const Snapshot& snapshot) {
 void Render(const Source& source, const ReportOptions& options,
             Output& output) {
   const Snapshot& snapshot = source.snapshot;
-  const auto analyze = [&] {
-    return Analyze(snapshot, options.view, source.history);
+  const auto report = [&] {
+    return ReportOn(Analyze(snapshot, source.history), options.view);
   };
   switch (options.format) {
     case Format::kText: {
@@ -52,18 +52,19 @@ void Render(const Source& source, const ReportOptions& options,
       style.top = options.top;
       style.whole_stacks = options.whole_stacks;
       style.arenas = options.arenas;
-      RenderText(analyze(), style, output.AsSink());
+      RenderText(report(), style, output.AsSink());
       break;
     }
     case Format::kJson:
-      RenderJson(analyze(), output.AsSink());
+      RenderJson(report(), output.AsSink());
       break;
     case Format::kCollapsed:
       TellWarnings(snapshot);
-      RenderCollapsed(analyze(), output.AsSink());
+      RenderCollapsed(BuildProfile(snapshot, options.view), output.AsSink());
       break;
     case Format::kHtml:
-      RenderHtml(analyze(), output.AsSink());
+      RenderHtml(Analyze(snapshot, source.history), options.view,
+                 output.AsSink());
       break;
     case Format::kPprof:
       TellWarnings(snapshot);

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "base/parse.h"
-#include "reports/analysis/report.h"
 #include "cli/commands.h"
 #include "cli/many_sources.h"
 #include "cli/output.h"
@@ -18,6 +17,7 @@
 #include "process/launch/obstacle.h"
 #include "process/launch/preload.h"
 #include "process/launch/run_folder.h"
+#include "reports/findings/report.h"
 #include "reports/render/text_report.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
@@ -69,9 +69,9 @@ void TellEnding(const std::string& name, pid_t pid, int status,
   bool has_snapshot = false, near_limit = false;
   for (const LastSnapshot& last : found.processes) {
     if (last.process.pid != static_cast<uint32_t>(pid)) continue;
-    if (last.process.reason == "exit" && !WIFSIGNALED(status)) return;
+    if (ReasonOf(last.process) == Reason::kExit && !WIFSIGNALED(status)) return;
     has_snapshot = true;
-    near_limit = last.process.reason == "limit";
+    near_limit = ReasonOf(last.process) == Reason::kLimit;
   }
   std::string message = name;
   if (WIFSIGNALED(status)) {
@@ -122,8 +122,8 @@ void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
   const Snapshot& snapshot = source.snapshot;
   Output output(STDERR_FILENO);
   output.Write("\n");
-  RenderText(Analyze(snapshot, View::kHeld, source.history), output.TextStyle(),
-             output.AsSink());
+  RenderText(ReportOn(Analyze(snapshot, source.history), View::kHeld),
+             output.TextStyle(), output.AsSink());
   output.Finish();
   if (!options.backend.empty() && snapshot.allocator.name != options.backend) {
     Tell("warning: --backend " + options.backend +

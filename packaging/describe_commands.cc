@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/manual/completion.h"
 #include "cli/manual/man_page.h"
+#include "cli/output.h"
 #include "reports/util/file.h"
 
 int main(int argc, char** argv) {

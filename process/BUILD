@@ -13,7 +13,11 @@ unity_library(
         "target.h",
     ],
     linkopts = ["-pthread"],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         "//base:parse",
         "//reports/snapshot",

@@ -3,6 +3,7 @@
 #ifndef HELDMEM_SCHEMA_FORMAT_H_
 #define HELDMEM_SCHEMA_FORMAT_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -10,6 +11,9 @@ namespace heldmem {
 
 inline constexpr std::string_view kHeldmemVersion = "0.1.0";
 inline constexpr uint32_t kFormatVersion = 1;
+
+// No reader accepts more, zipped or not.
+inline constexpr size_t kMaxSnapshotBytes = 256 << 20;
 
 // A file is named PROGRAM-PID-START-SEQ-REASON and this. PROGRAM may hold
 // dashes; PID, START and SEQ are decimal.

@@ -182,7 +182,7 @@ std::string DescribeCpu(const Variant& best, const Variant& baseline) {
 void RecommendChange(const Ranking& ranking, Answer& answer) {
   const Variant& best = *ranking.best;
   const Variant& baseline = *ranking.baseline;
-  answer.kind = "change";
+  answer.kind = AnswerKind::kChange;
   answer.sentences = {"Use " + best.name + ": " + DescribeSaving(ranking),
                       DescribeCpu(best, baseline)};
   for (const Figure other :
@@ -211,11 +211,11 @@ void RecommendNothing(const Ranking& ranking, size_t finished, Answer& answer) {
     answer.sentences = {"Only " + name +
                         " has figures, so there is nothing to compare."};
   } else if (ranking.worse.size() + 1 == finished) {
-    answer.kind = "keep";
+    answer.kind = AnswerKind::kKeep;
     answer.sentences = {"Keep " + name + ": every other variant has a higher " +
                         Phrase(ranking.measure) + "."};
   } else {
-    answer.kind = "no_clear_difference";
+    answer.kind = AnswerKind::kNoClearDifference;
     answer.sentences = {
         "No clear difference: no variant uses less memory than " + name +
         " by more than the noise."};
@@ -270,7 +270,7 @@ Answer Decide(const Experiment& experiment) {
     RecommendNothing(ranking, finished.size(), answer);
   }
   if (!leak.empty()) {
-    answer.kind = "leak";
+    answer.kind = AnswerKind::kLeak;
     answer.sentences = {"This is a leak: no allocator will fix it.", leak};
     if (ranking.saving > 0) {
       answer.sentences.push_back(ranking.best->name +

@@ -5,15 +5,15 @@
 #include <memory>
 
 #include "base/parse.h"
-#include "cli/output.h"
 #include "cli/compare/answer.h"
 #include "cli/compare/json.h"
 #include "cli/compare/production.h"
 #include "cli/compare/runner.h"
 #include "cli/compare/table.h"
 #include "cli/compare/variants.h"
-#include "reports/html/compare_page.h"
+#include "cli/output.h"
 #include "process/launch/child.h"
+#include "reports/html/compare_page.h"
 #include "reports/util/error.h"
 #include "reports/util/text.h"
 #include "schema/format.h"

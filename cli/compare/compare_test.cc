@@ -39,22 +39,24 @@ Experiment Decided(std::vector<Variant> variants) {
   return experiment;
 }
 
-std::string_view KindOf(const std::vector<double>& before,
-                        const std::vector<double>& after) {
+AnswerKind KindOf(const std::vector<double>& before,
+                  const std::vector<double>& after) {
   return Decided({Measured("glibc", before), Measured("arena-max=2", after)})
       .answer.kind;
 }
 
 TEST(Decide, WantsADifferenceThatIsLargeAndSteady) {
-  EXPECT_EQ(KindOf({100, 101, 102}, {80, 81, 82}), "change");
-  EXPECT_EQ(KindOf({80, 81, 82}, {100, 101, 102}), "keep");
-  EXPECT_EQ(KindOf({100, 100, 100}, {97, 97, 97}), "no_clear_difference");
-  EXPECT_EQ(KindOf({70, 100, 130}, {60, 80, 110}), "no_clear_difference");
-  EXPECT_EQ(KindOf({3, 3, 3}, {2, 2, 2}), "no_clear_difference");
-  EXPECT_EQ(KindOf({100}, {92}), "no_clear_difference");
-  EXPECT_EQ(KindOf({100}, {80}), "change");
-  EXPECT_EQ(KindOf({70, 100, 130}, {80}), "no_clear_difference");
-  EXPECT_EQ(KindOf({100}, {}), "none");
+  EXPECT_EQ(KindOf({100, 101, 102}, {80, 81, 82}), AnswerKind::kChange);
+  EXPECT_EQ(KindOf({80, 81, 82}, {100, 101, 102}), AnswerKind::kKeep);
+  EXPECT_EQ(KindOf({100, 100, 100}, {97, 97, 97}),
+            AnswerKind::kNoClearDifference);
+  EXPECT_EQ(KindOf({70, 100, 130}, {60, 80, 110}),
+            AnswerKind::kNoClearDifference);
+  EXPECT_EQ(KindOf({3, 3, 3}, {2, 2, 2}), AnswerKind::kNoClearDifference);
+  EXPECT_EQ(KindOf({100}, {92}), AnswerKind::kNoClearDifference);
+  EXPECT_EQ(KindOf({100}, {80}), AnswerKind::kChange);
+  EXPECT_EQ(KindOf({70, 100, 130}, {80}), AnswerKind::kNoClearDifference);
+  EXPECT_EQ(KindOf({100}, {}), AnswerKind::kNone);
 }
 
 TEST(Decide, SaysWhenMoreRunsMightTell) {
@@ -96,9 +98,9 @@ TEST(Decide, NeverRecommendsAVariantThatFailedOnce) {
 TEST(Decide, NeedsMostRunsToCallALeak) {
   Variant variant = Measured("glibc", {9, 9, 9});
   variant.runs[0].leak = "Likely leak.";
-  EXPECT_NE(Decided({variant}).answer.kind, "leak");
+  EXPECT_NE(Decided({variant}).answer.kind, AnswerKind::kLeak);
   variant.runs[2].leak = "Likely leak.";
-  EXPECT_EQ(Decided({variant}).answer.kind, "leak");
+  EXPECT_EQ(Decided({variant}).answer.kind, AnswerKind::kLeak);
 }
 
 TEST(Variants, AreReadAsPeopleTypeThem) {

@@ -1,7 +1,7 @@
 #include "cli/compare/confirm.h"
 
-#include "reports/analysis/allocator_state.h"
 #include "cli/compare/environment.h"
+#include "reports/analysis/allocator_state.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cli/compare/experiment.h"
-#include "reports/snapshot/memory.h"
+#include "reports/snapshot/figures.h"
 
 namespace heldmem::reports {
 

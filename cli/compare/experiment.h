@@ -134,9 +134,16 @@ struct Deployment {
   std::vector<std::string> as_measured;  // Empty if that is `lines`.
 };
 
+enum class AnswerKind { kChange, kKeep, kNoClearDifference, kLeak, kNone };
+
+inline std::string_view NameOf(AnswerKind kind) {
+  constexpr std::array<std::string_view, 5> kNames = {
+      "change", "keep", "no_clear_difference", "leak", "none"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
 struct Answer {
-  // "change", "keep", "no_clear_difference", "leak" or "none".
-  std::string_view kind = "none";
+  AnswerKind kind = AnswerKind::kNone;
   std::vector<std::string> sentences;  // The first is the headline.
   std::optional<size_t> best;          // The variant to use.
   std::optional<size_t> baseline;      // What it is compared with.

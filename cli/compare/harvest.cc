@@ -4,10 +4,10 @@
 #include <functional>
 #include <utility>
 
-#include "cli/output.h"
-#include "cli/source.h"
 #include "cli/compare/confirm.h"
 #include "cli/compare/readings.h"
+#include "cli/output.h"
+#include "cli/source.h"
 #include "process/request.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
@@ -33,7 +33,8 @@ std::string Keep(const std::string& bytes, const ProcessInfo& process,
   std::string path = folder + "/" +
                      Join({program, std::to_string(process.pid),
                            std::to_string(process.start_millis),
-                           std::to_string(process.sequence), "request"},
+                           std::to_string(process.sequence),
+                           std::string(NameOf(Reason::kRequest))},
                           "-")
                          .append(kSnapshotSuffix);
   Output file(path);
@@ -86,7 +87,7 @@ void HarvestAtExit(const Variant& variant, const MemoryWatch& watch,
   std::string main_path;
   for (const Series& series : ListSeries(folder)) {
     std::optional<Snapshot> snapshot = ReadOrSkip(series.paths.front());
-    if (!snapshot || snapshot->process.reason != "exit") continue;
+    if (!snapshot || ReasonOf(snapshot->process) != Reason::kExit) continue;
     const auto pid = static_cast<pid_t>(series.pid);
     if (last.resident.contains(pid)) totals.Add(*snapshot);
     const uint64_t resident = ResidentBytes(*snapshot).value_or(0);

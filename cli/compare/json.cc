@@ -84,16 +84,16 @@ Json ToJson(const Variant& variant) {
   return json;
 }
 
-Json NameOf(const Experiment& experiment, std::optional<size_t> variant) {
+Json VariantName(const Experiment& experiment, std::optional<size_t> variant) {
   return TextOrNull(variant ? experiment.variants[*variant].name : "");
 }
 
 Json AnswerToJson(const Experiment& experiment) {
   const Answer& answer = experiment.answer;
   Json json;
-  json["kind"] = std::string(answer.kind);
+  json["kind"] = NameOf(answer.kind);
   json["text"] = Printable(Join(answer.sentences, " "));
-  json["baseline"] = NameOf(experiment, answer.baseline);
+  json["baseline"] = VariantName(experiment, answer.baseline);
   json["measure"] = std::string(TraitsOf(answer.measure).key);
   json["saving_bytes"] = Number(Unit::kBytes, answer.saving_bytes);
   json["extra_cpu_seconds"] = Number(Unit::kSeconds, answer.extra_cpu_seconds);
@@ -216,7 +216,7 @@ std::string ExperimentToJson(const Experiment& experiment) {
   json["rank_by"] =
       TextOrNull(experiment.rank_by ? TraitsOf(*experiment.rank_by).key : "");
   json["interrupted"] = experiment.interrupted;
-  json["best"] = NameOf(experiment, experiment.answer.best);
+  json["best"] = VariantName(experiment, experiment.answer.best);
   json["answer"] = AnswerToJson(experiment);
   json["notes"] = Texts(experiment.notes);
   Json& variants = json["variants"] = Json::array();

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/source.h"
 #include "cli/compare/environment.h"
 #include "cli/compare/readings.h"
 #include "cli/compare/variants.h"
+#include "cli/source.h"
 #include "reports/snapshot/folder.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"

@@ -4,7 +4,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/interval.h"
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/symbols/symbolize.h"
 
 namespace heldmem::reports {
@@ -23,8 +23,8 @@ void Rewind(Snapshot& snapshot, uint64_t millis) {
 }
 
 std::string LeakIn(const Snapshot& snapshot) {
-  const Verdict verdict = Analyze(snapshot, View::kHeld).verdict;
-  return verdict.kind == "leak" ? verdict.text : "";
+  const Finding verdict = Analyze(snapshot).verdict;
+  return verdict.kind == VerdictKind::kLeak ? verdict.text : "";
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void HeapTotals::WriteTo(Run& run) const {
   if (empty_) return;
   run.figures[Figure::kHeld] = held_;
   run.figures[Figure::kHeldMargin] = std::sqrt(squared_margin_);
-  if (malloc_.SumOfParts() > 0) {
+  if (SumOfParts(malloc_) > 0) {
     run.figures[Figure::kFragmentation] = Fragmentation(malloc_);
   }
 }

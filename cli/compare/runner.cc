@@ -7,11 +7,11 @@
 #include <cctype>
 #include <ctime>
 
-#include "cli/output.h"
 #include "cli/compare/answer.h"
 #include "cli/compare/environment.h"
 #include "cli/compare/json.h"
 #include "cli/compare/trial.h"
+#include "cli/output.h"
 #include "process/launch/obstacle.h"
 #include "process/launch/preload.h"
 #include "process/launch/run_folder.h"

@@ -13,6 +13,7 @@ unity_library(
     deps = [
         "//base:parse",
         "//reports/analysis",
+        "//reports/findings",
         "//reports/snapshot:model",
         "//reports/util",
     ],

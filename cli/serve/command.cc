@@ -8,8 +8,8 @@
 
 #include "base/parse.h"
 #include "cli/output.h"
-#include "cli/source.h"
 #include "cli/serve/pages.h"
+#include "cli/source.h"
 #include "reports/util/error.h"
 #include "reports/util/text.h"
 

@@ -7,7 +7,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/util/numbers.h"
 #include "reports/util/text.h"
 
@@ -138,7 +138,7 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("cgroup_usage_bytes", cgroup->usage);
     add("cgroup_page_cache_bytes", cgroup->page_cache);
   }
-  add("verdict", 1, Label("kind", Analyze(snapshot, View::kHeld).verdict.kind));
+  add("verdict", 1, Label("kind", NameOf(Analyze(snapshot).verdict.kind)));
 }
 
 void Metrics::AddTarget(std::string_view target, const Health& health) {

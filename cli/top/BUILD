@@ -26,8 +26,9 @@ unity_library(
         "reading.h",
     ],
     deps = [
-        "//reports/analysis",
         "//process",
+        "//reports/analysis",
+        "//reports/findings",
         "//reports/snapshot",
         "//reports/symbols",
         "//reports/util",

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "process/target.h"
 #include "cli/top/reading.h"
+#include "process/target.h"
 
 namespace heldmem::reports {
 

@@ -4,19 +4,19 @@
 #include <cmath>
 #include <utility>
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 
 namespace heldmem::reports {
 namespace {
 
-HolderRow RowOf(const Report& report, const std::string& name,
+HolderRow RowOf(const Analysis& analysis, const std::string& name,
                 const Tally& held) {
   HolderRow row;
   row.name = name;
-  row.held = report.EstimateOf(held);
+  row.held = EstimateIn(analysis.snapshot, View::kHeld, held);
   row.blocks = held.objects;
   // A suspect's name may go on to a caller.
-  row.suspect = std::ranges::any_of(report.suspects, [&](const Suspect& one) {
+  row.suspect = std::ranges::any_of(analysis.suspects, [&](const Suspect& one) {
     return one.name == name || one.name.starts_with(name + " < ");
   });
   return row;
@@ -64,14 +64,14 @@ void RateMeter::SetRates(const Counts& before, const Counts& now,
 std::shared_ptr<const Reading> RateMeter::Read(Snapshot snapshot) {
   const auto reading = std::make_shared<Reading>();
   reading->snapshot = std::move(snapshot);
-  const Report report = Analyze(reading->snapshot, View::kHeld);
+  const Analysis analysis = Analyze(reading->snapshot);
   reading->holders = GroupHolders(reading->snapshot);
-  reading->ledger = LedgerRows(reading->snapshot, report.jvm_memory);
-  reading->verdict = report.verdict;
-  reading->warnings = report.warnings;
-  reading->total = RowOf(report, "", report.profile.total);
+  reading->ledger = LedgerRows(reading->snapshot, analysis.jvm_memory);
+  reading->verdict = analysis.verdict;
+  reading->warnings = analysis.warnings;
+  reading->total = RowOf(analysis, "", reading->holders.profile.total);
   for (const Holder& holder : reading->holders.all) {
-    reading->rows.push_back(RowOf(report, holder.name, holder.held));
+    reading->rows.push_back(RowOf(analysis, holder.name, holder.held));
   }
 
   Mark now = MarkOf(*reading);

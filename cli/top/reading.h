@@ -14,7 +14,7 @@
 #include "reports/analysis/holders.h"
 #include "reports/analysis/interval.h"
 #include "reports/analysis/ledger_rows.h"
-#include "reports/analysis/verdict.h"
+#include "reports/findings/finding.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
@@ -37,7 +37,7 @@ struct Reading {
   std::vector<HolderRow> rows;  // One for each of `holders.all`.
   HolderRow total;
   std::vector<LedgerRow> ledger;
-  Verdict verdict;
+  Finding verdict;
   std::vector<std::string> warnings;
 };
 

@@ -175,7 +175,7 @@ class Painter {
   }
 
   Elements Verdict() const {
-    const bool leak = reading_.verdict.kind == "leak";
+    const bool leak = reading_.verdict.kind == VerdictKind::kLeak;
     Elements lines =
         Wrapped(reading_.verdict.text, 2, leak ? Alarming : ftxui::nothing);
     for (const std::string& warning : reading_.warnings) {

@@ -1,10 +1,10 @@
 #include <string>
 #include <vector>
 
-#include "gtest/gtest.h"
 #include "cli/top/cursor.h"
 #include "cli/top/monitor.h"
 #include "cli/top/reading.h"
+#include "gtest/gtest.h"
 
 namespace heldmem::reports {
 namespace {

@@ -18,7 +18,11 @@ unity_library(
         "preload.h",
         "run_folder.h",
     ],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         "//reports/snapshot",
         "//reports/snapshot:model",

@@ -104,7 +104,7 @@ RunSnapshots RunFolder::Collect(pid_t command) const {
         const bool ours =
             process.pid == static_cast<uint32_t>(command) ||
             (process.start_millis >= static_cast<uint64_t>(start_millis_) &&
-             (process.reason == "exit" || !IsAlive(process.pid)));
+             (ReasonOf(process) == Reason::kExit || !IsAlive(process.pid)));
         if (ours) {
           found.processes.push_back(
               {path, process, TotalOf(snapshot, View::kHeld).bytes});

@@ -7,7 +7,11 @@ unity_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         "//reports/snapshot:model",
         "//reports/symbols:names",

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "reports/snapshot/memory.h"
+#include "reports/snapshot/figures.h"
 
 namespace heldmem::reports {
 

@@ -6,7 +6,6 @@
 
 #include "reports/analysis/interval.h"
 #include "reports/analysis/profile.h"
-#include "reports/analysis/report.h"
 #include "reports/analysis/sites.h"
 #include "reports/testing/fixtures.h"
 
@@ -105,9 +104,10 @@ TEST(Profile, MergesStacksThatReadTheSame) {
 // Each site as "callee/name < callers".
 std::vector<std::string> Rows(const Snapshot& snapshot) {
   std::vector<std::string> rows;
-  const Report report = Analyze(snapshot, View::kHeld);
+  const Profile profile = BuildProfile(snapshot, View::kHeld);
   for (const Site& site :
-       FindSites(report.profile, report.jvm_purposes, 9).top) {
+       FindSites(profile, FindJvmPurposes(profile, snapshot.process.jvm), 9)
+           .top) {
     std::string& row = rows.emplace_back(site.callee + "/" + site.name);
     for (const std::string& caller : site.path.callers) row += " < " + caller;
   }
@@ -142,8 +142,9 @@ TEST(Sites, OneSiteReachedManyWaysIsOneRow) {
   AddStack(snapshot, {"make@a.c:1", "get", "right", "main"}, 65);
   AddStack(snapshot, {"make@a.c:1", "rare", "main"}, 5);
   AddStack(snapshot, {"make@a.c:9", "main"}, 7);
-  const Report report = Analyze(snapshot, View::kHeld);
-  const Sites sites = FindSites(report.profile, report.jvm_purposes, 1);
+  const Profile profile = BuildProfile(snapshot, View::kHeld);
+  const Sites sites =
+      FindSites(profile, FindJvmPurposes(profile, snapshot.process.jvm), 1);
   EXPECT_EQ(sites.other_count, 1);
   EXPECT_EQ(sites.others.bytes, 7);
   const Site& site = sites.top.at(0);

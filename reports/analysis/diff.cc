@@ -56,7 +56,7 @@ void AddFindings(std::vector<StackChange> stacks, Diff& diff) {
   std::optional<StackChange> rest;
   for (StackChange& stack : stacks) {
     if (stack.change.IsBeyondError()) {
-      diff.findings.push_back(stack);
+      diff.standouts.push_back(stack);
     } else if (rest) {
       rest->change += stack.change;
       ++rest->stack_count;
@@ -65,21 +65,21 @@ void AddFindings(std::vector<StackChange> stacks, Diff& diff) {
     }
     diff.stacks.push_back(std::move(stack));
   }
-  if (rest && rest->change.IsBeyondError()) diff.findings.push_back(*rest);
+  if (rest && rest->change.IsBeyondError()) diff.standouts.push_back(*rest);
 }
 
-void NameCallers(const Profile& profile, std::vector<StackChange>& findings) {
+void NameCallers(const Profile& profile, std::vector<StackChange>& standouts) {
   StringTable labels;
   SiteLabeller labeller(profile, labels);
-  for (StackChange& finding : findings) {
-    const std::vector<uint32_t>& frames = finding.frames;
-    if (finding.stack_count > 1 || frames.empty() ||
-        labels[labeller.LabelHolder(frames)] != finding.holder) {
+  for (StackChange& standout : standouts) {
+    const std::vector<uint32_t>& frames = standout.frames;
+    if (standout.stack_count > 1 || frames.empty() ||
+        labels[labeller.LabelHolder(frames)] != standout.holder) {
       continue;
     }
     for (const StringId caller :
          labeller.LabelCallers(frames, labeller.SitePosition(frames))) {
-      finding.callers.emplace_back(labels[caller]);
+      standout.callers.emplace_back(labels[caller]);
     }
   }
 }
@@ -157,8 +157,8 @@ Diff Compare(Moment before, const std::vector<Stack>& before_stacks,
     }
     AddFindings(std::move(stacks), diff);
   }
-  SortByChange(diff.findings);
-  NameCallers(profile, diff.findings);
+  SortByChange(diff.standouts);
+  NameCallers(profile, diff.standouts);
   diff.frames = std::move(holders.profile.frames);
   return diff;
 }
@@ -169,11 +169,11 @@ std::string Headline(const Diff& diff) {
       (diff.total.IsBeyondError() ? Moved(diff.total)
        : diff.total.variance == 0 ? "is unchanged"
                                   : "is unchanged within sampling error");
-  if (diff.findings.empty()) return text + ", and no stack stands out.";
+  if (diff.standouts.empty()) return text + ", and no stack stands out.";
 
   std::map<std::string_view, Change> by_holder;
-  for (const StackChange& finding : diff.findings) {
-    by_holder[finding.holder] += finding.change;
+  for (const StackChange& standout : diff.standouts) {
+    by_holder[standout.holder] += standout.change;
   }
   const auto& [name, change] = *std::ranges::max_element(
       by_holder, {}, [](const auto& entry) { return entry.second.size(); });

@@ -58,7 +58,7 @@ struct Diff {
 
   Change total;
   std::vector<PartChange> parts;  // Of resident memory; none without ledgers.
-  std::vector<StackChange> findings;  // Beyond sampling error, largest first.
+  std::vector<StackChange> standouts;  // Beyond sampling error, largest first.
 
   std::vector<Frame> frames;
   std::vector<StackChange> stacks;  // Every one, without `callers`.

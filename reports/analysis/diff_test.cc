@@ -35,22 +35,22 @@ Snapshot Sampled(uint32_t pid, uint64_t seconds,
   return snapshot;
 }
 
-// "holder:MiB" for each finding.
+// "holder:MiB" for each standout.
 std::vector<std::string> Findings(const Snapshot& before,
                                   const Snapshot& after) {
   Merger merger;
   merger.Become(before);
   const std::vector<Stack> before_stacks = merger.merged().stacks;
   merger.Become(after);
-  std::vector<std::string> findings;
-  for (const StackChange& finding :
+  std::vector<std::string> standouts;
+  for (const StackChange& standout :
        Compare(Summarize(before, ""), before_stacks, merger.merged(), "",
                View::kHeld)
-           .findings) {
-    findings.push_back(finding.holder + ":" +
-                       std::to_string(finding.change.delta() >> 20));
+           .standouts) {
+    standouts.push_back(standout.holder + ":" +
+                        std::to_string(standout.change.delta() >> 20));
   }
-  return findings;
+  return standouts;
 }
 
 TEST(Diff, LeavesOutSamplingErrorAcrossRestarts) {
@@ -86,7 +86,7 @@ TEST(Merger, SumsInstancesByStackWhateverTheirAddresses) {
   }
   merger.FinishSum();
   const Snapshot& sum = merger.merged();
-  EXPECT_EQ(sum.instances, 50);
+  EXPECT_EQ(sum.process.instances, 50);
   EXPECT_EQ(sum.locations.size(), 3);
   ASSERT_EQ(sum.stacks.size(), 2);
   EXPECT_EQ(sum.stacks[0].held.bytes, 100 * kMiB);

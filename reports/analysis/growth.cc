@@ -95,7 +95,7 @@ std::optional<Growth> PilesUpBeneathTurnover(const Window& window,
   const auto& quarters = window.quarters;
   const double older = quarters[0] + quarters[1] + quarters[2];
   const double samples = window.samples * older / window.bytes;
-  // A cache's survivors thin out with age, or are all old favourites.
+  // A cache's survivors get fewer with age, or are all old favourites.
   const auto [least, most] =
       std::minmax({quarters[0], quarters[1], quarters[2]});
   if (samples < 3 * least_samples || older < window.all_bytes / 5 ||

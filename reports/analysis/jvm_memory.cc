@@ -46,13 +46,13 @@ JvmArea AreaOfStack(const Profile& profile, std::span<const uint32_t> stack,
 
 JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
   JvmAreas areas(profile.traces.size());
-  if (jvm == Jvm::kNone) return areas;
+  if (jvm == Jvm::kNoJvm) return areas;
   const JvmPurposes purposes = FindJvmPurposes(profile, jvm);
   for (size_t i = 0; i < areas.size(); ++i) {
     const std::vector<uint32_t>& stack = profile.traces[i].frames;
     if (stack.empty()) continue;
     const Frame& caller = profile.frames[stack.front()];
-    if (jvm == Jvm::kOther) {
+    if (jvm == Jvm::kOtherJvm) {
       if (BaseName(caller.module).starts_with("libj9")) {
         areas[i] = JvmArea::kUnnamed;
       }
@@ -68,7 +68,7 @@ JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
 
 JvmMemory MeasureJvmMemory(const Snapshot& snapshot) {
   JvmMemory memory;
-  if (snapshot.process.jvm == Jvm::kNone || !snapshot.ledger) return memory;
+  if (snapshot.process.jvm == Jvm::kNoJvm || !snapshot.ledger) return memory;
   const Profile profile = BuildProfile(snapshot, &Stack::reserved);
   const JvmAreas areas = FindJvmAreas(profile, snapshot.process.jvm);
   for (size_t i = 0; i < areas.size(); ++i) {

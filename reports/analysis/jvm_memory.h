@@ -59,6 +59,17 @@ struct JvmMemory {
 
 JvmMemory MeasureJvmMemory(const Snapshot& snapshot);
 
+// Unlike the heap and the code cache, metaspace has no limit by default.
+inline uint64_t UnusualMetaspace(const JvmMemory& jvm) {
+  constexpr uint64_t kUsual = 256 << 20;
+  return jvm[JvmArea::kMetaspace] > kUsual ? jvm[JvmArea::kMetaspace] : 0;
+}
+
+// Mappings and stacks, less what a JVM has in the ordinary course of things.
+inline uint64_t BytesOutsideMalloc(const Ledger& ledger, const JvmMemory& jvm) {
+  return ledger.mappings - jvm.total + UnusualMetaspace(jvm) + ledger.stacks;
+}
+
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_ANALYSIS_JVM_MEMORY_H_

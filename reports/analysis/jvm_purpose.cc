@@ -240,7 +240,7 @@ bool AllocatesForCaller(std::string_view function) {
 JvmPurposes FindJvmPurposes(const Profile& profile, Jvm jvm) {
   JvmPurposes purposes(profile.traces.size());
   // OpenJ9 has a libjvm.so too, with other things in it.
-  if (jvm == Jvm::kNone || jvm == Jvm::kOther) return purposes;
+  if (jvm == Jvm::kNoJvm || jvm == Jvm::kOtherJvm) return purposes;
   const Classifier classifier(profile);
   for (size_t i = 0; i < purposes.size(); ++i) {
     purposes[i] = classifier.Classify(profile.traces[i].frames);

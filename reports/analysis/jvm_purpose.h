@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <string>
 #include "reports/analysis/profile.h"
 
 namespace heldmem::reports {
@@ -43,6 +44,13 @@ inline constexpr std::array<JvmNames, 8> kJvmPurposes = {{
 
 inline const JvmNames& NamesOf(JvmPurpose purpose) {
   return kJvmPurposes[static_cast<size_t>(purpose)];
+}
+
+// What a sentence calls a holder that has a `name` and may have a
+// `jvm_purpose`.
+std::string SubjectOf(const auto& holder) {
+  return holder.jvm_purpose ? std::string(NamesOf(*holder.jvm_purpose).subject)
+                            : holder.name;
 }
 
 // For each trace of a profile; empty where the memory is not the JVM's own.

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "reports/analysis/findings.h"
+#include "reports/analysis/main_holders.h"
 #include "reports/analysis/method.h"
-#include "reports/analysis/report.h"
 #include "reports/analysis/sites.h"
+#include "reports/analysis/unknown_callers.h"
 #include "reports/testing/fixtures.h"
 #include "reports/util/text.h"
 
@@ -24,7 +24,7 @@ using Cases = std::vector<std::pair<std::string, std::string>>;
 
 // Each stack is its frames, joined by '|', and its bytes.
 Snapshot SnapshotOf(const std::vector<std::pair<std::string, int>>& stacks,
-                    Jvm jvm = Jvm::kHotSpot) {
+                    Jvm jvm = Jvm::kHotspot) {
   Snapshot snapshot = EmptySnapshot();
   snapshot.process.jvm = jvm;
   for (const auto& [stack, bytes] : stacks) {
@@ -35,8 +35,9 @@ Snapshot SnapshotOf(const std::vector<std::pair<std::string, int>>& stacks,
 }
 
 Sites SitesOf(const Snapshot& snapshot) {
-  const Report report = Analyze(snapshot, View::kHeld);
-  return FindSites(report.profile, report.jvm_purposes, kSitesForFindings);
+  const Profile profile = BuildProfile(snapshot, View::kHeld);
+  return FindSites(profile, FindJvmPurposes(profile, snapshot.process.jvm),
+                   kSitesForMainHolders);
 }
 
 Site SiteOf(const std::string& stack) {
@@ -153,12 +154,14 @@ TEST(JvmPurposes, AreFoundWithOrWithoutSymbols) {
     const auto purpose = SiteOf(stack).jvm_purpose;
     EXPECT_EQ(purpose ? NamesOf(*purpose).key : "", expected) << stack;
   }
-  const Snapshot openj9 = SnapshotOf({{"libjvm.so!JVM_GC", 1}}, Jvm::kOther);
+  const Snapshot openj9 = SnapshotOf({{"libjvm.so!JVM_GC", 1}}, Jvm::kOtherJvm);
   EXPECT_FALSE(SitesOf(openj9).top.at(0).jvm_purpose);
 }
 
 UnknownCallers UnknownIn(const std::string& stack, Jvm jvm) {
-  return Analyze(SnapshotOf({{stack, 100}}, jvm), View::kHeld).unknown_callers;
+  const Snapshot snapshot = SnapshotOf({{stack, 100}}, jvm);
+  const Profile profile = BuildProfile(snapshot, View::kHeld);
+  return FindUnknownCallers(snapshot, profile, FindJvmPurposes(profile, jvm));
 }
 
 TEST(UnknownCallers, AreThoseThatNoFrameIdentifies) {
@@ -168,13 +171,13 @@ TEST(UnknownCallers, AreThoseThatNoFrameIdentifies) {
         "inflate|[generated code]|libjvm.so!JavaCalls::call|JavaMain",
         "inflate|[generated code]|libjvm.so+0x1|JavaMain",
         "xmalloc|libz.so+0x1|[broken stack]", ""}) {
-    EXPECT_EQ(UnknownIn(stack, Jvm::kHotSpot).tally.bytes, 100) << stack;
+    EXPECT_EQ(UnknownIn(stack, Jvm::kHotspot).tally.bytes, 100) << stack;
   }
   for (const char* stack :
        {"inflate|java!a.B.c|[truncated]", "inflate|[generated code]|perf!f",
         "callback|[generated code]|main", "parse|[broken stack]", "libz.so+0x1",
         "libjvm.so!ClassLoader::load|[Java frames unknown]"}) {
-    EXPECT_EQ(UnknownIn(stack, Jvm::kHotSpot).tally.bytes, 0) << stack;
+    EXPECT_EQ(UnknownIn(stack, Jvm::kHotspot).tally.bytes, 0) << stack;
   }
 }
 
@@ -186,14 +189,14 @@ TEST(UnknownCallers, ComeWithTheRuntimesFlag) {
              {"python3.13!_PyEval_EvalFrameDefault", "-X perf"},
              {"libcoreclr.so!f|[generated code]", "DOTNET_PerfMapEnabled=1"},
              {"f|[generated code]", "/tmp/perf-PID.map"}}) {
-    EXPECT_THAT(UnknownIn(stack, Jvm::kNone).advice, HasSubstr(flag));
+    EXPECT_THAT(UnknownIn(stack, Jvm::kNoJvm).advice, HasSubstr(flag));
   }
-  EXPECT_THAT(UnknownIn("[generated code]", Jvm::kOther).advice,
+  EXPECT_THAT(UnknownIn("[generated code]", Jvm::kOtherJvm).advice,
               HasSubstr("-Xjit:perfTool"));
-  EXPECT_THAT(UnknownIn("[generated code]", Jvm::kHotSpotOff).advice,
+  EXPECT_THAT(UnknownIn("[generated code]", Jvm::kHotspotOff).advice,
               HasSubstr("HELDMEM_JVM"));
-  EXPECT_EQ(UnknownIn("[generated code]", Jvm::kHotSpot).advice, "");
-  EXPECT_EQ(UnknownIn("node!f|perf!JS:*f /x.js:1:1", Jvm::kNone).advice, "");
+  EXPECT_EQ(UnknownIn("[generated code]", Jvm::kHotspot).advice, "");
+  EXPECT_EQ(UnknownIn("node!f|perf!JS:*f /x.js:1:1", Jvm::kNoJvm).advice, "");
 }
 
 TEST(Hints, NameTheOutermostWellKnownLayer) {
@@ -222,23 +225,23 @@ TEST(Hints, NameTheOutermostWellKnownLayer) {
               HasSubstr("each GZIPInputStream"));
 }
 
-std::vector<std::string> FindingsOf(const Snapshot& snapshot) {
+std::vector<std::string> MainHoldersOf(const Snapshot& snapshot) {
   std::vector<std::string> found;
-  for (const Finding& finding :
-       FindFindings(SitesOf(snapshot), TotalOf(snapshot, View::kHeld))) {
-    found.push_back(fmt::format("{} {}", finding.name, finding.tally.bytes));
+  for (const MainHolder& holder :
+       FindMainHolders(SitesOf(snapshot), TotalOf(snapshot, View::kHeld))) {
+    found.push_back(fmt::format("{} {}", holder.name, holder.tally.bytes));
   }
   return found;
 }
 
-TEST(Findings, GiveAnInflatersWindowToItsConstructor) {
+TEST(MainHolders, GiveAnInflatersWindowToItsConstructor) {
   const std::string window =
       "java!java.util.zip.Inflater.inflate|java!A.drain|java!A.leak";
-  EXPECT_THAT(FindingsOf(SnapshotOf(
+  EXPECT_THAT(MainHoldersOf(SnapshotOf(
                   {{window, 80},
                    {"java!java.util.zip.Inflater.<init>|java!A.leak", 18}})),
               ElementsAre("A.leak 98"));
-  EXPECT_THAT(FindingsOf(SnapshotOf(
+  EXPECT_THAT(MainHoldersOf(SnapshotOf(
                   {{window, 80},
                    {"java!sun.misc.Unsafe.allocateMemory|java!A.leak", 18}})),
               ElementsAre("A.drain 80", "A.leak 18"));

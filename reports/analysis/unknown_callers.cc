@@ -60,18 +60,18 @@ bool HasModule(const Snapshot& snapshot, Words prefixes) {
 // `some_named` shows that the runtime already writes a perf map.
 std::string_view AdviceFor(const Snapshot& snapshot, bool some_named) {
   switch (snapshot.process.jvm) {
-    case Jvm::kHotSpot:
+    case Jvm::kHotspot:
       return "";
-    case Jvm::kHotSpotOff:
+    case Jvm::kHotspotOff:
       return "To name Java methods, unset HELDMEM_JVM=off.";
-    case Jvm::kHotSpotUnreached:
+    case Jvm::kHotspotUnreached:
       return "Java methods have no names: the JVM was still starting, or "
              "refused heldmem access.";
-    case Jvm::kOther:
+    case Jvm::kOtherJvm:
       return some_named ? ""
                         : "To name compiled Java methods, start OpenJ9 with "
                           "-Xjit:perfTool.";
-    case Jvm::kNone:
+    case Jvm::kNoJvm:
       break;
   }
   if (HasModule(snapshot, {"node", "libnode"})) {

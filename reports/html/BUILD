@@ -37,7 +37,11 @@ cc_library(
         "page_text.h",
     ],
     hdrs = ["page.h"],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = ["//reports/render"],
 )
 
@@ -61,11 +65,16 @@ unity_library(
     ],
     # Most of this is the JSON library's templates, which compile much sooner this way.
     copts = ["-O1"],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         ":page",
-        "//reports/analysis",
         "//cli/compare:experiment",
+        "//reports/analysis",
+        "//reports/findings",
         "//reports/render",
         "//reports/symbols:names",
         "//reports/util",

@@ -34,7 +34,7 @@ Json AnswerData(const Answer& answer) {
     }
   }
   const std::vector<std::string>& sentences = answer.sentences;
-  return {{"kind", answer.kind},
+  return {{"kind", NameOf(answer.kind)},
           {"text", Printable(sentences.at(0))},
           {"evidence", Texts({sentences.begin() + 1, sentences.end()})},
           {"listings", listings}};

@@ -43,34 +43,34 @@ Json PartsData(const Diff& diff) {
 
 Json ChangedSitesData(const Diff& diff, size_t count) {
   Json sites = Json::array();
-  for (const StackChange& finding : std::span(diff.findings).first(count)) {
-    Json& site = sites.emplace_back(ChangeData(finding.change));
-    site["name"] = Printable(finding.holder);
-    site["place"] = finding.stack_count > 1
-                        ? FormatCount(finding.stack_count, "stack")
+  for (const StackChange& standout : std::span(diff.standouts).first(count)) {
+    Json& site = sites.emplace_back(ChangeData(standout.change));
+    site["name"] = Printable(standout.holder);
+    site["place"] = standout.stack_count > 1
+                        ? FormatCount(standout.stack_count, "stack")
                         : "";
     // Two stacks of one holder may differ in nothing else.
-    if (finding.stack_count == 1 && !finding.frames.empty()) {
-      const std::string innermost = FrameLabel(diff.frames[finding.frames[0]]);
-      if (innermost != Printable(finding.holder)) {
+    if (standout.stack_count == 1 && !standout.frames.empty()) {
+      const std::string innermost = FrameLabel(diff.frames[standout.frames[0]]);
+      if (innermost != Printable(standout.holder)) {
         site["callees"] = Texts({innermost});
       }
     }
-    site["callers"] = CallersData(finding.callers, 0);
+    site["callers"] = CallersData(standout.callers, 0);
   }
   return sites;
 }
 
 struct DiffRow {
   Change change;
-  int64_t found = 0;  // The part of the change that is among the findings.
+  int64_t found = 0;  // The part of the change that is among the standouts.
 };
 
 std::map<uint32_t, DiffRow> RowsOf(const Diff& diff, PageStacks& stacks) {
   // The holders whose smaller changes stand out when taken together.
   std::set<std::string_view> grouped;
-  for (const StackChange& finding : diff.findings) {
-    if (finding.stack_count > 1) grouped.insert(finding.holder);
+  for (const StackChange& standout : diff.standouts) {
+    if (standout.stack_count > 1) grouped.insert(standout.holder);
   }
   const std::vector<uint32_t> frame_ids = stacks.AddFrames(diff.frames);
   std::map<uint32_t, DiffRow> rows;
@@ -103,9 +103,9 @@ Json DiffView(const Diff& diff, PageStacks& stacks) {
     view["variance"].push_back(row.change.variance);
     view["found"].push_back(row.found);
   }
-  const size_t listed = std::min(diff.findings.size(), kSitesInPage);
+  const size_t listed = std::min(diff.standouts.size(), kSitesInPage);
   view["sites"] = ChangedSitesData(diff, listed);
-  view["other_sites"] = diff.findings.size() - listed;
+  view["other_sites"] = diff.standouts.size() - listed;
   view["notes"] = Json::array();
   if (diff.total.variance > 0) {
     view["notes"].push_back(

@@ -39,17 +39,17 @@ Json ArenaData(const Arena& arena) {
 
 std::string_view WholeLabel(std::string_view key, std::string_view label,
                             const ProcessInfo& process) {
-  return key == "mappings" && process.jvm != Jvm::kNone
+  return key == "mappings" && process.jvm != Jvm::kNoJvm
              ? "JVM and other mappings"
              : label;
 }
 
-Json LedgerData(const Report& report) {
-  const Snapshot& snapshot = report.snapshot;
+Json LedgerData(const Analysis& analysis) {
+  const Snapshot& snapshot = analysis.snapshot;
   if (!snapshot.ledger) return {};
   const std::optional<Limit> limit = LimitOf(snapshot);
   return BarData(snapshot.ledger->total, limit ? Json(limit->bytes) : Json(),
-                 LedgerRows(snapshot, report.jvm_memory));
+                 LedgerRows(snapshot, analysis.jvm_memory));
 }
 
 Json ContainerData(const Snapshot& snapshot) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/json_values.h"
 
 namespace heldmem::reports {
@@ -17,7 +17,7 @@ std::string_view WholeLabel(std::string_view key, std::string_view label,
                             const ProcessInfo& process);
 
 // Each of these is null if the report has nothing for it.
-Json LedgerData(const Report& report);
+Json LedgerData(const Analysis& analysis);
 Json ContainerData(const Snapshot& snapshot);
 Json TrendData(const std::vector<Moment>& series);
 Json ArenasData(const AllocatorInfo& allocator);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/html/page_stacks.h"
 #include "reports/render/json_values.h"
 

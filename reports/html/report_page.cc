@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reports/analysis/figures.h"
-#include "reports/analysis/findings.h"
+#include "reports/analysis/main_holders.h"
 #include "reports/html/memory_data.h"
 #include "reports/html/page.h"
 #include "reports/html/profile_data.h"
@@ -19,31 +19,31 @@ namespace {
 
 // `held` is a report of that view.
 Json VerdictData(const Report& held) {
-  const Verdict& verdict = held.verdict;
+  const Finding& verdict = held.verdict;
   std::vector<std::string> evidence = {Printable(verdict.evidence)};
   std::erase(evidence, "");
   // Where something is wrong, the largest holder would only distract.
-  if (verdict.kind == "steady" || verdict.kind == "unknown") {
-    const std::vector<Finding> findings = FindFindings(
-        FindSites(held.profile, held.jvm_purposes, kSitesForFindings),
+  if (!verdict.IsProblem()) {
+    const std::vector<MainHolder> holders = FindMainHolders(
+        FindSites(held.profile, held.jvm_purposes, kSitesForMainHolders),
         held.profile.total);
-    evidence.push_back(Headline(held, findings));
-    for (std::string& line : Explanations(held, findings)) {
+    evidence.push_back(Headline(held, holders));
+    for (std::string& line : Explanations(held, holders)) {
       evidence.push_back(std::move(line));
     }
   }
-  return {{"kind", verdict.kind},
+  return {{"kind", NameOf(verdict.kind)},
           {"text", Printable(verdict.text)},
           {"evidence", evidence},
           {"next_step", Printable(verdict.next_step)}};
 }
 
-Json SuspectsData(const Report& report) {
+Json SuspectsData(const Analysis& analysis) {
   Json suspects = Json::array();
-  for (const Suspect& suspect : report.suspects) {
+  for (const Suspect& suspect : analysis.suspects) {
     const Growth& growth = suspect.growth;
     Json& data = suspects.emplace_back(
-        EstimateData(EstimateIn(report.snapshot, View::kHeld, suspect.held)));
+        EstimateData(EstimateIn(analysis.snapshot, View::kHeld, suspect.held)));
     constexpr std::string_view kCalledBy = " < ";
     const size_t end = suspect.name.find(kCalledBy);
     data["name"] = Printable(suspect.name.substr(0, end));
@@ -53,7 +53,7 @@ Json SuspectsData(const Report& report) {
     data["bytes_per_milli"] = growth.bytes_per_milli;
     data["growth"] =
         "+" + FormatRate(growth.bytes_per_milli) + " " +
-        Since(growth.observed_millis, UptimeMillis(report.snapshot));
+        Since(growth.observed_millis, UptimeMillis(analysis.snapshot));
     data["confidence"] = NameOf(growth.confidence);
   }
   return suspects;
@@ -81,16 +81,18 @@ std::string RemarkOn(const Moment& instance,
 }
 
 // What the snapshot is a sum of, or else what shared its folder.
-Json ProcessesData(const Report& report) {
-  const History& history = report.history;
+Json ProcessesData(const Analysis& analysis) {
+  const History& history = analysis.history;
   Json rows = Json::array();
   for (const Moment& instance : history.instances) {
-    rows.push_back(ProcessData(instance, RemarkOn(instance, report.outliers)));
+    rows.push_back(
+        ProcessData(instance, RemarkOn(instance, analysis.outliers)));
   }
   if (!rows.empty()) return {{"title", "Instances"}, {"rows", rows}};
   for (const Moment& run : history.other_runs) {
-    rows.push_back(ProcessData(
-        run, run.process.reason == "limit" ? "Last seen near its limit" : ""));
+    rows.push_back(ProcessData(run, ReasonOf(run.process) == Reason::kLimit
+                                        ? "Last seen near its limit"
+                                        : ""));
   }
   if (rows.empty()) return {};
   return {{"title", "Other processes in this folder"}, {"rows", rows}};
@@ -98,36 +100,30 @@ Json ProcessesData(const Report& report) {
 
 }  // namespace
 
-void RenderHtml(const Report& report, const Sink& sink) {
-  const Snapshot& snapshot = report.snapshot;
+void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
+  const Snapshot& snapshot = analysis.snapshot;
   const std::vector<std::string> header = HeaderOf(snapshot);
   Json page;
   page["title"] = header.front();
   page["facts"] = std::span(header).subspan(1);
   page["time_millis"] = TimeMillis(snapshot);
-  page["warnings"] = Texts(report.warnings);
-  page["suspects"] = SuspectsData(report);
-  page["ledger"] = LedgerData(report);
+  page["warnings"] = Texts(analysis.warnings);
+  page["suspects"] = SuspectsData(analysis);
+  page["ledger"] = LedgerData(analysis);
   page["container"] = ContainerData(snapshot);
-  page["trend"] = TrendData(report.history.series);
+  page["trend"] = TrendData(analysis.history.series);
   page["arenas"] = ArenasData(snapshot.allocator);
-  page["processes"] = ProcessesData(report);
+  page["processes"] = ProcessesData(analysis);
 
   PageStacks stacks;
   Json views = Json::array();
-  const auto add = [&](const Report& of_view) {
-    views.push_back(ViewData(of_view, stacks));
-    if (of_view.view == View::kHeld) page["verdict"] = VerdictData(of_view);
-  };
   for (const ViewTraits& traits : kViews) {
-    if (traits.view == report.view) {
-      add(report);
-    } else {
-      add(Analyze(snapshot, traits.view, report.history));
-    }
+    const Report report = ReportOn(analysis, traits.view);
+    views.push_back(ViewData(report, stacks));
+    if (traits.view == View::kHeld) page["verdict"] = VerdictData(report);
   }
   page["profile"] =
-      ProfileData(std::move(views), stacks, static_cast<size_t>(report.view));
+      ProfileData(std::move(views), stacks, static_cast<size_t>(first));
   WritePage(page.dump(), sink);
 }
 

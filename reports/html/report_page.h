@@ -3,13 +3,13 @@
 #ifndef HELDMEM_REPORTS_HTML_REPORT_PAGE_H_
 #define HELDMEM_REPORTS_HTML_REPORT_PAGE_H_
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/sink.h"
 
 namespace heldmem::reports {
 
-// The page has every view, and opens on that of `report`.
-void RenderHtml(const Report& report, const Sink& sink);
+// The page has every view, and opens on `first`.
+void RenderHtml(const Analysis& analysis, View first, const Sink& sink);
 
 }  // namespace heldmem::reports
 

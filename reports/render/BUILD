@@ -7,9 +7,14 @@ unity_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         "//reports/analysis",
+        "//reports/findings",
         "//reports/util",
         "//third_party:fmt",
         "@toolchain//:json",

@@ -9,11 +9,11 @@
 
 namespace heldmem::reports {
 
-void RenderCollapsed(const Report& report, const Sink& sink) {
+void RenderCollapsed(const Profile& profile, const Sink& sink) {
   // Frames on different lines share a name, which may be long.
   std::unordered_map<const void*, std::string> escaped;
   std::vector<const std::string*> names;
-  for (const Frame& frame : report.profile.frames) {
+  for (const Frame& frame : profile.frames) {
     const auto [entry, added] = escaped.try_emplace(frame.name.data());
     if (added) {
       entry->second = frame.name.empty() ? "[unnamed]" : Printable(frame.name);
@@ -22,7 +22,7 @@ void RenderCollapsed(const Report& report, const Sink& sink) {
     names.push_back(&entry->second);
   }
   std::string line;
-  for (const MergedTrace& trace : MergeTraces(report.profile, MergeBy::kName)) {
+  for (const MergedTrace& trace : MergeTraces(profile, MergeBy::kName)) {
     line = trace.frames->empty() ? "[no stack];" : "";
     for (size_t i = trace.frames->size(); i-- > 0;) {
       line.append(*names[(*trace.frames)[i]]).push_back(';');

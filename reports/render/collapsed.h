@@ -3,12 +3,12 @@
 #ifndef HELDMEM_REPORTS_RENDER_COLLAPSED_H_
 #define HELDMEM_REPORTS_RENDER_COLLAPSED_H_
 
-#include "reports/analysis/report.h"
+#include "reports/analysis/profile.h"
 #include "reports/render/sink.h"
 
 namespace heldmem::reports {
 
-void RenderCollapsed(const Report& report, const Sink& sink);
+void RenderCollapsed(const Profile& profile, const Sink& sink);
 
 }  // namespace heldmem::reports
 

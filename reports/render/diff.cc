@@ -55,19 +55,19 @@ void WriteFindings(const Diff& diff, bool grew, TextPage& page) {
       page.options().top == 0 ? kDefaultRows : page.options().top;
   size_t count = 0;
   Change others;
-  for (const StackChange& finding : diff.findings) {
-    if ((finding.change.delta() > 0) != grew) continue;
+  for (const StackChange& standout : diff.standouts) {
+    if ((standout.change.delta() > 0) != grew) continue;
     if (count++ == 0) page.Section(grew ? "Grew" : "Shrank");
     if (count > rows) {
-      others += finding.change;
+      others += standout.change;
       continue;
     }
-    std::string label = finding.holder;
-    for (const std::string& caller : finding.callers) label += " < " + caller;
-    if (finding.stack_count > 1) {
-      label += " (" + FormatCount(finding.stack_count, "stack") + ")";
+    std::string label = standout.holder;
+    for (const std::string& caller : standout.callers) label += " < " + caller;
+    if (standout.stack_count > 1) {
+      label += " (" + FormatCount(standout.stack_count, "stack") + ")";
     }
-    WriteChange(finding.change, Printable(label), page);
+    WriteChange(standout.change, Printable(label), page);
   }
   if (count > rows) {
     WriteChange(others, FormatCount(count - rows, "other"), page);
@@ -124,12 +124,12 @@ void RenderDiffText(const Diff& diff, const TextOptions& options,
 
 void RenderDiffJson(const Diff& diff, const Sink& sink) {
   Json stacks = Json::array();
-  for (const StackChange& finding : diff.findings) {
-    Json& stack = stacks.emplace_back(JsonOf(finding.change));
-    stack["holder"] = Printable(finding.holder);
-    stack["stack_count"] = finding.stack_count;
+  for (const StackChange& standout : diff.standouts) {
+    Json& stack = stacks.emplace_back(JsonOf(standout.change));
+    stack["holder"] = Printable(standout.holder);
+    stack["stack_count"] = standout.stack_count;
     Json& frames = stack["frames"] = Json::array();
-    for (const uint32_t frame : finding.frames) {
+    for (const uint32_t frame : standout.frames) {
       frames.push_back(Printable(diff.frames[frame].name));
     }
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "reports/analysis/figures.h"
-#include "reports/analysis/findings.h"
+#include "reports/analysis/main_holders.h"
 #include "reports/render/json_history.h"
 #include "reports/render/json_memory.h"
 #include "reports/util/text.h"
@@ -40,9 +40,9 @@ Json JvmOf(const Report& report) {
   constexpr std::string_view kKinds[] = {"", "hotspot", "hotspot_off",
                                          "hotspot_unreached", "other"};
   const Jvm jvm = report.snapshot.process.jvm;
-  if (jvm == Jvm::kNone) return nullptr;
+  if (jvm == Jvm::kNoJvm) return nullptr;
   Json own;
-  if (jvm != Jvm::kOther) {
+  if (jvm != Jvm::kOtherJvm) {
     std::array<Tally, kJvmPurposes.size()> tallies;
     for (size_t i = 0; i < report.jvm_purposes.size(); ++i) {
       if (const auto purpose = report.jvm_purposes[i]) {
@@ -69,15 +69,23 @@ Json Hints(const Report& report) {
   Json hints = Json::array();
   if (report.view != View::kHeld) return hints;
   const Sites sites =
-      FindSites(report.profile, report.jvm_purposes, kSitesForFindings);
-  for (const Finding& finding : FindFindings(sites, report.profile.total)) {
-    if (finding.hint.kind.empty()) continue;
-    hints.push_back({{"kind", finding.hint.kind},
-                     {"holder", Printable(finding.name)},
-                     {"bytes", finding.tally.bytes},
-                     {"text", Printable(finding.hint.text)}});
+      FindSites(report.profile, report.jvm_purposes, kSitesForMainHolders);
+  for (const MainHolder& holder :
+       FindMainHolders(sites, report.profile.total)) {
+    if (holder.hint.kind.empty()) continue;
+    hints.push_back({{"kind", holder.hint.kind},
+                     {"holder", Printable(holder.name)},
+                     {"bytes", holder.tally.bytes},
+                     {"text", Printable(holder.hint.text)}});
   }
   return hints;
+}
+
+std::string AllText(const Finding& finding) {
+  std::vector<std::string> sentences = {finding.text, finding.evidence,
+                                        finding.next_step};
+  std::erase(sentences, "");
+  return Join(sentences, " ");
 }
 
 // Every key but the two long lists.
@@ -89,8 +97,8 @@ Json Summary(const Report& report) {
       {"view", NameOf(report.view)},
       {"backend", TextOrNull(snapshot.allocator.name)},
       {"verdict",
-       {{"kind", report.verdict.kind},
-        {"text", Printable(report.verdict.AllText())},
+       {{"kind", NameOf(report.verdict.kind)},
+        {"text", Printable(AllText(report.verdict))},
         {"headline", Printable(report.verdict.text)},
         {"next_step", TextOrNull(report.verdict.next_step)},
         {"millis_to_limit", OrNull(report.verdict.millis_to_limit)}}},

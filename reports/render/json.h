@@ -3,7 +3,7 @@
 #ifndef HELDMEM_REPORTS_RENDER_JSON_H_
 #define HELDMEM_REPORTS_RENDER_JSON_H_
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/sink.h"
 
 namespace heldmem::reports {

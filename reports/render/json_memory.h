@@ -3,7 +3,7 @@
 #ifndef HELDMEM_REPORTS_RENDER_JSON_MEMORY_H_
 #define HELDMEM_REPORTS_RENDER_JSON_MEMORY_H_
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/json_values.h"
 
 namespace heldmem::reports {

@@ -23,19 +23,19 @@ Sink AppendTo(std::string& text) {
 
 std::string TextOf(const Snapshot& snapshot, const TextOptions& options = {}) {
   std::string text;
-  RenderText(Analyze(snapshot, View::kHeld), options, AppendTo(text));
+  RenderText(ReportOn(Analyze(snapshot), View::kHeld), options, AppendTo(text));
   return text;
 }
 
 Json JsonOf(const Snapshot& snapshot, View view = View::kHeld) {
   std::string text;
-  RenderJson(Analyze(snapshot, view), AppendTo(text));
+  RenderJson(ReportOn(Analyze(snapshot), view), AppendTo(text));
   return Json::parse(text);
 }
 
 std::string CollapsedOf(const Snapshot& snapshot) {
   std::string text;
-  RenderCollapsed(Analyze(snapshot, View::kHeld), AppendTo(text));
+  RenderCollapsed(BuildProfile(snapshot, View::kHeld), AppendTo(text));
   return text;
 }
 
@@ -58,7 +58,7 @@ TEST(Text, LeadsWithTheAnswer) {
   ledger.malloc_in_use = 100 * kMiB;
   ledger.malloc_free = 96 * kMiB;
   ledger.files = 4 * kMiB;
-  ledger.total = ledger.SumOfParts();
+  ledger.total = SumOfParts(ledger);
   ledger.reclaimable = 90 * kMiB;
   snapshot.ledger = ledger;
   EXPECT_EQ(TextOf(snapshot),
@@ -126,7 +126,7 @@ TEST(Text, EachViewSaysWhatItCounts) {
       {View::kMapped, "decode has mapped"}};
   for (const auto& [view, expected] : words) {
     std::string text;
-    RenderText(Analyze(snapshot, view), {}, AppendTo(text));
+    RenderText(ReportOn(Analyze(snapshot), view), {}, AppendTo(text));
     EXPECT_THAT(text, HasSubstr(expected));
   }
 }
@@ -174,7 +174,7 @@ TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
 
 Snapshot JavaExample() {
   Snapshot snapshot = EmptySnapshot();
-  snapshot.process.jvm = Jvm::kHotSpot;
+  snapshot.process.jvm = Jvm::kHotspot;
   AddStack(
       snapshot,
       {"updatewindow", "inflate", "Java_java_util_zip_Inflater_inflateBytes",
@@ -228,7 +228,7 @@ TEST(Text, MentionsFoldedStacksOnlyWhereTheyMatter) {
   Snapshot snapshot = Example();
   snapshot.sampling.folded_stacks = 7;
   std::string text;
-  RenderText(Analyze(snapshot, View::kAllocated), {}, AppendTo(text));
+  RenderText(ReportOn(Analyze(snapshot), View::kAllocated), {}, AppendTo(text));
   EXPECT_THAT(text, HasSubstr("7 stacks that held nothing"));
   EXPECT_THAT(TextOf(snapshot), Not(HasSubstr("7 stacks")));
   EXPECT_EQ(JsonOf(snapshot)["sampling"]["folded_stacks"], 7);

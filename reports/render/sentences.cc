@@ -13,12 +13,6 @@ namespace {
 
 constexpr size_t kMaxHints = 2;
 
-std::string Subject(const Finding& finding) {
-  return finding.jvm_purpose
-             ? std::string(NamesOf(*finding.jvm_purpose).subject)
-             : Printable(finding.name);
-}
-
 struct ViewWords {
   std::string_view verb;
   std::string_view whole;    // Follows "the 12 MiB".
@@ -49,7 +43,7 @@ std::string_view Verb(const Report& report) { return WordsOf(report).verb; }
 
 std::string TitleOf(const Report& report) {
   std::string title(WordsOf(report).title);
-  if (report.view == View::kPeak && report.snapshot.instances == 1) {
+  if (report.view == View::kPeak && !IsSum(report.snapshot.process)) {
     title += ", " + FormatDuration(report.snapshot.process.peak_age_millis) +
              " before this snapshot";
   }
@@ -57,17 +51,18 @@ std::string TitleOf(const Report& report) {
 }
 
 std::string Headline(const Report& report,
-                     const std::vector<Finding>& findings) {
+                     const std::vector<MainHolder>& holders) {
   const Estimate total = report.EstimateOf(report.profile.total);
-  if (findings.empty()) {
+  if (holders.empty()) {
     const std::string_view nothing = WordsOf(report).nothing;
     return total.high == 0
                ? fmt::format("Nothing {}.", nothing)
                : fmt::format("Too little {} to show in the samples: under {}.",
                              nothing, FormatSize(total.high));
   }
-  const Finding& first = findings.front();
-  const std::string who = fmt::format("{} {}", Subject(first), Verb(report));
+  const MainHolder& first = holders.front();
+  const std::string who =
+      fmt::format("{} {}", Printable(SubjectOf(first)), Verb(report));
   const std::string whole =
       fmt::format("the {} {}", SizeWithMargin(total), WordsOf(report).whole);
   if (first.tally.bytes == total.bytes) {
@@ -79,27 +74,26 @@ std::string Headline(const Report& report,
 }
 
 std::vector<std::string> Explanations(const Report& report,
-                                      const std::vector<Finding>& findings) {
+                                      const std::vector<MainHolder>& holders) {
   const auto programs_own = std::ranges::find_if(
-      findings, [](const Finding& finding) { return !finding.jvm_purpose; });
+      holders, [](const MainHolder& holder) { return !holder.jvm_purpose; });
   std::vector<std::string> lines;
   std::vector<std::string_view> hinted;
-  for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
+  for (auto holder = holders.begin(); holder != holders.end(); ++holder) {
     const bool hint = report.view == View::kHeld &&
-                      !finding->hint.kind.empty() &&
-                      hinted.size() < kMaxHints &&
-                      std::ranges::count(hinted, finding->hint.kind) == 0;
+                      !holder->hint.kind.empty() && hinted.size() < kMaxHints &&
+                      std::ranges::count(hinted, holder->hint.kind) == 0;
     std::string line;
-    if (finding != findings.begin() && (hint || finding == programs_own)) {
+    if (holder != holders.begin() && (hint || holder == programs_own)) {
       line = fmt::format(
           "{}{} {} {}.{}",
-          finding == programs_own ? "Outside the JVM itself, " : "",
-          Subject(*finding), Verb(report),
-          SizeWithMargin(report.EstimateOf(finding->tally)), hint ? " " : "");
+          holder == programs_own ? "Outside the JVM itself, " : "",
+          Printable(SubjectOf(*holder)), Verb(report),
+          SizeWithMargin(report.EstimateOf(holder->tally)), hint ? " " : "");
     }
     if (hint) {
-      hinted.push_back(finding->hint.kind);
-      line += Printable(finding->hint.text);
+      hinted.push_back(holder->hint.kind);
+      line += Printable(holder->hint.text);
     }
     if (!line.empty()) lines.push_back(line);
   }
@@ -111,7 +105,7 @@ std::vector<std::string> Gaps(const Report& report) {
   const auto& [unknown, advice] = report.unknown_callers;
   std::vector<std::string> lines;
   if (unknown.bytes > 0 ||
-      (total > 0 && report.snapshot.process.jvm != Jvm::kNone)) {
+      (total > 0 && report.snapshot.process.jvm != Jvm::kNoJvm)) {
     lines.push_back(fmt::format(
         "No known caller: {} of {} bytes{}.", Percent(unknown.bytes, total),
         NameOf(report.view),

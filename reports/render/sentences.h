@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "reports/analysis/findings.h"
-#include "reports/analysis/report.h"
+#include "reports/analysis/main_holders.h"
+#include "reports/findings/report.h"
 
 namespace heldmem::reports {
 
 std::string Headline(const Report& report,
-                     const std::vector<Finding>& findings);
+                     const std::vector<MainHolder>& holders);
 
 // Says what the rows of the view count.
 std::string TitleOf(const Report& report);
@@ -20,7 +20,7 @@ std::string TitleOf(const Report& report);
 // What goes under the headline: hints, and the program's own largest holder if
 // the JVM holds more.
 std::vector<std::string> Explanations(const Report& report,
-                                      const std::vector<Finding>& findings);
+                                      const std::vector<MainHolder>& holders);
 
 // What the rows cannot tell, such as the share without a known caller.
 std::vector<std::string> Gaps(const Report& report);

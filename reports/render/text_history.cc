@@ -52,7 +52,8 @@ void WritePath(const Moment& moment, TextPage& page) {
 
 void WriteSuspects(const Report& report, TextPage& page) {
   const std::vector<Suspect>& suspects = report.suspects;
-  if (suspects.size() <= (report.verdict.kind == "leak" ? 1 : 0)) return;
+  if (suspects.size() <= (report.verdict.kind == VerdictKind::kLeak ? 1 : 0))
+    return;
   page.Section("Still growing");
   for (size_t i = 0; i < std::min(suspects.size(), kMostListed); ++i) {
     const Growth& growth = suspects[i].growth;
@@ -101,7 +102,7 @@ void WriteOtherRuns(const Report& report, TextPage& page) {
   for (const Moment& run : report.history.other_runs) runs.push_back(&run);
   if (runs.empty()) return;
   const auto near_limit = [](const Moment* run) {
-    return run->process.reason == "limit";
+    return ReasonOf(run->process) == Reason::kLimit;
   };
   std::ranges::stable_partition(runs, near_limit);
   page.Section("Other processes in this folder");

@@ -4,7 +4,7 @@
 #ifndef HELDMEM_REPORTS_RENDER_TEXT_HISTORY_H_
 #define HELDMEM_REPORTS_RENDER_TEXT_HISTORY_H_
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/text_page.h"
 
 namespace heldmem::reports {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fmt/format.h"
-#include "reports/analysis/findings.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/analysis/main_holders.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text_history.h"
 #include "reports/render/text_memory.h"
@@ -20,18 +20,18 @@ constexpr size_t kLeastRows = 4;
 constexpr size_t kMostRows = 10;
 constexpr size_t kMostBranchLines = 6;
 
-void WriteAnswer(const Report& report, const std::vector<Finding>& findings,
+void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
                  TextPage& page) {
-  const Verdict& verdict = report.verdict;
+  const Finding& verdict = report.verdict;
   const bool held = report.view == View::kHeld;
   if (held) {
     page.Wrapped(Printable(verdict.text), kBold);
     page.Wrapped(Printable(verdict.evidence + " " + verdict.next_step));
   }
   // Where something is wrong, the largest holder would only distract.
-  if (!held || verdict.kind == "steady" || verdict.kind == "unknown") {
-    page.Wrapped(Headline(report, findings), held ? kPlain : kBold);
-    for (const std::string& line : Explanations(report, findings)) {
+  if (!held || !verdict.IsProblem()) {
+    page.Wrapped(Headline(report, holders), held ? kPlain : kBold);
+    for (const std::string& line : Explanations(report, holders)) {
       page.Wrapped(line);
     }
   }
@@ -60,16 +60,17 @@ std::vector<std::string> HeaderOf(const Snapshot& snapshot) {
   // jemalloc appends its commit to its version.
   const std::string version =
       allocator.version.substr(0, allocator.version.find('-'));
-  const bool is_sum = snapshot.instances > 1;
+  const bool is_sum = IsSum(snapshot.process);
   const std::string uptime = FormatDuration(UptimeMillis(snapshot));
   std::vector<std::string> parts = {
       fmt::format("{} ({})", Printable(snapshot.process.program),
-                  is_sum
-                      ? "sum of " + FormatCount(snapshot.instances, "instance")
-                      : "pid " + std::to_string(snapshot.process.pid)),
+                  is_sum ? "sum of " + FormatCount(snapshot.process.instances,
+                                                   "instance")
+                         : "pid " + std::to_string(snapshot.process.pid)),
       Printable(allocator.name + (version.empty() ? "" : " " + version)),
-      (snapshot.process.reason == "exit" ? "at exit, after " : "up ") + uptime +
-          (is_sum ? " on average" : "")};
+      (ReasonOf(snapshot.process) == Reason::kExit ? "at exit, after "
+                                                   : "up ") +
+          uptime + (is_sum ? " on average" : "")};
   if (const auto resident = ResidentBytes(snapshot)) {
     parts.push_back(FormatSize(*resident) + " resident");
     if (const auto limit = LimitOf(snapshot)) {
@@ -86,11 +87,11 @@ void RenderText(const Report& report, const TextOptions& options,
                 const Sink& sink) {
   Sites sites = FindSites(
       report.profile, report.jvm_purposes,
-      std::max(options.whole_stacks ? 0 : options.top, kSitesForFindings));
+      std::max(options.whole_stacks ? 0 : options.top, kSitesForMainHolders));
   TextPage page(options), footer(options);
   page.Joined(HeaderOf(report.snapshot), "  ", kPlain);
   page.Line();
-  WriteAnswer(report, FindFindings(sites, report.profile.total), page);
+  WriteAnswer(report, FindMainHolders(sites, report.profile.total), page);
   if (report.view == View::kHeld) {
     WriteOutliers(report, page);
     WriteSuspects(report, page);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/sink.h"
 
 namespace heldmem::reports {

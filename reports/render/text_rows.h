@@ -3,8 +3,8 @@
 #ifndef HELDMEM_REPORTS_RENDER_TEXT_ROWS_H_
 #define HELDMEM_REPORTS_RENDER_TEXT_ROWS_H_
 
-#include "reports/analysis/report.h"
 #include "reports/analysis/sites.h"
+#include "reports/findings/report.h"
 #include "reports/render/text_page.h"
 
 namespace heldmem::reports {

@@ -1,13 +1,21 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-package(default_visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"])
+package(default_visibility = [
+    "//cli:__subpackages__",
+    "//process:__subpackages__",
+    "//reports:__subpackages__",
+])
 
 cc_library(
     name = "model",
     hdrs = [
-        "memory.h",
+        "figures.h",
         "snapshot.h",
         "view.h",
+    ],
+    deps = [
+        "//schema:constants",
+        "//schema:figures",
     ],
 )
 
@@ -16,15 +24,13 @@ unity_library(
     srcs = [
         "checks.h",
         "encoder.cc",
+        "figures_upb.cc",
+        "figures_upb.h",
         "folder.cc",
         "generated_runs.cc",
         "generated_runs.h",
         "gzip.cc",
         "id_index.h",
-        "memory_encoder.cc",
-        "memory_encoder.h",
-        "memory_reader.cc",
-        "memory_reader.h",
         "merger.cc",
         "reader.cc",
         "upb_support.h",
@@ -54,7 +60,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":snapshot",
-        "//reports/analysis",
+        "//reports/findings",
         "//reports/render",
         "//reports/symbols:names",
         "//reports/util",

@@ -18,6 +18,10 @@ namespace heldmem::reports {
 // No sum of a snapshot's figures exceeds this, so analyses cannot overflow.
 inline constexpr uint64_t kMaxTotal = uint64_t{1} << 62;
 
+inline Error Corrupt(const std::string& cause) {
+  return Error("corrupt snapshot: " + cause);
+}
+
 inline void CheckLimit(size_t count, size_t limit, std::string_view noun) {
   if (count > limit) {
     throw Error("over the limit of " + FormatCount(limit, noun));

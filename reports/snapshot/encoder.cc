@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "reports/snapshot/memory_encoder.h"
+#include "reports/snapshot/figures_upb.h"
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
@@ -23,9 +23,8 @@ class Encoder {
       AddString(snapshot_.strings[id]);
     }
     AddSampleTypes(view);
-    AddProcess();
-    EncodeMemory(snapshot_, profile_, arena_);
-    AddSampling();
+    AddTimeAndPeriod();
+    WriteFigures(snapshot_, profile_, arena_);
     for (const Mapping& mapping : snapshot_.mappings) AddMapping(mapping);
     for (const Location& location : snapshot_.locations) AddLocation(location);
     for (const Stack& stack : snapshot_.stacks) AddStack(stack);
@@ -76,44 +75,16 @@ class Encoder {
     add("peak_space", "bytes");
   }
 
-  void AddProcess() {
+  void AddTimeAndPeriod() {
     heldmem_Profile_set_time_nanos(profile_,
                                    static_cast<int64_t>(snapshot_.time_nanos));
     heldmem_Profile_set_duration_nanos(
         profile_, static_cast<int64_t>(snapshot_.uptime_nanos));
-    const ProcessInfo& from = snapshot_.process;
-    auto* to = Allocated(heldmem_Profile_mutable_process(profile_, arena_));
-    heldmem_Process_set_program(to, ToUpb(from.program));
-    heldmem_Process_set_pid(to, from.pid);
-    heldmem_Process_set_start_millis(to, from.start_millis);
-    heldmem_Process_set_sequence(to, from.sequence);
-    heldmem_Process_set_reason(to, ToUpb(from.reason));
-    heldmem_Process_set_glibc_version(to, ToUpb(from.glibc_version));
-    heldmem_Process_set_heldmem_version(to, ToUpb(from.heldmem_version));
-    heldmem_Process_set_jvm(to, static_cast<int32_t>(from.jvm));
-    heldmem_Process_set_peak_age_millis(to, from.peak_age_millis);
-    heldmem_Process_set_limit_bytes(to, from.limit_bytes);
-    heldmem_Process_set_instances(to, snapshot_.instances);
-    if (from.resident_bytes) {
-      heldmem_Process_set_resident_bytes(to, *from.resident_bytes);
-    }
-  }
-
-  void AddSampling() {
-    const SamplingInfo& from = snapshot_.sampling;
     SetType(heldmem_Profile_mutable_period_type(profile_, arena_), "space",
             "bytes");
     heldmem_Profile_set_period(
-        profile_, std::max<int64_t>(static_cast<int64_t>(from.interval), 1));
-    auto* to = Allocated(heldmem_Profile_mutable_sampling(profile_, arena_));
-    heldmem_Sampling_set_interval(to, from.interval);
-    heldmem_Sampling_set_lost_samples(to, from.lost_samples);
-    heldmem_Sampling_set_lost_bytes(to, from.lost_bytes);
-    heldmem_Sampling_set_lost_frees(to, from.lost_frees);
-    heldmem_Sampling_set_table_bytes(to, from.table_bytes);
-    heldmem_Sampling_set_folded_stacks(to, from.folded_stacks);
-    heldmem_Sampling_set_lost_mapping_calls(to, from.lost_mapping_calls);
-    heldmem_Sampling_set_thinned_samples(to, from.thinned_samples);
+        profile_, std::max<int64_t>(
+                      static_cast<int64_t>(snapshot_.sampling.interval), 1));
   }
 
   void AddMapping(const Mapping& from) {

@@ -7,13 +7,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "reports/util/error.h"
+#include "reports/snapshot/checks.h"
 
 namespace heldmem::reports {
-
-inline Error Corrupt(const std::string& cause) {
-  return Error("corrupt snapshot: " + cause);
-}
 
 // Turns the ids of a table's entries into their positions.
 class IdIndex {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include <type_traits>
 #include "reports/snapshot/checks.h"
 #include "reports/snapshot/view.h"
 #include "reports/util/numbers.h"
@@ -26,30 +27,49 @@ void AddAges(const Stack& from, uint64_t uptime_millis, Stack& to) {
   to.freed_byte_millis += from.freed_byte_millis * Ratio(1, uptime_millis);
 }
 
-void AddLedger(const Ledger& from, Ledger& to) {
-  for (const auto figure :
-       {&Ledger::total, &Ledger::malloc_in_use, &Ledger::malloc_free,
-        &Ledger::mappings, &Ledger::stacks, &Ledger::files, &Ledger::profiler,
-        &Ledger::unexplained, &Ledger::mappings_without_stack,
-        &Ledger::huge_pages, &Ledger::swapped}) {
-    to.*figure += from.*figure;
+// Follows the field's rule in the schema.
+template <typename T>
+void AddFigure(const schema::Field& field, T& sum, const T& other) {
+  if (field.sum == schema::Sum::kFirst || field.sum == schema::Sum::kDrop)
+    return;
+  if constexpr (schema::Message<T>) {
+    T::ForEachField(
+        [](const auto& inner, auto&... each) { AddFigure(inner, each...); },
+        sum, other);
+  } else if constexpr (schema::Optional<T>) {
+    sum&& other ? AddFigure(field, *sum, *other) : sum.reset();
+  } else if constexpr (schema::List<T>) {
+    if (sum != other) sum.clear();
+  } else if (field.sum == schema::Sum::kLargest) {
+    sum = std::max(sum, other);
+  } else if constexpr (schema::Text<T>) {
+    if (sum != other) sum = field.if_mixed;
+  } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
+    sum = std::max(sum, other);
+  } else {
+    sum += other;
   }
-  to.stack_count += from.stack_count;
-  to.malloc_split_is_estimate |= from.malloc_split_is_estimate;
-  to.residency_is_estimate |= from.residency_is_estimate;
-  to.reclaimable = from.reclaimable && to.reclaimable
-                       ? std::optional(*from.reclaimable + *to.reclaimable)
-                       : std::nullopt;
+}
+
+// Empties the fields that mean nothing for a sum.
+template <typename T>
+void DropFigures(const schema::Field& field, T& sum) {
+  if (field.sum == schema::Sum::kDrop) {
+    sum = {};
+  } else if constexpr (schema::Message<T>) {
+    T::ForEachField(
+        [](const auto& inner, auto& member) { DropFigures(inner, member); },
+        sum);
+  } else if constexpr (schema::Optional<T>) {
+    if (sum) DropFigures(field, *sum);
+  }
 }
 
 void CopyWholeProcess(const Snapshot& from, Snapshot& to) {
+  static_cast<ProcessFigures&>(to) = from;
+  to.process.instances = 1;
   to.time_nanos = from.time_nanos;
   to.uptime_nanos = from.uptime_nanos;
-  to.process = from.process;
-  to.allocator = from.allocator;
-  to.sampling = from.sampling;
-  to.ledger = from.ledger;
-  to.cgroup = from.cgroup;
 }
 
 void AddTallies(const Stack& from, Stack& to) {
@@ -149,53 +169,13 @@ void Merger::Become(const Snapshot& other) {
   }
 }
 
-void Merger::AddWholeProcess(const Snapshot& other) {
-  const auto keep_if_same = [](std::string& ours, const std::string& theirs,
-                               const char* otherwise) {
-    if (ours != theirs) ours = otherwise;
-  };
-  merged_.time_nanos = std::max(merged_.time_nanos, other.time_nanos);
-  ProcessInfo& process = merged_.process;
-  keep_if_same(process.program, other.process.program, "various programs");
-  keep_if_same(process.reason, other.process.reason, "");
-  process.jvm = std::max(process.jvm, other.process.jvm);
-  process.resident_bytes =
-      process.resident_bytes && other.process.resident_bytes
-          ? std::optional(*process.resident_bytes +
-                          *other.process.resident_bytes)
-          : std::nullopt;
-
-  AllocatorInfo& allocator = merged_.allocator;
-  keep_if_same(allocator.name, other.allocator.name, "malloc");
-  keep_if_same(allocator.version, other.allocator.version, "");
-  if (allocator.settings != other.allocator.settings) allocator.settings = {};
-  if (allocator.in_force != other.allocator.in_force) allocator.in_force = {};
-  allocator.direct_bytes += other.allocator.direct_bytes;
-  allocator.shadowed_by =
-      std::max(allocator.shadowed_by, other.allocator.shadowed_by);
-
-  SamplingInfo& sampling = merged_.sampling;
-  sampling.interval = std::max(sampling.interval, other.sampling.interval);
-  for (const auto figure :
-       {&SamplingInfo::lost_samples, &SamplingInfo::lost_bytes,
-        &SamplingInfo::lost_frees, &SamplingInfo::table_bytes,
-        &SamplingInfo::folded_stacks, &SamplingInfo::lost_mapping_calls,
-        &SamplingInfo::thinned_samples}) {
-    sampling.*figure += other.sampling.*figure;
-  }
-  if (merged_.ledger && other.ledger) {
-    AddLedger(*other.ledger, *merged_.ledger);
-  } else {
-    merged_.ledger.reset();
-  }
-}
-
 void Merger::Add(const Snapshot& other) {
   const std::vector<uint32_t> stacks = Intern(other);
   if (added_++ == 0) {
     CopyWholeProcess(other, merged_);
   } else {
-    AddWholeProcess(other);
+    merged_.time_nanos = std::max(merged_.time_nanos, other.time_nanos);
+    AddFigure<ProcessFigures>({}, merged_, other);
   }
   total_uptime_nanos_ += static_cast<double>(other.uptime_nanos);
   for (size_t i = 0; i < stacks.size(); ++i) {
@@ -205,13 +185,9 @@ void Merger::Add(const Snapshot& other) {
 }
 
 void Merger::FinishSum() {
-  merged_.instances = added_;
+  DropFigures<ProcessFigures>({}, merged_);
+  merged_.process.instances = added_;
   merged_.uptime_nanos = static_cast<uint64_t>(total_uptime_nanos_ / added_);
-  merged_.process.pid = merged_.process.sequence = 0;
-  merged_.process.limit_bytes = merged_.process.peak_age_millis = 0;
-  merged_.allocator.arenas.clear();
-  merged_.allocator.stall_nanos.reset();
-  merged_.cgroup.reset();
   const uint64_t uptime = UptimeMillis(merged_);
   for (Stack& stack : merged_.stacks) {
     stack.freed_byte_millis *= static_cast<double>(uptime);

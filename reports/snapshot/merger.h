@@ -44,7 +44,6 @@ class Merger {
   uint32_t InternMapping(const Snapshot& other, const Mapping& mapping);
   uint32_t InternLocation(const Snapshot& other, const Location& location,
                           std::optional<uint32_t> mapping);
-  void AddWholeProcess(const Snapshot& other);
 
   Snapshot merged_;
   std::map<std::tuple<StringId, StringId, bool>, uint32_t> mappings_;

@@ -8,10 +8,10 @@
 
 #include "base/parse.h"
 #include "reports/snapshot/checks.h"
+#include "reports/snapshot/figures_upb.h"
 #include "reports/snapshot/generated_runs.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/id_index.h"
-#include "reports/snapshot/memory_reader.h"
 #include "reports/snapshot/upb_support.h"
 #include "reports/util/error.h"
 #include "reports/util/file.h"
@@ -43,18 +43,9 @@ class Converter {
         std::max<int64_t>(heldmem_Profile_time_nanos(profile_), 0);
     snapshot_.uptime_nanos =
         std::max<int64_t>(heldmem_Profile_duration_nanos(profile_), 0);
-    ReadProcess(Required(heldmem_Profile_process(profile_), "process"));
-    snapshot_.allocator = ReadAllocator(
-        Required(heldmem_Profile_allocator(profile_), "allocator"));
-    if (const auto* ledger = heldmem_Profile_ledger(profile_)) {
-      snapshot_.ledger = ReadLedger(ledger);
-    }
-    if (const auto* cgroup = heldmem_Profile_cgroup(profile_)) {
-      snapshot_.cgroup = ReadCgroup(cgroup);
-    }
-    if (const auto* sampling = heldmem_Profile_sampling(profile_)) {
-      ReadSampling(sampling);
-    }
+    ReadFigures(profile_, snapshot_);
+    CheckFigures();
+    snapshot_.process.instances = std::max(snapshot_.process.instances, 1U);
     ReadStrings();
     ReadMappings();
     ReadFunctions();
@@ -65,46 +56,13 @@ class Converter {
   }
 
  private:
-  template <typename Message>
-  static const Message* Required(const Message* message, const char* name) {
-    if (message == nullptr) {
-      throw Corrupt(std::string("it does not describe its ") + name);
+  // What the schema's Rules cannot say.
+  void CheckFigures() const {
+    const std::optional<Ledger>& ledger = snapshot_.ledger;
+    if (ledger && (SumOfParts(*ledger) != ledger->total ||
+                   ledger->mappings_without_stack > ledger->mappings)) {
+      throw Corrupt("the parts of its resident memory do not add up");
     }
-    return message;
-  }
-
-  void ReadProcess(const heldmem_Process* from) {
-    ProcessInfo& to = snapshot_.process;
-    to.program = Text(heldmem_Process_program(from));
-    to.pid = heldmem_Process_pid(from);
-    to.start_millis = heldmem_Process_start_millis(from);
-    to.sequence = heldmem_Process_sequence(from);
-    to.reason = Text(heldmem_Process_reason(from));
-    to.glibc_version = Text(heldmem_Process_glibc_version(from));
-    to.heldmem_version = Text(heldmem_Process_heldmem_version(from));
-    if (heldmem_Process_has_resident_bytes(from)) {
-      to.resident_bytes = heldmem_Process_resident_bytes(from);
-    }
-    const int32_t jvm = heldmem_Process_jvm(from);
-    to.jvm = jvm >= heldmem_NO_JVM && jvm <= heldmem_OTHER_JVM
-                 ? static_cast<Jvm>(jvm)
-                 : Jvm::kOther;
-    to.peak_age_millis = heldmem_Process_peak_age_millis(from);
-    to.limit_bytes = heldmem_Process_limit_bytes(from);
-    snapshot_.instances = std::max(heldmem_Process_instances(from), 1U);
-  }
-
-  void ReadSampling(const heldmem_Sampling* from) {
-    snapshot_.sampling = {
-        .interval = heldmem_Sampling_interval(from),
-        .lost_samples = heldmem_Sampling_lost_samples(from),
-        .lost_bytes = heldmem_Sampling_lost_bytes(from),
-        .lost_frees = heldmem_Sampling_lost_frees(from),
-        .table_bytes = heldmem_Sampling_table_bytes(from),
-        .folded_stacks = heldmem_Sampling_folded_stacks(from),
-        .lost_mapping_calls = heldmem_Sampling_lost_mapping_calls(from),
-        .thinned_samples = heldmem_Sampling_thinned_samples(from),
-    };
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
     }
@@ -164,11 +122,7 @@ class Converter {
         to.mapping = mapping_ids_[id];
       }
       to.address = heldmem_Location_address(from);
-      // A kind added later is still a frame with a name.
-      const int32_t kind = heldmem_Location_kind(from);
-      to.kind = kind >= heldmem_NATIVE && kind <= heldmem_THREAD
-                    ? static_cast<FrameKind>(kind)
-                    : FrameKind::kGenerated;
+      to.kind = Known(static_cast<FrameKind>(heldmem_Location_kind(from)));
 
       const auto lines = Repeated(heldmem_Location_line, from);
       if (lines.empty()) throw Corrupt("a location has no function");

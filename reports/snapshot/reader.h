@@ -8,18 +8,16 @@
 #include <string_view>
 
 #include "reports/snapshot/snapshot.h"
+#include "schema/format.h"
 
 namespace heldmem::reports {
 
-// Limits, all far above real use. docs/snapshot-format.md states them.
-inline constexpr size_t kMaxSnapshotBytes = 256 << 20;  // Zipped or not.
+// Limits, all far above real use. docs/snapshot-format.md states them,
+// and those in schema/.
 inline constexpr size_t kMaxDecodingBytes = 1 << 30;
 inline constexpr size_t kMaxTableEntries = 4'000'000;
 inline constexpr size_t kMaxStackDepth = 16'384;  // Inlined frames included.
 inline constexpr size_t kMaxTotalFrames = 64'000'000;
-inline constexpr size_t kMaxSettings = 10'000;
-inline constexpr size_t kMaxArenas = 16'384;
-inline constexpr size_t kMaxSizeClasses = 63;
 inline constexpr size_t kMaxStringBytes = 16 << 10;  // Longer ones are cut.
 
 // Decodes the bytes of a file, gzipped or not. Throws Error with the cause.

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/render/collapsed.h"
 #include "reports/render/json.h"
 #include "reports/render/text_report.h"
@@ -29,12 +29,13 @@ void Exercise(std::string_view bytes) {
   const Sink no_escapes = [](std::string_view text) {
     if (text.find('\x1b') != std::string_view::npos) std::abort();
   };
+  const Analysis analysis = Analyze(snapshot);
   for (const View view : {View::kHeld, View::kPinned, View::kMapped}) {
-    const Report report = Analyze(snapshot, view);
+    const Report report = ReportOn(analysis, view);
     RenderText(report, {.columns = 40}, no_escapes);
     RenderText(report, {.whole_stacks = true, .arenas = true}, no_escapes);
     RenderJson(report, no_escapes);
-    RenderCollapsed(report, no_escapes);
+    RenderCollapsed(report.profile, no_escapes);
   }
   const Snapshot again = DecodeSnapshot(EncodeSnapshot(snapshot, View::kHeld));
   if (again.stacks != snapshot.stacks) std::abort();

@@ -10,12 +10,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "reports/snapshot/memory.h"
+#include "reports/snapshot/figures.h"
 
 namespace heldmem::reports {
 
@@ -106,16 +105,6 @@ struct Mapping {
   bool has_debug_info = false;
 };
 
-// In the schema's order.
-enum class FrameKind : uint8_t {
-  kNative,
-  kStripped,
-  kGenerated,
-  kMarker,
-  kJava,
-  kThread
-};
-
 struct Line {
   StringId name = StringTable::kEmpty;
   StringId symbol = StringTable::kEmpty;  // The name before demangling.
@@ -131,58 +120,9 @@ struct Location {
   std::vector<Line> lines;
 };
 
-// In the schema's order.
-enum class Jvm : uint8_t {
-  kNone,
-  kHotSpot,
-  kHotSpotOff,
-  kHotSpotUnreached,
-  kOther
-};
-
-struct ProcessInfo {
-  std::string program;
-  uint32_t pid = 0;
-  uint64_t start_millis = 0;
-  uint32_t sequence = 0;
-  std::string reason;
-  std::string glibc_version;
-  std::string heldmem_version;
-  std::optional<uint64_t> resident_bytes;
-  Jvm jvm = Jvm::kNone;
-  uint64_t peak_age_millis = 0;
-  uint64_t limit_bytes = 0;  // HELDMEM_LIMIT, if it is set.
-
-  bool operator==(const ProcessInfo&) const = default;
-};
-
-// What tells one process from every other.
-inline auto KeyOf(const ProcessInfo& process) {
-  return std::tuple(process.program, process.pid, process.start_millis);
-}
-
-struct SamplingInfo {
-  uint64_t interval = 0;  // 0 when every block is recorded.
-  uint64_t lost_samples = 0;
-  uint64_t lost_bytes = 0;
-  uint64_t lost_frees = 0;
-  uint64_t table_bytes = 0;
-  uint64_t folded_stacks = 0;
-  uint64_t lost_mapping_calls = 0;
-  uint64_t thinned_samples = 0;
-
-  bool operator==(const SamplingInfo&) const = default;
-};
-
-struct Snapshot {
+struct Snapshot : ProcessFigures {
   uint64_t time_nanos = 0;
   uint64_t uptime_nanos = 0;
-  ProcessInfo process;
-  AllocatorInfo allocator;
-  SamplingInfo sampling;
-  std::optional<Ledger> ledger;
-  std::optional<Cgroup> cgroup;
-  uint32_t instances = 1;  // How many processes it is the sum of.
 
   StringTable strings;
   std::vector<Mapping> mappings;

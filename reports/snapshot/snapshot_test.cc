@@ -10,6 +10,7 @@
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/gzip.h"
+#include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"
 #include "reports/testing/fixtures.h"
 
@@ -26,7 +27,7 @@ constexpr size_t kVersionFieldBytes = 4;
 Snapshot Example() {
   Snapshot snapshot = EmptySnapshot();
   snapshot.sampling = {4096, 1, 2, 3, 4, 5};
-  snapshot.process.jvm = Jvm::kHotSpot;
+  snapshot.process.jvm = Jvm::kHotspot;
   snapshot.allocator.settings = {"MALLOC_ARENA_MAX=2"};
   snapshot.mappings[0].load_bias = 0x5500'0000'0000;
   Stack& stack =
@@ -131,6 +132,51 @@ TEST(Reader, RefusesBadReferencesAndFigures) {
                 s.stacks[0].locations.assign(kMaxStackDepth + 1, 0);
               }),
               HasSubstr("deeper than the limit of 16,384 frames"));
+}
+
+TEST(Reader, AppliesTheRulesOfTheSchema) {
+  Snapshot snapshot = Example();
+  snapshot.process.reason = "from-the-future";
+  snapshot.process.jvm = static_cast<Jvm>(99);
+  snapshot.process.limit_bytes = UINT64_MAX;
+  snapshot.cgroup = {.limit = UINT64_MAX, .kernel = 0};
+  const Snapshot read = DecodeSnapshot(Encode(snapshot));
+  EXPECT_EQ(read.process.reason, "from-the-future");
+  EXPECT_EQ(ReasonOf(read.process), std::nullopt);
+  EXPECT_EQ(read.process.jvm, Jvm::kOtherJvm);
+  EXPECT_EQ(read.cgroup, snapshot.cgroup);
+  EXPECT_EQ(read.ledger, std::nullopt);
+
+  snapshot.ledger = {.total = 1};
+  EXPECT_THAT(CauseFor(Encode(snapshot)), HasSubstr("do not add up"));
+  snapshot.allocator.arenas = {{.free = uint64_t{1} << 62}, {.in_use = 1}};
+  EXPECT_EQ(CauseFor(Encode(snapshot)),
+            "corrupt snapshot: the allocator's figures are out of range");
+  snapshot.allocator.arenas[0].free_by_size.resize(64);
+  EXPECT_EQ(CauseFor(Encode(snapshot)), "over the limit of 63 size classes");
+}
+
+TEST(Merger, SumsFiguresByTheRulesOfTheSchema) {
+  Snapshot first = Example(), second = Example();
+  first.ledger = {.total = 1, .reclaimable = 1, .huge_page_mode = "never"};
+  second.ledger = {.total = 2, .residency_is_estimate = true};
+  first.cgroup = second.cgroup = Cgroup();
+  second.process.program = "other";
+  second.sampling.interval = 8192;
+  second.allocator.settings = {};
+  Merger merger;
+  merger.Add(first);
+  merger.Add(second);
+  merger.FinishSum();
+  const Snapshot& sum = merger.merged();
+  EXPECT_EQ(sum.ledger, (Ledger{.total = 3,
+                                .huge_page_mode = "never",
+                                .residency_is_estimate = true}));
+  EXPECT_EQ(sum.sampling, (SamplingInfo{8192, 2, 4, 6, 8, 10}));
+  EXPECT_EQ(sum.allocator, (AllocatorInfo{"glibc", "2.36"}));
+  EXPECT_EQ(sum.process.program, "various programs");
+  EXPECT_EQ(sum.process.pid, 0);
+  EXPECT_EQ(sum.cgroup, std::nullopt);
 }
 
 TEST(Gzip, StopsInflatingAtTheLimit) {

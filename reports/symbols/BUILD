@@ -1,6 +1,10 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-package(default_visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"])
+package(default_visibility = [
+    "//cli:__subpackages__",
+    "//process:__subpackages__",
+    "//reports:__subpackages__",
+])
 
 unity_library(
     name = "names",

@@ -3,7 +3,11 @@ cc_library(
     testonly = True,
     srcs = ["fixtures.cc"],
     hdrs = ["fixtures.h"],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
     deps = [
         "//reports/snapshot:model",
         "//reports/util",

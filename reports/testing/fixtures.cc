@@ -53,6 +53,7 @@ Snapshot EmptySnapshot() {
   snapshot.uptime_nanos = 11'520'000'000'000;
   snapshot.process.program = "demo";
   snapshot.process.pid = 42;
+  snapshot.process.instances = 1;
   snapshot.process.reason = "signal";
   snapshot.process.resident_bytes = 200 << 20;
   snapshot.allocator.name = "glibc";

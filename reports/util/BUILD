@@ -13,7 +13,11 @@ cc_library(
         "numbers.h",
         "text.h",
     ],
-    visibility = ["//cli:__subpackages__", "//process:__subpackages__", "//reports:__subpackages__"],
+    visibility = [
+        "//cli:__subpackages__",
+        "//process:__subpackages__",
+        "//reports:__subpackages__",
+    ],
 )
 
 unit_test(

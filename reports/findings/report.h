@@ -1,7 +1,7 @@
 // What every format of report is rendered from.
 
-#ifndef HELDMEM_REPORTS_ANALYSIS_REPORT_H_
-#define HELDMEM_REPORTS_ANALYSIS_REPORT_H_
+#ifndef HELDMEM_REPORTS_FINDINGS_REPORT_H_
+#define HELDMEM_REPORTS_FINDINGS_REPORT_H_
 
 #include <string>
 #include <vector>
@@ -13,23 +13,28 @@
 #include "reports/analysis/profile.h"
 #include "reports/analysis/suspects.h"
 #include "reports/analysis/unknown_callers.h"
-#include "reports/analysis/verdict.h"
+#include "reports/findings/finding.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
 
-struct Report {
+// What holds for every view. It is the slow part, and is done once.
+struct Analysis {
   const Snapshot& snapshot;
   const History& history;
-  View view;
-  Profile profile;  // Of the view.
-  JvmPurposes jvm_purposes;
   JvmMemory jvm_memory;
-  UnknownCallers unknown_callers;
   std::vector<Suspect> suspects;
   std::vector<Outlier> outliers;  // Among the history's instances.
-  Verdict verdict;
+  Finding verdict;
   std::vector<std::string> warnings;
+};
+
+// An analysis, and one view of its snapshot.
+struct Report : Analysis {
+  View view;
+  Profile profile;
+  JvmPurposes jvm_purposes;
+  UnknownCallers unknown_callers;
 
   // For a tally of the view.
   Estimate EstimateOf(const Tally& tally) const {
@@ -45,10 +50,12 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot);
 
 const History& NoHistory();
 
-// `snapshot` and `history` must outlive the report.
-Report Analyze(const Snapshot& snapshot, View view,
-               const History& history = NoHistory());
+// `snapshot` and `history` must outlive the result.
+Analysis Analyze(const Snapshot& snapshot,
+                 const History& history = NoHistory());
+
+Report ReportOn(Analysis analysis, View view);
 
 }  // namespace heldmem::reports
 
-#endif  // HELDMEM_REPORTS_ANALYSIS_REPORT_H_
+#endif  // HELDMEM_REPORTS_FINDINGS_REPORT_H_

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "reports/analysis/ledger_rows.h"
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/testing/fixtures.h"
 #include "reports/util/numbers.h"
 
@@ -19,23 +19,28 @@ Snapshot With(uint64_t Ledger::* part, uint64_t mib) {
   Ledger ledger;
   ledger.malloc_in_use = 100 * kMiB;
   ledger.*part += mib * kMiB;
-  ledger.total = ledger.SumOfParts();
+  ledger.total = SumOfParts(ledger);
   ledger.reclaimable = ledger.malloc_free;
   snapshot.ledger = ledger;
   return snapshot;
 }
 
-Verdict VerdictOf(const Snapshot& snapshot) {
-  return Analyze(snapshot, View::kHeld).verdict;
+Finding VerdictOf(const Snapshot& snapshot) {
+  return Analyze(snapshot).verdict;
 }
 
 TEST(Verdict, FollowsTheLargestPart) {
-  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 20)).kind, "steady");
-  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 300)).kind, "retention");
-  EXPECT_EQ(VerdictOf(With(&Ledger::mappings, 300)).kind, "outside_malloc");
-  EXPECT_EQ(VerdictOf(With(&Ledger::stacks, 300)).kind, "outside_malloc");
-  EXPECT_EQ(VerdictOf(With(&Ledger::files, 300)).kind, "page_cache");
-  EXPECT_EQ(VerdictOf(With(&Ledger::unexplained, 300)).kind, "unknown");
+  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 20)).kind,
+            VerdictKind::kSteady);
+  EXPECT_EQ(VerdictOf(With(&Ledger::malloc_free, 300)).kind,
+            VerdictKind::kRetention);
+  EXPECT_EQ(VerdictOf(With(&Ledger::mappings, 300)).kind,
+            VerdictKind::kOutsideMalloc);
+  EXPECT_EQ(VerdictOf(With(&Ledger::stacks, 300)).kind,
+            VerdictKind::kOutsideMalloc);
+  EXPECT_EQ(VerdictOf(With(&Ledger::files, 300)).kind, VerdictKind::kPageCache);
+  EXPECT_EQ(VerdictOf(With(&Ledger::unexplained, 300)).kind,
+            VerdictKind::kUnknown);
 }
 
 TEST(Verdict, IsUnknownWhileMemoryHasOnlyJustGrown) {
@@ -80,24 +85,28 @@ TEST(Verdict, BlamesTheCgroupsFilesOnlyIfItIsTheProgramsOwn) {
     snapshot.cgroup = cgroup;
     return VerdictOf(snapshot).kind;
   };
-  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::page_cache), "page_cache");
-  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::tmpfs), "outside_malloc");
-  EXPECT_EQ(kind_with(4096 * kMiB, 1000, &Cgroup::page_cache), "steady");
-  EXPECT_EQ(kind_with(std::nullopt, 100, &Cgroup::page_cache), "steady");
+  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::page_cache),
+            VerdictKind::kPageCache);
+  EXPECT_EQ(kind_with(4096 * kMiB, 100, &Cgroup::tmpfs),
+            VerdictKind::kOutsideMalloc);
+  EXPECT_EQ(kind_with(4096 * kMiB, 1000, &Cgroup::page_cache),
+            VerdictKind::kSteady);
+  EXPECT_EQ(kind_with(std::nullopt, 100, &Cgroup::page_cache),
+            VerdictKind::kSteady);
 }
 
 TEST(Verdict, AJavaHeapIsNoFinding) {
   Snapshot snapshot = With(&Ledger::mappings, 900);
-  snapshot.process.jvm = Jvm::kHotSpot;
+  snapshot.process.jvm = Jvm::kHotspot;
   Stack& heap = AddStack(
       snapshot,
       {"libjvm.so!os::reserve_memory", "libjvm.so!Universe::reserve_heap"}, 0);
   heap.reserved.bytes = heap.mapped.bytes = 890 * kMiB;
-  const Report report = Analyze(snapshot, View::kHeld);
-  EXPECT_EQ(report.verdict.kind, "steady");
+  const Analysis analysis = Analyze(snapshot);
+  EXPECT_EQ(analysis.verdict.kind, VerdictKind::kSteady);
 
   uint64_t total = 0;
-  for (const LedgerRow& row : LedgerRows(snapshot, report.jvm_memory)) {
+  for (const LedgerRow& row : LedgerRows(snapshot, analysis.jvm_memory)) {
     total += row.bytes;
     EXPECT_EQ(row.key == "java_heap", row.bytes == 890 * kMiB);
   }

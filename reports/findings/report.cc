@@ -1,7 +1,8 @@
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 
 #include <utility>
 
+#include "reports/findings/verdict.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -46,27 +47,29 @@ const History& NoHistory() {
   return none;
 }
 
-Report Analyze(const Snapshot& snapshot, View view, const History& history) {
-  Profile profile = BuildProfile(snapshot, view);
-  JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
-  const UnknownCallers unknown =
-      FindUnknownCallers(snapshot, profile, purposes);
+Analysis Analyze(const Snapshot& snapshot, const History& history) {
   const JvmMemory jvm_memory = MeasureJvmMemory(snapshot);
   const Holders holders = GroupHolders(snapshot);
   std::vector<Suspect> suspects =
       FindSuspects(snapshot, holders, history.series);
-  Verdict verdict = Judge(snapshot, holders, suspects, jvm_memory);
+  Finding verdict = Judge({snapshot, holders, suspects, jvm_memory});
   return {.snapshot = snapshot,
           .history = history,
-          .view = view,
-          .profile = std::move(profile),
-          .jvm_purposes = std::move(purposes),
           .jvm_memory = jvm_memory,
-          .unknown_callers = unknown,
           .suspects = std::move(suspects),
           .outliers = FindOutliers(history.instances),
           .verdict = std::move(verdict),
           .warnings = WarningsOf(snapshot)};
+}
+
+Report ReportOn(Analysis analysis, View view) {
+  const Snapshot& snapshot = analysis.snapshot;
+  Profile profile = BuildProfile(snapshot, view);
+  JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
+  const UnknownCallers unknown =
+      FindUnknownCallers(snapshot, profile, purposes);
+  return {std::move(analysis), view, std::move(profile), std::move(purposes),
+          unknown};
 }
 
 }  // namespace heldmem::reports

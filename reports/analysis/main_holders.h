@@ -1,7 +1,7 @@
 // Joins the sites that a reader would call one holder of memory.
 
-#ifndef HELDMEM_REPORTS_ANALYSIS_FINDINGS_H_
-#define HELDMEM_REPORTS_ANALYSIS_FINDINGS_H_
+#ifndef HELDMEM_REPORTS_ANALYSIS_MAIN_HOLDERS_H_
+#define HELDMEM_REPORTS_ANALYSIS_MAIN_HOLDERS_H_
 
 #include <cstddef>
 #include <optional>
@@ -15,21 +15,21 @@
 namespace heldmem::reports {
 
 // All the sites of one method, or one native site, or one purpose of the JVM.
-struct Finding {
+struct MainHolder {
   std::string name;
   std::optional<JvmPurpose> jvm_purpose;
   Tally tally;
   Hint hint;  // Of the largest site.
 };
 
-// Findings are made from so many sites, however few a report shows.
-inline constexpr size_t kSitesForFindings = 200;
+// Main holders are made from so many sites, however few a report shows.
+inline constexpr size_t kSitesForMainHolders = 200;
 
-// The findings worth a sentence, largest first: the largest of all, the largest
+// The holders worth a sentence, largest first: the largest of all, the largest
 // outside the JVM itself unless it is trivial, and any other with a tenth of
 // `total`.
-std::vector<Finding> FindFindings(const Sites& sites, const Tally& total);
+std::vector<MainHolder> FindMainHolders(const Sites& sites, const Tally& total);
 
 }  // namespace heldmem::reports
 
-#endif  // HELDMEM_REPORTS_ANALYSIS_FINDINGS_H_
+#endif  // HELDMEM_REPORTS_ANALYSIS_MAIN_HOLDERS_H_

@@ -1,10 +1,12 @@
-#include "reports/analysis/retention.h"
+// Finds that the allocator keeps much of what the program has freed.
 
 #include <string>
 
+#include <algorithm>
 #include "fmt/format.h"
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/figures.h"
+#include "reports/findings/finders.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
@@ -15,7 +17,7 @@ constexpr size_t kFewArenas = 2;
 
 std::string TrimStep(const Snapshot& snapshot, uint64_t reclaimable) {
   const bool is_running =
-      snapshot.instances == 1 && snapshot.process.reason != "exit";
+      !IsSum(snapshot.process) && ReasonOf(snapshot.process) != Reason::kExit;
   return is_running ? fmt::format(
                           "`heldmem trim {}` would return {}, and "
                           "HELDMEM_TRIM_EVERY=1m keeps doing so.",
@@ -74,7 +76,7 @@ std::string Evidence(const Snapshot& snapshot, const Ledger& ledger) {
         "as a whole.",
         FormatSize(ledger.huge_pages));
   }
-  if (snapshot.instances == 1 && peak - held > ledger.malloc_free / 2) {
+  if (!IsSum(snapshot.process) && peak - held > ledger.malloc_free / 2) {
     return fmt::format("The program held about {} {} ago (`--view peak`).",
                        FormatSize(peak),
                        FormatDuration(snapshot.process.peak_age_millis));
@@ -84,11 +86,17 @@ std::string Evidence(const Snapshot& snapshot, const Ledger& ledger) {
 
 }  // namespace
 
-Verdict JudgeRetention(const Snapshot& snapshot, const Ledger& ledger) {
+std::optional<Finding> FindRetention(const Facts& facts) {
+  if (facts.ledger() == nullptr) return std::nullopt;
+  const Ledger& ledger = *facts.ledger();
+  if (ledger.malloc_free < std::max({facts.least_bytes(), ledger.total / 4,
+                                     BytesOutsideMalloc(ledger, facts.jvm)}))
+    return std::nullopt;
+  const Snapshot& snapshot = facts.snapshot;
   const AllocatorInfo& allocator = snapshot.allocator;
   const size_t arenas = ArenasKeepingMost(allocator);
-  Verdict verdict = {
-      "retention",
+  Finding finding = {
+      VerdictKind::kRetention,
       fmt::format("Retention, not a leak: {} keeps {} that the program has "
                   "freed{}, {} of resident memory.",
                   allocator.name, FormatSize(ledger.malloc_free),
@@ -103,9 +111,9 @@ Verdict JudgeRetention(const Snapshot& snapshot, const Ledger& ledger) {
             : "`--view pinned` shows whose blocks keep it from going back, "
               "and `heldmem compare` tries other allocators."}) {
     if (step.empty()) continue;
-    verdict.next_step.append(verdict.next_step.empty() ? "" : " ").append(step);
+    finding.next_step.append(finding.next_step.empty() ? "" : " ").append(step);
   }
-  return verdict;
+  return finding;
 }
 
 }  // namespace heldmem::reports

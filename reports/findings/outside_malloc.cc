@@ -1,4 +1,4 @@
-#include "reports/analysis/outside_malloc.h"
+// Finds that much memory does not come from malloc.
 
 #include <algorithm>
 #include <string>
@@ -7,17 +7,12 @@
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
 #include "reports/analysis/words.h"
+#include "reports/findings/finders.h"
 #include "reports/util/file.h"
 #include "reports/util/text.h"
 
 namespace heldmem::reports {
 namespace {
-
-// Unlike the heap and the code cache, metaspace has no limit by default.
-uint64_t UnusualMetaspace(const JvmMemory& jvm) {
-  constexpr uint64_t kUsual = 256 << 20;
-  return jvm[JvmArea::kMetaspace] > kUsual ? jvm[JvmArea::kMetaspace] : 0;
-}
 
 std::string StepFor(const Profile& profile) {
   for (const uint32_t id : profile.traces.front().frames) {
@@ -39,7 +34,7 @@ std::string StepFor(const Profile& profile) {
 }
 
 void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
-                   uint64_t bytes, Verdict& verdict) {
+                   uint64_t bytes, Finding& finding) {
   Profile profile = BuildProfile(snapshot, View::kMapped);
   const JvmAreas areas = FindJvmAreas(profile, snapshot.process.jvm);
   for (size_t i = 0; i < areas.size(); ++i) {
@@ -49,31 +44,32 @@ void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
   const Sites sites = FindSites(profile, JvmPurposes(profile.traces.size()), 1);
 
   if (sites.top.empty() || ledger.mappings_without_stack > bytes / 2) {
-    verdict.evidence = fmt::format(
+    finding.evidence = fmt::format(
         "{} has no stack: it is static data, or was mapped by raw system "
         "calls.",
         FormatSize(ledger.mappings_without_stack));
-    verdict.next_step = "`pmap -x PID` lists the regions.";
+    finding.next_step = "`pmap -x PID` lists the regions.";
     return;
   }
   const Site& site = sites.top.front();
   std::string name = site.name;
-  // The innermost function is often a thin wrapper around mmap.
+  // The innermost function is often a mere wrapper around mmap.
   if (!site.path.callers.empty()) name += " < " + site.path.callers.front();
-  verdict.evidence = fmt::format("{} has {} resident in {}.", name,
+  finding.evidence = fmt::format("{} has {} resident in {}.", name,
                                  FormatSize(site.tally.bytes),
                                  FormatCount(site.tally.objects, "mapping"));
-  verdict.next_step = StepFor(profile);
+  finding.next_step = StepFor(profile);
 }
 
 }  // namespace
 
-uint64_t BytesOutsideMalloc(const Ledger& ledger, const JvmMemory& jvm) {
-  return ledger.mappings - jvm.total + UnusualMetaspace(jvm) + ledger.stacks;
-}
-
-Verdict JudgeOutsideMalloc(const Snapshot& snapshot, const Ledger& ledger,
-                           const JvmMemory& jvm) {
+std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
+  if (facts.ledger() == nullptr) return std::nullopt;
+  const Ledger& ledger = *facts.ledger();
+  const JvmMemory& jvm = facts.jvm;
+  if (BytesOutsideMalloc(ledger, jvm) <
+      std::max(facts.least_bytes(), ledger.total / 3))
+    return std::nullopt;
   const uint64_t mappings = ledger.mappings - jvm.total;
   const uint64_t metaspace = UnusualMetaspace(jvm);
   const uint64_t largest = std::max({mappings, metaspace, ledger.stacks});
@@ -82,25 +78,25 @@ Verdict JudgeOutsideMalloc(const Snapshot& snapshot, const Ledger& ledger,
                        FormatSize(largest), Percent(largest, ledger.total));
   };
 
-  Verdict verdict = {"outside_malloc", ""};
+  Finding finding = {VerdictKind::kOutsideMalloc, ""};
   if (largest == mappings) {
-    verdict.text = headline("direct mappings take");
-    BlameMappings(snapshot, ledger, mappings, verdict);
+    finding.text = headline("direct mappings take");
+    BlameMappings(facts.snapshot, ledger, mappings, finding);
   } else if (largest == metaspace) {
-    verdict.text = headline("the JVM's metaspace takes");
-    verdict.next_step =
+    finding.text = headline("the JVM's metaspace takes");
+    finding.next_step =
         "Look for class loaders that pile up, with `jcmd PID "
         "VM.classloader_stats`.";
   } else {
-    verdict.text = headline(FormatCount(ledger.stack_count, "thread stack") +
+    finding.text = headline(FormatCount(ledger.stack_count, "thread stack") +
                             (ledger.stack_count == 1 ? " takes" : " take"));
-    verdict.next_step =
+    finding.next_step =
         ledger.stack_count > 8
             ? "Use fewer threads, and see that those that end are joined or "
               "detached."
             : "A stack keeps every page that its deepest call touched.";
   }
-  return verdict;
+  return finding;
 }
 
 }  // namespace heldmem::reports

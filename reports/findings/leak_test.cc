@@ -10,7 +10,7 @@
 #include <random>
 
 #include "fmt/format.h"
-#include "reports/analysis/report.h"
+#include "reports/findings/report.h"
 #include "reports/testing/fixtures.h"
 #include "reports/util/numbers.h"
 
@@ -189,7 +189,7 @@ TEST(Suspects, FewFalseAlarmsAndFewMisses) {
       Snapshot snapshot = RunOf(seed % 2 == 0 ? 10 : 10 * 86'400);
       shape.make(simulation);
       simulation.Finish(snapshot, {"site", "main"});
-      wrong += Analyze(snapshot, View::kHeld).suspects.empty() == shape.leaks;
+      wrong += Analyze(snapshot).suspects.empty() == shape.leaks;
     }
     const double rate = static_cast<double>(wrong) / kSeeds;
     fmt::print("{:32} {:12} {:.1f}%\n", shape.name,
@@ -221,16 +221,16 @@ TEST(Suspects, OneLeakWithSeveralCallersStandsOutFromATableAndACache) {
   for (int seed = 0; seed < 20; ++seed) {
     for (const bool shared : {false, true}) {
       const Snapshot leaking = Service(seed, /*leaks=*/true, shared);
-      const Report report = Analyze(leaking, View::kHeld);
-      ASSERT_EQ(report.suspects.size(), 1) << seed;
-      const Suspect& suspect = report.suspects[0];
+      const Analysis analysis = Analyze(leaking);
+      ASSERT_EQ(analysis.suspects.size(), 1) << seed;
+      const Suspect& suspect = analysis.suspects[0];
       EXPECT_EQ(suspect.name, shared ? "make_entry < audit" : "audit");
       EXPECT_EQ(suspect.stack_count, 3);
       EXPECT_NEAR(suspect.growth.bytes_per_milli * 10'000 / kMiB, 60, 18);
-      EXPECT_EQ(report.verdict.kind, "leak");
+      EXPECT_EQ(analysis.verdict.kind, VerdictKind::kLeak);
 
       const Snapshot sound = Service(seed, /*leaks=*/false, shared);
-      EXPECT_THAT(Analyze(sound, View::kHeld).suspects, ElementsAre());
+      EXPECT_THAT(Analyze(sound).suspects, ElementsAre());
     }
   }
 }
@@ -241,7 +241,7 @@ TEST(Suspects, TheVerdictSaysWhenTheLimitWillBeReached) {
   for (int i = 0; i < 200; ++i) simulation.Add({i / 200.0});
   simulation.Finish(snapshot, {"site"});
   snapshot.process.limit_bytes = 450 * kMiB;
-  const Verdict verdict = Analyze(snapshot, View::kHeld).verdict;
+  const Finding verdict = Analyze(snapshot).verdict;
   EXPECT_THAT(verdict.text, HasSubstr("MiB/h throughout"));
   EXPECT_NEAR(static_cast<double>(verdict.millis_to_limit.value_or(0)), 9e6,
               4e5);
@@ -259,8 +259,8 @@ std::pair<size_t, size_t> WithSeries(void (*make)(Simulation&)) {
     history.series.push_back(Summarize(snapshot, ""));
     history.series.back().holders["site"] = snapshot.stacks[0].held;
   }
-  return {Analyze(snapshot, View::kHeld).suspects.size(),
-          Analyze(snapshot, View::kHeld, history).suspects.size()};
+  return {Analyze(snapshot).suspects.size(),
+          Analyze(snapshot, history).suspects.size()};
 }
 
 TEST(Suspects, ASeriesShowsGrowthThatAgesHide) {

@@ -1,0 +1,22 @@
+// Finds that the container is full of cached files.
+
+#include "fmt/format.h"
+#include "reports/findings/container.h"
+#include "reports/findings/finders.h"
+#include "reports/util/text.h"
+
+namespace heldmem::reports {
+
+std::optional<Finding> FindPageCache(const Facts& facts) {
+  if (!FillsContainer(facts, &Cgroup::page_cache)) return std::nullopt;
+  const Cgroup& cgroup = *facts.snapshot.cgroup;
+  return Finding{
+      VerdictKind::kPageCache,
+      fmt::format("Page cache: {} of the container's {} is cached files, not "
+                  "the program's memory.",
+                  FormatSize(cgroup.page_cache), FormatSize(cgroup.usage)),
+      "The kernel drops it before it kills anything.",
+      "Alert on anonymous memory (container_memory_rss), not on total usage."};
+}
+
+}  // namespace heldmem::reports

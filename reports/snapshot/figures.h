@@ -1,0 +1,55 @@
+// What a snapshot says of its process as a whole: the structs that are
+// generated from schema/snapshot.proto, owning their texts and lists.
+
+#ifndef HELDMEM_REPORTS_SNAPSHOT_FIGURES_H_
+#define HELDMEM_REPORTS_SNAPSHOT_FIGURES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+#include "schema/figures.h"
+#include "schema/reason.h"
+
+namespace heldmem::reports {
+
+struct Owned {
+  using Text = std::string;
+  template <typename Element>
+  using List = std::vector<Element>;
+};
+
+using ProcessFigures = schema::Figures<Owned>;
+using ProcessInfo = schema::Process<Owned>;
+using AllocatorInfo = schema::Allocator<Owned>;
+using SamplingInfo = schema::Sampling<Owned>;
+using Arena = schema::Arena<Owned>;
+using Ledger = schema::Ledger<Owned>;
+using Cgroup = schema::Cgroup<Owned>;
+using FrameKind = schema::FrameKind;
+using Jvm = schema::Jvm;
+using Reason = schema::Reason;
+
+// What tells one process from every other.
+inline auto KeyOf(const ProcessInfo& process) {
+  return std::tuple(process.program, process.pid, process.start_millis);
+}
+
+// Nothing for a reason from a newer writer, or for a sum of different ones.
+inline std::optional<Reason> ReasonOf(const ProcessInfo& process) {
+  return schema::ParseReason(process.reason);
+}
+
+// Whether the figures are those of several processes.
+inline bool IsSum(const ProcessInfo& process) { return process.instances > 1; }
+
+// In a snapshot that has been read, this is `ledger.total`.
+inline uint64_t SumOfParts(const Ledger& ledger) {
+  return ledger.malloc_in_use + ledger.malloc_free + ledger.mappings +
+         ledger.stacks + ledger.files + ledger.profiler + ledger.unexplained;
+}
+
+}  // namespace heldmem::reports
+
+#endif  // HELDMEM_REPORTS_SNAPSHOT_FIGURES_H_
