@@ -1,35 +1,14 @@
 load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test", "unity_library")
 
-unity_library(
-    name = "command",
-    srcs = [
-        "command.cc",
-        "many_sources.cc",
-        "output.cc",
-        "source.cc",
-    ],
-    hdrs = [
-        "command.h",
-        "many_sources.h",
-        "output.h",
-        "source.h",
-    ],
-    visibility = [
-        "//cli:__subpackages__",
-        "//process:__subpackages__",
-        "//reports:__subpackages__",
-    ],
+cc_library(
+    name = "run_snapshots",
+    srcs = ["run_snapshots.cc"],
+    hdrs = ["run_snapshots.h"],
     deps = [
-        "//base:parse",
-        "//process",
         "//process/launch",
-        "//reports/analysis",
-        "//reports/findings",
-        "//reports/render",
         "//reports/snapshot",
         "//reports/snapshot:model",
-        "//reports/symbols",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -39,8 +18,9 @@ unity_library(
     hdrs = ["commands.h"],
     visibility = ["//packaging:__pkg__"],
     deps = [
-        ":command",
+        ":run_snapshots",
         "//base:parse",
+        "//cli/common",
         "//cli/compare:command",
         "//cli/serve:command",
         "//cli/top:command",
@@ -53,7 +33,7 @@ unity_library(
         "//reports/snapshot",
         "//reports/snapshot:model",
         "//reports/symbols",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -66,16 +46,18 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
-        "//reports/util",
         "//schema:constants",
+        "//util",
         "@toolchain//:cli11",
     ],
 )
 
 unit_test(
-    name = "output_test",
+    name = "run_snapshots_test",
     deps = [
-        ":command",
+        ":run_snapshots",
+        "//reports/snapshot",
         "//reports/testing:fixtures",
+        "//util:test_support",
     ],
 )

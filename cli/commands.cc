@@ -4,7 +4,7 @@
 #include "cli/serve/command.h"
 #include "cli/top/command.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 std::vector<Command> AllCommands() {
   return {RunCommand(),     EnvCommand(),  SnapshotCommand(),
@@ -12,4 +12,4 @@ std::vector<Command> AllCommands() {
           CompareCommand(), TopCommand(),  ServeCommand()};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -5,9 +5,9 @@
 
 #include <vector>
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 Command RunCommand();
 Command EnvCommand();
@@ -19,6 +19,6 @@ Command TrimCommand();
 // Every subcommand, in the order of the help.
 std::vector<Command> AllCommands();
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMMANDS_H_

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/source.h"
+#include "cli/common/output.h"
+#include "cli/common/source.h"
 #include "reports/analysis/diff.h"
 #include "reports/findings/report.h"
 #include "reports/html/diff_page.h"
@@ -13,13 +13,13 @@
 #include "reports/snapshot/merger.h"
 #include "reports/symbols/symbolize.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct DiffOptions {
   std::string old_source;
   std::string new_source;
-  View view = View::kHeld;
+  reports::View view = reports::View::kHeld;
   Format format = Format::kText;
   std::string output = "-";
   size_t top = 0;
@@ -35,7 +35,7 @@ int WriteDiff(const DiffOptions& options) {
   RefuseToOverwrite(options.output, {before.path, after.path});
   std::vector<std::string> warnings;
   for (const Source* source : {&before, &after}) {
-    for (const std::string& warning : WarningsOf(source->snapshot)) {
+    for (const std::string& warning : reports::WarningsOf(source->snapshot)) {
       const std::string text =
           (source == &before ? "old snapshot, " : "new snapshot, ") + warning;
       Tell("warning: in the " + text);
@@ -43,24 +43,24 @@ int WriteDiff(const DiffOptions& options) {
     }
   }
 
-  Merger merger;
+  reports::Merger merger;
   merger.Become(before.snapshot);
-  const std::vector<Stack> before_stacks = merger.merged().stacks;
+  const std::vector<reports::Stack> before_stacks = merger.merged().stacks;
   merger.Become(after.snapshot);
-  Symbolize(merger.merged(), reader.search());
-  const Diff diff =
+  reports::Symbolize(merger.merged(), reader.search());
+  const reports::Diff diff =
       Compare(Summarize(before.snapshot, before.path), before_stacks,
               merger.merged(), after.path, options.view);
 
   Output output(options.output);
   if (options.format == Format::kJson) {
-    RenderDiffJson(diff, output.AsSink());
+    reports::RenderDiffJson(diff, output.AsSink());
   } else if (options.format == Format::kHtml) {
-    RenderDiffHtml(diff, warnings, output.AsSink());
+    reports::RenderDiffHtml(diff, warnings, output.AsSink());
   } else {
-    TextOptions style = output.TextStyle();
+    reports::TextOptions style = output.TextStyle();
     style.top = options.top;
-    RenderDiffText(diff, style, output.AsSink());
+    reports::RenderDiffText(diff, style, output.AsSink());
   }
   output.Finish();
   return 0;
@@ -96,4 +96,4 @@ Command DiffCommand() {
       .run = [options] { return WriteDiff(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

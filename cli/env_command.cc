@@ -4,11 +4,11 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
 #include "process/launch/preload.h"
-#include "reports/util/error.h"
+#include "util/error.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct EnvOptions {
@@ -16,14 +16,15 @@ struct EnvOptions {
 };
 
 int PrintVariables(const EnvOptions& options) {
-  const std::string folder = InstalledLibraryFolder();
-  if (!FitsInPreload(folder)) {
+  const std::string folder = process::InstalledLibraryFolder();
+  if (!process::FitsInPreload(folder)) {
     throw Error(
         "LD_PRELOAD cannot hold a path with a space or colon, such as " +
         folder + ": move the installation, or use `heldmem run`");
   }
   Output output(STDOUT_FILENO);
-  output.Write("LD_PRELOAD=" + PreloadList(folder, options.backend, "") + "\n");
+  output.Write(
+      "LD_PRELOAD=" + process::PreloadList(folder, options.backend, "") + "\n");
   output.Finish();
   return 0;
 }
@@ -40,4 +41,4 @@ Command EnvCommand() {
           .run = [options] { return PrintVariables(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

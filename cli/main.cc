@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "reports/util/error.h"
+#include "cli/common/output.h"
 #include "schema/format.h"
+#include "util/error.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr int kFailure = 1;
@@ -153,6 +153,6 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
-int main(int argc, char** argv) { return heldmem::reports::Main(argc, argv); }
+int main(int argc, char** argv) { return heldmem::cli::Main(argc, argv); }

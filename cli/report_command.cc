@@ -4,9 +4,9 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/many_sources.h"
-#include "cli/output.h"
-#include "cli/source.h"
+#include "cli/common/many_sources.h"
+#include "cli/common/output.h"
+#include "cli/common/source.h"
 #include "reports/findings/report.h"
 #include "reports/html/report_page.h"
 #include "reports/render/collapsed.h"
@@ -14,19 +14,19 @@
 #include "reports/render/text_report.h"
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/gzip.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct ReportOptions {
   std::vector<std::string> sources;
   bool merge = false;
-  View view = View::kHeld;
+  reports::View view = reports::View::kHeld;
   Format format = Format::kText;
   std::string output = "-";
-  size_t top = TextOptions().top;
+  size_t top = reports::TextOptions().top;
   bool whole_stacks = false;
   bool arenas = false;
   std::vector<std::string> debug_folders;
@@ -34,41 +34,44 @@ struct ReportOptions {
 };
 
 // For the formats that have no room for them.
-void TellWarnings(const Snapshot& snapshot) {
-  for (const std::string& warning : WarningsOf(snapshot)) {
+void TellWarnings(const reports::Snapshot& snapshot) {
+  for (const std::string& warning : reports::WarningsOf(snapshot)) {
     Tell("warning: " + warning);
   }
 }
 
 void Render(const Source& source, const ReportOptions& options,
             Output& output) {
-  const Snapshot& snapshot = source.snapshot;
+  const reports::Snapshot& snapshot = source.snapshot;
   const auto report = [&] {
-    return ReportOn(Analyze(snapshot, source.history), options.view);
+    return reports::ReportOn(reports::Analyze(snapshot, source.history),
+                             options.view);
   };
   switch (options.format) {
     case Format::kText: {
-      TextOptions style = output.TextStyle();
+      reports::TextOptions style = output.TextStyle();
       style.top = options.top;
       style.whole_stacks = options.whole_stacks;
       style.arenas = options.arenas;
-      RenderText(report(), style, output.AsSink());
+      reports::RenderText(report(), style, output.AsSink());
       break;
     }
     case Format::kJson:
-      RenderJson(report(), output.AsSink());
+      reports::RenderJson(report(), output.AsSink());
       break;
     case Format::kCollapsed:
       TellWarnings(snapshot);
-      RenderCollapsed(BuildProfile(snapshot, options.view), output.AsSink());
+      reports::RenderCollapsed(reports::BuildProfile(snapshot, options.view),
+                               output.AsSink());
       break;
     case Format::kHtml:
-      RenderHtml(Analyze(snapshot, source.history), options.view,
-                 output.AsSink());
+      reports::RenderHtml(reports::Analyze(snapshot, source.history),
+                          options.view, output.AsSink());
       break;
     case Format::kPprof:
       TellWarnings(snapshot);
-      output.Write(Gzip(EncodeSnapshot(snapshot, options.view)));
+      output.Write(
+          reports::Gzip(reports::EncodeSnapshot(snapshot, options.view)));
       break;
   }
 }
@@ -136,4 +139,4 @@ Command ReportCommand() {
       .run = [options] { return WriteReport(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

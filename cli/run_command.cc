@@ -10,21 +10,22 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/many_sources.h"
-#include "cli/output.h"
-#include "cli/source.h"
+#include "cli/common/many_sources.h"
+#include "cli/common/output.h"
+#include "cli/common/source.h"
+#include "cli/run_snapshots.h"
 #include "process/launch/child.h"
-#include "process/launch/obstacle.h"
 #include "process/launch/preload.h"
+#include "process/launch/preload_check.h"
 #include "process/launch/run_folder.h"
 #include "reports/findings/report.h"
 #include "reports/render/text_report.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // The library would ignore a shorter one.
@@ -42,15 +43,15 @@ struct RunOptions {
 std::string ChooseFolder(const RunOptions& options) {
   if (!options.folder.empty()) return options.folder;
   const std::string inherited(Trim(Variable("HELDMEM_DIR")));
-  return inherited.empty() ? PrivateFolder() : inherited;
+  return inherited.empty() ? process::PrivateFolder() : inherited;
 }
 
 std::string ChoosePreload(const RunOptions& options) {
-  std::string folder = InstalledLibraryFolder();
-  if (!FitsInPreload(folder)) {
-    folder = LinkLibraryFolder(folder, PrivateFolder());
+  std::string folder = process::InstalledLibraryFolder();
+  if (!process::FitsInPreload(folder)) {
+    folder = process::LinkLibraryFolder(folder, process::PrivateFolder());
   }
-  return PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
+  return process::PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
 }
 
 void SetIfGiven(const char* name, const std::string& value) {
@@ -59,7 +60,7 @@ void SetIfGiven(const char* name, const std::string& value) {
   }
 }
 
-std::string Describe(const ProcessInfo& process) {
+std::string Describe(const reports::ProcessInfo& process) {
   return process.program + " (pid " + std::to_string(process.pid) + ")";
 }
 
@@ -69,9 +70,11 @@ void TellEnding(const std::string& name, pid_t pid, int status,
   bool has_snapshot = false, near_limit = false;
   for (const LastSnapshot& last : found.processes) {
     if (last.process.pid != static_cast<uint32_t>(pid)) continue;
-    if (ReasonOf(last.process) == Reason::kExit && !WIFSIGNALED(status)) return;
+    if (reports::ReasonOf(last.process) == reports::Reason::kExit &&
+        !WIFSIGNALED(status))
+      return;
     has_snapshot = true;
-    near_limit = ReasonOf(last.process) == Reason::kLimit;
+    near_limit = reports::ReasonOf(last.process) == reports::Reason::kLimit;
   }
   std::string message = name;
   if (WIFSIGNALED(status)) {
@@ -108,7 +111,7 @@ void TellOthers(const RunSnapshots& found) {
 
 // The snapshots of the process that wrote `last`, newest first.
 std::vector<std::string> PathsUpTo(const std::string& last) {
-  for (const Series& series : ListSeries(FolderOf(last))) {
+  for (const reports::Series& series : reports::ListSeries(FolderOf(last))) {
     const auto found = std::ranges::find(series.paths, last);
     if (found != series.paths.end()) return {found, series.paths.end()};
   }
@@ -117,13 +120,15 @@ std::vector<std::string> PathsUpTo(const std::string& last) {
 
 void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
   const LastSnapshot& last = found.processes.front();
-  const Source source = LoadSeries({ReadSnapshot(last.path), last.path},
-                                   PathsUpTo(last.path), {});
-  const Snapshot& snapshot = source.snapshot;
+  const Source source = LoadSeries(
+      {reports::ReadSnapshot(last.path), last.path}, PathsUpTo(last.path), {});
+  const reports::Snapshot& snapshot = source.snapshot;
   Output output(STDERR_FILENO);
   output.Write("\n");
-  RenderText(ReportOn(Analyze(snapshot, source.history), View::kHeld),
-             output.TextStyle(), output.AsSink());
+  reports::RenderText(
+      reports::ReportOn(reports::Analyze(snapshot, source.history),
+                        reports::View::kHeld),
+      output.TextStyle(), output.AsSink());
   output.Finish();
   if (!options.backend.empty() && snapshot.allocator.name != options.backend) {
     Tell("warning: --backend " + options.backend +
@@ -142,25 +147,26 @@ int Run(const RunOptions& options) {
   int status = 0;
   {
     const std::string preload = ChoosePreload(options);
-    const RunFolder folder(ChooseFolder(options));
-    const std::optional<Obstacle> obstacle = FindPreloadObstacle(name);
-    if (!obstacle || !obstacle->fatal) SetIfGiven("LD_PRELOAD", preload);
+    const process::RunFolder folder(ChooseFolder(options));
+    const std::optional<process::PreloadProblem> problem =
+        process::FindPreloadProblem(name);
+    if (!problem || !problem->fatal) SetIfGiven("LD_PRELOAD", preload);
     SetIfGiven("HELDMEM_DIR", folder.path());
     SetIfGiven("HELDMEM_SAMPLE", options.sample);
     SetIfGiven("HELDMEM_EVERY", options.every);
     SetIfGiven("HELDMEM_AT_EXIT", "1");
-    if (obstacle) {
-      Tell("warning: " + obstacle->text + ", so the preload cannot profile it");
+    if (problem) {
+      Tell("warning: " + problem->text + ", so the preload cannot profile it");
     }
 
-    const Child child(options.command);
+    const process::Child child(options.command);
     status = child.Wait();
     // From here on, the command's status matters more than our own trouble.
     try {
       if (child.exec_error() != 0) {
         throw SystemError("cannot run " + name, child.exec_error());
       }
-      const RunSnapshots found = folder.Collect(child.pid());
+      const RunSnapshots found = CollectSnapshots(folder, child.pid());
       for (const std::string& error : found.errors) {
         Tell("warning: skipping " + error);
       }
@@ -170,7 +176,7 @@ int Run(const RunOptions& options) {
       Tell(error.what());
     }
   }
-  return MirrorStatus(status);
+  return process::MirrorStatus(status);
 }
 
 }  // namespace
@@ -211,4 +217,4 @@ Command RunCommand() {
       .run = [options] { return Run(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

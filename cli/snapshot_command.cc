@@ -4,12 +4,12 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
 #include "process/request.h"
 #include "process/target.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct SnapshotOptions {
@@ -18,8 +18,8 @@ struct SnapshotOptions {
 };
 
 int TakeSnapshot(const SnapshotOptions& options) {
-  const std::string path =
-      RequestSnapshotFile(Target(options.pid), options.timeout_millis);
+  const std::string path = process::RequestSnapshotFile(
+      process::Target(options.pid), options.timeout_millis);
   Output output(STDOUT_FILENO);
   // A script needs the path exactly, whatever is in it.
   output.Write((output.IsTerminal() ? Printable(path) : path) + "\n");
@@ -40,4 +40,4 @@ Command SnapshotCommand() {
           .run = [options] { return TakeSnapshot(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

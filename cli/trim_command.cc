@@ -4,12 +4,12 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
 #include "process/request.h"
 #include "process/target.h"
 #include "reports/render/trim.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct TrimOptions {
@@ -19,11 +19,12 @@ struct TrimOptions {
 };
 
 int TrimProcess(const TrimOptions& options) {
-  const auto [before, after] =
-      RequestTrim(Target(options.pid), options.timeout_millis);
+  const auto [before, after] = process::RequestTrim(
+      process::Target(options.pid), options.timeout_millis);
   Output output(STDOUT_FILENO);
-  output.Write(options.format == Format::kJson ? TrimJson(before, after)
-                                               : TrimText(before, after));
+  output.Write(options.format == Format::kJson
+                   ? reports::TrimJson(before, after)
+                   : reports::TrimText(before, after));
   output.Finish();
   return 0;
 }
@@ -43,4 +44,4 @@ Command TrimCommand() {
       .run = [options] { return TrimProcess(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -27,11 +27,19 @@ archive() {
       --owner=0 --group=0 --numeric-owner --mtime=2026-01-01T00:00Z) | gzip --no-name
 }
 
+# Of the command, by e_machine in its ELF header.
+debian_architecture() {
+  case $(($(od -An -tu2 -j18 -N2 "$command"))) in
+    62) echo amd64 ;;
+    183) echo arm64 ;;
+  esac
+}
+
 write_control() {
   cat <<CONTROL
 Package: heldmem
 Version: $("$command" --version | cut -d ' ' -f 2)
-Architecture: amd64
+Architecture: $(debian_architecture)
 Maintainer: The heldmem maintainers
 Installed-Size: $(du -sk --apparent-size "$stage/data" | cut -f 1)
 Depends: libc6 (>= 2.17)

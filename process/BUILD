@@ -1,35 +1,34 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
+package(default_visibility = [
+    "//cli:__subpackages__",
+    "//process:__subpackages__",
+])
+
 unity_library(
     name = "process",
-    srcs = [
-        "proc.cc",
-        "request.cc",
-        "target.cc",
-    ],
-    hdrs = [
-        "proc.h",
-        "request.h",
-        "target.h",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     linkopts = ["-pthread"],
-    visibility = [
-        "//cli:__subpackages__",
-        "//process:__subpackages__",
-        "//reports:__subpackages__",
-    ],
     deps = [
         "//base:parse",
-        "//reports/snapshot",
-        "//reports/util",
         "//schema:constants",
+        "//util",
     ],
+)
+
+unit_test(
+    name = "poller_test",
+    deps = [":process"],
 )
 
 unit_test(
     name = "target_test",
     deps = [
         ":process",
-        "//reports/testing:fixtures",
+        "//util:test_support",
     ],
 )

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include <algorithm>
+#include <limits>
+#include "base/parse.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 std::string ReadProc(const std::string& path) {
   constexpr size_t kMaxBytes = 1 << 30;
@@ -35,4 +38,49 @@ ProcessStat ParseStat(std::string_view text) {
           .start_ticks = number(kStart)};
 }
 
-}  // namespace heldmem::reports
+ProcessStatus ParseStatus(std::string_view text) {
+  ProcessStatus status;
+  for (const std::string_view line : Split(text, "\n")) {
+    const size_t colon = line.find(':');
+    const std::string_view key = line.substr(0, colon);
+    const std::string_view value = Trim(line.substr(colon + 1));
+    const auto bytes = [value] {
+      return ParseNumber(value.substr(0, value.find(' '))).value_or(0) << 10;
+    };
+    if (key == "Name") {
+      status.name = value;
+    } else if (key == "State" && !value.empty()) {
+      status.state = value[0];
+    } else if (key == "Tgid") {
+      status.thread_group = static_cast<pid_t>(ParseNumber(value).value_or(0));
+    } else if (key == "VmRSS") {
+      status.resident = bytes();
+    } else if (key == "VmHWM") {
+      status.peak_resident = bytes();
+    } else if (key == "Uid") {
+      status.user_ids = value;
+    } else if (key == "SigCgt") {
+      status.caught_signals = ParseNumber(value, 16).value_or(0);
+    }
+  }
+  return status;
+}
+
+bool MapsHavePreload(std::string_view maps) {
+  return std::ranges::any_of(Split(maps, "\n"), [](std::string_view line) {
+    const std::vector<std::string_view> fields = Split(line, " ");
+    // Mapped as code: a program that merely reads the file does not count.
+    return fields.size() > 5 && fields[1].find('x') != std::string_view::npos &&
+           BaseName(line).starts_with("libheldmem");
+  });
+}
+
+std::optional<pid_t> ParsePid(std::string_view text) {
+  const uint64_t number = ParseNumber(text).value_or(0);
+  if (number == 0 || number > std::numeric_limits<pid_t>::max()) {
+    return std::nullopt;
+  }
+  return static_cast<pid_t>(number);
+}
+
+}  // namespace heldmem::process

@@ -1,4 +1,5 @@
-// Reads the files of /proc.
+// The command's only parsers of /proc/PID/stat and status. A process may end at
+// any time, so a file that is missing or cut gives defaults, never an error.
 
 #ifndef HELDMEM_PROCESS_PROC_H_
 #define HELDMEM_PROCESS_PROC_H_
@@ -6,10 +7,11 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 // The file /proc/`path`; empty if it cannot be read.
 std::string ReadProc(const std::string& path);
@@ -28,6 +30,35 @@ inline ProcessStat ReadStat(pid_t pid) {
   return ParseStat(ReadProc(std::to_string(pid) + "/stat"));
 }
 
-}  // namespace heldmem::reports
+// The parts of /proc/PID/status that matter here.
+struct ProcessStatus {
+  std::string name;
+  char state = '?';
+  pid_t thread_group = 0;
+  uint64_t caught_signals = 0;
+  std::string user_ids;  // Real, effective, saved and for files.
+  // In bytes. A zombie has neither.
+  std::optional<uint64_t> resident;
+  std::optional<uint64_t> peak_resident;
+
+  bool Catches(int signal) const {
+    return (caught_signals >> (signal - 1) & 1) != 0;
+  }
+};
+
+ProcessStatus ParseStatus(std::string_view text);
+
+// `folder` is under /proc, as "12" or "12/task/13".
+inline ProcessStatus ReadStatus(const std::string& folder) {
+  return ParseStatus(ReadProc(folder + "/status"));
+}
+
+// Whether the text of /proc/PID/maps has libheldmem in it.
+bool MapsHavePreload(std::string_view maps);
+
+// Nothing unless all of `text` is a number that could be a process id.
+std::optional<pid_t> ParsePid(std::string_view text);
+
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_PROC_H_

@@ -13,12 +13,12 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "reports/snapshot/reader.h"
-#include "reports/util/clock.h"
-#include "reports/util/text.h"
+#include "schema/format.h"
 #include "schema/request.h"
+#include "util/clock.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 constexpr int64_t kResendMillis = 1000;
@@ -45,20 +45,20 @@ int NewSocket() {
 Descriptor SocketThroughUserNamespace(const Target& target, int network) {
   const Descriptor users(
       open(target.ProcPath("ns/user").c_str(), O_RDONLY | O_CLOEXEC));
-  Descriptor place(NewSocket());
-  if (!users || !place) return Descriptor();
+  Descriptor slot(NewSocket());
+  if (!users || !slot) return Descriptor();
   const auto child =
       static_cast<pid_t>(syscall(SYS_clone, CLONE_FILES, 0, 0, 0, 0));
   if (child == 0) {
     const bool entered = setns(users.get(), CLONE_NEWUSER) == 0 &&
                          setns(network, CLONE_NEWNET) == 0;
-    const bool made = entered && dup3(Descriptor(NewSocket()).get(),
-                                      place.get(), O_CLOEXEC) >= 0;
+    const bool made = entered && dup3(Descriptor(NewSocket()).get(), slot.get(),
+                                      O_CLOEXEC) >= 0;
     _exit(made ? 0 : 1);
   }
   int status = -1;
   if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL));
-  return status == 0 ? std::move(place) : Descriptor();
+  return status == 0 ? std::move(slot) : Descriptor();
 }
 
 // Abstract names belong to a network namespace, and a socket stays in the one
@@ -69,30 +69,30 @@ Descriptor SocketBeside(const Target& target) {
   if (!space || IsSameFile(theirs, "/proc/self/ns/net")) {
     return Descriptor(NewSocket());
   }
-  struct Errand {
+  struct SocketTask {
     int space;
     int socket = -1;
     int error = 0;
-  } errand{space.get()};
+  } task{space.get()};
   const auto run = [](void* argument) -> void* {
-    auto& task = *static_cast<Errand*>(argument);
-    if (setns(task.space, CLONE_NEWNET) == 0) task.socket = NewSocket();
-    task.error = errno;
+    auto& shared = *static_cast<SocketTask*>(argument);
+    if (setns(shared.space, CLONE_NEWNET) == 0) shared.socket = NewSocket();
+    shared.error = errno;
     return nullptr;
   };
   pthread_t thread{};
-  if (const int error = pthread_create(&thread, nullptr, run, &errand)) {
+  if (const int error = pthread_create(&thread, nullptr, run, &task)) {
     throw SystemError("cannot start a thread", error);
   }
   pthread_join(thread, nullptr);
-  Descriptor made = errand.socket >= 0
-                        ? Descriptor(errand.socket)
+  Descriptor made = task.socket >= 0
+                        ? Descriptor(task.socket)
                         : SocketThroughUserNamespace(target, space.get());
   if (!made) {
     throw target.Failure(
         std::string(
             "is in another network namespace, which we cannot enter (") +
-        std::strerror(errand.error) +
+        std::strerror(task.error) +
         "): run heldmem inside its container, or as root");
   }
   return made;
@@ -234,4 +234,4 @@ TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis) {
   throw target.Failure(kUnknownAnswer);
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -9,7 +9,7 @@
 
 #include "process/target.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 // Has the process write a snapshot, and returns a path that works from here.
 std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis);
@@ -26,6 +26,6 @@ struct TrimOutcome {
 // Has the process's allocator give its free memory back to the kernel.
 TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_REQUEST_H_

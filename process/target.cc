@@ -12,13 +12,11 @@
 #include <utility>
 #include <vector>
 
-#include "base/parse.h"
-#include "process/proc.h"
-#include "reports/util/clock.h"
-#include "reports/util/text.h"
 #include "schema/request.h"
+#include "util/clock.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 constexpr int64_t kStartUpMillis = 2000;
@@ -27,37 +25,6 @@ constexpr size_t kMaxProcFileBytes = 1 << 30;
 constexpr int kPidfdSendSignal = 424;  // Newer than our kernel headers.
 
 }  // namespace
-
-ProcessStatus ParseStatus(std::string_view text) {
-  ProcessStatus status;
-  for (const std::string_view line : Split(text, "\n")) {
-    const size_t colon = line.find(':');
-    const std::string_view key = line.substr(0, colon);
-    const std::string_view value = Trim(line.substr(colon + 1));
-    if (key == "Name") {
-      status.name = value;
-    } else if (key == "State" && !value.empty()) {
-      status.state = value[0];
-    } else if (key == "Tgid") {
-      status.thread_group = static_cast<pid_t>(ParseNumber(value).value_or(0));
-    } else if (key == "VmRSS") {
-      status.resident =
-          ParseNumber(value.substr(0, value.find(' '))).value_or(0) << 10;
-    } else if (key == "SigCgt") {
-      status.caught_signals = ParseNumber(value, 16).value_or(0);
-    }
-  }
-  return status;
-}
-
-bool MapsHavePreload(std::string_view maps) {
-  return std::ranges::any_of(Split(maps, "\n"), [](std::string_view line) {
-    const std::vector<std::string_view> fields = Split(line, " ");
-    // Mapped as code: a program that merely reads the file does not count.
-    return fields.size() > 5 && fields[1].find('x') != std::string_view::npos &&
-           BaseName(line).starts_with("libheldmem");
-  });
-}
 
 Target::Target(pid_t pid)
     : pid_(pid),
@@ -229,4 +196,4 @@ void Target::SendRequest(uint64_t value) const {
   if (errno != EAGAIN) throw Failure(SystemError("cannot be signalled").what());
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

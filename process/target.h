@@ -10,28 +10,11 @@
 #include <string>
 #include <string_view>
 
-#include "reports/util/error.h"
-#include "reports/util/file.h"
+#include "process/proc.h"
+#include "util/error.h"
+#include "util/file.h"
 
-namespace heldmem::reports {
-
-// The parts of /proc/PID/status that matter here.
-struct ProcessStatus {
-  std::string name;
-  char state = '?';
-  pid_t thread_group = 0;
-  uint64_t caught_signals = 0;
-  std::optional<uint64_t> resident;  // In bytes.
-
-  bool Catches(int signal) const {
-    return (caught_signals >> (signal - 1) & 1) != 0;
-  }
-};
-
-ProcessStatus ParseStatus(std::string_view text);
-
-// Whether the text of /proc/PID/maps has libheldmem in it.
-bool MapsHavePreload(std::string_view maps);
+namespace heldmem::process {
 
 // Stays bound to its process even if the pid is reused.
 class Target {
@@ -76,6 +59,6 @@ class Target {
   std::string name_;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_TARGET_H_

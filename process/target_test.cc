@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "reports/testing/fixtures.h"
+#include "util/test_support.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 using ::testing::HasSubstr;
@@ -16,10 +16,14 @@ using ::testing::HasSubstr;
 TEST(ProcFiles, Status) {
   const ProcessStatus status = ParseStatus(
       "Name:\ta: b\nState:\tT (stopped)\nTgid:\t12\n"
+      "Uid:\t1\t2\t3\t4\nVmHWM:\t     9 kB\nVmRSS:\t     7 kB\n"
       "SigIgn:\t0000000000000001\nSigCgt:\t0000000080000800\n");
   EXPECT_EQ(status.name, "a: b");
   EXPECT_EQ(status.state, 'T');
   EXPECT_EQ(status.thread_group, 12);
+  EXPECT_EQ(status.user_ids, "1\t2\t3\t4");
+  EXPECT_EQ(status.peak_resident, 9 << 10);
+  EXPECT_EQ(status.resident, 7 << 10);
   EXPECT_TRUE(status.Catches(32));
   EXPECT_TRUE(status.Catches(SIGUSR2));
   EXPECT_FALSE(status.Catches(SIGHUP));
@@ -62,4 +66,4 @@ TEST(Target, NeverSignalsAProcessWithoutThePreloadAndFollowsItsFate) {
 }
 
 }  // namespace
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

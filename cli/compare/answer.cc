@@ -5,9 +5,9 @@
 #include <tuple>
 
 #include "cli/compare/deployment.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // Smaller differences are not worth a change, however steady they are.
@@ -281,4 +281,4 @@ Answer Decide(const Experiment& experiment) {
   return answer;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

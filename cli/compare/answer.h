@@ -5,10 +5,10 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 Answer Decide(const Experiment& experiment);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_ANSWER_H_

@@ -5,20 +5,20 @@
 #include <memory>
 
 #include "base/parse.h"
+#include "cli/common/output.h"
 #include "cli/compare/answer.h"
+#include "cli/compare/html.h"
 #include "cli/compare/json.h"
 #include "cli/compare/production.h"
 #include "cli/compare/runner.h"
 #include "cli/compare/table.h"
 #include "cli/compare/variants.h"
-#include "cli/output.h"
 #include "process/launch/child.h"
-#include "reports/html/compare_page.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr size_t kDefaultRepeats = 3;
@@ -92,7 +92,7 @@ Experiment ReadSources(const CompareOptions& options) {
 }
 
 std::string Render(const Experiment& experiment, TableFormat format,
-                   const TextOptions& style) {
+                   const reports::TextOptions& style) {
   switch (format) {
     case TableFormat::kJson:
       return ExperimentToJson(experiment);
@@ -134,7 +134,7 @@ int Compare(const CompareOptions& options) {
   experiment.answer = Decide(experiment);
   output.Write(Render(experiment, options.format, output.TextStyle()));
   output.Finish();
-  if (signal != 0) return MirrorStatus(signal);
+  if (signal != 0) return process::MirrorStatus(signal);
   return experiment.answer.best ? 0 : 1;
 }
 
@@ -273,4 +273,4 @@ Command CompareCommand() {
   return command;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

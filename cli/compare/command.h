@@ -1,12 +1,15 @@
+// `heldmem compare`: its options, and the choice between running an experiment
+// and showing one.
+
 #ifndef HELDMEM_CLI_COMPARE_COMMAND_H_
 #define HELDMEM_CLI_COMPARE_COMMAND_H_
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 Command CompareCommand();
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_COMMAND_H_

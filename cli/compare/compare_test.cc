@@ -7,10 +7,10 @@
 #include "cli/compare/memory_watch.h"
 #include "cli/compare/table.h"
 #include "cli/compare/variants.h"
-#include "reports/testing/fixtures.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
+#include "util/test_support.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 using ::testing::ElementsAre;
@@ -172,4 +172,4 @@ TEST(SavedExperiment, IsRefusedWhenDamaged) {
 
 }  // namespace
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -2,19 +2,19 @@
 
 #include "cli/compare/environment.h"
 #include "reports/analysis/allocator_state.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // A setting as it is asked for, and its name among those in force.
-struct Knob {
+struct SettingNames {
   std::string_view asked;
   std::string_view in_force;
 };
 
-constexpr Knob kKnobs[] = {
+constexpr SettingNames kSettingNames[] = {
     {"MALLOC_ARENA_MAX", "arena_max"},
     {"MALLOC_MMAP_THRESHOLD_", "mmap_threshold"},
     {"MALLOC_TRIM_THRESHOLD_", "trim_threshold"},
@@ -48,10 +48,11 @@ std::optional<int64_t> ParseValue(const std::string& text) {
 }
 
 std::string CheckKnob(std::string_view name, std::string_view value,
-                      const AllocatorInfo& allocator) {
-  for (const Knob& knob : kKnobs) {
-    if (knob.asked != name) continue;
-    const std::optional<int64_t> actual = InForce(allocator, knob.in_force);
+                      const reports::AllocatorInfo& allocator) {
+  for (const SettingNames& names : kSettingNames) {
+    if (names.asked != name) continue;
+    const std::optional<int64_t> actual =
+        reports::InForce(allocator, names.in_force);
     if (!actual || actual == ParseValue(std::string(value))) return "";
     return std::string(name) + " was set to " + std::string(value) + ", but " +
            allocator.name + " has " + std::to_string(*actual) + " in force";
@@ -60,7 +61,7 @@ std::string CheckKnob(std::string_view name, std::string_view value,
 }
 
 std::string CheckInForce(const std::string& name, const std::string& value,
-                         const AllocatorInfo& allocator) {
+                         const reports::AllocatorInfo& allocator) {
   const bool is_jemalloc = name == "MALLOC_CONF";
   if (!is_jemalloc && name != "GLIBC_TUNABLES") {
     return CheckKnob(name, value, allocator);
@@ -75,7 +76,7 @@ std::string CheckInForce(const std::string& name, const std::string& value,
 }
 
 std::string CheckVariable(const std::string& name, const std::string& value,
-                          const AllocatorInfo& allocator) {
+                          const reports::AllocatorInfo& allocator) {
   if (name == "LD_PRELOAD") {
     const bool names_allocator = BaseName(value).find("malloc") != value.npos;
     return names_allocator && allocator.name == "glibc"
@@ -101,7 +102,7 @@ std::string CheckVariable(const std::string& name, const std::string& value,
 }  // namespace
 
 std::string FindMismatch(const Variant& variant,
-                         const AllocatorInfo& allocator) {
+                         const reports::AllocatorInfo& allocator) {
   if (!allocator.shadowed_by.empty() && !variant.IsUntuned() &&
       !variant.backend.empty()) {
     return allocator.shadowed_by + " has a malloc of its own";
@@ -116,4 +117,4 @@ std::string FindMismatch(const Variant& variant,
   return "";
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -8,12 +8,12 @@
 #include "cli/compare/experiment.h"
 #include "reports/snapshot/figures.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Why the variant did not take effect; empty if it did.
 std::string FindMismatch(const Variant& variant,
-                         const AllocatorInfo& allocator);
+                         const reports::AllocatorInfo& allocator);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_CONFIRM_H_

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 Deployment DeploymentOf(const Variant& variant) {
   Deployment deployment;
@@ -41,4 +41,4 @@ Deployment DeploymentOf(const Variant& variant) {
   return deployment;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

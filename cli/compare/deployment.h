@@ -5,11 +5,11 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Without heldmem, where that is possible.
 Deployment DeploymentOf(const Variant& variant);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_DEPLOYMENT_H_

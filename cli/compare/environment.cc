@@ -6,11 +6,11 @@
 
 #include "base/parse.h"
 #include "process/launch/preload.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 bool IsTuning(std::string_view name) {
@@ -99,7 +99,7 @@ std::string PreloadFor(const Variant& variant,
           SystemError("variant " + variant.name + ": " + path).what());
     }
   }
-  return PreloadList(library_folder, variant.backend, own);
+  return process::PreloadList(library_folder, variant.backend, own);
 }
 
 Variables EnvironmentFor(const Variant& variant, Variables clean) {
@@ -116,4 +116,4 @@ Variables EnvironmentFor(const Variant& variant, Variables clean) {
   return clean;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

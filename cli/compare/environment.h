@@ -8,7 +8,7 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // "NAME=value" entries. The first of a name counts, as for getenv.
 Variables ParseVariables(const std::vector<std::string>& entries);
@@ -27,6 +27,6 @@ std::string PreloadFor(const Variant& variant,
 // `clean`, with the variant's own variables on top.
 Variables EnvironmentFor(const Variant& variant, Variables clean);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_ENVIRONMENT_H_

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdio>
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 double Rounded(Unit unit, double value) {
   const double steps = unit == Unit::kBytes || unit == Unit::kCount ? 1 : 1e6;
@@ -106,4 +106,4 @@ std::vector<std::string> Assignments(const Variables& variables) {
   return lines;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

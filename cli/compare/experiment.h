@@ -12,10 +12,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "process/launch/job.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
-using Variables = std::map<std::string, std::string>;
+using Variables = process::Variables;
 
 enum class Figure {
   kPeakRss,
@@ -184,6 +185,6 @@ std::string ShellWord(const std::string& word);
 // Each as NAME=value, for a shell.
 std::vector<std::string> Assignments(const Variables& variables);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_EXPERIMENT_H_

@@ -5,16 +5,16 @@
 
 #include "cli/compare/variants.h"
 #include "reports/render/json_values.h"
-#include "reports/util/error.h"
+#include "util/error.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr int kVersion = 1;
 constexpr double kLargestFigure = 1e18;  // Any figure fits in 64 bits.
 constexpr int kMaxDepth = 16;
 
-Json Number(Unit unit, std::optional<double> value) {
+reports::Json Number(Unit unit, std::optional<double> value) {
   if (!value) return {};
   if (unit == Unit::kBytes || unit == Unit::kCount) return std::llround(*value);
   return Rounded(unit, *value);
@@ -25,50 +25,52 @@ std::string NameIn(const Names& names, Enum value) {
   return std::string(names[static_cast<size_t>(value)]);
 }
 
-Json ToJson(const Variables& variables) {
-  Json object = Json::object();
+reports::Json ToJson(const Variables& variables) {
+  reports::Json object = reports::Json::object();
   for (const auto& [name, value] : variables) {
     object[Printable(name)] = Printable(value);
   }
   return object;
 }
 
-Json ToJson(const Run& run) {
-  Json json;
+reports::Json ToJson(const Run& run) {
+  reports::Json json;
   json["status"] = NameIn(kStatusNames, run.status);
-  json["problem"] = TextOrNull(run.problem);
-  json["last_output"] = Texts(run.last_output);
+  json["problem"] = reports::TextOrNull(run.problem);
+  json["last_output"] = reports::Texts(run.last_output);
   for (const FigureTraits& traits : kFigures) {
     json[std::string(traits.key)] = Number(traits.unit, run.Get(traits.figure));
   }
   json["processes"] = run.processes;
-  json["snapshot"] = TextOrNull(run.snapshot);
-  json["allocator"] = TextOrNull(run.allocator);
-  json["allocator_version"] = TextOrNull(run.allocator_version);
-  json["leak"] = TextOrNull(run.leak);
+  json["snapshot"] = reports::TextOrNull(run.snapshot);
+  json["allocator"] = reports::TextOrNull(run.allocator);
+  json["allocator_version"] = reports::TextOrNull(run.allocator_version);
+  json["leak"] = reports::TextOrNull(run.leak);
   json["idle_from_seconds"] = Number(Unit::kSeconds, run.idle_from_seconds);
-  Json& points = json["rss_over_time"] = Json::array();
+  reports::Json& points = json["rss_over_time"] = reports::Json::array();
   for (const RssPoint& point : run.rss_over_time) {
     points.push_back({Number(Unit::kSeconds, point.seconds), point.bytes});
   }
   return json;
 }
 
-Json ToJson(const Variant& variant) {
+reports::Json ToJson(const Variant& variant) {
   const Run* failure = variant.Failure();
-  Json json;
+  reports::Json json;
   json["name"] = Printable(variant.name);
-  json["backend"] = TextOrNull(variant.backend.empty() && !variant.runs.empty()
-                                   ? variant.runs[0].allocator
-                                   : variant.backend);
+  json["backend"] =
+      reports::TextOrNull(variant.backend.empty() && !variant.runs.empty()
+                              ? variant.runs[0].allocator
+                              : variant.backend);
   json["backend_is_chosen"] = !variant.backend.empty();
   json["env"] = ToJson(variant.settings);
-  json["preload"] = TextOrNull(variant.preload);
+  json["preload"] = reports::TextOrNull(variant.preload);
   json["status"] = NameIn(kStatusNames, variant.status());
-  json["problem"] = TextOrNull(failure ? failure->problem : "");
-  json["last_output"] = failure ? Texts(failure->last_output) : Json::array();
+  json["problem"] = reports::TextOrNull(failure ? failure->problem : "");
+  json["last_output"] =
+      failure ? reports::Texts(failure->last_output) : reports::Json::array();
   json["confirmed"] = variant.IsConfirmed();
-  Json spreads;
+  reports::Json spreads;
   for (const FigureTraits& traits : kFigures) {
     const std::string key(traits.key);
     json[key] = spreads[key] = nullptr;
@@ -79,36 +81,37 @@ Json ToJson(const Variant& variant) {
     }
   }
   json["spread"] = std::move(spreads);
-  Json& runs = json["runs"] = Json::array();
+  reports::Json& runs = json["runs"] = reports::Json::array();
   for (const Run& run : variant.runs) runs.push_back(ToJson(run));
   return json;
 }
 
-Json VariantName(const Experiment& experiment, std::optional<size_t> variant) {
-  return TextOrNull(variant ? experiment.variants[*variant].name : "");
+reports::Json VariantName(const Experiment& experiment,
+                          std::optional<size_t> variant) {
+  return reports::TextOrNull(variant ? experiment.variants[*variant].name : "");
 }
 
-Json AnswerToJson(const Experiment& experiment) {
+reports::Json AnswerToJson(const Experiment& experiment) {
   const Answer& answer = experiment.answer;
-  Json json;
+  reports::Json json;
   json["kind"] = NameOf(answer.kind);
   json["text"] = Printable(Join(answer.sentences, " "));
   json["baseline"] = VariantName(experiment, answer.baseline);
   json["measure"] = std::string(TraitsOf(answer.measure).key);
   json["saving_bytes"] = Number(Unit::kBytes, answer.saving_bytes);
   json["extra_cpu_seconds"] = Number(Unit::kSeconds, answer.extra_cpu_seconds);
-  json["deploy"] = Texts(answer.deployment.lines);
+  json["deploy"] = reports::Texts(answer.deployment.lines);
   json["deploy_needs_heldmem"] = answer.deployment.needs_heldmem;
-  json["deploy_note"] = TextOrNull(answer.deployment.note);
-  json["deploy_as_measured"] = Texts(answer.deployment.as_measured);
+  json["deploy_note"] = reports::TextOrNull(answer.deployment.note);
+  json["deploy_as_measured"] = reports::Texts(answer.deployment.as_measured);
   return json;
 }
 
-std::string Text(const Json& json) {
+std::string Text(const reports::Json& json) {
   return json.is_null() ? "" : json.get<std::string>();
 }
 
-std::optional<double> Amount(const Json& json) {
+std::optional<double> Amount(const reports::Json& json) {
   if (json.is_null()) return std::nullopt;
   const auto value = json.get<double>();
   if (!(value >= 0 && value <= kLargestFigure)) {
@@ -117,25 +120,25 @@ std::optional<double> Amount(const Json& json) {
   return value;
 }
 
-const Json& List(const Json& json, const char* key) {
+const reports::Json& List(const reports::Json& json, const char* key) {
   if (!json.at(key).is_array()) throw Error(std::string(key) + " is no list");
   return json.at(key);
 }
 
-std::vector<std::string> Lines(const Json& json, const char* key) {
+std::vector<std::string> Lines(const reports::Json& json, const char* key) {
   std::vector<std::string> lines;
-  for (const Json& line : List(json, key)) lines.push_back(Text(line));
+  for (const reports::Json& line : List(json, key)) lines.push_back(Text(line));
   return lines;
 }
 
 template <typename Enum, typename Names>
-Enum ValueIn(const Names& names, const Json& json) {
+Enum ValueIn(const Names& names, const reports::Json& json) {
   const auto found = std::ranges::find(names, Text(json));
   if (found == names.end()) throw Error("'" + Text(json) + "' is not known");
   return static_cast<Enum>(found - names.begin());
 }
 
-Run RunFromJson(const Json& json) {
+Run RunFromJson(const reports::Json& json) {
   Run run;
   run.status = ValueIn<Status>(kStatusNames, json.at("status"));
   run.problem = Text(json.at("problem"));
@@ -151,7 +154,7 @@ Run RunFromJson(const Json& json) {
   run.allocator_version = Text(json.at("allocator_version"));
   run.leak = Text(json.at("leak"));
   run.idle_from_seconds = Amount(json.at("idle_from_seconds"));
-  for (const Json& point : List(json, "rss_over_time")) {
+  for (const reports::Json& point : List(json, "rss_over_time")) {
     run.rss_over_time.push_back(
         {Amount(point.at(0)).value_or(0),
          static_cast<uint64_t>(Amount(point.at(1)).value_or(0))});
@@ -159,7 +162,7 @@ Run RunFromJson(const Json& json) {
   return run;
 }
 
-Variant VariantFromJson(const Json& json) {
+Variant VariantFromJson(const reports::Json& json) {
   Variant variant;
   variant.name = Text(json.at("name"));
   if (json.at("backend_is_chosen").get<bool>()) {
@@ -169,13 +172,13 @@ Variant VariantFromJson(const Json& json) {
     variant.settings[setting.key()] = Text(setting.value());
   }
   variant.preload = Text(json.at("preload"));
-  for (const Json& run : List(json, "runs")) {
+  for (const reports::Json& run : List(json, "runs")) {
     variant.runs.push_back(RunFromJson(run));
   }
   return variant;
 }
 
-Experiment FromJson(const Json& json) {
+Experiment FromJson(const reports::Json& json) {
   if (!json.contains("experiment_version")) {
     throw Error("not the JSON of `heldmem compare`");
   }
@@ -198,7 +201,7 @@ Experiment FromJson(const Json& json) {
   if (List(json, "variants").size() > kMaxVariants) {
     throw Error("more than " + FormatCount(kMaxVariants, "variant"));
   }
-  for (const Json& variant : json.at("variants")) {
+  for (const reports::Json& variant : json.at("variants")) {
     experiment.variants.push_back(VariantFromJson(variant));
   }
   return experiment;
@@ -207,19 +210,19 @@ Experiment FromJson(const Json& json) {
 }  // namespace
 
 std::string ExperimentToJson(const Experiment& experiment) {
-  Json json;
+  reports::Json json;
   json["experiment_version"] = kVersion;
   json["mode"] = NameIn(kModeNames, experiment.mode);
-  json["command"] = Texts(experiment.command);
-  json["load"] = TextOrNull(experiment.load);
-  json["folder"] = TextOrNull(experiment.folder);
-  json["rank_by"] =
-      TextOrNull(experiment.rank_by ? TraitsOf(*experiment.rank_by).key : "");
+  json["command"] = reports::Texts(experiment.command);
+  json["load"] = reports::TextOrNull(experiment.load);
+  json["folder"] = reports::TextOrNull(experiment.folder);
+  json["rank_by"] = reports::TextOrNull(
+      experiment.rank_by ? TraitsOf(*experiment.rank_by).key : "");
   json["interrupted"] = experiment.interrupted;
   json["best"] = VariantName(experiment, experiment.answer.best);
   json["answer"] = AnswerToJson(experiment);
-  json["notes"] = Texts(experiment.notes);
-  Json& variants = json["variants"] = Json::array();
+  json["notes"] = reports::Texts(experiment.notes);
+  reports::Json& variants = json["variants"] = reports::Json::array();
   for (const Variant& variant : experiment.variants) {
     variants.push_back(ToJson(variant));
   }
@@ -227,17 +230,18 @@ std::string ExperimentToJson(const Experiment& experiment) {
 }
 
 Experiment ExperimentFromJson(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+  const auto limit_depth = [](int depth, reports::Json::parse_event_t,
+                              const reports::Json&) {
     if (depth > kMaxDepth) throw Error("nested too deeply");
     return true;
   };
   try {
-    return FromJson(Json::parse(text, limit_depth));
-  } catch (const Json::exception& error) {
+    return FromJson(reports::Json::parse(text, limit_depth));
+  } catch (const reports::Json::exception& error) {
     const std::string_view what = error.what();
     // Without the library's "[json.exception...] ".
     throw Error("damaged: " + std::string(what.substr(what.find("] ") + 2)));
   }
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

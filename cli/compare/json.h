@@ -9,7 +9,7 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 inline constexpr size_t kMaxExperimentBytes = 256 << 20;
 
@@ -18,6 +18,6 @@ std::string ExperimentToJson(const Experiment& experiment);
 // Leaves the answer to be decided again. Throws Error with the cause.
 Experiment ExperimentFromJson(std::string_view text);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_JSON_H_

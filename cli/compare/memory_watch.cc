@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
-void MemoryWatch::Add(double seconds, const TreeMemory& memory) {
+void MemoryWatch::Add(double seconds, const process::TreeMemory& memory) {
   if (memory.resident.empty()) return;
   for (const auto& [pid, bytes] : memory.resident) {
     if (bytes <= largest_bytes_) continue;
@@ -35,4 +35,4 @@ void MemoryWatch::AddPoint(const RssPoint& point) {
   points_.push_back(point);
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -6,14 +6,14 @@
 
 #include <algorithm>
 
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr off_t kMaxBytes = 8 << 20;
-constexpr off_t kTailBytes = 4096;
+constexpr off_t kTailBytes = 4 << 10;
 constexpr size_t kTailLines = 10;
 
 }  // namespace
@@ -60,4 +60,4 @@ std::vector<std::string> OutputLog::LastLines() const {
       lines.end()};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

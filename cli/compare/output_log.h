@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "reports/util/file.h"
+#include "util/file.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 class OutputLog {
  public:
@@ -36,6 +36,6 @@ class OutputLog {
   off_t searched_ = 0;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_OUTPUT_LOG_H_

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/common/source.h"
 #include "cli/compare/environment.h"
-#include "cli/compare/readings.h"
+#include "cli/compare/heap_figures.h"
 #include "cli/compare/variants.h"
-#include "cli/source.h"
 #include "reports/snapshot/folder.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // Of one process, spread evenly over those that it left.
@@ -25,12 +25,13 @@ struct Instance {
   Run run;
 };
 
-void ReadLast(Snapshot& snapshot, const std::string& path, Instance& instance) {
+void ReadLast(reports::Snapshot& snapshot, const std::string& path,
+              Instance& instance) {
   Run& run = instance.run;
   instance.program = snapshot.process.program;
   instance.settings = ParseVariables(snapshot.allocator.settings);
   run.figures[Figure::kFinalRss] =
-      static_cast<double>(*ResidentBytes(snapshot));
+      static_cast<double>(*reports::ResidentBytes(snapshot));
   run.figures[Figure::kWall] = static_cast<double>(snapshot.uptime_nanos) / 1e9;
   HeapTotals totals;
   totals.Add(snapshot);
@@ -38,16 +39,16 @@ void ReadLast(Snapshot& snapshot, const std::string& path, Instance& instance) {
   ReadMainProcess(snapshot, path, 0, run);
 }
 
-std::optional<Instance> ReadInstance(const Series& series) {
+std::optional<Instance> ReadInstance(const reports::Series& series) {
   Instance instance;
   std::vector<RssPoint>& points = instance.run.rss_over_time;
   const size_t step = (series.paths.size() - 1) / kMaxSnapshotsRead + 1;
   for (size_t i = 0; i < series.paths.size(); i += points.empty() ? 1 : step) {
-    std::optional<Snapshot> snapshot = ReadOrSkip(series.paths[i]);
-    if (!snapshot || !ResidentBytes(*snapshot)) continue;
+    std::optional<reports::Snapshot> snapshot = ReadOrSkip(series.paths[i]);
+    if (!snapshot || !reports::ResidentBytes(*snapshot)) continue;
     if (points.empty()) ReadLast(*snapshot, series.paths[i], instance);
     points.push_back({static_cast<double>(snapshot->uptime_nanos) / 1e9,
-                      *ResidentBytes(*snapshot)});
+                      *reports::ResidentBytes(*snapshot)});
   }
   if (points.empty()) return std::nullopt;
   std::ranges::reverse(points);
@@ -59,10 +60,10 @@ std::optional<Instance> ReadInstance(const Series& series) {
 // Shell scripts and other helpers write to the same folder.
 std::vector<Instance> ReadFolder(const std::string& folder) {
   std::vector<Instance> instances;
-  const std::vector<Series> all = IsFolder(folder)
-                                      ? FindSeries(folder)
-                                      : std::vector<Series>{{0, {folder}}};
-  for (const Series& series : all) {
+  const std::vector<reports::Series> all =
+      IsFolder(folder) ? reports::FindSeries(folder)
+                       : std::vector<reports::Series>{{0, {folder}}};
+  for (const reports::Series& series : all) {
     if (std::optional<Instance> instance = ReadInstance(series)) {
       instance->folder = folder;
       instances.push_back(std::move(*instance));
@@ -148,7 +149,7 @@ Experiment ReadProduction(const std::vector<std::string>& folders) {
 }
 
 bool HasSnapshots(const std::string& folder) {
-  return !FindSeries(folder).empty();
+  return !reports::FindSeries(folder).empty();
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

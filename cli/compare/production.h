@@ -8,7 +8,7 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Each process of a folder's largest program is a run, and those with the same
 // allocator and settings are a variant. Throws Error for a folder that has no
@@ -18,6 +18,6 @@ Experiment ReadProduction(const std::vector<std::string>& folders);
 // Whether the folder, or one directly in it, has snapshots.
 bool HasSnapshots(const std::string& folder);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_PRODUCTION_H_

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "cli/output.h"
-#include "reports/util/clock.h"
-#include "reports/util/text.h"
+#include "cli/common/output.h"
+#include "util/clock.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 Progress::Progress(int64_t least_millis) : least_millis_(least_millis) {
   const Output errors(STDERR_FILENO);
@@ -70,4 +70,4 @@ void Progress::Show(const std::string& line) {
            "\r\x1b[K" + Ellipsize(Printable(line), columns_ - 1));
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -10,7 +10,7 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // A line for each finished run. On a terminal, also a line that follows the
 // current one.
@@ -42,6 +42,6 @@ class Progress {
   int64_t shown_millis_ = 0;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_PROGRESS_H_

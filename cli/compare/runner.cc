@@ -7,19 +7,19 @@
 #include <cctype>
 #include <ctime>
 
+#include "cli/common/output.h"
 #include "cli/compare/answer.h"
 #include "cli/compare/environment.h"
 #include "cli/compare/json.h"
 #include "cli/compare/trial.h"
-#include "cli/output.h"
-#include "process/launch/obstacle.h"
 #include "process/launch/preload.h"
+#include "process/launch/preload_check.h"
 #include "process/launch/run_folder.h"
-#include "reports/util/clock.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // Without --timeout: the limit until a run has finished, and the least after.
@@ -28,8 +28,9 @@ constexpr int64_t kLeastLimitMillis = 60'000;
 constexpr int64_t kLimitFactor = 10;
 
 void CheckCanRun(const std::string& command) {
-  if (const std::optional<Obstacle> obstacle = FindPreloadObstacle(command)) {
-    throw Error(obstacle->text + ", so its allocator cannot be compared");
+  if (const std::optional<process::PreloadProblem> problem =
+          process::FindPreloadProblem(command)) {
+    throw Error(problem->text + ", so its allocator cannot be compared");
   }
   const std::string children =
       "/proc/self/task/" + std::to_string(getpid()) + "/children";
@@ -40,9 +41,9 @@ void CheckCanRun(const std::string& command) {
 
 // A bundled allocator that cannot load here fails its own variants, no others.
 void ChoosePreloads(std::vector<Variant>& variants) {
-  std::string libraries = InstalledLibraryFolder();
-  if (!FitsInPreload(libraries)) {
-    libraries = LinkLibraryFolder(libraries, PrivateFolder());
+  std::string libraries = process::InstalledLibraryFolder();
+  if (!process::FitsInPreload(libraries)) {
+    libraries = process::LinkLibraryFolder(libraries, process::PrivateFolder());
   }
   for (Variant& variant : variants) {
     try {
@@ -59,8 +60,8 @@ void ChoosePreloads(std::vector<Variant>& variants) {
 
 // One that was asked for is used as it is, unless it holds an experiment.
 std::string ChooseFolder(const std::string& wanted) {
-  std::string parent =
-      wanted.empty() ? PrivateFolder() : RunFolder(wanted).path();
+  std::string parent = wanted.empty() ? process::PrivateFolder()
+                                      : process::RunFolder(wanted).path();
   const std::string saved = (parent + "/").append(kExperimentFile);
   if (!wanted.empty() && access(saved.c_str(), F_OK) != 0) return parent;
   const time_t now = time(nullptr);
@@ -75,7 +76,7 @@ std::string ChooseFolder(const std::string& wanted) {
   return path;
 }
 
-// "FOLDER/03-arena-max-2", where 3 is the run's place in the experiment.
+// "FOLDER/03-arena-max-2", where 3 is the run's number in the experiment.
 std::string MakeRunFolder(const std::string& folder, size_t number,
                           const std::string& name) {
   constexpr size_t kLongest = 40;
@@ -183,4 +184,4 @@ int RunExperiment(const Workload& workload, size_t repeats,
   return 0;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -9,7 +9,7 @@
 #include "cli/compare/experiment.h"
 #include "cli/compare/workload.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 inline constexpr std::string_view kExperimentFile = "experiment.json";
 
@@ -19,6 +19,6 @@ inline constexpr std::string_view kExperimentFile = "experiment.json";
 int RunExperiment(const Workload& workload, size_t repeats,
                   Experiment& experiment);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_RUNNER_H_

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "reports/render/text_page.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 using Row = std::vector<std::string>;
@@ -21,8 +21,8 @@ std::string BarOf(const Experiment& experiment, const Variant& variant,
   }
   const std::optional<Spread> spread = variant.SpreadOf(measure);
   if (!spread) return "";
-  const std::string bar = Bar(static_cast<uint64_t>(spread->median),
-                              static_cast<uint64_t>(longest), width);
+  const std::string bar = reports::Bar(static_cast<uint64_t>(spread->median),
+                                       static_cast<uint64_t>(longest), width);
   return bar.substr(0, bar.find(' '));
 }
 
@@ -96,9 +96,9 @@ std::string TextTable(const Experiment& experiment, size_t columns) {
   return text + "\n";
 }
 
-std::string Wrap(const std::string& paragraph, const TextOptions& options,
-                 std::string_view style) {
-  TextPage page(options);
+std::string Wrap(const std::string& paragraph,
+                 const reports::TextOptions& options, std::string_view style) {
+  reports::TextPage page(options);
   page.Wrapped(Printable(paragraph), style);
   return page.text();
 }
@@ -267,12 +267,12 @@ std::vector<std::string> CaveatsOf(const Experiment& experiment) {
 }
 
 std::string ExperimentToText(const Experiment& experiment,
-                             const TextOptions& options) {
+                             const reports::TextOptions& options) {
   const auto paragraph = [&options](const std::string& text) {
-    return Wrap(text, options, kPlain);
+    return Wrap(text, options, reports::kPlain);
   };
   const auto headline = [&options](const std::string& text) {
-    return Wrap(text, options, kBold);
+    return Wrap(text, options, reports::kBold);
   };
   return Ellipsize(Title(experiment), std::max<size_t>(options.columns, 2)) +
          "\n\n" + TextTable(experiment, options.columns) +
@@ -342,4 +342,4 @@ std::string ExperimentToCsv(const Experiment& experiment) {
   return text;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -9,10 +9,10 @@
 #include "cli/compare/experiment.h"
 #include "reports/render/text_report.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 std::string ExperimentToText(const Experiment& experiment,
-                             const TextOptions& options);
+                             const reports::TextOptions& options);
 std::string ExperimentToMarkdown(const Experiment& experiment);
 std::string ExperimentToCsv(const Experiment& experiment);
 
@@ -31,6 +31,6 @@ bool IsRecommended(const Experiment& experiment, const Variant& variant);
 // The experiment's notes, and what else a reader of its figures should know.
 std::vector<std::string> CaveatsOf(const Experiment& experiment);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_TABLE_H_

@@ -11,15 +11,15 @@
 #include <functional>
 
 #include "cli/compare/environment.h"
-#include "cli/compare/harvest.h"
-#include "cli/compare/job.h"
 #include "cli/compare/memory_watch.h"
 #include "cli/compare/output_log.h"
-#include "reports/util/clock.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "cli/compare/snapshots.h"
+#include "process/launch/job.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr int64_t kPollMillis = 20;
@@ -137,14 +137,14 @@ class Trial {
                  [this] { return job_->ending().has_value(); })) {
       throw TimedOut("did not end", plan_.limit_millis, log_);
     }
-    const Ending ending = *job_->ending();
-    const Usage usage = job_->Finish();
+    const process::Ending ending = *job_->ending();
+    const process::Usage usage = job_->Finish();
     run_.figures[Figure::kPeakRss] = static_cast<double>(usage.largest_peak);
     CheckSize(usage.largest_peak);
     CheckEnding(ending);
     run_.figures[Figure::kCpu] = usage.cpu_seconds;
     run_.figures[Figure::kWall] = Seconds(ending.millis);
-    HarvestAtExit(plan_.variant, watch_, plan_.folder, run_);
+    ReadExitSnapshots(plan_.variant, watch_, plan_.folder, run_);
     if (const auto bytes = run_.Get(Figure::kFinalRss)) {
       watch_.AddPoint({std::max(Seconds(ending.millis), last_reading_seconds_),
                        static_cast<uint64_t>(*bytes)});
@@ -168,13 +168,14 @@ class Trial {
     run_.idle_from_seconds = Seconds(idle_from - start_millis_);
     Pass("idling", workload_.IdleMillis());
     // The snapshots come last, so that they cannot change these.
-    const TreeMemory memory = Observe();
+    const process::TreeMemory memory = Observe();
     if (workload_.IdleMillis() > 0) {
       run_.figures[Figure::kIdleRss] = static_cast<double>(memory.total);
     }
-    run_.figures[Figure::kCpu] = CpuSecondsOfDescendants(job_->keeper());
-    HarvestLive(plan_.variant, memory, NowMillis() - idle_from, plan_.folder,
-                run_);
+    run_.figures[Figure::kCpu] =
+        process::CpuSecondsOfDescendants(job_->keeper());
+    ReadLiveSnapshots(plan_.variant, memory, NowMillis() - idle_from,
+                      plan_.folder, run_);
 
     job_->Signal(SIGTERM);
     const int64_t deadline = NowMillis() + kStopMillis;
@@ -219,7 +220,7 @@ class Trial {
         is_timed ? workload_.duration_millis : plan_.limit_millis;
     WaitFor("under load", limit,
             [this] { return helper_->ending().has_value(); });
-    const std::optional<Ending> ending = helper_->ending();
+    const std::optional<process::Ending> ending = helper_->ending();
     helper_.reset();
     if (!ending && !is_timed) {
       throw TimedOut("the load did not end", limit, *helper_log_);
@@ -266,8 +267,8 @@ class Trial {
     WaitFor(phase, millis, [] { return false; });
   }
 
-  TreeMemory Observe() {
-    TreeMemory memory = MeasureDescendants(job_->keeper());
+  process::TreeMemory Observe() {
+    process::TreeMemory memory = process::MeasureDescendants(job_->keeper());
     last_reading_seconds_ = Seconds(NowMillis() - start_millis_);
     watch_.Add(last_reading_seconds_, memory);
     CheckSize(memory.total);
@@ -277,10 +278,10 @@ class Trial {
     while (memory.resident.empty() && !job_->IsOver() &&
            NowMillis() < deadline) {
       Sleep(kPollMillis);
-      memory = MeasureDescendants(job_->keeper());
+      memory = process::MeasureDescendants(job_->keeper());
     }
     // A daemon's first process ends at once, and well.
-    if (const std::optional<Ending> ending = job_->ending()) {
+    if (const std::optional<process::Ending> ending = job_->ending()) {
       CheckEnding(*ending);
     }
     if (memory.resident.empty()) {
@@ -297,7 +298,7 @@ class Trial {
                   &log_};
   }
 
-  void CheckEnding(const Ending& ending) const {
+  void CheckEnding(const process::Ending& ending) const {
     if (ending.exec_error != 0) {
       throw SystemError("cannot run " + workload_.command[0],
                         ending.exec_error);
@@ -307,7 +308,7 @@ class Trial {
     // A shell reports a child's fatal signal as 128 plus its number.
     const int signal =
         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
-    if (signal == SIGKILL && CountMemoryKills() > memory_kills_) {
+    if (signal == SIGKILL && process::CountMemoryKills() > memory_kills_) {
       throw Failure{Status::kOutOfMemory, "was killed for lack of memory",
                     &log_};
     }
@@ -315,7 +316,7 @@ class Trial {
                   Describe(ending), &log_};
   }
 
-  static std::string Describe(const Ending& ending) {
+  static std::string Describe(const process::Ending& ending) {
     const int status = ending.wait_status;
     if (!WIFSIGNALED(status)) {
       return "exited with status " + std::to_string(WEXITSTATUS(status));
@@ -334,12 +335,12 @@ class Trial {
   const TrialPlan& plan_;
   const Workload& workload_;
   Progress& progress_;
-  const std::optional<uint64_t> memory_kills_ = CountMemoryKills();
+  const std::optional<uint64_t> memory_kills_ = process::CountMemoryKills();
   OutputLog log_;
   Descriptor open_input_;
-  std::optional<Job> job_;
+  std::optional<process::Job> job_;
   std::optional<OutputLog> helper_log_;
-  std::optional<Job> helper_;  // The readiness probe, or the load.
+  std::optional<process::Job> helper_;  // The readiness probe, or the load.
   int64_t start_millis_ = 0;
   int64_t next_probe_millis_ = 0;
   double last_reading_seconds_ = 0;
@@ -359,4 +360,4 @@ Run RunTrial(const TrialPlan& plan, Progress& progress) {
   return Trial(plan, progress).Perform();
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -10,7 +10,7 @@
 #include "cli/compare/progress.h"
 #include "cli/compare/workload.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Thrown when SIGINT, SIGTERM or SIGHUP arrives.
 struct Interruption {
@@ -32,6 +32,6 @@ struct TrialPlan {
 // No process is left, however it ends.
 Run RunTrial(const TrialPlan& plan, Progress& progress);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_TRIAL_H_

@@ -6,10 +6,10 @@
 
 #include "base/parse.h"
 #include "process/launch/preload.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr uint64_t kMaxArenaLimit = 65'536;
@@ -47,7 +47,7 @@ std::vector<Variant> DefaultVariants() {
 }
 
 std::string BackendNamed(std::string_view word) {
-  for (const Backend& known : kBackends) {
+  for (const process::Backend& known : process::kBackends) {
     if (EqualsIgnoringCase(known.name, word)) return std::string(known.name);
   }
   return "";
@@ -200,4 +200,4 @@ std::string NameFor(const std::string& backend, const Variables& settings) {
   return Join(words, " ");
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -9,7 +9,7 @@
 
 #include "cli/compare/experiment.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 inline constexpr size_t kMaxVariants = 100;
 
@@ -32,6 +32,6 @@ std::vector<Variant> ChooseVariants(const VariantChoices& choices);
 // "arena-max=2" for a variant of the default set; otherwise from its settings.
 std::string NameFor(const std::string& backend, const Variables& settings);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_VARIANTS_H_

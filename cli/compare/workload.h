@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Long enough for jemalloc's default decay, of ten seconds.
 inline constexpr int64_t kDefaultIdleMillis = 12'000;
@@ -37,6 +37,6 @@ struct Workload {
   }
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_COMPARE_WORKLOAD_H_

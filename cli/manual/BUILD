@@ -9,8 +9,8 @@ cc_library(
     ],
     visibility = ["//packaging:__pkg__"],
     deps = [
-        "//cli:command",
-        "//reports/util",
+        "//cli/common",
         "//schema:constants",
+        "//util",
     ],
 )

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // What can be offered for a value or an argument.
@@ -210,4 +210,4 @@ std::string FishCompletion(const std::vector<Command>& commands) {
   return script;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -4,7 +4,7 @@
 
 #include "schema/format.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr std::string_view kOpening = R"(.ad l
@@ -109,4 +109,4 @@ std::string ManPage(const std::vector<Command>& commands) {
   return page.append(kClosing);
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

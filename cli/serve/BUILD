@@ -15,7 +15,7 @@ unity_library(
         "//reports/analysis",
         "//reports/findings",
         "//reports/snapshot:model",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -30,7 +30,7 @@ cc_library(
     ],
     deps = [
         ":formats",
-        "//reports/util",
+        "//util",
         "@toolchain//:httplib",
     ],
 )
@@ -41,8 +41,6 @@ unity_library(
         "collector.cc",
         "collector.h",
         "command.cc",
-        "follower.cc",
-        "follower.h",
         "pages.cc",
         "pages.h",
     ],
@@ -52,11 +50,10 @@ unity_library(
         ":formats",
         ":http",
         "//base:parse",
-        "//cli:command",
+        "//cli/common",
         "//process",
         "//reports/snapshot",
-        "//reports/symbols",
-        "//reports/util",
+        "//util",
     ],
 )
 

@@ -1,9 +1,9 @@
 #include "cli/serve/address.h"
 
 #include "base/parse.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 std::string Address::Text() const {
   const bool is_ipv6 = host.find(':') != host.npos;
@@ -32,4 +32,4 @@ std::optional<Address> ParseAddress(std::string_view text) {
   return address;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

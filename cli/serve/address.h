@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 struct Address {
   std::string host = "127.0.0.1";
@@ -20,6 +20,6 @@ struct Address {
 // "9747", "localhost:9747", "[::1]:9747", or ":9747" for every interface.
 std::optional<Address> ParseAddress(std::string_view text);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_SERVE_ADDRESS_H_

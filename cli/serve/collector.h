@@ -10,11 +10,14 @@
 #include <string>
 #include <vector>
 
-#include "cli/serve/follower.h"
 #include "cli/serve/metrics.h"
+#include "process/follower.h"
+#include "process/poller.h"
 #include "reports/snapshot/snapshot.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
+
+inline constexpr size_t kMaxProcesses = 64;
 
 struct CollectorOptions {
   // The least time between two requests to one process.
@@ -25,31 +28,36 @@ struct CollectorOptions {
 };
 
 // The outcome of one request, which never changes.
-struct Reading {
+struct ProcessReport {
   std::string target;
   pid_t pid = 0;
-  std::optional<Snapshot> snapshot;
+  std::optional<reports::Snapshot> snapshot;
   std::string error;  // If there is no snapshot.
   Metrics metrics;
-  int64_t stale_at_millis = 0;
 };
 
-using Readings = std::vector<std::shared_ptr<const Reading>>;
+using ProcessReports = std::vector<std::shared_ptr<const ProcessReport>>;
 
 struct Collection {
-  Readings readings;
+  ProcessReports latest;
   std::string metrics;
 };
 
 // Thread-safe. A process is asked only when somebody wants to know.
 class Collector {
  public:
-  Collector(std::vector<Follower> followers, CollectorOptions options);
+  Collector(std::vector<process::Follower> followers, CollectorOptions options);
 
   std::shared_ptr<const Collection> Collect();
 
  private:
-  using Owners = std::map<ProcessKey, size_t>;  // Indices of followers.
+  using Owners =
+      std::map<process::ProcessKey, size_t>;  // Indices of followers.
+
+  struct Served {
+    process::Poller poller;
+    std::shared_ptr<const ProcessReport> report = {};
+  };
 
   Owners FindProcesses();
   void Refresh(const Owners& owners);
@@ -59,14 +67,14 @@ class Collector {
   // Guards the rest. It is held during requests, so that scrapes that come
   // meanwhile share the answers.
   std::mutex mutex_;
-  std::vector<Follower> followers_;
+  std::vector<process::Follower> followers_;
   std::vector<Metrics::Health> health_;  // Of each follower.
-  std::map<ProcessKey, std::shared_ptr<const Reading>> readings_;
+  std::map<process::ProcessKey, Served> served_;
   std::shared_ptr<const Collection> collection_;
-  int64_t look_again_at_millis_ = 0;
+  int64_t next_search_millis_ = 0;
   bool told_of_too_many_ = false;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_SERVE_COLLECTOR_H_

@@ -7,13 +7,13 @@
 #include <memory>
 
 #include "base/parse.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
 #include "cli/serve/pages.h"
-#include "cli/source.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "process/proc.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr size_t kMaxTopSites = 100;
@@ -21,7 +21,7 @@ constexpr size_t kMaxTopSites = 100;
 struct ServeOptions {
   Address address;
   CollectorOptions collecting;
-  std::vector<std::pair<Follower::Kind, std::string>> targets;
+  std::vector<std::pair<process::Follower::Kind, std::string>> targets;
 };
 
 int Serve(const ServeOptions& options) {
@@ -32,7 +32,7 @@ int Serve(const ServeOptions& options) {
     throw UsageError("at most " + FormatCount(kMaxProcesses, "target") +
                      " can be served");
   }
-  std::vector<Follower> followers;
+  std::vector<process::Follower> followers;
   followers.reserve(options.targets.size());
   for (const auto& [kind, target] : options.targets) {
     followers.emplace_back(kind, target);
@@ -52,14 +52,14 @@ int Serve(const ServeOptions& options) {
       });
 }
 
-Option TargetOption(Follower::Kind kind, std::string names,
+Option TargetOption(process::Follower::Kind kind, std::string names,
                     std::string placeholder, std::string help,
                     std::string expected, ServeOptions& options) {
   const auto accept = [kind, &options](std::string text) {
-    if (kind == Follower::Kind::kPid) {
-      const std::optional<pid_t> pid = ParsePid(Trim(text));
+    if (kind == process::Follower::Kind::kPid) {
+      const std::optional<pid_t> pid = process::ParsePid(Trim(text));
       text = pid ? std::to_string(*pid) : "";
-    } else if (kind == Follower::Kind::kName) {
+    } else if (kind == process::Follower::Kind::kName) {
       text = std::string(BaseName(Trim(text)));
     }
     const auto is_same = [&text](const auto& t) { return t.second == text; };
@@ -88,13 +88,13 @@ Command ServeCommand() {
   command.examples = {"heldmem serve 1234",
                       "heldmem serve --listen :9747 --name java"};
   command.options = {
-      TargetOption(Follower::Kind::kPid, "PID", "",
+      TargetOption(process::Follower::Kind::kPid, "PID", "",
                    "A process, and then its successor if it is restarted",
                    "a process id", *options),
-      TargetOption(Follower::Kind::kName, "--name", "NAME",
+      TargetOption(process::Follower::Kind::kName, "--name", "NAME",
                    "Every profiled process of this name, now or later",
                    "a program's name", *options),
-      TargetOption(Follower::Kind::kPidFile, "--pid-file", "FILE",
+      TargetOption(process::Follower::Kind::kPidFile, "--pid-file", "FILE",
                    "Whichever process this file names", "a file", *options),
       {"--listen", "ADDR",
        "PORT, HOST:PORT, or :PORT for every interface (default: " +
@@ -124,4 +124,4 @@ Command ServeCommand() {
   return command;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

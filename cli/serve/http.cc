@@ -6,11 +6,11 @@
 #include <httplib.h>
 #include <poll.h>
 
-#include "reports/util/clock.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/file.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 // docs/monitoring.md states these.
@@ -177,4 +177,4 @@ void ServeHttp(Address address, const HttpHandler& handler,
   throw SystemError("cannot accept connections on " + address.Text());
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

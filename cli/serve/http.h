@@ -9,7 +9,7 @@
 
 #include "cli/serve/address.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 struct HttpRequest {
   std::string path;
@@ -31,6 +31,6 @@ using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
     Address address, const HttpHandler& handler,
     const std::function<void(const Address&)>& listening);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_SERVE_HTTP_H_

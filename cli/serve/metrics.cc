@@ -8,10 +8,10 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
 #include "reports/findings/report.h"
-#include "reports/util/numbers.h"
-#include "reports/util/text.h"
+#include "util/numbers.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr std::string_view kPrefix = "heldmem_";
@@ -60,13 +60,13 @@ std::string Label(std::string_view name, std::string_view value) {
 }
 
 // Names that are cut may coincide, and a series must not come twice.
-std::map<std::string, uint64_t> BytesBySite(const Snapshot& snapshot,
+std::map<std::string, uint64_t> BytesBySite(const reports::Snapshot& snapshot,
                                             size_t top) {
   std::map<std::string, uint64_t> sites;
   if (top == 0) return sites;
-  const Holders holders = GroupHolders(snapshot);
+  const reports::Holders holders = reports::GroupHolders(snapshot);
   for (size_t i = 0; i < holders.all.size(); ++i) {
-    const Holder& holder = holders.all[i];
+    const reports::Holder& holder = holders.all[i];
     if (holder.held.bytes == 0) break;
     sites[i < top ? LabelValue(holder.name) : "(other)"] += holder.held.bytes;
   }
@@ -76,7 +76,7 @@ std::map<std::string, uint64_t> BytesBySite(const Snapshot& snapshot,
 }  // namespace
 
 void Metrics::AddProcess(std::string_view target, pid_t pid,
-                         const Snapshot& snapshot, size_t top_sites) {
+                         const reports::Snapshot& snapshot, size_t top_sites) {
   const std::string labels =
       Label("target", LabelValue(target)) + "," +
       Label("program", LabelValue(snapshot.process.program)) + "," +
@@ -89,31 +89,34 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     }
   };
 
-  const AllocatorInfo& allocator = snapshot.allocator;
+  const reports::AllocatorInfo& allocator = snapshot.allocator;
   add("info", 1,
       Label("backend", LabelValue(allocator.name)) + "," +
           Label("version", LabelValue(allocator.version)) + "," +
           Label("settings", LabelValue(Join(allocator.settings, " "))));
-  Add("snapshot_timestamp_seconds", labels, Real(TimeMillis(snapshot)) / 1e3);
-  Add("uptime_seconds", labels, Real(UptimeMillis(snapshot)) / 1e3);
+  Add("snapshot_timestamp_seconds", labels,
+      Real(reports::TimeMillis(snapshot)) / 1e3);
+  Add("uptime_seconds", labels, Real(reports::UptimeMillis(snapshot)) / 1e3);
   if (allocator.stall_nanos) {
     Add("stall_seconds", labels, Real(*allocator.stall_nanos) / 1e9);
   }
 
   if (allocator.shadowed_by.empty()) {
-    const Estimate held =
-        EstimateIn(snapshot, View::kHeld, TotalOf(snapshot, View::kHeld));
+    const reports::Estimate held =
+        reports::EstimateIn(snapshot, reports::View::kHeld,
+                            reports::TotalOf(snapshot, reports::View::kHeld));
     add("held_bytes", held.bytes);
     add("held_low_bytes", held.low);
     add("held_high_bytes", held.high);
-    add("allocated_bytes_total", TotalOf(snapshot, View::kAllocated).bytes);
+    add("allocated_bytes_total",
+        reports::TotalOf(snapshot, reports::View::kAllocated).bytes);
     for (const auto& [site, bytes] : BytesBySite(snapshot, top_sites)) {
       add("site_held_bytes", bytes, Label("site", site));
     }
   }
 
-  add("resident_bytes", ResidentBytes(snapshot));
-  if (const std::optional<Ledger>& ledger = snapshot.ledger) {
+  add("resident_bytes", reports::ResidentBytes(snapshot));
+  if (const std::optional<reports::Ledger>& ledger = snapshot.ledger) {
     for (const auto& [part, bytes] :
          {std::pair{"malloc_in_use", ledger->malloc_in_use},
           {"malloc_free", ledger->malloc_free},
@@ -125,20 +128,21 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
       add("resident_part_bytes", bytes, Label("part", part));
     }
     add("reclaimable_bytes", ledger->reclaimable);
-    Add("fragmentation_ratio", labels, Fragmentation(*ledger));
+    Add("fragmentation_ratio", labels, reports::Fragmentation(*ledger));
   }
   if (!allocator.arenas.empty()) {
-    const Arena sum = SumOfArenas(allocator);
+    const reports::Arena sum = reports::SumOfArenas(allocator);
     add("arenas", allocator.arenas.size());
     add("arena_bytes", sum.in_use, Label("state", "in_use"));
     add("arena_bytes", sum.free, Label("state", "free"));
   }
-  if (const std::optional<Cgroup>& cgroup = snapshot.cgroup) {
+  if (const std::optional<reports::Cgroup>& cgroup = snapshot.cgroup) {
     add("cgroup_limit_bytes", cgroup->limit);
     add("cgroup_usage_bytes", cgroup->usage);
     add("cgroup_page_cache_bytes", cgroup->page_cache);
   }
-  add("verdict", 1, Label("kind", NameOf(Analyze(snapshot).verdict.kind)));
+  add("verdict", 1,
+      Label("kind", NameOf(reports::Analyze(snapshot).verdict.kind)));
 }
 
 void Metrics::AddTarget(std::string_view target, const Health& health) {
@@ -176,4 +180,4 @@ std::string Metrics::Text() const {
   return text;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -13,14 +13,14 @@
 
 #include "reports/snapshot/snapshot.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Samples, which the format wants grouped by their metric.
 class Metrics {
  public:
   // `snapshot` has been symbolized. Names at most `top_sites` sites.
-  void AddProcess(std::string_view target, pid_t pid, const Snapshot& snapshot,
-                  size_t top_sites);
+  void AddProcess(std::string_view target, pid_t pid,
+                  const reports::Snapshot& snapshot, size_t top_sites);
 
   struct Health {
     size_t processes = 0;
@@ -41,6 +41,6 @@ class Metrics {
   std::map<std::string_view, std::string> lines_;  // By metric.
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_SERVE_METRICS_H_

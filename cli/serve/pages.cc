@@ -5,9 +5,9 @@
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/merger.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr char kIndex[] =
@@ -23,14 +23,14 @@ bool Allows(const HttpRequest& request, const char* name,
   return found == request.query.end() || found->second == value;
 }
 
-std::string Encode(const Readings& readings, View view) {
-  if (readings.size() == 1) {
-    return Gzip(EncodeSnapshot(*readings[0]->snapshot, view));
+std::string Encode(const ProcessReports& latest, reports::View view) {
+  if (latest.size() == 1) {
+    return reports::Gzip(reports::EncodeSnapshot(*latest[0]->snapshot, view));
   }
-  Merger merger;
-  for (const auto& reading : readings) merger.Add(*reading->snapshot);
+  reports::Merger merger;
+  for (const auto& report : latest) merger.Add(*report->snapshot);
   merger.FinishSum();
-  return Gzip(EncodeSnapshot(merger.merged(), view));
+  return reports::Gzip(reports::EncodeSnapshot(merger.merged(), view));
 }
 
 }  // namespace
@@ -41,12 +41,14 @@ HttpResponse Pages::Answer(const HttpRequest& request) {
     return {200, collector_.Collect()->metrics,
             "text/plain; version=0.0.4; charset=utf-8"};
   }
-  if (path == "/debug/pprof/heap") return Profile(request, View::kHeld);
-  if (path == "/debug/pprof/allocs") return Profile(request, View::kAllocated);
+  if (path == "/debug/pprof/heap")
+    return Profile(request, reports::View::kHeld);
+  if (path == "/debug/pprof/allocs")
+    return Profile(request, reports::View::kAllocated);
   return {path == "/" || path == "/debug/pprof/" ? 200 : 404, kIndex};
 }
 
-HttpResponse Pages::Profile(const HttpRequest& request, View view) {
+HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
   // Go answers that with a difference, which a whole profile must not pass for.
   if (!Allows(request, "seconds", "0")) {
     return {400,
@@ -54,39 +56,40 @@ HttpResponse Pages::Profile(const HttpRequest& request, View view) {
             "`heldmem diff` or `pprof -diff_base`.\n"};
   }
   if (request.query.contains("view")) {
-    const auto* named =
-        std::ranges::find(kViews, request.query.at("view"), &ViewTraits::name);
-    if (named == kViews.end()) return {400, "There is no such view.\n"};
+    const auto* named = std::ranges::find(
+        reports::kViews, request.query.at("view"), &reports::ViewTraits::name);
+    if (named == reports::kViews.end())
+      return {400, "There is no such view.\n"};
     view = named->view;
   }
 
   const std::shared_ptr<const Collection> collection = collector_.Collect();
-  Readings chosen;
+  ProcessReports chosen;
   std::string errors;
-  for (const auto& reading : collection->readings) {
-    if (!Allows(request, "pid", std::to_string(reading->pid)) ||
-        !Allows(request, "target", reading->target)) {
+  for (const auto& report : collection->latest) {
+    if (!Allows(request, "pid", std::to_string(report->pid)) ||
+        !Allows(request, "target", report->target)) {
       continue;
     }
-    if (reading->snapshot) {
-      chosen.push_back(reading);
+    if (report->snapshot) {
+      chosen.push_back(report);
     } else {
-      errors += Printable(reading->error) + "\n";
+      errors += Printable(report->error) + "\n";
     }
   }
   if (chosen.empty() && !errors.empty()) return {503, errors};
   if (chosen.empty()) {
-    return {collection->readings.empty() ? 503 : 404,
+    return {collection->latest.empty() ? 503 : 404,
             "No such process is being served.\n"};
   }
 
   const std::scoped_lock lock(mutex_);
-  if (chosen != last_readings_ || view != last_view_) {
+  if (chosen != last_chosen_ || view != last_view_) {
     last_profile_ = Encode(chosen, view);
-    last_readings_ = chosen;
+    last_chosen_ = chosen;
     last_view_ = view;
   }
   return {200, last_profile_, "application/octet-stream"};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -10,7 +10,7 @@
 #include "cli/serve/http.h"
 #include "reports/snapshot/view.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 // Thread-safe.
 class Pages {
@@ -20,16 +20,16 @@ class Pages {
   HttpResponse Answer(const HttpRequest& request);
 
  private:
-  HttpResponse Profile(const HttpRequest& request, View view);
+  HttpResponse Profile(const HttpRequest& request, reports::View view);
 
   Collector& collector_;
   // Guards the last profile, so that one is encoded at a time, and once.
   std::mutex mutex_;
-  Readings last_readings_;
-  View last_view_ = View::kHeld;
+  ProcessReports last_chosen_;
+  reports::View last_view_ = reports::View::kHeld;
   std::string last_profile_;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_SERVE_PAGES_H_

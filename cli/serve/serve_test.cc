@@ -5,7 +5,7 @@
 #include "cli/serve/metrics.h"
 #include "reports/testing/fixtures.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 using ::testing::HasSubstr;
@@ -28,17 +28,17 @@ TEST(ParseAddress, MeansLoopbackUnlessToldOtherwise) {
   }
 }
 
-std::string MetricsOf(const Snapshot& snapshot, size_t top) {
+std::string MetricsOf(const reports::Snapshot& snapshot, size_t top) {
   Metrics metrics;
   metrics.AddProcess("t", 7, snapshot, top);
   return metrics.Text();
 }
 
 TEST(Metrics, NameTheLargestSitesAndSumTheRest) {
-  Snapshot snapshot = EmptySnapshot();
-  AddStack(snapshot, {"large", "main"}, 12'345'678'901);
-  AddStack(snapshot, {"small", "main"}, 20);
-  AddStack(snapshot, {"tiny", "main"}, 3);
+  reports::Snapshot snapshot = reports::EmptySnapshot();
+  reports::AddStack(snapshot, {"large", "main"}, 12'345'678'901);
+  reports::AddStack(snapshot, {"small", "main"}, 20);
+  reports::AddStack(snapshot, {"tiny", "main"}, 3);
   const std::string text = MetricsOf(snapshot, 1);
   EXPECT_THAT(text,
               HasSubstr("heldmem_held_bytes{target=\"t\",program=\"demo\","
@@ -49,13 +49,13 @@ TEST(Metrics, NameTheLargestSitesAndSumTheRest) {
 }
 
 TEST(Metrics, LeaveOutWhatCannotBeHad) {
-  const std::string text = MetricsOf(EmptySnapshot(), 1);
+  const std::string text = MetricsOf(reports::EmptySnapshot(), 1);
   EXPECT_THAT(text, Not(HasSubstr("heldmem_arenas")));
   EXPECT_THAT(text, Not(HasSubstr("heldmem_fragmentation_ratio")));
 }
 
 TEST(Metrics, KeepNamesAsText) {
-  Snapshot snapshot = EmptySnapshot();
+  reports::Snapshot snapshot = reports::EmptySnapshot();
   snapshot.process.program = "a\"} 1\nb\\\xff";
   EXPECT_THAT(MetricsOf(snapshot, 1),
               HasSubstr(R"(program="a\"} 1\\x0ab\\\\xff")"));
@@ -63,4 +63,4 @@ TEST(Metrics, KeepNamesAsText) {
 
 }  // namespace
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -7,9 +7,9 @@ cc_library(
     hdrs = ["command.h"],
     visibility = ["//cli:__pkg__"],
     deps = [
-        "//cli:command",
+        "//cli/common",
         "//process/launch",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -17,21 +17,20 @@ unity_library(
     name = "model",
     srcs = [
         "cursor.cc",
+        "live_figures.cc",
         "monitor.cc",
-        "reading.cc",
     ],
     hdrs = [
         "cursor.h",
+        "live_figures.h",
         "monitor.h",
-        "reading.h",
     ],
     deps = [
+        "//cli/common",
         "//process",
         "//reports/analysis",
         "//reports/findings",
-        "//reports/snapshot",
-        "//reports/symbols",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -51,7 +50,7 @@ cc_binary(
     ],
     deps = [
         ":model",
-        "//cli:command",
+        "//cli/common",
         "@toolchain//:ftxui",
     ],
 )

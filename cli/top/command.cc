@@ -7,9 +7,9 @@
 #include <string>
 
 #include "process/launch/preload.h"
-#include "reports/util/error.h"
+#include "util/error.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 struct TopOptions {
@@ -20,7 +20,7 @@ struct TopOptions {
 
 int StartTop(const TopOptions& options) {
   const std::string path =
-      InstalledLibraryFolder() + "/heldmem/top/heldmem-top";
+      process::InstalledLibraryFolder() + "/heldmem/top/heldmem-top";
   // In a container it is set for every process, and could have us write files.
   unsetenv("LD_PRELOAD");
   execl(path.c_str(), path.c_str(), std::to_string(options.pid).c_str(),
@@ -47,4 +47,4 @@ Command TopCommand() {
       .run = [options] { return StartTop(*options); }};
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

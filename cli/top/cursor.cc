@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 bool ComesBefore(SortKey key, const HolderRow& a, const HolderRow& b) {
@@ -75,4 +75,4 @@ size_t Cursor::Scroll(size_t most) {
   return scroll_;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -1,4 +1,4 @@
-// Where the user is in the table, which holds while the readings change.
+// Where the user is in the table, which holds while the figures change.
 
 #ifndef HELDMEM_CLI_TOP_CURSOR_H_
 #define HELDMEM_CLI_TOP_CURSOR_H_
@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/top/reading.h"
+#include "cli/top/live_figures.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 
 enum class SortKey : uint8_t { kHeld, kGrowth, kAllocation, kBlocks, kName };
 
@@ -19,7 +19,7 @@ class Cursor {
  public:
   // Indices of the rows that have something to show, in order.
   std::vector<size_t> Order(const std::vector<HolderRow>& rows) const;
-  // The place of the selected row in `order`. It is the first until the user
+  // The position of the selected row in `order`. It is the first until the user
   // moves, and then stays with its holder.
   size_t Position(const std::vector<HolderRow>& rows,
                   const std::vector<size_t>& order) const;
@@ -45,6 +45,6 @@ class Cursor {
   ptrdiff_t scroll_ = 0;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_TOP_CURSOR_H_

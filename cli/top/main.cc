@@ -15,12 +15,12 @@
 #include <thread>
 #include <utility>
 
-#include "cli/output.h"
+#include "cli/common/output.h"
 #include "cli/top/screen.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 using ftxui::Event;
@@ -69,7 +69,7 @@ void Interact(Monitor& monitor) {
       [&](const Event& event) {
         if (event == Event::q) screen.Exit();
         if (event == Event::s) monitor.SaveSnapshot();
-        Navigate(event, state.reading->rows, cursor);
+        Navigate(event, state.figures->rows, cursor);
         return false;
       });
   // FTXUI's own timer ends each wait within a fraction of a second.
@@ -116,13 +116,13 @@ void Interact(Monitor& monitor) {
 
 }  // namespace
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 int main(int argc, char** argv) {
   try {
-    heldmem::reports::Top(argc, argv);
+    heldmem::cli::Top(argc, argv);
   } catch (const std::exception& error) {
-    heldmem::reports::Tell(error.what());
+    heldmem::cli::Tell(error.what());
   }
   return 1;
 }

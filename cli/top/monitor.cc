@@ -2,45 +2,23 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ctime>
 #include <exception>
 #include <utility>
 
-#include "process/request.h"
-#include "reports/snapshot/reader.h"
-#include "reports/symbols/symbolize.h"
-#include "reports/util/clock.h"
+#include "cli/common/source.h"
+#include "util/clock.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr int64_t kTickMillis = 1000;
 constexpr int64_t kNoticeMillis = 10'000;
 
-std::optional<int64_t> Nanos(clockid_t clock) {
-  timespec now{};
-  if (clock_gettime(clock, &now) != 0) return std::nullopt;
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
-std::optional<int64_t> CpuNanos(pid_t pid) {
-  clockid_t clock{};
-  return clock_getcpuclockid(pid, &clock) == 0 ? Nanos(clock) : std::nullopt;
-}
-
 }  // namespace
 
-int64_t RestMillis(int64_t cost_nanos, int64_t least_millis) {
-  // Two thirds of 1%, since a little of the cost comes after the answer.
-  constexpr int64_t kRestPerCost = 150;
-  return std::max(least_millis, cost_nanos * kRestPerCost / 1'000'000);
-}
-
 Monitor::Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis)
-    : target_(pid),
-      every_millis_(every_millis),
-      timeout_millis_(timeout_millis) {
-  TakeReading();
+    : poller_(pid, process::Pace::kByCost, every_millis, timeout_millis) {
+  Refresh();
 }
 
 template <typename Change>
@@ -50,92 +28,63 @@ void Monitor::Publish(Change change) {
   ++state_.version;
 }
 
-// One thread at a time works on a request, so its cost is at most the time that
-// passed. It is also at most all the CPU time that the process used meanwhile.
-template <typename Request>
-std::string Monitor::Paced(Request request) {
-  const std::optional<int64_t> cpu_before = CpuNanos(target_.pid());
-  const int64_t start = Nanos(CLOCK_MONOTONIC).value_or(0);
-  std::string answer;
-  std::exception_ptr failure;
-  try {
-    answer = request(target_, timeout_millis_);
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
-  int64_t cost = Nanos(CLOCK_MONOTONIC).value_or(0) - start;
-  if (const auto cpu = CpuNanos(target_.pid()); cpu && cpu_before) {
-    cost = std::min(cost, *cpu - *cpu_before);
-  }
-  due_millis_ =
-      std::max(due_millis_, NowMillis()) + RestMillis(cost, every_millis_);
-  if (failure) std::rethrow_exception(failure);
-  return answer;
-}
-
-void Monitor::TakeReading() {
-  const std::string bytes = Paced(RequestSnapshotBytes);
-  const int64_t taken = NowMillis();
+void Monitor::Refresh() {
+  const process::PollResult result = poller_.Poll();
+  if (!result.error.empty()) throw Error(result.error);
+  const int64_t taken = result.ended_millis;
   const int64_t cpu_before = NowMillis(CLOCK_THREAD_CPUTIME_ID);
-  Snapshot snapshot = DecodeSnapshot(bytes);
-  DebugSearch search;
-  search.process_root = target_.ProcPath("root");
-  Symbolize(snapshot, search);
-  std::shared_ptr<const Reading> reading = meter_.Read(std::move(snapshot));
+  std::shared_ptr<const LiveFigures> figures =
+      meter_.Read(ReadAnswer(result, {}));
   // We may share the process's CPU quota, so our own work is rationed too.
   const int64_t own_cost = NowMillis(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-  due_millis_ = std::max(due_millis_, taken + 20 * own_cost);
+  poller_.RestUntil(taken + 20 * own_cost);
   Publish([&] {
-    state_.resident = ResidentBytes(reading->snapshot);
-    state_.reading = std::move(reading);
-    state_.reading_millis = taken;
-    state_.period_millis = due_millis_ - taken;
+    state_.resident = reports::ResidentBytes(figures->snapshot);
+    state_.figures = std::move(figures);
+    state_.taken_millis = taken;
+    state_.period_millis = poller_.due_millis() - taken;
     state_.problem.clear();
   });
 }
 
 void Monitor::Save() {
-  std::string path, notice;
-  try {
-    path = Paced(RequestSnapshotFile);
-    notice = "Wrote " + path;
-  } catch (const Error& error) {
-    notice = error.what();
-  }
+  const process::PollResult result = poller_.Poll(process::RequestSnapshotFile);
   notice_until_millis_ = NowMillis() + kNoticeMillis;
   Publish([&] {
     saving_ = false;
-    state_.notice = notice;
-    if (!path.empty()) state_.saved.push_back(path);
+    state_.notice =
+        result.error.empty() ? "Wrote " + result.answer : result.error;
+    if (!result.answer.empty()) state_.saved.push_back(result.answer);
   });
 }
 
 void Monitor::Run() {
-  while (!target_.HasExited()) {
+  while (!poller_.target().HasExited()) {
     std::unique_lock lock(mutex_);
     const std::chrono::milliseconds wait(
-        std::min(due_millis_ - NowMillis(), kTickMillis));
+        std::min(poller_.due_millis() - NowMillis(), kTickMillis));
     const bool save =
         save_wanted_.wait_for(lock, wait, [&] { return saving_; });
     lock.unlock();
     if (save) Save();
     try {
-      const std::optional<uint64_t> resident = target_.RunningStatus().resident;
+      const std::optional<uint64_t> resident =
+          poller_.target().RunningStatus().resident;
       Publish([&] {
         state_.resident = resident;
         if (!saving_ && NowMillis() > notice_until_millis_) {
           state_.notice.clear();
         }
       });
-      if (NowMillis() >= due_millis_) TakeReading();
+      if (poller_.IsDue()) Refresh();
     } catch (const std::exception& error) {
-      due_millis_ = std::max(due_millis_, NowMillis() + kTickMillis);
+      poller_.RestUntil(NowMillis() + kTickMillis);
       Publish([&] { state_.problem = error.what(); });
     }
   }
   Publish([&] {
     state_.exited = true;
-    state_.resident = ResidentBytes(state_.reading->snapshot);
+    state_.resident = reports::ResidentBytes(state_.figures->snapshot);
   });
 }
 
@@ -152,4 +101,4 @@ void Monitor::SaveSnapshot() {
   save_wanted_.notify_one();
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

@@ -1,4 +1,5 @@
-// Asks a process for snapshots, at a pace that it can afford.
+// The thread of `heldmem top` that asks the process, so that the screen never
+// waits for it.
 
 #ifndef HELDMEM_CLI_TOP_MONITOR_H_
 #define HELDMEM_CLI_TOP_MONITOR_H_
@@ -11,20 +12,17 @@
 #include <string>
 #include <vector>
 
-#include "cli/top/reading.h"
-#include "process/target.h"
+#include "cli/top/live_figures.h"
+#include "process/poller.h"
 
-namespace heldmem::reports {
-
-// How long to rest after a request that cost the process `cost_nanos` of CPU.
-int64_t RestMillis(int64_t cost_nanos, int64_t least_millis);
+namespace heldmem::cli {
 
 struct MonitorState {
   uint64_t version = 0;  // Changes with the rest, and once a second.
-  std::shared_ptr<const Reading> reading;
-  int64_t reading_millis = 0;  // When it was taken, by NowMillis.
+  std::shared_ptr<const LiveFigures> figures;
+  int64_t taken_millis = 0;  // By NowMillis.
   int64_t period_millis = 0;
-  std::optional<uint64_t> resident;  // Fresher than the reading's.
+  std::optional<uint64_t> resident;  // Fresher than in `figures`.
   std::string problem;               // With the last request.
   bool exited = false;
   std::string notice;  // The outcome of SaveSnapshot, for a while.
@@ -33,7 +31,7 @@ struct MonitorState {
 
 class Monitor {
  public:
-  // Takes the first reading, or throws Error.
+  // Gets the first figures, or throws Error.
   Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis);
 
   // Goes on until the process exits. The rest is for other threads.
@@ -44,18 +42,14 @@ class Monitor {
   void SaveSnapshot();
 
  private:
-  template <typename Request>
-  std::string Paced(Request request);
   template <typename Change>
   void Publish(Change change);
-  void TakeReading();
+  void Refresh();
   void Save();
 
-  const Target target_;
-  const int64_t every_millis_;
-  const int64_t timeout_millis_;
+  process::Poller poller_;
   RateMeter meter_;
-  int64_t due_millis_ = 0;
+
   int64_t notice_until_millis_ = 0;
 
   mutable std::mutex mutex_;  // Guards the rest.
@@ -64,6 +58,6 @@ class Monitor {
   MonitorState state_;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli
 
 #endif  // HELDMEM_CLI_TOP_MONITOR_H_

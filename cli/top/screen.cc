@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "reports/analysis/figures.h"
-#include "reports/util/clock.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 using ftxui::bold;
@@ -48,12 +48,12 @@ std::string PerSecond(std::optional<double> bytes, bool with_sign) {
 
 // One line of the screen, cut at its edge. All text passes through here, so
 // that none reaches the terminal unless it is printable.
-class Line {
+class ScreenLine {
  public:
-  explicit Line(size_t columns) : room_(columns) {}
+  explicit ScreenLine(size_t columns) : room_(columns) {}
 
-  Line& Add(std::string_view text,
-            const ftxui::Decorator& style = ftxui::nothing) {
+  ScreenLine& Add(std::string_view text,
+                  const ftxui::Decorator& style = ftxui::nothing) {
     if (room_ == 0) return *this;
     std::string shown = Ellipsize(Printable(text), room_);
     room_ -= std::min(room_, Columns(shown));
@@ -82,7 +82,7 @@ class Painter {
  public:
   Painter(const MonitorState& state, Cursor& cursor, ftxui::Dimensions size)
       : state_(state),
-        reading_(*state.reading),
+        figures_(*state.figures),
         cursor_(cursor),
         columns_(std::max(size.dimx, 1)),
         height_(std::max(size.dimy, 1)) {}
@@ -97,7 +97,7 @@ class Painter {
     if (const std::optional<std::string> holder = cursor_.opened()) {
       AddStacks(*holder);
     } else {
-      AddIfRoom(Verdict());
+      AddIfRoom(VerdictLines());
       AddIfRoom(LedgerLines());
       AddTable();
     }
@@ -107,7 +107,7 @@ class Painter {
   }
 
  private:
-  Line NewLine() const { return Line(columns_); }
+  ScreenLine NewLine() const { return ScreenLine(columns_); }
   size_t LinesLeft() const {
     return height_ - std::min(height_, lines_.size());
   }
@@ -145,23 +145,24 @@ class Painter {
   }
 
   void AddHeader() {
-    const Snapshot& snapshot = reading_.snapshot;
-    Line first = NewLine();
+    const reports::Snapshot& snapshot = figures_.snapshot;
+    ScreenLine first = NewLine();
     first.Add(snapshot.process.program, bold)
         .Add(" (pid " + std::to_string(snapshot.process.pid) + ")  " +
              snapshot.allocator.name + "  up " +
-             FormatDuration(UptimeMillis(snapshot)));
+             FormatDuration(reports::UptimeMillis(snapshot)));
     if (state_.resident) {
       first.Add("  " + FormatSize(*state_.resident) + " resident");
     }
-    if (const std::optional<Limit> limit = LimitOf(snapshot)) {
+    if (const std::optional<reports::Limit> limit =
+            reports::LimitOf(snapshot)) {
       first.Add(", limit " + FormatSize(limit->bytes));
     }
     lines_.push_back(first.Done());
 
-    const HolderRow& total = reading_.total;
-    Line second = NewLine();
-    second.Add("Held ").Add(SizeWithMargin(total.held), bold);
+    const HolderRow& total = figures_.total;
+    ScreenLine second = NewLine();
+    second.Add("Held ").Add(reports::SizeWithMargin(total.held), bold);
     if (total.growth && total.allocation) {
       second
           .Add(*total.growth == 0 ? "  no clear change"
@@ -174,11 +175,11 @@ class Painter {
     if (LinesLeft() > kLeastTableLines) lines_.push_back(ftxui::text(""));
   }
 
-  Elements Verdict() const {
-    const bool leak = reading_.verdict.kind == VerdictKind::kLeak;
+  Elements VerdictLines() const {
+    const bool leak = figures_.verdict.kind == reports::VerdictKind::kLeak;
     Elements lines =
-        Wrapped(reading_.verdict.text, 2, leak ? Alarming : ftxui::nothing);
-    for (const std::string& warning : reading_.warnings) {
+        Wrapped(figures_.verdict.text, 2, leak ? Alarming : ftxui::nothing);
+    for (const std::string& warning : figures_.warnings) {
       lines.push_back(NewLine().Add("Warning: " + warning, Notable).Done());
     }
     return lines;
@@ -187,12 +188,13 @@ class Painter {
   // The largest parts that there is room for, in their usual order.
   Elements LedgerLines() const {
     constexpr size_t kLabelColumns = 24, kBarColumns = 16;
-    std::vector<LedgerRow> rows = reading_.ledger;
+    std::vector<reports::LedgerRow> rows = figures_.ledger;
     uint64_t total = 0, rest = 0;
-    for (const LedgerRow& row : rows) total += row.bytes;
+    for (const reports::LedgerRow& row : rows) total += row.bytes;
     const size_t most = std::max<size_t>(LinesLeft() * 2 / 5, 3);
     while (!rows.empty()) {
-      const auto least = std::ranges::min_element(rows, {}, &LedgerRow::bytes);
+      const auto least =
+          std::ranges::min_element(rows, {}, &reports::LedgerRow::bytes);
       if (least->bytes > 0 && rows.size() + (rest > 0 ? 1 : 0) <= most) break;
       rest += least->bytes;
       rows.erase(least);
@@ -200,7 +202,7 @@ class Painter {
     if (rest > 0) rows.push_back({"", "the rest", rest, false, ""});
 
     Elements lines;
-    for (const LedgerRow& row : rows) {
+    for (const reports::LedgerRow& row : rows) {
       const std::string label(row.label);
       const std::string figures =
           "  " + label + Pad(label, kLabelColumns) +
@@ -209,18 +211,18 @@ class Painter {
           kBarColumns, columns_ - std::min(columns_, Columns(figures)));
       const size_t used = std::min(columns_, Columns(figures));
       lines.push_back(hbox(
-          {Line(used).Add(figures).Done(),
+          {ScreenLine(used).Add(figures).Done(),
            Tinted(ftxui::gauge(static_cast<float>(Ratio(row.bytes, total))),
                   Color::Blue) |
                ftxui::size(ftxui::WIDTH, ftxui::EQUAL, static_cast<int>(bar)),
-           Line(columns_ - used - bar).Add(" " + row.note, dim).Done()}));
+           ScreenLine(columns_ - used - bar).Add(" " + row.note, dim).Done()}));
     }
     return lines;
   }
 
   void AddTable() {
     const bool wide = columns_ >= kNarrowColumns;
-    Line heading = NewLine();
+    ScreenLine heading = NewLine();
     const auto add_title = [&](SortKey key, const std::string& title,
                                size_t columns) {
       const bool chosen = key == cursor_.key();
@@ -235,22 +237,23 @@ class Painter {
     add_title(SortKey::kName, "NAME", 6);
     lines_.push_back(heading.Done());
 
-    const std::vector<size_t> order = cursor_.Order(reading_.rows);
-    const size_t position = cursor_.Position(reading_.rows, order);
+    const std::vector<size_t> order = cursor_.Order(figures_.rows);
+    const size_t position = cursor_.Position(figures_.rows, order);
     const size_t room = std::max<size_t>(LinesLeft(), 1);
     if (order.empty()) {
       lines_.push_back(NewLine().Add("  No sampled block is held.").Done());
     }
     for (size_t i = position / room * room; i < order.size() && LinesLeft() > 0;
          ++i) {
-      const HolderRow& row = reading_.rows[order[i]];
+      const HolderRow& row = figures_.rows[order[i]];
       const std::string margin = row.held.bytes == 0 ? "" : Margin(row.held);
-      Line line = NewLine();
+      ScreenLine line = NewLine();
       line.Add(i == position ? ">" : " ")
           .Add(Right(FormatSize(row.held.bytes), 8), bold)
           .Add(" " + margin + Pad(margin, 5), dim);
       if (wide) {
-        line.Add(Right(Percent(row.held.bytes, reading_.total.held.bytes), 5));
+        line.Add(Right(
+            reports::Percent(row.held.bytes, figures_.total.held.bytes), 5));
       }
       line.Add(Right(PerSecond(row.growth, true), 12))
           .Add(Right(PerSecond(row.allocation, false), 12));
@@ -262,16 +265,17 @@ class Painter {
     }
   }
 
-  Element FrameLine(const Frame& frame) const {
-    std::string place(BaseName(frame.file.empty() ? frame.module : frame.file));
-    if (frame.line != 0) place += ":" + std::to_string(frame.line);
-    if (frame.inlined) place += " (inlined)";
-    return NewLine().Add("    ").Add(frame.name).Add("  " + place, dim).Done();
+  Element FrameLine(const reports::Frame& frame) const {
+    std::string where(BaseName(frame.file.empty() ? frame.module : frame.file));
+    if (frame.line != 0) where += ":" + std::to_string(frame.line);
+    if (frame.inlined) where += " (inlined)";
+    return NewLine().Add("    ").Add(frame.name).Add("  " + where, dim).Done();
   }
 
   void AddStacks(const std::string& name) {
-    const Holders& holders = reading_.holders;
-    const auto holder = std::ranges::find(holders.all, name, &Holder::name);
+    const reports::Holders& holders = figures_.holders;
+    const auto holder =
+        std::ranges::find(holders.all, name, &reports::Holder::name);
     const std::vector<uint32_t> none;
     const std::vector<uint32_t>& traces =
         holder == holders.all.end() ? none : holder->traces;
@@ -281,9 +285,9 @@ class Painter {
                          .Done());
 
     // A frame, or else the trace that it heads. Only those in view are drawn.
-    std::vector<std::pair<const Trace*, const Frame*>> items;
+    std::vector<std::pair<const reports::Trace*, const reports::Frame*>> items;
     for (size_t i = 0; i < std::min(traces.size(), kMostStacks); ++i) {
-      const Trace& trace = holders.profile.traces[traces[i]];
+      const reports::Trace& trace = holders.profile.traces[traces[i]];
       items.emplace_back(&trace, nullptr);
       for (const uint32_t id : trace.frames) {
         items.emplace_back(&trace, &holders.profile.frames[id]);
@@ -293,13 +297,13 @@ class Painter {
         cursor_.Scroll(items.size() - std::min(items.size(), LinesLeft()));
     for (; i < items.size() && LinesLeft() > 0; ++i) {
       const auto [trace, frame] = items[i];
-      const Estimate held =
-          EstimateIn(reading_.snapshot, View::kHeld, trace->tally);
+      const reports::Estimate held = reports::EstimateIn(
+          figures_.snapshot, reports::View::kHeld, trace->tally);
       lines_.push_back(
           frame != nullptr
               ? FrameLine(*frame)
               : NewLine()
-                    .Add("  " + SizeWithMargin(held), bold)
+                    .Add("  " + reports::SizeWithMargin(held), bold)
                     .Add(" held; " + FormatSize(trace->stack->allocated.bytes) +
                          " allocated since the start")
                     .Done());
@@ -312,7 +316,7 @@ class Painter {
     }
     if (!state_.notice.empty()) return state_.notice;
     const std::string age =
-        std::to_string((NowMillis() - state_.reading_millis) / 1000) + "s";
+        std::to_string((NowMillis() - state_.taken_millis) / 1000) + "s";
     if (!state_.problem.empty()) {
       return "Figures from " + age + " ago: " + state_.problem;
     }
@@ -332,7 +336,7 @@ class Painter {
                                {"s", "snapshot"}, {"h", "held"},
                                {"g", "growth"},   {"a", "alloc"},
                                {"b", "blocks"},   {"n", "name"}};
-    Line line = NewLine();
+    ScreenLine line = NewLine();
     for (const auto& [key, action] : keys) {
       line.Add(key, bold).Add(std::string(" ") + action + "  ", dim);
     }
@@ -340,7 +344,7 @@ class Painter {
   }
 
   const MonitorState& state_;
-  const Reading& reading_;
+  const LiveFigures& figures_;
   Cursor& cursor_;
   const size_t columns_;
   size_t height_;  // Less the footer's, once that is known.
@@ -354,4 +358,4 @@ Element DrawScreen(const MonitorState& state, Cursor& cursor,
   return Painter(state, cursor, size).Paint();
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

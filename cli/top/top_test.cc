@@ -2,11 +2,10 @@
 #include <vector>
 
 #include "cli/top/cursor.h"
-#include "cli/top/monitor.h"
-#include "cli/top/reading.h"
+#include "cli/top/live_figures.h"
 #include "gtest/gtest.h"
 
-namespace heldmem::reports {
+namespace heldmem::cli {
 namespace {
 
 constexpr uint64_t kSample = 512 << 10;
@@ -17,22 +16,22 @@ struct Use {
   uint64_t allocated;
 };
 
-Tally Samples(uint64_t count) {
+reports::Tally Samples(uint64_t count) {
   return {.objects = count,
           .bytes = count * kSample,
           .variance = static_cast<double>(count * kSample * kSample)};
 }
 
-Snapshot At(uint64_t seconds, const std::vector<Use>& uses) {
-  Snapshot snapshot;
+reports::Snapshot At(uint64_t seconds, const std::vector<Use>& uses) {
+  reports::Snapshot snapshot;
   snapshot.uptime_nanos = seconds * 1'000'000'000;
   snapshot.sampling.interval = kSample;
   for (const Use& use : uses) {
-    Stack& stack = snapshot.stacks.emplace_back();
+    reports::Stack& stack = snapshot.stacks.emplace_back();
     stack.locations = {static_cast<uint32_t>(snapshot.locations.size())};
     stack.held = Samples(use.held);
     stack.allocated = Samples(use.allocated);
-    const StringId name = snapshot.strings.Intern(use.name);
+    const reports::StringId name = snapshot.strings.Intern(use.name);
     snapshot.locations.emplace_back().lines = {{.name = name, .symbol = name}};
   }
   return snapshot;
@@ -58,7 +57,7 @@ TEST(RateMeter, ForgetsWhatIsOldOrFromBeforeAnExec) {
   meter.Read(At(1, {{"table", 1, 1}}));
   meter.Read(At(2, {{"table", 900, 900}}));
   EXPECT_EQ(meter.Read(At(60, {{"table", 900, 900}}))->total.growth, 0.0);
-  Snapshot another = At(61, {{"table", 1, 1}});
+  reports::Snapshot another = At(61, {{"table", 1, 1}});
   another.process.start_millis = 5;
   EXPECT_EQ(meter.Read(std::move(another))->total.growth, std::nullopt);
 }
@@ -86,13 +85,6 @@ TEST(Cursor, OpensNothingInAnEmptyTable) {
   EXPECT_EQ(cursor.opened(), std::nullopt);
 }
 
-TEST(Pace, KeepsAnyCostUnderOnePercent) {
-  EXPECT_EQ(RestMillis(1000, 1000), 1000);
-  for (int64_t millis = 1; millis < 100'000; millis *= 3) {
-    EXPECT_GT(RestMillis(millis * 1'000'000, 1), 100 * millis);
-  }
-}
-
 }  // namespace
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::cli

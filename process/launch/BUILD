@@ -1,34 +1,19 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
+package(default_visibility = ["//cli:__subpackages__"])
+
 unity_library(
     name = "launch",
-    srcs = [
-        "child.cc",
-        "missing_library.cc",
-        "missing_library.h",
-        "obstacle.cc",
-        "path_search.cc",
-        "path_search.h",
-        "preload.cc",
-        "run_folder.cc",
-    ],
-    hdrs = [
-        "child.h",
-        "obstacle.h",
-        "preload.h",
-        "run_folder.h",
-    ],
-    visibility = [
-        "//cli:__subpackages__",
-        "//process:__subpackages__",
-        "//reports:__subpackages__",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     deps = [
-        "//reports/snapshot",
-        "//reports/snapshot:model",
-        "//reports/symbols",
-        "//reports/util",
+        "//process",
         "//schema:constants",
+        "//util",
+        "@toolchain//:elfutils",
     ],
 )
 
@@ -36,8 +21,7 @@ unit_test(
     name = "launch_test",
     deps = [
         ":launch",
-        "//reports/snapshot",
-        "//reports/testing:fixtures",
-        "//reports/util",
+        "//util",
+        "//util:test_support",
     ],
 )

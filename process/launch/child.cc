@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "process/launch/path_search.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
+#include "util/error.h"
+#include "util/file.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 sigset_t AllSignals() {
@@ -19,7 +19,7 @@ sigset_t AllSignals() {
 }
 
 // Takes a blocked signal's action here and now.
-void Suffer(int signal) {
+void DeliverNow(int signal) {
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, signal);
@@ -92,7 +92,7 @@ int Child::Wait() const {
     PassOn(info);
     // The shell is waiting for us, not the command, to stop.
     if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
-      Suffer(signal);
+      DeliverNow(signal);
     }
   }
 }
@@ -119,8 +119,8 @@ int MirrorStatus(int wait_status) {
   const int fatal = WTERMSIG(wait_status);
   prctl(PR_SET_DUMPABLE, 0);  // Our core would replace the command's.
   signal(fatal, SIG_DFL);
-  Suffer(fatal);
+  DeliverNow(fatal);
   return 128 + fatal;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 // From its start, signals to this process are blocked, and stay so: one that
 // was meant for the command must not end us before we have reported.
@@ -37,6 +37,6 @@ class Child {
 // cannot kill us, returns the exit status that a shell would show.
 int MirrorStatus(int wait_status);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_LAUNCH_CHILD_H_

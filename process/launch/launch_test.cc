@@ -5,18 +5,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <link.h>
 #include "process/launch/child.h"
-#include "process/launch/obstacle.h"
 #include "process/launch/preload.h"
+#include "process/launch/preload_check.h"
 #include "process/launch/run_folder.h"
-#include "reports/snapshot/encoder.h"
-#include "reports/testing/fixtures.h"
-#include "reports/util/clock.h"
+#include "util/test_support.h"
 
-namespace heldmem::reports {
+extern "C" const ElfW(Ehdr)
+    __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
+
+namespace heldmem::process {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::ExitedWithCode;
 using ::testing::HasSubstr;
@@ -49,7 +50,8 @@ TEST(Preload, LinksAroundASpace) {
 }
 
 // The headers of a program that names `loader`, or none.
-std::string Program(std::string_view loader, uint16_t machine = EM_X86_64) {
+std::string Program(std::string_view loader,
+                    uint16_t machine = __ehdr_start.e_machine) {
   struct {
     Elf64_Ehdr file;
     Elf64_Phdr segment;
@@ -67,27 +69,29 @@ std::string Program(std::string_view loader, uint16_t machine = EM_X86_64) {
       .append(loader);
 }
 
-TEST(Obstacle, KnowsWhatCannotBePreloaded) {
+TEST(PreloadProblem, KnowsWhatCannotBePreloaded) {
   const std::string path = ScratchFolder() + "/app";
-  const auto obstacle_in = [&](const std::string& bytes) {
+  const auto problem_in = [&](const std::string& bytes) {
     WriteFile(path, bytes, 0755);
-    return FindPreloadObstacle(path).value_or(Obstacle{"none", false}).text;
+    return FindPreloadProblem(path)
+        .value_or(PreloadProblem{"none", false})
+        .text;
   };
-  EXPECT_EQ(obstacle_in(Program("/lib64/ld-linux-x86-64.so.2")), "none");
-  EXPECT_EQ(obstacle_in(Program("")), path + " is statically linked");
-  EXPECT_THAT(obstacle_in(Program("/lib/ld-musl-x86_64.so.1")),
+  EXPECT_EQ(problem_in(Program("/lib64/ld-linux-x86-64.so.2")), "none");
+  EXPECT_EQ(problem_in(Program("")), path + " is statically linked");
+  EXPECT_THAT(problem_in(Program("/lib/ld-musl-x86_64.so.1")),
               HasSubstr("musl"));
-  EXPECT_THAT(obstacle_in(Program("/lib/ld-linux.so.2", EM_386)),
+  EXPECT_THAT(problem_in(Program("/lib/ld-linux.so.2", EM_386)),
               HasSubstr("32-bit"));
-  EXPECT_EQ(obstacle_in("#!" + path + "\n"), "none");  // A loop.
+  EXPECT_EQ(problem_in("#!" + path + "\n"), "none");  // A loop.
 }
 
-TEST(Obstacle, FollowsScriptsAndPath) {
+TEST(PreloadProblem, FollowsScriptsAndPath) {
   const std::string folder = ScratchFolder();
   WriteFile(folder + "/tool", Program(""), 0755);
   WriteFile(folder + "/script", "#! /usr/bin/env -S A=1 tool -x\n", 0755);
   setenv("PATH", (folder + ":/bin:/usr/bin").c_str(), 1);
-  EXPECT_EQ(FindPreloadObstacle("script").value().text,
+  EXPECT_EQ(FindPreloadProblem("script").value().text,
             folder + "/tool is statically linked");
 }
 
@@ -103,41 +107,6 @@ TEST(PrivateFolder, RefusesALinkOrAnOpenFolder) {
   rmdir(path.c_str());
   ASSERT_EQ(symlink(temporary.c_str(), path.c_str()), 0);
   EXPECT_THAT(ErrorOf(PrivateFolder), EndsWith("it is a link"));
-}
-
-TEST(RunFolder, CollectsTheLastSnapshotOfEachProcessOfTheRun) {
-  const std::string path = ScratchFolder();
-  const auto write = [&](const std::string& program, uint32_t pid, int sequence,
-                         const std::string& reason, uint64_t bytes,
-                         int64_t age_millis = 0) {
-    Snapshot snapshot = EmptySnapshot();
-    snapshot.process.program = program;
-    snapshot.process.pid = pid;
-    snapshot.process.reason = reason;
-    snapshot.process.start_millis = NowMillis(CLOCK_REALTIME) - age_millis;
-    AddStack(snapshot, {"f"}, bytes);
-    WriteFile(path + "/" + program + "-" + std::to_string(pid) + "-1-" +
-                  std::to_string(sequence) + "-" + reason + ".pb.gz",
-              EncodeSnapshot(snapshot, View::kHeld));
-  };
-  write("earlier", 7, 1, "exit", 900);
-  const RunFolder folder(path);
-  write("driver", 7, 1, "periodic", 800);
-  write("driver", 7, 2, "exit", 10);
-  write("worker", 8, 1, "exit", 50);
-  write("older", 9, 1, "exit", 700, 60'000);
-  write("running", getpid(), 1, "periodic", 600);
-  WriteFile(path + "/worker-8-1-2-exit.pb.gz", "damaged");
-
-  const RunSnapshots found = folder.Collect(7);
-  std::vector<std::string_view> names;
-  names.reserve(found.processes.size());
-  for (const LastSnapshot& last : found.processes) {
-    names.push_back(BaseName(last.path));
-  }
-  EXPECT_THAT(
-      names, ElementsAre("worker-8-1-1-exit.pb.gz", "driver-7-1-2-exit.pb.gz"));
-  EXPECT_EQ(found.errors.size(), 1);
 }
 
 TEST(RunFolder, KeepsConcurrentRunsApart) {
@@ -180,4 +149,4 @@ TEST(ChildDeathTest, InheritsIgnoredSignals) {
 }
 
 }  // namespace
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -8,10 +8,10 @@
 #include <array>
 #include <string_view>
 
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 // What ldd would print for this program with `library` preloaded. No code of
@@ -60,4 +60,4 @@ std::string MissingDependency(const std::string& library) {
   return "";
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "reports/util/file.h"
+#include "util/file.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 std::string FindInPath(const std::string& command, int mode) {
   if (command.find('/') != std::string::npos) return command;
@@ -26,4 +26,4 @@ std::string FindInPath(const std::string& command, int mode) {
   return "";
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -6,11 +6,11 @@
 #include <optional>
 
 #include "process/launch/missing_library.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 constexpr std::string_view kSeparators = " :";
@@ -85,4 +85,4 @@ std::string PreloadList(const std::string& library_folder,
   return list;
 }
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 struct Backend {
   std::string_view name;
@@ -38,6 +38,6 @@ std::string LinkLibraryFolder(const std::string& library_folder,
 std::string PreloadList(const std::string& library_folder,
                         std::string_view backend, std::string_view inherited);
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_LAUNCH_PRELOAD_H_

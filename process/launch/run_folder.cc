@@ -1,24 +1,19 @@
 #include "process/launch/run_folder.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <functional>
 
-#include "reports/snapshot/folder.h"
-#include "reports/snapshot/reader.h"
-#include "reports/snapshot/view.h"
-#include "reports/util/clock.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/text.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 namespace {
 
 // Makes the folder and its parents, and returns its absolute path.
@@ -36,10 +31,6 @@ std::string MakeFolder(const std::string& path) {
     throw SystemError("cannot write snapshots to " + path);
   }
   return *absolute;
-}
-
-bool IsAlive(uint64_t pid) {
-  return kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM;
 }
 
 }  // namespace
@@ -90,34 +81,4 @@ RunFolder::~RunFolder() {
   if (is_subfolder_) rmdir(path_.c_str());  // Only if it is empty.
 }
 
-RunSnapshots RunFolder::Collect(pid_t command) const {
-  RunSnapshots found;
-  for (const Series& series : ListSeries(path_)) {
-    if (series.pid == 0) continue;
-    for (const std::string& path : series.paths) {
-      if (earlier_names_.contains(BaseName(path))) break;
-      try {
-        const Snapshot snapshot = ReadSnapshot(path);
-        const ProcessInfo& process = snapshot.process;
-        // A service that was preloaded by hand may write here too. It started
-        // before us, or is still running.
-        const bool ours =
-            process.pid == static_cast<uint32_t>(command) ||
-            (process.start_millis >= static_cast<uint64_t>(start_millis_) &&
-             (ReasonOf(process) == Reason::kExit || !IsAlive(process.pid)));
-        if (ours) {
-          found.processes.push_back(
-              {path, process, TotalOf(snapshot, View::kHeld).bytes});
-        }
-        break;
-      } catch (const Error& error) {
-        found.errors.emplace_back(error.what());
-      }
-    }
-  }
-  std::ranges::stable_sort(found.processes, std::greater<>(),
-                           &LastSnapshot::held_bytes);
-  return found;
-}
-
-}  // namespace heldmem::reports
+}  // namespace heldmem::process

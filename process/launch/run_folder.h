@@ -1,35 +1,20 @@
-// The folder that a run's snapshots go to, and which files in it are the run's.
+// The folder that a run's snapshots go to, and what was in it before.
 
 #ifndef HELDMEM_PROCESS_LAUNCH_RUN_FOLDER_H_
 #define HELDMEM_PROCESS_LAUNCH_RUN_FOLDER_H_
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <set>
 #include <string>
-#include <vector>
 
-#include "reports/snapshot/snapshot.h"
-#include "reports/util/file.h"
+#include <string_view>
+#include "util/file.h"
 
-namespace heldmem::reports {
+namespace heldmem::process {
 
 // The default snapshot folder, made if need be. Throws Error if it is a link or
 // someone else could write to it.
 std::string PrivateFolder();
-
-// The last snapshot of one process.
-struct LastSnapshot {
-  std::string path;
-  ProcessInfo process;
-  uint64_t held_bytes = 0;
-};
-
-struct RunSnapshots {
-  std::vector<LastSnapshot> processes;  // The one that holds most comes first.
-  std::vector<std::string> errors;      // One for each damaged file.
-};
 
 // A snapshot does not say which run it came from, so a run has its folder to
 // itself: while one holds the lock, others get a subfolder each.
@@ -44,8 +29,12 @@ class RunFolder {
   // Absolute.
   const std::string& path() const { return path_; }
 
-  // What `command` and the processes that it started have left since.
-  RunSnapshots Collect(pid_t command) const;
+  // By the real-time clock.
+  int64_t start_millis() const { return start_millis_; }
+  // Whether a file of this name was there before the run.
+  bool HadAlready(std::string_view name) const {
+    return earlier_names_.contains(name);
+  }
 
  private:
   std::string path_;
@@ -55,6 +44,6 @@ class RunFolder {
   std::set<std::string, std::less<>> earlier_names_;
 };
 
-}  // namespace heldmem::reports
+}  // namespace heldmem::process
 
 #endif  // HELDMEM_PROCESS_LAUNCH_RUN_FOLDER_H_

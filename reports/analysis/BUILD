@@ -9,15 +9,14 @@ unity_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = [
         "//reports/snapshot:model",
         "//reports/symbols:names",
-        "//reports/util",
         "//schema:constants",
         "//third_party:fmt",
+        "//util",
     ],
 )
 
@@ -35,8 +34,8 @@ unity_library(
         ":analysis",
         "//reports/snapshot",
         "//reports/testing:fixtures",
-        "//reports/util",
         "//third_party:fmt",
+        "//util",
         "@toolchain//:gtest_main",
     ],
     alwayslink = True,

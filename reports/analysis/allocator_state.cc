@@ -4,7 +4,7 @@
 #include <charconv>
 #include <functional>
 
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 

@@ -10,8 +10,8 @@
 #include "reports/analysis/holders.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/site_labeller.h"
-#include "reports/util/numbers.h"
-#include "reports/util/text.h"
+#include "util/numbers.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -117,7 +117,7 @@ Change& Change::operator+=(const Change& other) {
   return *this;
 }
 
-Diff Compare(Moment before, const std::vector<Stack>& before_stacks,
+Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
              const Snapshot& after, const std::string& after_path, View view) {
   Diff diff;
   diff.before = std::move(before);

@@ -51,8 +51,8 @@ struct PartChange {
 };
 
 struct Diff {
-  Moment before;
-  Moment after;
+  SnapshotSummary before;
+  SnapshotSummary after;
   View view = View::kHeld;
   bool same_process = false;
 
@@ -67,7 +67,7 @@ struct Diff {
 // `after` has the stacks of both snapshots, and the figures of the later one.
 // `before_stacks` has the earlier one's figures for the first of those stacks.
 // `after` must outlive the result.
-Diff Compare(Moment before, const std::vector<Stack>& before_stacks,
+Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
              const Snapshot& after, const std::string& after_path, View view);
 
 // The answer in a sentence, which is not yet printable.

@@ -5,7 +5,7 @@
 
 #include "reports/snapshot/merger.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -96,7 +96,7 @@ TEST(Merger, SumsInstancesByStackWhateverTheirAddresses) {
 
 TEST(Outliers, NeedToStandOutFromTheSpreadOfTheOthers) {
   const auto outliers_among = [](const std::vector<uint64_t>& sizes) {
-    std::vector<Moment> instances;
+    std::vector<SnapshotSummary> instances;
     for (const uint64_t mib : sizes) {
       instances.emplace_back().holders["site"].bytes = mib * kMiB;
     }

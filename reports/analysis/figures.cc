@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "reports/analysis/interval.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 

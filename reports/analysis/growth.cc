@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 constexpr double kTurnover = 0.4;
 
 // The survivors that were born in the last `millis`.
-struct Window {
-  Window(const Survivors& survivors, double span) : millis(span) {
+struct AgeWindow {
+  AgeWindow(const Survivors& survivors, double span) : millis(span) {
     double squares = 0, byte_millis = 0;
     for (const auto& [age, size, count] : survivors.cohorts) {
       const double weight = Real(size);
@@ -70,7 +70,7 @@ Confidence ConfidenceOf(double samples, double millis, double uptime) {
 }
 
 // Growth where nothing that has lived long is ever freed.
-std::optional<Growth> PilesUp(const Window& window, double uptime) {
+std::optional<Growth> PilesUp(const AgeWindow& window, double uptime) {
   const auto& quarters = window.quarters;
   const double share = window.millis / uptime;
   // A warm-up slows down, and looks even only through a short window.
@@ -90,7 +90,7 @@ std::optional<Growth> PilesUp(const Window& window, double uptime) {
 }
 
 // Growth beneath blocks that come and go, which fill the newest quarter.
-std::optional<Growth> PilesUpBeneathTurnover(const Window& window,
+std::optional<Growth> PilesUpBeneathTurnover(const AgeWindow& window,
                                              double least_samples) {
   const auto& quarters = window.quarters;
   const double older = quarters[0] + quarters[1] + quarters[2];
@@ -136,20 +136,20 @@ std::optional<Growth> KeepsDoubling(const Survivors& survivors,
   const bool overdue =
       Real(steps[0].age_millis) > 1.2 * Real(steps[0].bytes) / rate(1);
   if (overdue || observed < search.least_millis ||
-      Window(survivors, Real(observed) + 1).turns_over) {
+      AgeWindow(survivors, Real(observed) + 1).turns_over) {
     return std::nullopt;
   }
   return Growth{rate(1), observed, Confidence::kLow};
 }
 
 // By least squares.
-double Slope(std::span<const Level> series) {
+double Slope(std::span<const SeriesPoint> series) {
   double mean = 0;
-  for (const Level& level : series) {
+  for (const SeriesPoint& level : series) {
     mean += Real(level.uptime_millis) / Real(series.size());
   }
   double products = 0, squares = 0;
-  for (const Level& level : series) {
+  for (const SeriesPoint& level : series) {
     const double offset = Real(level.uptime_millis) - mean;
     products += offset * Real(level.held.bytes);
     squares += offset * offset;
@@ -157,18 +157,19 @@ double Slope(std::span<const Level> series) {
   return squares > 0 ? products / squares : 0;
 }
 
-double Noise(const Level& a, const Level& b) {
+double Noise(const SeriesPoint& a, const SeriesPoint& b) {
   return std::sqrt(a.held.variance + b.held.variance);
 }
 
 // Whether the lowest level of each quarter is well above that of the last. The
 // lowest, because a sawtooth's teeth come back down.
-bool FloorKeepsRising(std::span<const Level> series) {
+bool FloorKeepsRising(std::span<const SeriesPoint> series) {
   const uint64_t start = series.front().uptime_millis;
   const uint64_t span = series.back().uptime_millis - start + 1;
-  std::array<const Level*, 4> floors = {};
-  for (const Level& level : series) {
-    const Level*& floor = floors[(level.uptime_millis - start) * 4 / span];
+  std::array<const SeriesPoint*, 4> floors = {};
+  for (const SeriesPoint& level : series) {
+    const SeriesPoint*& floor =
+        floors[(level.uptime_millis - start) * 4 / span];
     if (floor == nullptr || level.held.bytes < floor->held.bytes) {
       floor = &level;
     }
@@ -197,7 +198,7 @@ void Survivors::Add(const Stack& stack) {
 }
 
 double Survivors::NetGainWithin(uint64_t millis) const {
-  const Window window(*this, Real(millis) + 1);
+  const AgeWindow window(*this, Real(millis) + 1);
   return window.turns_over ? 0 : window.bytes;
 }
 
@@ -210,7 +211,7 @@ std::optional<Growth> FindGrowth(const Survivors& survivors,
   const double longest = 0.95 * uptime;
   // NOLINTNEXTLINE(bugprone-float-loop-counter)
   for (double millis = longest; millis >= shortest; millis *= 0.84) {
-    const Window window(survivors, millis);
+    const AgeWindow window(survivors, millis);
     if (window.samples == 0) break;
     // A few large blocks say as much as many small ones, if none was missed.
     const double needed = window.bytes / window.samples >= (4 << 20)
@@ -229,9 +230,9 @@ std::optional<Growth> FindGrowth(const Survivors& survivors,
 }
 
 std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
-                                 std::span<const Level> series) {
+                                 std::span<const SeriesPoint> series) {
   if (series.size() < 2) return from_ages;
-  const Level& now = series.back();
+  const SeriesPoint& now = series.back();
   if (!from_ages) {
     const uint64_t span = now.uptime_millis - series.front().uptime_millis;
     if (span < GrowthSearch().least_millis || span < now.uptime_millis / 4 ||
@@ -245,7 +246,7 @@ std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
          from_ages->observed_millis) {
     series = series.subspan(1);
   }
-  const Level& then = series.front();
+  const SeriesPoint& then = series.front();
   const uint64_t span = now.uptime_millis - then.uptime_millis;
   const double expected = from_ages->bytes_per_milli * Real(span);
   // Growth may come in steps, so a short series proves nothing.

@@ -54,7 +54,7 @@ std::optional<Growth> FindGrowth(const Survivors& survivors,
                                  const GrowthSearch& search);
 
 // What some stacks held in one snapshot of a series.
-struct Level {
+struct SeriesPoint {
   uint64_t uptime_millis = 0;
   Tally held;
 };
@@ -62,7 +62,7 @@ struct Level {
 // Holds what the ages suggest against a series, oldest first, which may confirm
 // it, refute it, or show growth that the ages hide.
 std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
-                                 std::span<const Level> series);
+                                 std::span<const SeriesPoint> series);
 
 }  // namespace heldmem::reports
 

@@ -6,12 +6,12 @@
 
 #include "reports/analysis/method.h"
 #include "reports/analysis/words.h"
-#include "reports/util/file.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {
 
-struct Rule {
+struct HintRule {
   std::string_view kind;
   // Any of these, at the start of a name or after a dot in it, since Java
   // libraries are often shaded under a prefix.
@@ -22,7 +22,7 @@ struct Rule {
 constexpr std::string_view kDeflaterHint = "deflater";
 
 // The first match wins, so a library comes before what it is built on.
-constexpr Rule kRules[] = {
+constexpr HintRule kRules[] = {
     {"rocksdb",
      {"org.rocksdb.", "rocksdb::", "librocksdb"},
      "This is RocksDB's memory. Block caches and memtables grow to their "
@@ -125,10 +125,11 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
       names.emplace_back(BaseName(frame.module));
     }
   }
-  const auto* rule = std::ranges::find_if(kRules, [&](const Rule& candidate) {
-    return std::ranges::find_first_of(names, candidate.signs, Shows) !=
-           names.end();
-  });
+  const auto* rule =
+      std::ranges::find_if(kRules, [&](const HintRule& candidate) {
+        return std::ranges::find_first_of(names, candidate.signs, Shows) !=
+               names.end();
+      });
   if (rule == std::end(kRules)) return {};
   const std::string_view stream = StreamClassIn(names);
   if (IsAny(rule->kind, {kInflaterHint, kDeflaterHint}) && !stream.empty()) {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,8 +15,9 @@ namespace {
 constexpr uint64_t kLeastExcess = 4 << 20;
 
 // Appends the instances that stand out by `figure`.
-void AddOutliers(const std::vector<Moment>& instances, std::string_view what,
-                 const std::function<Tally(const Moment&)>& figure,
+void AddOutliers(const std::vector<SnapshotSummary>& instances,
+                 std::string_view what,
+                 const std::function<Tally(const SnapshotSummary&)>& figure,
                  std::vector<Outlier>& outliers) {
   std::vector<Tally> tallies(instances.size());
   std::ranges::transform(instances, tallies.begin(), figure);
@@ -42,12 +43,12 @@ void AddOutliers(const std::vector<Moment>& instances, std::string_view what,
 
 }  // namespace
 
-Tally Moment::HeldBy(std::string_view holder) const {
+Tally SnapshotSummary::HeldBy(std::string_view holder) const {
   const auto found = holders.find(holder);
   return found == holders.end() ? Tally() : found->second;
 }
 
-Moment Summarize(const Snapshot& snapshot, const std::string& path) {
+SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
   return {.path = path,
           .process = snapshot.process,
           .time_millis = TimeMillis(snapshot),
@@ -59,7 +60,8 @@ Moment Summarize(const Snapshot& snapshot, const std::string& path) {
 }
 
 void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
-                const Holders& holders, double least_share, Moment& moment) {
+                const Holders& holders, double least_share,
+                SnapshotSummary& summary) {
   std::unordered_map<uint32_t, Tally> tallies;
   for (size_t i = 0; i < stacks.size(); ++i) {
     const Tally& held = snapshot.stacks[i].held;
@@ -68,25 +70,25 @@ void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
     }
   }
   for (const auto& [holder, tally] : tallies) {
-    if (Ratio(tally.bytes, moment.held.bytes) >= least_share) {
-      moment.holders[holders.all[holder].name] = tally;
+    if (Ratio(tally.bytes, summary.held.bytes) >= least_share) {
+      summary.holders[holders.all[holder].name] = tally;
     }
   }
 }
 
-std::vector<std::string> TopHolders(const std::vector<Moment>& series,
+std::vector<std::string> TopHolders(const std::vector<SnapshotSummary>& series,
                                     size_t count) {
   std::map<std::string_view, uint64_t> most;
-  for (const Moment& moment : series) {
-    for (const auto& [name, tally] : moment.holders) {
+  for (const SnapshotSummary& summary : series) {
+    for (const auto& [name, tally] : summary.holders) {
       most[name] = std::max(most[name], tally.bytes);
     }
   }
   std::vector<std::pair<uint64_t, std::string_view>> ranked;
   for (const auto& [name, bytes] : most) {
     uint64_t least = bytes;
-    for (const Moment& moment : series) {
-      least = std::min(least, moment.HeldBy(name).bytes);
+    for (const SnapshotSummary& summary : series) {
+      least = std::min(least, summary.HeldBy(name).bytes);
     }
     ranked.emplace_back(bytes - least + bytes / 8, name);
   }
@@ -98,29 +100,30 @@ std::vector<std::string> TopHolders(const std::vector<Moment>& series,
   return names;
 }
 
-std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances) {
+std::vector<Outlier> FindOutliers(
+    const std::vector<SnapshotSummary>& instances) {
   std::vector<Outlier> outliers;
   if (instances.size() < 2) return outliers;
 
   std::set<std::string_view> names;
-  for (const Moment& instance : instances) {
+  for (const SnapshotSummary& instance : instances) {
     for (const auto& [name, tally] : instance.holders) {
       if (tally.bytes >= kLeastExcess) names.insert(name);
     }
   }
   for (const std::string_view name : names) {
     AddOutliers(
-        instances, name, [&](const Moment& m) { return m.HeldBy(name); },
-        outliers);
+        instances, name,
+        [&](const SnapshotSummary& m) { return m.HeldBy(name); }, outliers);
   }
   const bool have_ledgers = std::ranges::all_of(
-      instances, [](const Moment& m) { return m.ledger.has_value(); });
+      instances, [](const SnapshotSummary& m) { return m.ledger.has_value(); });
   for (const LedgerPart& part : kLedgerParts) {
     // Its holders say more.
     if (!have_ledgers || part.bytes == &Ledger::malloc_in_use) continue;
     AddOutliers(
         instances, part.label,
-        [&](const Moment& m) {
+        [&](const SnapshotSummary& m) {
           return Tally{.bytes = m.ledger.value_or(Ledger()).*part.bytes};
         },
         outliers);
@@ -129,7 +132,7 @@ std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances) {
   std::ranges::stable_sort(outliers, std::greater<>(), [](const Outlier& o) {
     return o.bytes - o.typical_bytes;
   });
-  std::set<const Moment*> seen;
+  std::set<const SnapshotSummary*> seen;
   std::vector<Outlier> distinct;
   for (Outlier& outlier : outliers) {
     if (seen.insert(outlier.instance).second) {

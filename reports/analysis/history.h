@@ -17,7 +17,7 @@
 namespace heldmem::reports {
 
 // One snapshot in brief.
-struct Moment {
+struct SnapshotSummary {
   std::string path;
   ProcessInfo process;
   uint64_t time_millis = 0;
@@ -31,38 +31,40 @@ struct Moment {
   Tally HeldBy(std::string_view holder) const;
 };
 
-Moment Summarize(const Snapshot& snapshot, const std::string& path);
+SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path);
 
-// Fills in `moment.holders`. Stack i of `snapshot` is stack `stacks[i]` of the
+// Fills in `summary.holders`. Stack i of `snapshot` is stack `stacks[i]` of the
 // snapshot that `holders` was made from.
 void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
-                const Holders& holders, double least_share, Moment& moment);
+                const Holders& holders, double least_share,
+                SnapshotSummary& summary);
 
 struct History {
   // Snapshots of the same process, oldest first and ending in the report's own.
   // Empty unless there are several.
-  std::vector<Moment> series;
+  std::vector<SnapshotSummary> series;
   // The last snapshots of the folder's other processes, newest first, without
   // `holders`.
-  std::vector<Moment> other_runs;
+  std::vector<SnapshotSummary> other_runs;
   // If the report's snapshot is a sum: what it is the sum of.
-  std::vector<Moment> instances;
+  std::vector<SnapshotSummary> instances;
 };
 
 // The holders whose bytes changed most, or else are largest, over a series.
-std::vector<std::string> TopHolders(const std::vector<Moment>& series,
+std::vector<std::string> TopHolders(const std::vector<SnapshotSummary>& series,
                                     size_t count);
 
 // An instance that has far more of something than the others do.
 struct Outlier {
-  const Moment* instance;
+  const SnapshotSummary* instance;
   std::string what;  // A holder's name, or a part of resident memory.
   uint64_t bytes;
   uint64_t typical_bytes;  // The median of the others.
 };
 
 // The one that differs most comes first, and none comes twice.
-std::vector<Outlier> FindOutliers(const std::vector<Moment>& instances);
+std::vector<Outlier> FindOutliers(
+    const std::vector<SnapshotSummary>& instances);
 
 }  // namespace heldmem::reports
 

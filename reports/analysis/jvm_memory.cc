@@ -4,7 +4,7 @@
 #include <span>
 
 #include "reports/analysis/words.h"
-#include "reports/util/file.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "reports/analysis/method.h"
 #include "reports/analysis/words.h"
-#include "reports/util/file.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {
@@ -103,7 +103,7 @@ Purpose PurposeOfMethod(std::string_view name) {
 }
 
 // What one frame says.
-struct Clue {
+struct FrameEvidence {
   enum class Code {
     kHotSpot,
     kLauncher,
@@ -118,7 +118,7 @@ struct Clue {
   bool for_caller = false;
   bool creates_jvm = false;
 };
-using Code = Clue::Code;
+using Code = FrameEvidence::Code;
 
 Code CodeOf(std::string_view module) {
   if (module == "libjvm.so") return Code::kHotSpot;
@@ -132,8 +132,8 @@ Code CodeOf(std::string_view module) {
              : Code::kForeign;
 }
 
-Clue ClueOf(const Frame& frame) {
-  Clue clue;
+FrameEvidence ClueOf(const Frame& frame) {
+  FrameEvidence clue;
   if (IsNative(frame.kind)) {
     clue.code = CodeOf(BaseName(frame.module));
     // heldmem asks for method ids through JVMTI.
@@ -221,7 +221,7 @@ class Classifier {
   }
 
   const std::vector<Frame>& frames_;
-  std::vector<Clue> clues_;
+  std::vector<FrameEvidence> clues_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "reports/analysis/ledger_rows.h"
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

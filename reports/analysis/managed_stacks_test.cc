@@ -13,7 +13,7 @@
 #include "reports/analysis/sites.h"
 #include "reports/analysis/unknown_callers.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

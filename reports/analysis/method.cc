@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "reports/analysis/words.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -8,7 +8,7 @@
 #include "reports/analysis/method.h"
 #include "reports/analysis/words.h"
 #include "reports/symbols/cxx_name.h"
-#include "reports/util/file.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {

@@ -15,23 +15,23 @@ constexpr double kCommonShare = 0.9;
 constexpr size_t kMaxBranches = 3;
 
 // A trace of a site, and the labels of its callers.
-struct Member {
+struct SiteTrace {
   const Trace* trace;
   size_t site;  // Its position in the trace.
   std::vector<StringId> callers;
 };
 
-struct Group {
+struct CallerGroup {
   uint64_t bytes = 0;
-  std::vector<const Member*> members;
+  std::vector<const SiteTrace*> members;
 };
 
 // Groups `members` by their caller at `depth`, largest first.
-std::vector<Group> Fork(const std::vector<const Member*>& members,
-                        size_t depth) {
+std::vector<CallerGroup> Fork(const std::vector<const SiteTrace*>& members,
+                              size_t depth) {
   std::unordered_map<StringId, size_t> positions;
-  std::vector<Group> groups;
-  for (const Member* member : members) {
+  std::vector<CallerGroup> groups;
+  for (const SiteTrace* member : members) {
     if (depth >= member->callers.size()) continue;
     const auto [entry, added] =
         positions.try_emplace(member->callers[depth], groups.size());
@@ -39,7 +39,7 @@ std::vector<Group> Fork(const std::vector<const Member*>& members,
     groups[entry->second].bytes += member->trace->tally.bytes;
     groups[entry->second].members.push_back(member);
   }
-  std::ranges::stable_sort(groups, std::greater<>(), &Group::bytes);
+  std::ranges::stable_sort(groups, std::greater<>(), &CallerGroup::bytes);
   return groups;
 }
 
@@ -69,7 +69,7 @@ class SiteFinder {
     SiteLabels labels;
     std::optional<JvmPurpose> jvm_purpose;
     Tally tally;
-    std::vector<Member> members;  // Largest first; only those with a site.
+    std::vector<SiteTrace> members;  // Largest first; only those with a site.
   };
 
   std::vector<Candidate> GroupTraces() {
@@ -98,7 +98,8 @@ class SiteFinder {
   }
 
   // Follows `group` outwards from `depth`, and leaves its ways on in `forks`.
-  CallPath Follow(const Group& group, size_t depth, std::vector<Group>& forks) {
+  CallPath Follow(const CallerGroup& group, size_t depth,
+                  std::vector<CallerGroup>& forks) {
     CallPath path;
     path.bytes = group.bytes;
     forks = Fork(group.members, depth);
@@ -115,7 +116,7 @@ class SiteFinder {
   std::string_view MarkerOf(const Candidate& candidate) {
     std::string_view marker;
     uint64_t marked_bytes = 0;
-    for (const Member& member : candidate.members) {
+    for (const SiteTrace& member : candidate.members) {
       const std::vector<uint32_t>& frames = member.trace->frames;
       if (frames.size() < 2 ||
           profile_.frames[frames.back()].role != FrameRole::kMarker) {
@@ -128,9 +129,9 @@ class SiteFinder {
   }
 
   Site Describe(Candidate& candidate) {
-    Group all;
+    CallerGroup all;
     all.bytes = candidate.tally.bytes;
-    for (Member& member : candidate.members) {
+    for (SiteTrace& member : candidate.members) {
       member.callers =
           labeller_.LabelCallers(member.trace->frames, member.site);
       all.members.push_back(&member);
@@ -146,17 +147,17 @@ class SiteFinder {
     if (site.jvm_purpose) {
       site.hint = HintFor(*site.jvm_purpose);
     } else if (!candidate.members.empty()) {
-      const Member& largest = candidate.members.front();
+      const SiteTrace& largest = candidate.members.front();
       const std::vector<uint32_t>& stack = largest.trace->frames;
       site.is_method = IsMethod(profile_.frames[stack[largest.site]].role);
       site.native_callee =
           labels_[labeller_.LabelNativeCallee(stack, largest.site)];
       site.hint = HintFor(profile_, stack, largest.site);
     }
-    std::vector<Group> forks;
+    std::vector<CallerGroup> forks;
     site.path = Follow(all, 0, forks);
     for (size_t i = 0; i < std::min(forks.size(), kMaxBranches); ++i) {
-      std::vector<Group> further;
+      std::vector<CallerGroup> further;
       site.branches.push_back(
           Follow(forks[i], site.path.callers.size(), further));
     }

@@ -1,4 +1,4 @@
-// Groups stacks by the place in the program that asked for the memory.
+// Groups stacks by the line of the program that asked for the memory.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_SITES_H_
 #define HELDMEM_REPORTS_ANALYSIS_SITES_H_

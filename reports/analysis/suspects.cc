@@ -5,7 +5,7 @@
 #include <map>
 
 #include "reports/analysis/site_labeller.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -23,7 +23,7 @@ Survivors SurvivorsOf(const Profile& profile,
 }
 
 // Some traces of one holder that grow together.
-struct Found {
+struct GrowingTraces {
   std::vector<uint32_t> traces;
   Growth growth;
   StringId caller = StringTable::kEmpty;  // What sets them apart from the rest.
@@ -40,7 +40,7 @@ class CallerSearch {
         least_gain_(least_gain),
         callers_(profile.traces.size()) {}
 
-  std::optional<Found> Search(const Holder& holder) {
+  std::optional<GrowingTraces> Search(const Holder& holder) {
     if (holder.jvm_purpose) return Judge(holder.traces, search_);
     for (const uint32_t trace : holder.traces) {
       const std::vector<uint32_t>& frames = profile_.traces[trace].frames;
@@ -71,14 +71,14 @@ class CallerSearch {
     return bytes;
   }
 
-  std::optional<Found> Judge(const Traces& traces,
-                             const GrowthSearch& search) const {
+  std::optional<GrowingTraces> Judge(const Traces& traces,
+                                     const GrowthSearch& search) const {
     const std::optional<Growth> growth =
         FindGrowth(SurvivorsOf(profile_, traces), search);
     if (!growth || growth->gained() < static_cast<double>(least_gain_)) {
       return std::nullopt;
     }
-    return Found{traces, *growth};
+    return GrowingTraces{traces, *growth};
   }
 
   // Groups by the first caller from `depth` on at which the traces differ, and
@@ -98,9 +98,9 @@ class CallerSearch {
   }
 
   // The depth is bounded by that of LabelCallers.
-  std::optional<Found> Search(const Traces& traces, size_t depth,
-                              GrowthSearch search) {
-    std::optional<Found> whole = Judge(traces, search);
+  std::optional<GrowingTraces> Search(const Traces& traces, size_t depth,
+                                      GrowthSearch search) {
+    std::optional<GrowingTraces> whole = Judge(traces, search);
     if (whole &&
         whole->growth.gained() > 0.75 * static_cast<double>(BytesOf(traces))) {
       return whole;
@@ -108,12 +108,12 @@ class CallerSearch {
     // Among many parts of something steady, one may seem to grow by chance.
     if (!whole) search.least_samples = 3 * search_.least_samples;
 
-    std::vector<Found> parts;
+    std::vector<GrowingTraces> parts;
     Traces rest;
     for (const auto& [caller, group] : Fork(traces, depth)) {
-      std::optional<Found> part = BytesOf(group) < least_gain_
-                                      ? std::nullopt
-                                      : Search(group, depth, search);
+      std::optional<GrowingTraces> part = BytesOf(group) < least_gain_
+                                              ? std::nullopt
+                                              : Search(group, depth, search);
       if (!part) {
         rest.insert(rest.end(), group.begin(), group.end());
         continue;
@@ -123,22 +123,23 @@ class CallerSearch {
     }
     if (parts.empty()) return whole;
     // Callers that are each too small to judge may grow together.
-    if (std::optional<Found> others = Judge(rest, search)) {
+    if (std::optional<GrowingTraces> others = Judge(rest, search)) {
       parts.push_back(std::move(*others));
     }
 
-    Found joined = Join(parts);
+    GrowingTraces joined = Join(parts);
     if (BytesOf(joined.traces) > BytesOf(traces) / 4 * 3) {
       joined.caller = StringTable::kEmpty;
     }
     return joined;
   }
 
-  static Found Join(std::vector<Found>& parts) {
-    std::ranges::sort(parts, std::greater<>(),
-                      [](const Found& part) { return part.growth.gained(); });
-    Found joined = parts.front();
-    for (const Found& part : std::span(parts).subspan(1)) {
+  static GrowingTraces Join(std::vector<GrowingTraces>& parts) {
+    std::ranges::sort(parts, std::greater<>(), [](const GrowingTraces& part) {
+      return part.growth.gained();
+    });
+    GrowingTraces joined = parts.front();
+    for (const GrowingTraces& part : std::span(parts).subspan(1)) {
       joined.traces.insert(joined.traces.end(), part.traces.begin(),
                            part.traces.end());
       joined.growth.bytes_per_milli += part.growth.bytes_per_milli;
@@ -156,21 +157,23 @@ class CallerSearch {
 };
 
 // A series knows only whole holders, so it has no say on a part of one.
-void ConsultSeries(const Holder& holder, const std::vector<Moment>& series,
-                   std::optional<Found>& found) {
+void ConsultSeries(const Holder& holder,
+                   const std::vector<SnapshotSummary>& series,
+                   std::optional<GrowingTraces>& found) {
   if (found && found->traces.size() < holder.traces.size()) return;
-  std::vector<Level> levels;
+  std::vector<SeriesPoint> levels;
   levels.reserve(series.size());
-  for (const Moment& moment : series) {
-    levels.push_back({moment.uptime_millis, moment.HeldBy(holder.name)});
+  for (const SnapshotSummary& summary : series) {
+    levels.push_back({summary.uptime_millis, summary.HeldBy(holder.name)});
   }
   const std::optional<Growth> growth =
       Reconsider(found ? std::optional(found->growth) : std::nullopt, levels);
-  found = growth ? std::optional(Found{holder.traces, *growth}) : std::nullopt;
+  found = growth ? std::optional(GrowingTraces{holder.traces, *growth})
+                 : std::nullopt;
 }
 
 Suspect Describe(const Profile& profile, const Holder& holder,
-                 const Found& found, const CallerSearch& search) {
+                 const GrowingTraces& found, const CallerSearch& search) {
   Suspect suspect;
   suspect.name = holder.name;
   if (found.caller != StringTable::kEmpty) {
@@ -202,7 +205,7 @@ Suspect Describe(const Profile& profile, const Holder& holder,
 
 std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
                                   const Holders& holders,
-                                  const std::vector<Moment>& series) {
+                                  const std::vector<SnapshotSummary>& series) {
   GrowthSearch growth_search = {.uptime_millis = UptimeMillis(snapshot)};
   // Whatever is filling the container matters, however fast it does so.
   if (ReasonOf(snapshot.process) == Reason::kLimit)
@@ -214,7 +217,7 @@ std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
   std::vector<Suspect> suspects;
   for (const Holder& holder : holders.all) {
     if (holder.held.bytes < least_gain) break;
-    std::optional<Found> found = search.Search(holder);
+    std::optional<GrowingTraces> found = search.Search(holder);
     ConsultSeries(holder, series, found);
     const uint64_t least = holder.jvm_purpose ? kLeastJvmGain : least_gain;
     if (found && found->growth.gained() >= static_cast<double>(least)) {

@@ -30,7 +30,7 @@ struct Suspect {
 // The likeliest leak comes first.
 std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
                                   const Holders& holders,
-                                  const std::vector<Moment>& series);
+                                  const std::vector<SnapshotSummary>& series);
 
 // What was gained in the last `millis` by holders that do not turn over.
 uint64_t NetGainWithin(const Holders& holders, uint64_t millis);

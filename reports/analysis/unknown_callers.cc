@@ -4,8 +4,8 @@
 #include <span>
 
 #include "reports/analysis/words.h"
-#include "reports/util/file.h"
 #include "schema/format.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {

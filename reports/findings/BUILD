@@ -9,14 +9,13 @@ unity_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = [
         "//reports/analysis",
         "//reports/snapshot:model",
-        "//reports/util",
         "//third_party:fmt",
+        "//util",
     ],
 )
 
@@ -34,8 +33,8 @@ unity_library(
         ":findings",
         "//reports/snapshot",
         "//reports/testing:fixtures",
-        "//reports/util",
         "//third_party:fmt",
+        "//util",
         "@toolchain//:gtest_main",
     ],
     alwayslink = True,

@@ -14,7 +14,7 @@
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/suspects.h"
 #include "reports/snapshot/snapshot.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 

@@ -6,7 +6,7 @@
 #include "reports/analysis/interval.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/findings/finders.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -12,7 +12,7 @@
 #include "fmt/format.h"
 #include "reports/findings/report.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {
@@ -281,7 +281,7 @@ TEST(Suspects, ASeriesThatStaysLevelRefutesTheAges) {
   const Growth from_ages = {.bytes_per_milli = kMiB / 1000.0,
                             .observed_millis = 90'000};
   const Tally held = {.bytes = 100 * kMiB};
-  const Level level[] = {{20'000, held}, {60'000, held}, {100'000, held}};
+  const SeriesPoint level[] = {{20'000, held}, {60'000, held}, {100'000, held}};
   EXPECT_FALSE(Reconsider(from_ages, level));
   EXPECT_TRUE(Reconsider(from_ages, std::span(level).last(1)));
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "fmt/format.h"
 #include "reports/findings/finders.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -8,8 +8,8 @@
 #include "reports/analysis/sites.h"
 #include "reports/analysis/words.h"
 #include "reports/findings/finders.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

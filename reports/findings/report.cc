@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "reports/findings/verdict.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -7,7 +7,7 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/figures.h"
 #include "reports/findings/finders.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

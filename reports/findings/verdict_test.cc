@@ -4,7 +4,7 @@
 #include "reports/analysis/ledger_rows.h"
 #include "reports/findings/report.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {

@@ -39,7 +39,6 @@ cc_library(
     hdrs = ["page.h"],
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = ["//reports/render"],
@@ -48,7 +47,6 @@ cc_library(
 unity_library(
     name = "html",
     srcs = [
-        "compare_page.cc",
         "diff_page.cc",
         "memory_data.cc",
         "memory_data.h",
@@ -59,7 +57,6 @@ unity_library(
         "report_page.cc",
     ],
     hdrs = [
-        "compare_page.h",
         "diff_page.h",
         "report_page.h",
     ],
@@ -67,17 +64,15 @@ unity_library(
     copts = ["-O1"],
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = [
         ":page",
-        "//cli/compare:experiment",
         "//reports/analysis",
         "//reports/findings",
         "//reports/render",
         "//reports/symbols:names",
-        "//reports/util",
+        "//util",
         "@toolchain//:json",
     ],
 )

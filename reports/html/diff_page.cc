@@ -10,7 +10,7 @@
 #include "reports/html/memory_data.h"
 #include "reports/html/page.h"
 #include "reports/html/profile_data.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -21,14 +21,14 @@ Json ChangeData(const Change& change) {
           {"margin", change.Margin()}};
 }
 
-std::string Describe(const Moment& moment) {
-  return moment.process.program + " (pid " +
-         std::to_string(moment.process.pid) + ")";
+std::string Describe(const SnapshotSummary& summary) {
+  return summary.process.program + " (pid " +
+         std::to_string(summary.process.pid) + ")";
 }
 
-std::string When(const Moment& moment, bool with_process) {
-  return (with_process ? Describe(moment) + ", up " : "up ") +
-         FormatDuration(moment.uptime_millis);
+std::string When(const SnapshotSummary& summary, bool with_process) {
+  return (with_process ? Describe(summary) + ", up " : "up ") +
+         FormatDuration(summary.uptime_millis);
 }
 
 Json PartsData(const Diff& diff) {

@@ -6,7 +6,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -66,18 +66,20 @@ Json ContainerData(const Snapshot& snapshot) {
   return BarData(cgroup.usage, *cgroup.limit, rows);
 }
 
-Json TrendData(const std::vector<Moment>& series) {
+Json TrendData(const std::vector<SnapshotSummary>& series) {
   if (series.size() < 2) return {};
   Json millis = Json::array();
-  for (const Moment& moment : series) millis.push_back(moment.uptime_millis);
+  for (const SnapshotSummary& summary : series)
+    millis.push_back(summary.uptime_millis);
 
   // A stacked chart cannot show a gap.
   Json parts = Json::array();
-  if (std::ranges::all_of(series, [](const Moment& m) { return !!m.ledger; })) {
+  if (std::ranges::all_of(
+          series, [](const SnapshotSummary& m) { return !!m.ledger; })) {
     for (const LedgerPart& part : kLedgerParts) {
       Json bytes = Json::array();
-      for (const Moment& moment : series) {
-        bytes.push_back(moment.ledger.value_or(Ledger()).*part.bytes);
+      for (const SnapshotSummary& summary : series) {
+        bytes.push_back(summary.ledger.value_or(Ledger()).*part.bytes);
       }
       parts.push_back(
           {{"key", part.key},
@@ -88,8 +90,8 @@ Json TrendData(const std::vector<Moment>& series) {
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kSitesInTrend)) {
     Json bytes = Json::array();
-    for (const Moment& moment : series) {
-      bytes.push_back(moment.HeldBy(name).bytes);
+    for (const SnapshotSummary& summary : series) {
+      bytes.push_back(summary.HeldBy(name).bytes);
     }
     sites.push_back({{"label", Printable(name)}, {"bytes", bytes}});
   }

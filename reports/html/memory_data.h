@@ -19,7 +19,7 @@ std::string_view WholeLabel(std::string_view key, std::string_view label,
 // Each of these is null if the report has nothing for it.
 Json LedgerData(const Analysis& analysis);
 Json ContainerData(const Snapshot& snapshot);
-Json TrendData(const std::vector<Moment>& series);
+Json TrendData(const std::vector<SnapshotSummary>& series);
 Json ArenasData(const AllocatorInfo& allocator);
 
 }  // namespace heldmem::reports

@@ -5,8 +5,8 @@
 
 #include "reports/analysis/method.h"
 #include "reports/symbols/cxx_name.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -41,10 +41,10 @@ uint32_t PageStacks::AddFrame(const Frame& frame) {
   const auto [entry, added] = frame_ids_.try_emplace(
       FrameKey(frame.name, frame.module, frame.kind), frames_.size());
   if (added) {
-    const std::string_view place =
+    const std::string_view where =
         frame.module.empty() ? frame.file : frame.module;
     frames_.push_back({Printable(frame.name), FrameLabel(frame),
-                       Printable(BaseName(place)), KindOf(frame)});
+                       Printable(BaseName(where)), KindOf(frame)});
   }
   return entry->second;
 }

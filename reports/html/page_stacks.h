@@ -21,7 +21,7 @@ std::string FrameLabel(const Frame& frame);
 struct PageFrame {
   std::string name;
   std::string label;
-  std::string place;
+  std::string where;
   std::string_view kind;
 };
 

@@ -9,22 +9,22 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/sites.h"
 #include "reports/render/sentences.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
 constexpr size_t kMaxCallers = 5;
 
-struct ViewWords {
+struct ViewCaption {
   std::string_view title;
   std::string_view noun;
   std::string_view meaning;
 };
 
 // In the order of View.
-constexpr std::array<ViewWords, kViews.size()> kViewWords = {{
+constexpr std::array<ViewCaption, kViews.size()> kViewCaptions = {{
     {"Held", "block",
      "In use from malloc when the snapshot was taken. None of it had been "
      "freed."},
@@ -45,20 +45,21 @@ constexpr std::array<ViewWords, kViews.size()> kViewWords = {{
      "had not unmapped when the snapshot was taken."},
 }};
 
-struct Row {
+struct StackRow {
   Tally tally;
   std::vector<const Stack*> stacks;
 };
-using Rows = std::map<uint32_t, Row>;  // By the stack's number in the page.
+using StackRows =
+    std::map<uint32_t, StackRow>;  // By the stack's number in the page.
 
 template <typename Figure>
-Json Column(const Rows& rows, Figure Tally::* figure) {
+Json Column(const StackRows& rows, Figure Tally::* figure) {
   Json column = Json::array();
   for (const auto& [id, row] : rows) column.push_back(row.tally.*figure);
   return column;
 }
 
-Json AgesData(const Rows& rows, const Snapshot& snapshot) {
+Json AgesData(const StackRows& rows, const Snapshot& snapshot) {
   Json ages;
   ages["uptime_millis"] = UptimeMillis(snapshot);
   Json& column = ages["cohorts"] = Json::array();
@@ -80,14 +81,14 @@ Json SitesData(const Report& report, const Sites& sites) {
   for (const Site& site : sites.top) {
     std::vector<std::string> callees = {site.native_callee, site.callee};
     std::erase(callees, "");
-    std::string place(BaseName(site.file));
-    if (!place.empty() && site.line > 0) {
-      place += ":" + std::to_string(site.line);
+    std::string where(BaseName(site.file));
+    if (!where.empty() && site.line > 0) {
+      where += ":" + std::to_string(site.line);
     }
     Json& data = list.emplace_back(EstimateData(report.EstimateOf(site.tally)));
     data["objects"] = site.tally.objects;
     data["name"] = Printable(site.name);
-    data["place"] = Printable(place);
+    data["place"] = Printable(where);
     data["callees"] = Texts(callees);
     data["callers"] = CallersData(site.path.callers, site.path.forks);
     // A hint says what frees held memory, and once is enough.
@@ -134,7 +135,7 @@ Json CallersData(std::vector<std::string> callers, size_t forks) {
 }
 
 Json ViewHeading(View view) {
-  const ViewWords& words = kViewWords[static_cast<size_t>(view)];
+  const ViewCaption& words = kViewCaptions[static_cast<size_t>(view)];
   return {{"name", NameOf(view)},
           {"title", words.title},
           {"meaning", words.meaning},
@@ -144,9 +145,9 @@ Json ViewHeading(View view) {
 Json ViewData(const Report& report, PageStacks& stacks) {
   const Profile& profile = report.profile;
   const std::vector<uint32_t> frame_ids = stacks.AddFrames(profile.frames);
-  Rows rows;
+  StackRows rows;
   for (const Trace& trace : profile.traces) {
-    Row& row = rows[stacks.AddStack(trace.frames, frame_ids)];
+    StackRow& row = rows[stacks.AddStack(trace.frames, frame_ids)];
     row.tally += trace.tally;
     row.stacks.push_back(trace.stack);
   }
@@ -185,7 +186,7 @@ Json ProfileData(Json views, const PageStacks& stacks, size_t first) {
   for (const PageFrame& frame : stacks.frames()) {
     frames.push_back({{"name", frame.name},
                       {"label", frame.label},
-                      {"place", frame.place},
+                      {"place", frame.where},
                       {"kind", frame.kind}});
   }
   Json profile;

@@ -12,7 +12,7 @@
 #include "reports/html/profile_data.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text_report.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -59,16 +59,16 @@ Json SuspectsData(const Analysis& analysis) {
   return suspects;
 }
 
-Json ProcessData(const Moment& moment, const std::string& remark) {
-  return {{"program", Printable(moment.process.program)},
-          {"pid", moment.process.pid},
-          {"held", moment.held.bytes},
-          {"uptime_millis", moment.uptime_millis},
-          {"path", Printable(moment.path)},
+Json ProcessData(const SnapshotSummary& summary, const std::string& remark) {
+  return {{"program", Printable(summary.process.program)},
+          {"pid", summary.process.pid},
+          {"held", summary.held.bytes},
+          {"uptime_millis", summary.uptime_millis},
+          {"path", Printable(summary.path)},
           {"remark", Printable(remark)}};
 }
 
-std::string RemarkOn(const Moment& instance,
+std::string RemarkOn(const SnapshotSummary& instance,
                      std::span<const Outlier> outliers) {
   for (const Outlier& outlier : outliers) {
     if (outlier.instance != &instance) continue;
@@ -84,12 +84,12 @@ std::string RemarkOn(const Moment& instance,
 Json ProcessesData(const Analysis& analysis) {
   const History& history = analysis.history;
   Json rows = Json::array();
-  for (const Moment& instance : history.instances) {
+  for (const SnapshotSummary& instance : history.instances) {
     rows.push_back(
         ProcessData(instance, RemarkOn(instance, analysis.outliers)));
   }
   if (!rows.empty()) return {{"title", "Instances"}, {"rows", rows}};
-  for (const Moment& run : history.other_runs) {
+  for (const SnapshotSummary& run : history.other_runs) {
     rows.push_back(ProcessData(run, ReasonOf(run.process) == Reason::kLimit
                                         ? "Last seen near its limit"
                                         : ""));

@@ -9,14 +9,13 @@ unity_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = [
         "//reports/analysis",
         "//reports/findings",
-        "//reports/util",
         "//third_party:fmt",
+        "//util",
         "@toolchain//:json",
     ],
 )
@@ -26,7 +25,7 @@ unit_test(
     deps = [
         ":render",
         "//reports/testing:fixtures",
-        "//reports/util",
+        "//util",
         "@toolchain//:json",
     ],
 )

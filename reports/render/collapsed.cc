@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

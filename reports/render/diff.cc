@@ -7,19 +7,20 @@
 #include "reports/render/json_history.h"
 #include "reports/render/json_values.h"
 #include "reports/render/text_page.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
 constexpr size_t kDefaultRows = 8;
 
-void WriteSide(std::string_view side, const Moment& moment, TextPage& page) {
+void WriteSide(std::string_view side, const SnapshotSummary& summary,
+               TextPage& page) {
   std::string text =
-      fmt::format("{} (pid {})  up {}", Printable(moment.process.program),
-                  moment.process.pid, FormatDuration(moment.uptime_millis));
-  if (moment.resident) {
-    text += "  " + FormatSize(*moment.resident) + " resident";
+      fmt::format("{} (pid {})  up {}", Printable(summary.process.program),
+                  summary.process.pid, FormatDuration(summary.uptime_millis));
+  if (summary.resident) {
+    text += "  " + FormatSize(*summary.resident) + " resident";
   }
   page.Row(page.Styled(side, kFaint), side.size(), text);
 }

@@ -11,7 +11,7 @@
 #include "reports/analysis/main_holders.h"
 #include "reports/render/json_history.h"
 #include "reports/render/json_memory.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -29,19 +29,20 @@ Json Suspects(const Report& report) {
   return list;
 }
 
-Json ListOf(const std::vector<Moment>& moments) {
+Json ListOf(const std::vector<SnapshotSummary>& summaries) {
   Json list = Json::array();
-  for (const Moment& moment : moments) list.push_back(JsonOf(moment));
+  for (const SnapshotSummary& summary : summaries)
+    list.push_back(JsonOf(summary));
   return list;
 }
 
-Json Trend(const std::vector<Moment>& series) {
+Json Trend(const std::vector<SnapshotSummary>& series) {
   if (series.empty()) return nullptr;
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kTrendSites)) {
     Json bytes = Json::array();
-    for (const Moment& moment : series) {
-      bytes.push_back(moment.HeldBy(name).bytes);
+    for (const SnapshotSummary& summary : series) {
+      bytes.push_back(summary.HeldBy(name).bytes);
     }
     sites.push_back({{"name", Printable(name)}, {"bytes", bytes}});
   }
@@ -62,18 +63,18 @@ Json Outliers(const Report& report) {
 
 }  // namespace
 
-Json JsonOf(const Moment& moment) {
-  return {{"path", TextOrNull(moment.path)},
-          {"program", Printable(moment.process.program)},
-          {"pid", moment.process.pid},
-          {"start_millis", moment.process.start_millis},
-          {"time_millis", moment.time_millis},
-          {"uptime_millis", moment.uptime_millis},
-          {"reason", TextOrNull(moment.process.reason)},
-          {"held", moment.held.bytes},
+Json JsonOf(const SnapshotSummary& summary) {
+  return {{"path", TextOrNull(summary.path)},
+          {"program", Printable(summary.process.program)},
+          {"pid", summary.process.pid},
+          {"start_millis", summary.process.start_millis},
+          {"time_millis", summary.time_millis},
+          {"uptime_millis", summary.uptime_millis},
+          {"reason", TextOrNull(summary.process.reason)},
+          {"held", summary.held.bytes},
           {"rss",
-           {{"total", OrNull(moment.resident)},
-            {"parts", PartsOf(moment.ledger)}}}};
+           {{"total", OrNull(summary.resident)},
+            {"parts", PartsOf(summary.ledger)}}}};
 }
 
 Json HistoryKeys(const Report& report) {

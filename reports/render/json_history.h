@@ -11,7 +11,7 @@ namespace heldmem::reports {
 Json HistoryKeys(const Report& report);
 
 // A snapshot in brief.
-Json JsonOf(const Moment& moment);
+Json JsonOf(const SnapshotSummary& summary);
 
 }  // namespace heldmem::reports
 

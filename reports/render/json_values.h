@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -7,8 +7,8 @@
 #include "reports/render/json.h"
 #include "reports/render/text_report.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/numbers.h"
-#include "reports/util/text.h"
+#include "util/numbers.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -165,10 +165,10 @@ TEST(Json, HasTheViewsStacksButAlwaysTheHeldTotal) {
     EXPECT_EQ(largest[key], 120 * kMiB);
   }
   EXPECT_EQ(largest["objects"], 2);
-  Json& place = json["locations"][largest["locations"][0].get<size_t>()];
-  EXPECT_EQ(place["module"], "/bin/demo");
-  EXPECT_EQ(place["file"], "src/a.c");
-  EXPECT_EQ(place["line"], 7);
+  Json& location = json["locations"][largest["locations"][0].get<size_t>()];
+  EXPECT_EQ(location["module"], "/bin/demo");
+  EXPECT_EQ(location["file"], "src/a.c");
+  EXPECT_EQ(location["line"], 7);
   EXPECT_EQ(JsonOf(EmptySnapshot())["stacks"], Json::array());
 }
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "reports/analysis/figures.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -6,7 +6,7 @@
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,9 +15,10 @@ constexpr size_t kMostListed = 3;
 constexpr size_t kSparkColumns = 20;
 
 // Columns are evenly spaced in time, though snapshots need not be.
-void WriteTrendRow(const std::vector<Moment>& series, std::string_view label,
-                   const std::function<uint64_t(const Moment&)>& figure,
-                   TextPage& page) {
+void WriteTrendRow(
+    const std::vector<SnapshotSummary>& series, std::string_view label,
+    const std::function<uint64_t(const SnapshotSummary&)>& figure,
+    TextPage& page) {
   const uint64_t start = series.front().uptime_millis;
   const uint64_t span = series.back().uptime_millis - start;
   const size_t columns = std::min(kSparkColumns, series.size());
@@ -38,14 +39,14 @@ void WriteTrendRow(const std::vector<Moment>& series, std::string_view label,
            Columns(figures) + columns + 2, label);
 }
 
-std::string Describe(const Moment& moment) {
-  return fmt::format("{} (pid {})", Printable(moment.process.program),
-                     moment.process.pid);
+std::string Describe(const SnapshotSummary& summary) {
+  return fmt::format("{} (pid {})", Printable(summary.process.program),
+                     summary.process.pid);
 }
 
 // A path is never cut: it is there to be copied.
-void WritePath(const Moment& moment, TextPage& page) {
-  page.Line(page.Styled("    " + Printable(moment.path), kFaint));
+void WritePath(const SnapshotSummary& summary, TextPage& page) {
+  page.Line(page.Styled("    " + Printable(summary.path), kFaint));
 }
 
 }  // namespace
@@ -68,18 +69,19 @@ void WriteSuspects(const Report& report, TextPage& page) {
 }
 
 void WriteTrend(const Report& report, TextPage& page) {
-  const std::vector<Moment>& series = report.history.series;
+  const std::vector<SnapshotSummary>& series = report.history.series;
   if (series.size() < 2) return;
   page.Section(fmt::format("Trend over the last {}",
                            FormatDuration(series.back().uptime_millis -
                                           series.front().uptime_millis)));
-  if (std::ranges::all_of(series, [](const Moment& m) { return !!m.ledger; })) {
+  if (std::ranges::all_of(
+          series, [](const SnapshotSummary& m) { return !!m.ledger; })) {
     const uint64_t total = series.back().resident.value_or(0);
     WriteTrendRow(
         series, "resident",
-        [](const Moment& m) { return m.resident.value_or(0); }, page);
+        [](const SnapshotSummary& m) { return m.resident.value_or(0); }, page);
     for (const LedgerPart& part : kLedgerParts) {
-      const auto figure = [&](const Moment& m) {
+      const auto figure = [&](const SnapshotSummary& m) {
         return m.ledger.value_or(Ledger()).*part.bytes;
       };
       const auto [least, most] =
@@ -92,21 +94,22 @@ void WriteTrend(const Report& report, TextPage& page) {
   for (const std::string& name : TopHolders(series, kMostListed)) {
     WriteTrendRow(
         series, Printable(name),
-        [&](const Moment& m) { return m.HeldBy(name).bytes; }, page);
+        [&](const SnapshotSummary& m) { return m.HeldBy(name).bytes; }, page);
   }
 }
 
 void WriteOtherRuns(const Report& report, TextPage& page) {
-  std::vector<const Moment*> runs;
+  std::vector<const SnapshotSummary*> runs;
   runs.reserve(report.history.other_runs.size());
-  for (const Moment& run : report.history.other_runs) runs.push_back(&run);
+  for (const SnapshotSummary& run : report.history.other_runs)
+    runs.push_back(&run);
   if (runs.empty()) return;
-  const auto near_limit = [](const Moment* run) {
+  const auto near_limit = [](const SnapshotSummary* run) {
     return ReasonOf(run->process) == Reason::kLimit;
   };
   std::ranges::stable_partition(runs, near_limit);
   page.Section("Other processes in this folder");
-  for (const Moment* run :
+  for (const SnapshotSummary* run :
        std::span(runs).first(std::min(runs.size(), kMostListed))) {
     page.Row(
         "  ", 2,

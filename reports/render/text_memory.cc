@@ -6,7 +6,7 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/ledger_rows.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "fmt/format.h"
-#include "reports/util/numbers.h"
-#include "reports/util/text.h"
+#include "util/numbers.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -10,7 +10,7 @@
 #include "reports/render/text_memory.h"
 #include "reports/render/text_page.h"
 #include "reports/render/text_rows.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
-#include "reports/util/file.h"
-#include "reports/util/numbers.h"
-#include "reports/util/text.h"
+#include "util/file.h"
+#include "util/numbers.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -17,7 +17,7 @@ constexpr double kBranchShare = 0.1;
 constexpr size_t kMinPathColumns = 20;
 constexpr size_t kLongNameColumns = 32;
 
-std::string Place(std::string_view file, uint32_t line) {
+std::string FileAndLine(std::string_view file, uint32_t line) {
   return line == 0 ? Printable(file)
                    : fmt::format("{}:{}", Printable(file), line);
 }
@@ -126,7 +126,7 @@ class RowWriter {
     return text;
   }
 
-  // What is dropped first when room runs out: callers, callees, place, marker.
+  // What is dropped first when room runs out: callers, callees, file, marker.
   std::string SiteText(const Site& site, bool say_forks) const {
     size_t room = PathColumns();
     const auto take = [&room](const std::string& text) {
@@ -137,10 +137,10 @@ class RowWriter {
     const std::string name = take(Ellipsize(Printable(site.name), room));
     const std::string marker =
         site.marker.empty() ? "" : take(" " + Printable(site.marker));
-    const std::string place =
+    const std::string where =
         site.file.empty()
             ? ""
-            : take(" (" + Place(BaseName(site.file), site.line) + ")");
+            : take(" (" + FileAndLine(BaseName(site.file), site.line) + ")");
     const std::string callee =
         site.callee.empty() ? "" : take(Printable(site.callee) + " < ");
     const bool callee_dropped = callee.empty() && !site.callee.empty();
@@ -150,7 +150,7 @@ class RowWriter {
             : take(Printable(site.native_callee) + " < ");
     return page_.Styled(native_callee + callee, kFaint) +
            page_.Styled(name, site.jvm_purpose ? kPlain : kBold) +
-           page_.Styled(place, kFaint) + Callers(site.path, say_forks, room) +
+           page_.Styled(where, kFaint) + Callers(site.path, say_forks, room) +
            page_.Styled(marker, kYellow);
   }
 
@@ -166,7 +166,7 @@ class RowWriter {
   void WriteFrame(const Frame& frame) {
     std::string detail;
     if (!frame.file.empty()) {
-      detail = "  " + Place(frame.file, frame.line);
+      detail = "  " + FileAndLine(frame.file, frame.line);
     } else if (frame.kind == FrameKind::kNative && !frame.module.empty()) {
       detail = "  " + Printable(BaseName(frame.module));
     }

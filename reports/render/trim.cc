@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reports/util/text.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

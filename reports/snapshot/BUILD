@@ -2,7 +2,6 @@ load("//tools:defs.bzl", "unit_test", "unity_library")
 
 package(default_visibility = [
     "//cli:__subpackages__",
-    "//process:__subpackages__",
     "//reports:__subpackages__",
 ])
 
@@ -45,9 +44,9 @@ unity_library(
     deps = [
         ":model",
         "//base:parse",
-        "//reports/util",
         "//schema:constants",
         "//schema:snapshot_upb",
+        "//util",
         "@toolchain//:upb",
         "@toolchain//:zlib",
     ],
@@ -63,7 +62,7 @@ cc_library(
         "//reports/findings",
         "//reports/render",
         "//reports/symbols:names",
-        "//reports/util",
+        "//util",
     ],
     alwayslink = True,
 )
@@ -74,5 +73,6 @@ unit_test(
         ":reader_fuzzer",
         ":snapshot",
         "//reports/testing:fixtures",
+        "//util:test_support",
     ],
 )

@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "reports/snapshot/reader.h"
-#include "reports/util/error.h"
-#include "reports/util/text.h"
 #include "upb/base/string_view.h"
+#include "util/error.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 

@@ -10,9 +10,9 @@
 #include <tuple>
 #include <utility>
 
-#include "reports/util/file.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
+#include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -37,7 +37,7 @@ ParsedName ParseName(std::string_view name) {
           *sequence};
 }
 
-struct Group {
+struct SeriesFiles {
   std::pair<int64_t, int64_t> last_written;
   uint64_t start = 0;
   uint64_t pid = 0;
@@ -46,13 +46,13 @@ struct Group {
 };
 
 // By the path of their files, up to the sequence number.
-using Groups = std::map<std::string, Group>;
+using FilesByProcess = std::map<std::string, SeriesFiles>;
 
 std::string PrefixOf(const std::string& folder) {
   return folder.ends_with('/') ? folder : folder + "/";
 }
 
-void AddFiles(const std::string& folder, Groups& groups) {
+void AddFiles(const std::string& folder, FilesByProcess& groups) {
   const std::string prefix = PrefixOf(folder);
   for (const std::string& name : ListFolder(folder)) {
     if (!name.ends_with(kSnapshotSuffix) && !name.ends_with(".pb")) continue;
@@ -60,7 +60,7 @@ void AddFiles(const std::string& folder, Groups& groups) {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) continue;
     const ParsedName parsed = ParseName(name);
-    Group& group = groups[prefix + std::string(parsed.process)];
+    SeriesFiles& group = groups[prefix + std::string(parsed.process)];
     group.last_written = std::max(
         group.last_written, {status.st_mtim.tv_sec, status.st_mtim.tv_nsec});
     group.start = parsed.start;
@@ -69,15 +69,16 @@ void AddFiles(const std::string& folder, Groups& groups) {
   }
 }
 
-std::vector<Series> LatestFirst(const Groups& groups) {
-  std::vector<const Group*> ordered;
+std::vector<Series> LatestFirst(const FilesByProcess& groups) {
+  std::vector<const SeriesFiles*> ordered;
   ordered.reserve(groups.size());
   for (const auto& [process, group] : groups) ordered.push_back(&group);
-  std::ranges::stable_sort(ordered, std::greater<>(), [](const Group* group) {
-    return std::tie(group->last_written, group->start);
-  });
+  std::ranges::stable_sort(ordered, std::greater<>(),
+                           [](const SeriesFiles* group) {
+                             return std::tie(group->last_written, group->start);
+                           });
   std::vector<Series> result;
-  for (const Group* group : ordered) {
+  for (const SeriesFiles* group : ordered) {
     Series& series = result.emplace_back();
     series.pid = group->pid;
     for (const auto& [sequence, path] : group->paths) {
@@ -90,13 +91,13 @@ std::vector<Series> LatestFirst(const Groups& groups) {
 }  // namespace
 
 std::vector<Series> ListSeries(const std::string& folder) {
-  Groups groups;
+  FilesByProcess groups;
   AddFiles(folder, groups);
   return LatestFirst(groups);
 }
 
 std::vector<Series> FindSeries(const std::string& folder) {
-  Groups groups;
+  FilesByProcess groups;
   AddFiles(folder, groups);
   if (groups.empty()) {
     for (const std::string& name : ListFolder(folder)) {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <new>
 
-#include "reports/util/error.h"
-#include "reports/util/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include "reports/snapshot/checks.h"
 #include "reports/snapshot/view.h"
-#include "reports/util/numbers.h"
+#include "util/numbers.h"
 
 namespace heldmem::reports {
 namespace {

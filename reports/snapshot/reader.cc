@@ -13,11 +13,11 @@
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/id_index.h"
 #include "reports/snapshot/upb_support.h"
-#include "reports/util/error.h"
-#include "reports/util/file.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

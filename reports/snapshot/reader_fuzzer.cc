@@ -13,7 +13,7 @@
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/reader.h"
 #include "reports/symbols/demangle.h"
-#include "reports/util/error.h"
+#include "util/error.h"
 
 namespace heldmem::reports {
 namespace {

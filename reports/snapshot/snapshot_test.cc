@@ -13,6 +13,7 @@
 #include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"
 #include "reports/testing/fixtures.h"
+#include "util/test_support.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 

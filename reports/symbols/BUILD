@@ -2,7 +2,6 @@ load("//tools:defs.bzl", "unit_test", "unity_library")
 
 package(default_visibility = [
     "//cli:__subpackages__",
-    "//process:__subpackages__",
     "//reports:__subpackages__",
 ])
 
@@ -21,7 +20,7 @@ unity_library(
     linkopts = ["-Wl,--push-state,--as-needed,-lstdc++,--pop-state,-l:libsupc++.a"],
     deps = [
         "//reports/snapshot:model",
-        "//reports/util",
+        "//util",
     ],
 )
 
@@ -43,7 +42,7 @@ unity_library(
     deps = [
         ":names",
         "//reports/snapshot:model",
-        "//reports/util",
+        "//util",
         "@toolchain//:elfutils",
     ],
 )
@@ -83,6 +82,7 @@ unit_test(
         ":names",
         ":symbols",
         "//reports/testing:fixtures",
-        "//reports/util",
+        "//util",
+        "//util:test_support",
     ],
 )

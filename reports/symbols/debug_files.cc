@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "reports/util/file.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 

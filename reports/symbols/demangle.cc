@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "reports/symbols/cxx_name.h"
-#include "reports/util/text.h"
+#include "util/text.h"
 
 // libstdc++'s demangler, in the form that streams its output and allocates
 // nothing. __cxa_demangle cannot be stopped, and a symbol of 300 characters can

@@ -23,13 +23,6 @@ ElfFile::ElfFile(std::string path, Descriptor file, Elf* elf)
 
 ElfFile::~ElfFile() { elf_end(elf_); }
 
-bool ElfFile::IsX8664() const {
-  GElf_Ehdr header;
-  return gelf_getehdr(elf_, &header) != nullptr &&
-         header.e_ident[EI_CLASS] == ELFCLASS64 &&
-         header.e_machine == EM_X86_64;
-}
-
 std::string ElfFile::BuildId() const {
   const void* bytes = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_, &bytes);
@@ -40,21 +33,6 @@ std::string ElfFile::DebugLink() const {
   GElf_Word checksum = 0;
   const char* name = dwelf_elf_gnu_debuglink(elf_, &checksum);
   return name != nullptr ? name : "";
-}
-
-std::string ElfFile::Interpreter() const {
-  size_t size = 0;
-  const char* bytes = elf_rawfile(elf_, &size);
-  GElf_Phdr header;
-  for (int i = 0; gelf_getphdr(elf_, i, &header) != nullptr; ++i) {
-    if (header.p_type == PT_INTERP && header.p_offset < size) {
-      const std::string_view path =
-          std::string_view(bytes, size)
-              .substr(header.p_offset, header.p_filesz);
-      return std::string(path.substr(0, path.find('\0')));
-    }
-  }
-  return "";
 }
 
 std::string_view ElfFile::SymbolAt(uint64_t address) {

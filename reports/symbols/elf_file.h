@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "reports/symbols/range_index.h"
-#include "reports/util/file.h"
+#include "util/file.h"
 
 struct Elf;
 
@@ -29,11 +29,9 @@ class ElfFile {
   const std::string& path() const { return path_; }
   Elf* elf() const { return elf_; }
 
-  bool IsX8664() const;
   // Each of these is empty if the file has none.
   std::string BuildId() const;
   std::string DebugLink() const;
-  std::string Interpreter() const;
 
   // The function symbol that contains `address`; empty if none does.
   std::string_view SymbolAt(uint64_t address);

@@ -9,7 +9,8 @@
 #include "reports/symbols/range_index.h"
 #include "reports/symbols/symbolize.h"
 #include "reports/testing/fixtures.h"
-#include "reports/util/text.h"
+#include "util/test_support.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -104,7 +105,7 @@ class SymbolizeTest : public ::testing::Test {
   }
 
   // Copies the fixture's variant with `suffix` to `name` in the scratch folder.
-  void Place(const std::string& suffix, const std::string& name) {
+  void CopyFixture(const std::string& suffix, const std::string& name) {
     WriteFile(folder_ + "/" + name, ReadFile(kFixture + suffix));
   }
 
@@ -139,12 +140,12 @@ class SymbolizeTest : public ::testing::Test {
 };
 
 TEST_F(SymbolizeTest, AddsInlinedFramesAndLines) {
-  Place("", "app");
+  CopyFixture("", "app");
   EXPECT_EQ(Frames(), whole_);
 }
 
 TEST_F(SymbolizeTest, NeedsTheSameBuildId) {
-  Place("", "app");
+  CopyFixture("", "app");
   build_id_[0] = build_id_[0] == '0' ? '1' : '0';
   EXPECT_THAT(Frames(), ElementsAre("app+0x1"));
   build_id_ = "";
@@ -152,9 +153,9 @@ TEST_F(SymbolizeTest, NeedsTheSameBuildId) {
 }
 
 TEST_F(SymbolizeTest, FollowsTheDebugLinkToAFileWithoutAranges) {
-  Place(".bare", "app");
+  CopyFixture(".bare", "app");
   EXPECT_THAT(Frames(), ElementsAre("app+0x1"));
-  Place(".dwarf", "inlining_fixture.dwarf");
+  CopyFixture(".dwarf", "inlining_fixture.dwarf");
   EXPECT_EQ(Frames(), whole_);
 }
 
@@ -162,13 +163,13 @@ TEST_F(SymbolizeTest, SearchesNamedFoldersByBuildId) {
   const std::string subfolder = ".build-id/" + build_id_.substr(0, 2);
   mkdir((folder_ + "/.build-id").c_str(), 0700);
   mkdir((folder_ + "/" + subfolder).c_str(), 0700);
-  Place(".dwarf", subfolder + "/" + build_id_.substr(2) + ".debug");
+  CopyFixture(".dwarf", subfolder + "/" + build_id_.substr(2) + ".debug");
   EXPECT_THAT(Frames(), ElementsAre("app+0x1"));
   EXPECT_EQ(Frames({{folder_}, ""}), whole_);
 }
 
 TEST_F(SymbolizeTest, NamesAStrippedFrameOnlyByASymbolThatContainsIt) {
-  Place(".symbols", "any-name");
+  CopyFixture(".symbols", "any-name");
   EXPECT_THAT(Frames({{folder_}, ""}), ElementsAre("fixture::Outer"));
   address_ += 1 << 30;
   EXPECT_THAT(Frames({{folder_}, ""}), ElementsAre("app+0x1"));

@@ -5,12 +5,11 @@ cc_library(
     hdrs = ["fixtures.h"],
     visibility = [
         "//cli:__subpackages__",
-        "//process:__subpackages__",
         "//reports:__subpackages__",
     ],
     deps = [
         "//reports/snapshot:model",
-        "//reports/util",
         "//schema:constants",
+        "//util",
     ],
 )

@@ -1,13 +1,9 @@
 #include "reports/testing/fixtures.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cstdlib>
 
-#include "reports/util/file.h"
-#include "reports/util/text.h"
 #include "schema/format.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -72,23 +68,6 @@ Stack& AddStack(Snapshot& snapshot, const std::vector<std::string>& frames,
   stack.held = stack.peak = {1, bytes, 0, bytes};
   stack.allocated = {2, 2 * bytes, 0, 2 * bytes};
   return stack;
-}
-
-std::string ScratchFolder() {
-  const std::string_view parent = Variable("TEST_TMPDIR");
-  std::string path = std::string(parent.empty() ? "/tmp" : parent) + "/XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) throw SystemError(path);
-  return RealPath(path).value();
-}
-
-void WriteFile(const std::string& path, std::string_view bytes, int mode) {
-  const Descriptor file(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-  if (!file || !WriteAll(file.get(), bytes)) throw SystemError(path);
-}
-
-std::string ReadFile(const std::string& path) {
-  return ReadUpTo(OpenRegularFile(path), SIZE_MAX).value();
 }
 
 }  // namespace heldmem::reports

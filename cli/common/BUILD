@@ -1,0 +1,34 @@
+load("//tools:defs.bzl", "unit_test", "unity_library")
+
+package(default_visibility = [
+    "//cli:__subpackages__",
+    "//packaging:__pkg__",
+])
+
+unity_library(
+    name = "common",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base:parse",
+        "//process",
+        "//process/launch",
+        "//reports/analysis",
+        "//reports/render",
+        "//reports/snapshot",
+        "//reports/snapshot:model",
+        "//reports/symbols",
+        "//util",
+    ],
+)
+
+unit_test(
+    name = "output_test",
+    deps = [
+        ":common",
+        "//util:test_support",
+    ],
+)

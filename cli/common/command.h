@@ -1,0 +1,91 @@
+// Describes a subcommand as plain data, for the parser, the help and the
+// manual.
+
+#ifndef HELDMEM_CLI_COMMON_COMMAND_H_
+#define HELDMEM_CLI_COMMON_COMMAND_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "reports/snapshot/view.h"
+
+namespace heldmem::cli {
+
+// Takes a value, or says that it is not acceptable.
+using Accept = std::function<bool(const std::string&)>;
+
+struct Option {
+  std::string names;        // "-o,--output"; without a dash, an argument.
+  std::string placeholder;  // Empty for a flag, and for an argument.
+  std::string help;
+  std::string expected;  // Completes "expected ...", when a value is refused.
+  Accept accept;
+  std::vector<std::string> choices = {};
+  // Every value is accepted in turn. Otherwise an option's last value wins.
+  bool repeats = false;
+  bool required = false;
+
+  bool IsArgument() const { return !names.starts_with('-'); }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string usage;  // What follows "heldmem NAME".
+  std::vector<std::string> examples;
+  std::vector<Option> options;
+  // If set, receives the program to run and its arguments: what follows "--",
+  // or starts at the first word that is not ours.
+  std::vector<std::string>* program = nullptr;
+  // If set, tells the words before any "--" that are ours, not the program's.
+  std::function<bool(const std::string&)> is_argument = nullptr;
+  // Owns what the options write to. Returns the exit status, or throws Error.
+  std::function<int()> run;
+};
+
+inline constexpr int64_t kDefaultTimeoutMillis = 30'000;
+
+enum class Format { kText, kJson, kCollapsed, kPprof, kHtml };
+
+// Each of these writes to its last parameter, which must outlive it.
+Option FlagOption(std::string names, std::string help, bool& result);
+Option TextOption(std::string names, std::string placeholder, std::string help,
+                  std::string expected, std::string& result);
+Option DurationOption(std::string names, std::string help, int64_t& millis);
+Option OutputOption(std::string& path);
+Option TimeoutOption(int64_t& millis);
+Option BackendOption(std::string& backend);
+Option PidArgument(pid_t& pid);
+Option ViewOption(reports::View& view);
+Option TopOption(size_t& rows);
+Option DebugFolderOption(std::vector<std::string>& folders);
+// The first of `formats` is the default.
+Option FormatOption(const std::vector<Format>& formats, Format& result);
+
+// The help is the list of `words`, then `note`. `choose` gets a word's index.
+Option WordOption(std::string names, std::string placeholder,
+                  const std::string& note, std::vector<std::string> words,
+                  const std::function<void(size_t)>& choose);
+
+template <typename Value>
+Option ChoiceOption(
+    std::string names, std::string placeholder, const std::string& note,
+    const std::vector<std::pair<std::string_view, Value>>& choices,
+    Value& result) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.emplace_back(choice.first);
+  return WordOption(
+      std::move(names), std::move(placeholder), note, std::move(words),
+      [choices, &result](size_t index) { result = choices[index].second; });
+}
+
+}  // namespace heldmem::cli
+
+#endif  // HELDMEM_CLI_COMMON_COMMAND_H_

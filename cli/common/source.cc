@@ -1,0 +1,124 @@
+#include "cli/common/source.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/common/output.h"
+#include "process/request.h"
+#include "process/target.h"
+#include "reports/snapshot/folder.h"
+#include "reports/snapshot/reader.h"
+#include "reports/symbols/symbolize.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
+
+namespace heldmem::cli {
+namespace {
+
+// Of the processes in a folder, so many of the latest are looked at.
+constexpr size_t kMostRuns = 50;
+
+reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis) {
+  const std::string bytes =
+      process::RequestSnapshotBytes(target, timeout_millis);
+  try {
+    return reports::DecodeSnapshot(bytes);
+  } catch (const Error& error) {
+    throw target.Failure(std::string("sent a snapshot that cannot be read: ") +
+                         error.what());
+  }
+}
+
+// Drops from the front of `paths` those that cannot be read.
+std::optional<reports::Snapshot> ReadNewest(std::vector<std::string>& paths) {
+  for (; !paths.empty(); paths.erase(paths.begin())) {
+    if (std::optional<reports::Snapshot> snapshot = ReadOrSkip(paths.front())) {
+      return snapshot;
+    }
+  }
+  return std::nullopt;
+}
+
+// A shell or a health check may write last. A restart is not passed over: it
+// has the same name, and began after the other had written its last.
+bool Outweighs(const reports::SnapshotSummary& earlier,
+               const reports::SnapshotSummary& latest) {
+  const bool overlaps = earlier.time_millis >= latest.process.start_millis;
+  const uint64_t factor = overlaps ? 1 : 4;
+  return (overlaps || earlier.process.program != latest.process.program) &&
+         earlier.resident.value_or(0) > factor * latest.resident.value_or(0);
+}
+
+}  // namespace
+
+std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
+  try {
+    return reports::ReadSnapshot(path);
+  } catch (const Error& error) {
+    Tell(std::string("warning: skipping ") + error.what());
+    return std::nullopt;
+  }
+}
+
+reports::Snapshot ReadAnswer(const process::PollResult& result,
+                             const std::vector<std::string>& debug_folders) {
+  reports::Snapshot snapshot = reports::DecodeSnapshot(result.answer);
+  reports::Symbolize(snapshot, {debug_folders, result.root});
+  return snapshot;
+}
+
+SourceReader::SourceReader(const std::vector<std::string>& debug_folders,
+                           int64_t timeout_millis)
+    : timeout_millis_(timeout_millis) {
+  search_.folders = debug_folders;
+}
+
+Source SourceReader::ReadFolder(const std::string& folder) {
+  if (access(folder.c_str(), R_OK | X_OK) != 0) throw SystemError(folder);
+  std::vector<reports::Series> all = reports::FindSeries(folder);
+  if (all.empty()) {
+    throw Error(folder + ": no snapshots (*.pb.gz) in this folder");
+  }
+
+  Source source;
+  std::vector<reports::SnapshotSummary>& runs = source.history.other_runs;
+  size_t chosen = 0;
+  for (reports::Series& series : all) {
+    if (runs.size() == kMostRuns) break;
+    std::optional<reports::Snapshot> snapshot = ReadNewest(series.paths);
+    if (!snapshot) continue;
+    runs.push_back(Summarize(*snapshot, series.paths.front()));
+    if (runs.size() == 1 || Outweighs(runs.back(), runs[chosen])) {
+      chosen = runs.size() - 1;
+      source.snapshot = std::move(*snapshot);
+      series_paths_ = series.paths;
+    }
+  }
+  if (runs.empty()) throw Error(folder + ": none of its snapshots can be read");
+  source.path = series_paths_.front();
+  runs.erase(runs.begin() + static_cast<ptrdiff_t>(chosen));
+  if (!quiet_) {
+    Tell(
+        "using " + source.path +
+        (runs.empty() ? "" : ", one of " + FormatCount(all.size(), "process")));
+  }
+  return source;
+}
+
+Source SourceReader::Read(const std::string& argument) {
+  series_paths_.clear();
+  const std::optional<pid_t> pid = process::ParsePid(argument);
+  if (pid && access(argument.c_str(), F_OK) != 0) {
+    const process::Target target(*pid);
+    Source source = {Ask(target, timeout_millis_), ""};
+    search_.process_root = target.ProcPath("root");
+    return source;
+  }
+  if (IsFolder(argument)) return ReadFolder(argument);
+  return {reports::ReadSnapshot(argument), argument};
+}
+
+}  // namespace heldmem::cli

@@ -1,0 +1,65 @@
+// Gets the snapshots that FILE, DIR and PID on the command line stand for.
+
+#ifndef HELDMEM_CLI_COMMON_SOURCE_H_
+#define HELDMEM_CLI_COMMON_SOURCE_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "process/poller.h"
+#include "reports/analysis/history.h"
+#include "reports/snapshot/snapshot.h"
+#include "reports/symbols/debug_files.h"
+
+namespace heldmem::cli {
+
+struct Source {
+  reports::Snapshot snapshot;
+  std::string path;  // Empty for a live process, and for a sum.
+  reports::History history = {};
+};
+
+// Reads arguments without symbolizing them.
+class SourceReader {
+ public:
+  SourceReader(const std::vector<std::string>& debug_folders,
+               int64_t timeout_millis);
+
+  // A file or folder comes before a process of the same name. Of a folder,
+  // takes the last snapshot of the largest process that ran until the end,
+  // says which on stderr, and fills in `other_runs`.
+  Source Read(const std::string& argument);
+
+  // The paths of the process that the last call chose in a folder, newest
+  // first.
+  const std::vector<std::string>& series_paths() const { return series_paths_; }
+
+  // Also looks in the root of a live process that was read.
+  const reports::DebugSearch& search() const { return search_; }
+
+  void set_quiet(bool quiet) { quiet_ = quiet; }
+
+ private:
+  Source ReadFolder(const std::string& folder);
+
+  reports::DebugSearch search_;
+  int64_t timeout_millis_;
+  bool quiet_ = false;
+  std::vector<std::string> series_paths_;
+};
+
+// Decodes and symbolizes what a process answered. Throws Error with the cause.
+reports::Snapshot ReadAnswer(const process::PollResult& result,
+                             const std::vector<std::string>& debug_folders);
+
+// Nothing, and a warning on stderr, if the file cannot be read.
+std::optional<reports::Snapshot> ReadOrSkip(const std::string& path);
+
+}  // namespace heldmem::cli
+
+#endif  // HELDMEM_CLI_COMMON_SOURCE_H_
