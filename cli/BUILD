@@ -21,8 +21,8 @@ unity_library(
         ":run_snapshots",
         "//base:parse",
         "//cli/common",
-        "//cli/compare:command",
-        "//cli/serve:command",
+        "//cli/compare",
+        "//cli/serve",
         "//cli/top:command",
         "//process",
         "//process/launch",
@@ -57,7 +57,7 @@ unit_test(
     deps = [
         ":run_snapshots",
         "//reports/snapshot",
-        "//reports/testing:fixtures",
+        "//reports/snapshot:fixtures",
         "//util:test_support",
     ],
 )

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 #include "reports/snapshot/encoder.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 #include "util/clock.h"
 #include "util/test_support.h"
 

@@ -1,4 +1,5 @@
-// Finds the processes that a target stands for, as they come and go.
+// Finds the processes that a target stands for, as they come and go. A pid that
+// is used again counts as another process.
 
 #ifndef HELDMEM_PROCESS_FOLLOWER_H_
 #define HELDMEM_PROCESS_FOLLOWER_H_

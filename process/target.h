@@ -1,4 +1,5 @@
-// A live process, seen through /proc.
+// A live process, seen through /proc. It is never sent a signal that could kill
+// it.
 
 #ifndef HELDMEM_PROCESS_TARGET_H_
 #define HELDMEM_PROCESS_TARGET_H_

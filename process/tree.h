@@ -1,4 +1,5 @@
-// Measures the descendants of a process, from /proc.
+// Measures the descendants of a process, from /proc. It signals none, and
+// leaves out those that end meanwhile.
 
 #ifndef HELDMEM_PROCESS_TREE_H_
 #define HELDMEM_PROCESS_TREE_H_

@@ -1,4 +1,5 @@
-// Reads several snapshots for one report: a series in time, or a fleet.
+// Reads several snapshots for one report: a series in time, or a fleet. In a
+// sum, each process counts once.
 
 #ifndef HELDMEM_CLI_COMMON_MANY_SOURCES_H_
 #define HELDMEM_CLI_COMMON_MANY_SOURCES_H_

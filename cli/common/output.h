@@ -1,4 +1,5 @@
-// Where the command's results and messages go.
+// Where the command's results and messages go. A regular file is replaced whole
+// or not at all.
 
 #ifndef HELDMEM_CLI_COMMON_OUTPUT_H_
 #define HELDMEM_CLI_COMMON_OUTPUT_H_

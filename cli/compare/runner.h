@@ -1,4 +1,5 @@
-// Runs every variant in turn, several times over.
+// Runs every variant in turn, several times over. What has finished is saved,
+// however it ends.
 
 #ifndef HELDMEM_CLI_COMPARE_RUNNER_H_
 #define HELDMEM_CLI_COMPARE_RUNNER_H_

@@ -1,58 +1,54 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-unity_library(
-    name = "formats",
+cc_library(
+    name = "http",
     srcs = [
         "address.cc",
-        "metrics.cc",
+        "http.cc",
     ],
     hdrs = [
         "address.h",
-        "metrics.h",
+        "http.h",
     ],
-    deps = [
-        "//base:parse",
-        "//reports/analysis",
-        "//reports/findings",
-        "//reports/snapshot:model",
-        "//util",
-    ],
-)
-
-cc_library(
-    name = "http",
-    srcs = ["http.cc"],
-    hdrs = ["http.h"],
     # A few requests a minute need no speed, and this compiles much sooner.
     copts = [
         "-O0",
         "-U_FORTIFY_SOURCE",
     ],
     deps = [
-        ":formats",
+        "//base:parse",
         "//util",
         "@toolchain//:httplib",
     ],
 )
 
 unity_library(
-    name = "command",
-    srcs = [
-        "collector.cc",
-        "collector.h",
-        "command.cc",
-        "pages.cc",
-        "pages.h",
-    ],
-    hdrs = ["command.h"],
+    name = "serve",
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "*_test.cc",
+            "address.cc",
+            "http.cc",
+        ],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = [
+            "address.h",
+            "http.h",
+        ],
+    ),
     visibility = ["//cli:__pkg__"],
     deps = [
-        ":formats",
         ":http",
         "//base:parse",
         "//cli/common",
         "//process",
+        "//reports/analysis",
+        "//reports/findings",
         "//reports/snapshot",
+        "//reports/snapshot:model",
         "//util",
     ],
 )
@@ -60,7 +56,8 @@ unity_library(
 unit_test(
     name = "serve_test",
     deps = [
-        ":formats",
-        "//reports/testing:fixtures",
+        ":http",
+        ":serve",
+        "//reports/snapshot:fixtures",
     ],
 )

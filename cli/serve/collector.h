@@ -1,4 +1,5 @@
 // Stands between any number of scrapes and the processes that they are about.
+// However many come, no process is asked before it is due.
 
 #ifndef HELDMEM_CLI_SERVE_COLLECTOR_H_
 #define HELDMEM_CLI_SERVE_COLLECTOR_H_

@@ -7,6 +7,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
+#include "reports/analysis/ledger_rows.h"
 #include "reports/findings/report.h"
 #include "util/numbers.h"
 #include "util/text.h"
@@ -117,15 +118,8 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
 
   add("resident_bytes", reports::ResidentBytes(snapshot));
   if (const std::optional<reports::Ledger>& ledger = snapshot.ledger) {
-    for (const auto& [part, bytes] :
-         {std::pair{"malloc_in_use", ledger->malloc_in_use},
-          {"malloc_free", ledger->malloc_free},
-          {"mappings", ledger->mappings},
-          {"stacks", ledger->stacks},
-          {"files", ledger->files},
-          {"profiler", ledger->profiler},
-          {"unexplained", ledger->unexplained}}) {
-      add("resident_part_bytes", bytes, Label("part", part));
+    for (const reports::LedgerPart& part : reports::kLedgerParts) {
+      add("resident_part_bytes", *ledger.*part.bytes, Label("part", part.key));
     }
     add("reclaimable_bytes", ledger->reclaimable);
     Add("fragmentation_ratio", labels, reports::Fragmentation(*ledger));

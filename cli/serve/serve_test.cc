@@ -3,7 +3,7 @@
 
 #include "cli/serve/address.h"
 #include "cli/serve/metrics.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 
 namespace heldmem::cli {
 namespace {

@@ -52,7 +52,7 @@ class Monitor {
 
   int64_t notice_until_millis_ = 0;
 
-  mutable std::mutex mutex_;  // Guards the rest.
+  mutable std::mutex mutex_;  // Guards what follows; the above is Run's alone.
   std::condition_variable save_wanted_;
   bool saving_ = false;
   MonitorState state_;

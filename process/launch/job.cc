@@ -97,9 +97,9 @@ void Job::SharedState::ReapAll(pid_t command, int64_t start_millis) {
     if (killing) {
       for (const pid_t pid : DescendantsOf(getpid())) kill(pid, SIGKILL);
     }
-    constexpr timespec kMoment = {0, 20'000'000};
+    constexpr timespec kPause = {0, 20'000'000};
     killing |=
-        sigtimedwait(&wanted, nullptr, killing ? &kMoment : nullptr) == SIGTERM;
+        sigtimedwait(&wanted, nullptr, killing ? &kPause : nullptr) == SIGTERM;
   }
   usage = UsageOfChildren();
   is_over = true;

@@ -33,7 +33,7 @@ unity_library(
     deps = [
         ":analysis",
         "//reports/snapshot",
-        "//reports/testing:fixtures",
+        "//reports/snapshot:fixtures",
         "//third_party:fmt",
         "//util",
         "@toolchain//:gtest_main",

@@ -7,7 +7,7 @@
 #include "reports/analysis/interval.h"
 #include "reports/analysis/profile.h"
 #include "reports/analysis/sites.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 
 namespace heldmem::reports {
 namespace {

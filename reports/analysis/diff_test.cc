@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "reports/snapshot/fixtures.h"
 #include "reports/snapshot/merger.h"
-#include "reports/testing/fixtures.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {

@@ -1,4 +1,5 @@
 // Groups all of a snapshot's stacks by the function that wanted the memory.
+// Each stack has exactly one holder.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_HOLDERS_H_
 #define HELDMEM_REPORTS_ANALYSIS_HOLDERS_H_

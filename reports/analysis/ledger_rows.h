@@ -16,7 +16,7 @@
 namespace heldmem::reports {
 
 struct LedgerPart {
-  std::string_view key;  // In JSON.
+  std::string_view key;  // In JSON and metrics.
   std::string_view label;
   uint64_t Ledger::* bytes;
 };

@@ -22,7 +22,7 @@ struct MainHolder {
   Hint hint;  // Of the largest site.
 };
 
-// Main holders are made from so many sites, however few a report shows.
+// They are found among so many sites, however few a report shows.
 inline constexpr size_t kSitesForMainHolders = 200;
 
 // The holders worth a sentence, largest first: the largest of all, the largest

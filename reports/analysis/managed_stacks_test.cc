@@ -12,7 +12,7 @@
 #include "reports/analysis/method.h"
 #include "reports/analysis/sites.h"
 #include "reports/analysis/unknown_callers.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

@@ -1,4 +1,5 @@
-// Groups stacks by the line of the program that asked for the memory.
+// Groups stacks by the line of the program that asked for the memory. The sites
+// and the others add up to the profile.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_SITES_H_
 #define HELDMEM_REPORTS_ANALYSIS_SITES_H_

@@ -32,7 +32,7 @@ unity_library(
     deps = [
         ":findings",
         "//reports/snapshot",
-        "//reports/testing:fixtures",
+        "//reports/snapshot:fixtures",
         "//third_party:fmt",
         "//util",
         "@toolchain//:gtest_main",

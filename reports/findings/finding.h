@@ -1,4 +1,5 @@
-// A finding, and the facts that it is made from.
+// A finding, and the facts that it is made from. A snapshot's figures have
+// passed the reader's limits, so adding those of one part cannot overflow.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_FINDING_H_
 #define HELDMEM_REPORTS_FINDINGS_FINDING_H_

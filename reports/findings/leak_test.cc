@@ -1,5 +1,5 @@
 // Simulates the samples of programs of many shapes, and counts false alarms and
-// misses. docs/reading-the-report.md quotes the table that this prints.
+// misses. docs/leaks.md quotes the table that this prints.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -11,7 +11,7 @@
 
 #include "fmt/format.h"
 #include "reports/findings/report.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {

@@ -1,4 +1,5 @@
-// What every format of report is rendered from.
+// What every format of report is rendered from. It depends on nothing but the
+// snapshot and its history, so the same files always give the same report.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_REPORT_H_
 #define HELDMEM_REPORTS_FINDINGS_REPORT_H_

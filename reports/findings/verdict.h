@@ -1,4 +1,5 @@
-// Says what is wrong with a process's memory, and what to do about it.
+// Says what is wrong with a process's memory, and what to do about it. Findings
+// are ranked here and nowhere else.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_VERDICT_H_
 #define HELDMEM_REPORTS_FINDINGS_VERDICT_H_

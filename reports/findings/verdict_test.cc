@@ -3,7 +3,7 @@
 
 #include "reports/analysis/ledger_rows.h"
 #include "reports/findings/report.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {

@@ -1,4 +1,4 @@
-// Writes the page, given its data.
+// Writes the page, given its data. No text in the data can end its script.
 
 #ifndef HELDMEM_REPORTS_HTML_PAGE_H_
 #define HELDMEM_REPORTS_HTML_PAGE_H_

@@ -1,4 +1,4 @@
-// `heldmem report --format html`.
+// `heldmem report --format html`. One analysis serves every view.
 
 #ifndef HELDMEM_REPORTS_HTML_REPORT_PAGE_H_
 #define HELDMEM_REPORTS_HTML_REPORT_PAGE_H_

@@ -4,7 +4,10 @@ unity_library(
     name = "render",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = [
+            "*_fuzzer.cc",
+            "*_test.cc",
+        ],
     ),
     hdrs = glob(["*.h"]),
     visibility = [
@@ -20,11 +23,29 @@ unity_library(
     ],
 )
 
+cc_library(
+    name = "snapshot_fuzzer",
+    testonly = True,
+    srcs = ["snapshot_fuzzer.cc"],
+    visibility = [
+        "//reports/snapshot:__pkg__",
+        "//tools/fuzzing:__pkg__",
+    ],
+    deps = [
+        ":render",
+        "//reports/findings",
+        "//reports/snapshot",
+        "//reports/symbols:names",
+        "//util",
+    ],
+    alwayslink = True,
+)
+
 unit_test(
     name = "render_test",
     deps = [
         ":render",
-        "//reports/testing:fixtures",
+        "//reports/snapshot:fixtures",
         "//util",
         "@toolchain//:json",
     ],

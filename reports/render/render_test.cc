@@ -6,7 +6,7 @@
 #include "reports/render/collapsed.h"
 #include "reports/render/json.h"
 #include "reports/render/text_report.h"
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 #include "util/numbers.h"
 #include "util/text.h"
 

@@ -53,26 +53,23 @@ unity_library(
 )
 
 cc_library(
-    name = "reader_fuzzer",
+    name = "fixtures",
     testonly = True,
-    srcs = ["reader_fuzzer.cc"],
-    visibility = ["//visibility:public"],
+    srcs = ["fixtures.cc"],
+    hdrs = ["fixtures.h"],
     deps = [
-        ":snapshot",
-        "//reports/findings",
-        "//reports/render",
-        "//reports/symbols:names",
+        ":model",
+        "//schema:constants",
         "//util",
     ],
-    alwayslink = True,
 )
 
 unit_test(
     name = "snapshot_test",
     deps = [
-        ":reader_fuzzer",
+        ":fixtures",
         ":snapshot",
-        "//reports/testing:fixtures",
+        "//reports/render:snapshot_fuzzer",
         "//util:test_support",
     ],
 )

@@ -8,11 +8,11 @@
 #include <random>
 
 #include "reports/snapshot/encoder.h"
+#include "reports/snapshot/fixtures.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"
-#include "reports/testing/fixtures.h"
 #include "util/test_support.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);

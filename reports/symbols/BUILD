@@ -81,7 +81,7 @@ unit_test(
     deps = [
         ":names",
         ":symbols",
-        "//reports/testing:fixtures",
+        "//reports/snapshot:fixtures",
         "//util",
         "//util:test_support",
     ],

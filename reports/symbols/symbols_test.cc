@@ -4,11 +4,11 @@
 
 #include <cstdio>
 
+#include "reports/snapshot/fixtures.h"
 #include "reports/symbols/cxx_name.h"
 #include "reports/symbols/demangle.h"
 #include "reports/symbols/range_index.h"
 #include "reports/symbols/symbolize.h"
-#include "reports/testing/fixtures.h"
 #include "util/test_support.h"
 #include "util/text.h"
 

@@ -11,6 +11,6 @@
         "elf": "//unwind:elf_fuzzer",
         "perf_map": "//unwind:perf_map_fuzzer",
         "settings": "//allocator:settings_fuzzer",
-        "snapshot": "//reports/snapshot:reader_fuzzer",
+        "snapshot": "//reports/render:snapshot_fuzzer",
     }.items()
 ]

@@ -1,7 +1,7 @@
 // Made-up snapshots, for unit tests.
 
-#ifndef HELDMEM_REPORTS_TESTING_FIXTURES_H_
-#define HELDMEM_REPORTS_TESTING_FIXTURES_H_
+#ifndef HELDMEM_REPORTS_SNAPSHOT_FIXTURES_H_
+#define HELDMEM_REPORTS_SNAPSHOT_FIXTURES_H_
 
 #include <cstdint>
 #include <string>
@@ -23,4 +23,4 @@ Stack& AddStack(Snapshot& snapshot, const std::vector<std::string>& frames,
 
 }  // namespace heldmem::reports
 
-#endif  // HELDMEM_REPORTS_TESTING_FIXTURES_H_
+#endif  // HELDMEM_REPORTS_SNAPSHOT_FIXTURES_H_

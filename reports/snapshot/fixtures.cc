@@ -1,4 +1,4 @@
-#include "reports/testing/fixtures.h"
+#include "reports/snapshot/fixtures.h"
 
 #include <algorithm>
 
