@@ -1,73 +1,52 @@
-load("//tools:defs.bzl", "in_process_library", "unit_test")
+load("//tools:defs.bzl", "in_process_library", "without_checks")
 
 package(default_visibility = ["//allocator:__subpackages__"])
-
-in_process_library(
-    name = "settings",
-    srcs = ["settings.cc"],
-    hdrs = ["settings.h"],
-    deps = [
-        "//base",
-        "//base:parse",
-    ],
-)
-
-in_process_library(
-    name = "host",
-    srcs = ["host.cc"],
-    hdrs = ["host.h"],
-    deps = [
-        ":settings",
-        "//base",
-        "//unwind:elf",
-    ],
-)
-
-# Defined in startup.cc, which is above everything that calls it.
-in_process_library(
-    name = "bootstrap",
-    hdrs = ["bootstrap.h"],
-)
 
 in_process_library(
     name = "startup",
     srcs = ["startup.cc"],
     deps = [
-        ":bootstrap",
-        ":host",
         "//allocator/backend",
         "//allocator/entry",
+        "//allocator/hooks",
+        "//allocator/host",
         "//allocator/profile:tracking",
+        "//allocator/threads",
         "//allocator/trigger",
+        "//unwind/runtimes",
     ],
     alwayslink = True,
 )
 
 cc_binary(
-    name = "libheldmem.so",
+    name = "libheldmem_checked.so",
     features = ["-default_link_libs"],
     linkopts = [
         "-specs=builtin.specs",
         "-static-libgcc",
-        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,--version-script=$(location //allocator/hooks:exports.lds)",
         "-Wl,--as-needed",
+        "-Wl,--no-undefined-version",
         "-Wl,-soname,libheldmem.so",
         "-Wl,-z,defs",
         "-Wl,-z,nodelete",
-        # Before glibc 2.34, dlclose is found only if this is loaded.
-        "-Wl,--push-state,--no-as-needed,-ldl,--pop-state",
+        # Lazy binding would run the loader on a bare thread.
+        "-Wl,-z,now",
+        # Before glibc 2.34, some hooks lead nowhere unless these are loaded.
+        "-Wl,--push-state,--no-as-needed,-ldl,-lpthread,--pop-state",
     ],
     linkshared = True,
     visibility = ["//visibility:public"],
     deps = [
-        "exports.lds",
         ":startup",
+        "//allocator/hooks:exports.lds",
     ],
 )
 
-unit_test(
-    name = "settings_test",
-    deps = [":settings"],
+without_checks(
+    name = "libheldmem.so",
+    src = ":libheldmem_checked.so",
+    visibility = ["//visibility:public"],
 )
 
 cc_library(
@@ -76,8 +55,8 @@ cc_library(
     srcs = ["settings_fuzzer.cc"],
     visibility = ["//tools/fuzzing:__pkg__"],
     deps = [
-        ":settings",
-        "//allocator/snapshot:retention",
+        "//allocator/host:settings",
+        "//allocator/snapshot:disk_budget",
         "//base:parse",
     ],
     alwayslink = True,

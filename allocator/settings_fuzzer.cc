@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "allocator/settings.h"
-#include "allocator/snapshot/retention.h"
+#include "allocator/host/settings.h"
+#include "allocator/snapshot/disk_budget.h"
 #include "base/parse.h"
 
 namespace heldmem {
@@ -39,7 +39,7 @@ void ParseValue(std::string_view text) {
   Require(!ListNames(text, "java") || text.find("java") != text.npos);
   if (const std::optional<SnapshotName> name = ParseSnapshotName(text)) {
     Require(text.starts_with(std::string(name->program) + '-'));
-    Require(text.ends_with('-' + std::string(name->reason) + ".pb.gz"));
+    Require(text.ends_with('-' + std::string(NameOf(name->reason)) + ".pb.gz"));
   }
 }
 

@@ -1,60 +1,63 @@
-// The library's life: first allocation, constructor, fork and exit.
+// The library's life, as named phases. Each may rely on those before it.
 
 #include <cxxabi.h>
 #include <errno.h>
 
 #include "allocator/backend/backend.h"
-#include "allocator/bootstrap.h"
-#include "allocator/entry/entry.h"
-#include "allocator/host.h"
+#include "allocator/entry/operator_routes.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/bootstrap.h"
+#include "allocator/host/host.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/fork.h"
 #include "base/log.h"
-#include "base/syscall.h"
-#include "unwind/java/jvm.h"
-#include "unwind/launch.h"
-#include "unwind/loaded_object.h"
+#include "platform/cpu.h"
+#include "platform/loader/launch.h"
+#include "platform/loader/loaded_object.h"
+#include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
 namespace {
-
-bool bootstrapped = false;  // Set before there is a second thread.
 
 uint64_t Seed() {
   return ThisHost().settings.seed.value_or(WallNanos() ^ ThreadPointer());
 }
 
-[[gnu::noinline]] void BootstrapOnce() {
-  bootstrapped = true;
+void LearnHost() {
   RememberLaunch();
+  RememberProgramPath(ThisLaunch().name);
   UseVdsoClock(reinterpret_cast<ClockFunction>(
-      FindDefinition("__vdso_clock_gettime", MainObject()).address));
-  const Settings settings = RememberHost();
-  const bool profiling = ThisHost().profiling;
-  ConfigureSampler(
-      profiling ? std::optional(settings.sample_interval) : std::nullopt,
-      Seed());
-  if (profiling) {
-    StartTracking(settings.sample_interval,
-                  /*may_thin=*/!settings.sample_interval_is_chosen);
-  }
-  // A backend may call these as it starts.
-  BindMappingFunctions();
-  BindLoaderFunctions();
-  BindThreadFunctions();
-  ChooseBackend(settings.preload, profiling);
-  BindLibcAliases();
-  BindOperators();
-  BindSignalFunctions();
-  BindProcessFunctions();
-  if (profiling) WatchForJvm(settings.java_frames);
+      FindDefinition(cpu::kVdsoClock, MainObject()).address));
+  RememberHost();
+}
+
+void StartSampling() {
+  const Settings& settings = ThisHost().settings;
+  if (!ThisHost().profiling) return ConfigureSampler(std::nullopt, 0);
+  ConfigureSampler(settings.sample_interval, Seed());
+  StartTracking(settings.sample_interval,
+                /*may_thin=*/!settings.sample_interval_is_chosen);
+  WatchForRuntimes({.java_frames = settings.java_frames});
+}
+
+// From here on malloc works. The backend may call our other hooks as it starts.
+void StartAllocating() {
+  ChooseBackend();
+  RouteOperators();
+}
+
+void ReportBadSettings() {
+  RememberStderr();
+  ParseSettings(ThisLaunch().environment, LogLine);
 }
 
 void AfterForkInChild() {
@@ -65,40 +68,62 @@ void AfterForkInChild() {
 
 void AtExit(void* /*unused*/) {
   if (ThisHost().settings.at_exit) {
-    RequestSnapshot(Reason::kExit, Wait::kUntilWritten);
-  } else {
-    FinishSnapshots();
+    RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
   }
+  FinishSnapshots();
+  StandAside(/*process_ends=*/true).ForGood();
 }
 
-// Everything that takes a lock of libc's waits until here.
-[[gnu::constructor]] void Start() {
+void FollowForkAndExit() {
+  WatchForks(AfterForkInChild);
+  // Registered before the loader's own handler, and for no library, so it runs
+  // after every destructor has freed what it will.
+  abi::__cxa_atexit(AtExit, nullptr, nullptr);
+}
+
+void AcceptRequests() {
+  AllowOwnThreads();
+  PrepareWriter();
+  ShareSignal(ThisHost().settings.signal);
+  CatchRequestSignal();
+}
+
+void StartWatching() {
+  StartPeriodicWork();
+  StartLimitWatch();
+  AfterEachSample([] {
+    CheckLimitIfDue();
+    TrimIfLeftToProgram();
+  });
+}
+
+using Phase = void (*)();
+
+// At the first call of any hook. They allocate nothing and take no lock of
+// libc's.
+constexpr Phase kEarlyPhases[] = {LearnHost, BindLibcHooks, StartSampling,
+                                  StartAllocating};
+
+// Once libc is ready, and only if this program is to be profiled.
+constexpr Phase kLatePhases[] = {ReportBadSettings, FollowForkAndExit,
+                                 AcceptRequests, StartWatching};
+
+[[gnu::constructor]] void RunLatePhases() {
   Bootstrap();
   if (!ThisHost().profiling) return;
   const int saved_errno = errno;
-  {
-    const SamplingPause pause;
-    RememberStderr();
-    ParseSettings(ThisLaunch().environment, LogLine);
-    WatchForks(AfterForkInChild);
-    NoteProcessStart();
-    // Registered before the loader's own handler, and for no library, so it
-    // runs after every destructor has freed what it will.
-    abi::__cxa_atexit(AtExit, nullptr, nullptr);
-    ShareSignal(ThisHost().settings.signal);
-    CatchRequestSignal();
-    StartPeriodicWork();
-    StartLimitWatch();
-  }
+  const SamplingPause pause;
+  for (const Phase phase : kLatePhases) phase();
   errno = saved_errno;
 }
 
 }  // namespace
 
-void Bootstrap() {
-  if (!bootstrapped) [[unlikely]] {
-    BootstrapOnce();
-  }
+bool internal::bootstrapped = false;
+
+[[gnu::noinline]] void internal::RunEarlyPhases() {
+  bootstrapped = true;
+  for (const Phase phase : kEarlyPhases) phase();
 }
 
 }  // namespace heldmem

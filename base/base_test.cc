@@ -13,15 +13,17 @@
 #include <vector>
 
 #include "base/hash_index.h"
+#include "base/kernel_copy.h"
 #include "base/lines.h"
 #include "base/memory_file.h"
 #include "base/pages.h"
 #include "base/parse.h"
-#include "base/probe.h"
 #include "base/sparse_array.h"
 #include "base/test_support.h"
 #include "base/text.h"
 #include "gtest/gtest.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
@@ -168,12 +170,12 @@ TEST(StableVector, RecoversFromLackOfMemory) {
 }
 
 TEST(Probe, RefusesAValueThatReachesAnUnreadablePage) {
-  auto* pages = static_cast<char*>(MapPages(2 * kPageSize));
-  ASSERT_EQ(mprotect(pages + kPageSize, kPageSize, PROT_NONE), 0);
-  pages[kPageSize - 1] = 'x';
+  auto* pages = static_cast<char*>(MapPages(2 * PageSize()));
+  ASSERT_EQ(mprotect(pages + PageSize(), PageSize(), PROT_NONE), 0);
+  pages[PageSize() - 1] = 'x';
   using Pair = std::array<char, 2>;
-  const auto* last = reinterpret_cast<const Pair*>(pages + kPageSize - 2);
-  const auto* across = reinterpret_cast<const Pair*>(pages + kPageSize - 1);
+  const auto* last = reinterpret_cast<const Pair*>(pages + PageSize() - 2);
+  const auto* across = reinterpret_cast<const Pair*>(pages + PageSize() - 1);
   Pair copy = {};
   errno = 0;
   EXPECT_FALSE(ProbeAndRead(across, &copy));
@@ -185,17 +187,17 @@ TEST(Probe, RefusesAValueThatReachesAnUnreadablePage) {
 
 TEST(Probe, GathersAroundUnreadablePages) {
   constexpr size_t kPages = 4;
-  auto* pages = static_cast<char*>(MapPages(kPages * kPageSize));
+  auto* pages = static_cast<char*>(MapPages(kPages * PageSize()));
   std::array<iovec, kPages> pieces;
   for (size_t i = 0; i < kPages; ++i) {
-    pieces[i] = {memset(pages + i * kPageSize, 'x', 2), 2};
+    pieces[i] = {memset(pages + i * PageSize(), 'x', 2), 2};
   }
   for (unsigned readable = 0; readable < 1 << kPages; ++readable) {
     std::string expected;
     for (size_t i = 0; i < kPages; ++i) {
       const bool can = (readable >> i & 1) != 0;
       ASSERT_EQ(
-          mprotect(pieces[i].iov_base, kPageSize, can ? PROT_READ : PROT_NONE),
+          mprotect(pieces[i].iov_base, PageSize(), can ? PROT_READ : PROT_NONE),
           0);
       expected.append(2, can ? 'x' : '\0');
     }

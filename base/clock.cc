@@ -1,6 +1,6 @@
 #include "base/clock.h"
 
-#include "base/syscall.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
@@ -26,6 +26,8 @@ uint64_t CoarseMillis() {
 }
 
 uint64_t MonotonicNanos() { return Nanos(CLOCK_MONOTONIC); }
+
+uint64_t MonotonicMillis() { return MonotonicNanos() / kNanosPerMilli; }
 
 uint64_t WallNanos() { return Nanos(CLOCK_REALTIME); }
 

@@ -1,3 +1,5 @@
+// Clocks that a program cannot fake, for any thread and any context.
+
 #ifndef HELDMEM_BASE_CLOCK_H_
 #define HELDMEM_BASE_CLOCK_H_
 
@@ -18,6 +20,7 @@ void UseVdsoClock(ClockFunction clock_gettime);
 uint64_t CoarseMillis();
 
 uint64_t MonotonicNanos();
+uint64_t MonotonicMillis();
 
 // Time since 1970.
 uint64_t WallNanos();

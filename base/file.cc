@@ -3,9 +3,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/syscall.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
+namespace {
+
+constinit Path program_path;
+
+}  // namespace
 
 File::~File() {
   if (*this) Syscall(SYS_close, result_);
@@ -46,8 +51,19 @@ int File::Write(std::string_view bytes) const {
 
 Text<64> ProcPath(std::string_view name) {
   // Linux 3.17 added thread-self.
-  const bool per_thread = Syscall(SYS_access, "/proc/thread-self", F_OK) == 0;
+  const bool per_thread =
+      Syscall(SYS_faccessat, AT_FDCWD, "/proc/thread-self", F_OK) == 0;
   return Text<64>(per_thread ? "/proc/thread-self/" : "/proc/self/", name);
+}
+
+bool StatPath(const char* path, struct stat* info, int flags, int folder) {
+  return Syscall(SYS_newfstatat, folder, path, info, flags) == 0;
+}
+
+std::string_view ReadLink(const char* path, std::span<char> buffer) {
+  const int64_t size =
+      Syscall(SYS_readlinkat, AT_FDCWD, path, buffer.data(), buffer.size());
+  return {buffer.data(), static_cast<size_t>(std::max<int64_t>(size, 0))};
 }
 
 void MakeAbsolute(std::string_view path, Path* absolute) {
@@ -61,5 +77,11 @@ void MakeAbsolute(std::string_view path, Path* absolute) {
   }
   absolute->Append(path);
 }
+
+void RememberProgramPath(std::string_view name) {
+  MakeAbsolute(name, &program_path);
+}
+
+std::string_view ProgramPath() { return program_path.view(); }
 
 }  // namespace heldmem

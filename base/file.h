@@ -1,3 +1,6 @@
+// Files and paths, by system calls alone. Nothing here allocates, sets errno,
+// or leaves a descriptor to a new program.
+
 #ifndef HELDMEM_BASE_FILE_H_
 #define HELDMEM_BASE_FILE_H_
 
@@ -50,8 +53,18 @@ class File {
 // empty once the main thread has ended, and lists other descriptors than ours.
 Text<64> ProcPath(std::string_view name);
 
+bool StatPath(const char* path, struct stat* info, int flags = 0,
+              int folder = AT_FDCWD);
+
+// Empty if it cannot be read.
+std::string_view ReadLink(const char* path, std::span<char> buffer);
+
 // `path` as seen from the working directory, if that can be had.
 void MakeAbsolute(std::string_view path, Path* absolute);
+
+// The executable or script, made absolute before the program changes folder.
+void RememberProgramPath(std::string_view name);
+std::string_view ProgramPath();
 
 }  // namespace heldmem
 

@@ -2,24 +2,29 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
-#include <cstring>
+#include <span>
 
-#include "base/syscall.h"
+#include "base/check.h"
+#include "platform/cpu.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
 
 constexpr int kMadviseWipeOnFork = 18;
 
-struct alignas(kPageSize) WipedPage {
-  // Both are zero until this process first asks; racing threads agree on them.
+// Both are zero until this process first asks; racing threads agree on them.
+struct Identity {
   std::atomic<uint16_t> epoch;
   std::atomic<int> pid;
-  alignas(64) char process_local[internal::kProcessLocalBytes];
 };
+constinit ProcessLocal<Identity> identity;
 
-constinit WipedPage page = {};
+// For a kernel that cannot wipe them. Written at start-up.
+constinit std::span<char> wiped[4];
+size_t wiped_count = 0;
 
 // Inherited by children, so that each epoch exceeds those of its ancestors.
 std::atomic<uint16_t> latest_epoch = 0;
@@ -39,18 +44,20 @@ void MarkFork(bool inside) {
 }
 
 [[gnu::noinline]] uint16_t StartEpoch() {
-  page.pid.store(ProcessId(), std::memory_order_relaxed);
+  identity->pid.store(ProcessId(), std::memory_order_relaxed);
   uint16_t fresh = 0;
   while (fresh == 0) fresh = latest_epoch.fetch_add(1) + 1;
   uint16_t current = 0;
-  return page.epoch.compare_exchange_strong(current, fresh) ? fresh : current;
+  return identity->epoch.compare_exchange_strong(current, fresh) ? fresh
+                                                                 : current;
 }
 
 // Does what the kernel should have done, if it has not.
 void WipeIfInherited() {
   if (!BorrowsParentMemory()) return;
-  memset(page.process_local, 0, sizeof page.process_local);
-  page.epoch.store(0, std::memory_order_release);
+  for (const std::span<char> pages : std::span(wiped, wiped_count)) {
+    std::ranges::fill(pages, 0);
+  }
 }
 
 void AfterForkInChild() {
@@ -65,13 +72,13 @@ void AfterForkInChild() {
 void WatchForks(void (*in_child)()) {
   child_callback = in_child;
   ForkEpoch();
-  Syscall(SYS_madvise, &page, sizeof page, kMadviseWipeOnFork);
+  identity.WipeInChildren();
   pthread_atfork([] { MarkFork(true); }, [] { MarkFork(false); },
                  AfterForkInChild);
 }
 
 uint16_t ForkEpoch() {
-  const uint16_t epoch = page.epoch.load(std::memory_order_acquire);
+  const uint16_t epoch = identity->epoch.load(std::memory_order_acquire);
   return epoch != 0 ? epoch : StartEpoch();
 }
 
@@ -83,9 +90,13 @@ bool IsInsideFork() { return inside_fork; }
 
 bool BorrowsParentMemory() {
   ForkEpoch();
-  return page.pid.load(std::memory_order_relaxed) != ProcessId();
+  return identity->pid.load(std::memory_order_relaxed) != ProcessId();
 }
 
-void* internal::ProcessLocalBytes() { return page.process_local; }
+void WipeInChildren(void* pages, size_t size) {
+  HELDMEM_CHECK(wiped_count < std::size(wiped));
+  wiped[wiped_count++] = {static_cast<char*>(pages), size};
+  Syscall(SYS_madvise, pages, size, kMadviseWipeOnFork);
+}
 
 }  // namespace heldmem

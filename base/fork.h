@@ -9,7 +9,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
+
+#include "platform/cpu.h"
 
 namespace heldmem {
 
@@ -31,19 +32,22 @@ bool IsInsideFork();
 // True in a child of vfork, which must leave its parent's state alone.
 bool BorrowsParentMemory();
 
-namespace internal {
-inline constexpr size_t kProcessLocalBytes = 2048;
-void* ProcessLocalBytes();
-}  // namespace internal
+// Makes whole pages of static storage zero again in every forked child.
+void WipeInChildren(void* pages, size_t size);
 
-// A T of zero bytes that is zero again in every forked child. There is room for
-// one such object.
+// A static T that is all zero bytes in every new process.
 template <typename T>
-T& ProcessLocal() {
-  static_assert(sizeof(T) <= internal::kProcessLocalBytes &&
-                std::is_trivially_destructible_v<T>);
-  return *static_cast<T*>(internal::ProcessLocalBytes());
-}
+class alignas(cpu::kLargestPageSize) ProcessLocal {
+ public:
+  // Call once, at start-up.
+  void WipeInChildren() { heldmem::WipeInChildren(this, sizeof *this); }
+
+  T& operator*() { return value_; }
+  T* operator->() { return &value_; }
+
+ private:
+  T value_ = {};
+};
 
 }  // namespace heldmem
 

@@ -1,3 +1,5 @@
+// Sleeping on a word. A wait may end early, so callers test the word again.
+
 #ifndef HELDMEM_BASE_FUTEX_H_
 #define HELDMEM_BASE_FUTEX_H_
 
@@ -7,7 +9,7 @@
 #include <climits>
 #include <cstdint>
 
-#include "base/syscall.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 

@@ -1,3 +1,6 @@
+// Finds elements of an array that only grows, by a hash whose top bits are well
+// mixed. For one thread at a time, and whole after any prefix of its stores.
+
 #ifndef HELDMEM_BASE_HASH_INDEX_H_
 #define HELDMEM_BASE_HASH_INDEX_H_
 
@@ -13,8 +16,6 @@ namespace heldmem {
 // Spreads a key's bits into the top bits of the result.
 constexpr uint64_t SpreadBits(uint64_t key) { return key * 0x9e3779b97f4a7c15; }
 
-// Finds elements of an array that only grows, by a hash whose top bits are well
-// mixed. For one thread at a time, and whole after any prefix of its stores.
 class HashIndex {
  public:
   // The first id added with `hash` for which `matches(id)` holds.

@@ -1,3 +1,6 @@
+// Calls `visit` with each line of `file`, without its newline. Lines are cut at
+// 8 KiB.
+
 #ifndef HELDMEM_BASE_LINES_H_
 #define HELDMEM_BASE_LINES_H_
 
@@ -10,8 +13,6 @@
 
 namespace heldmem {
 
-// Calls `visit` with each line of `file`, without its newline. Lines are cut at
-// 8 KiB.
 template <typename Visit>
 void ForEachLine(const File& file, Visit visit) {
   char buffer[8192];

@@ -1,11 +1,13 @@
 #include "base/lock.h"
 
 #include <algorithm>
+#include <span>
 
+#include "base/check.h"
 #include "base/clock.h"
 #include "base/fork.h"
 #include "base/futex.h"
-#include "base/syscall.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
@@ -22,9 +24,24 @@ uint64_t ThisHolder() {
   return uint64_t{ForkEpoch()} << kEpochShift | ThreadPointer();
 }
 
+// For the checks: who holds a lock of each rank, as ThisHolder says it. Bare
+// threads have no thread-local storage to keep that in. They order nothing.
+std::atomic<uint64_t> rank_holders[static_cast<int>(LockRank::kCount)];
+
+bool HoldsLockAfter(LockRank rank) {
+  return std::ranges::any_of(
+      std::span(rank_holders).subspan(static_cast<int>(rank) + 1),
+      [](uint64_t holder) { return holder == ThisHolder(); });
+}
+
+void NoteHolder(LockRank rank, uint64_t holder) {
+  rank_holders[static_cast<int>(rank)].store(holder, std::memory_order_relaxed);
+}
+
 }  // namespace
 
 Lock::Result Lock::Acquire() {
+  HELDMEM_CHECK(!HoldsLockAfter(rank_));
   uint64_t free = 0;
   const Result result = holder_.compare_exchange_strong(
                             free, ThisHolder(), std::memory_order_acquire)
@@ -33,6 +50,7 @@ Lock::Result Lock::Acquire() {
   if (result != Result::kFailed) {
     turn_.store(turn_.load(std::memory_order_relaxed) + 1,
                 std::memory_order_relaxed);
+    if (kChecksAreOn) NoteHolder(rank_, ThisHolder());
   }
   return result;
 }
@@ -57,7 +75,7 @@ Lock::Result Lock::AcquireContended() {
       return Result::kFailed;
     }
     if (attempt < kSpins) {
-      __builtin_ia32_pause();
+      cpu::Relax();
     } else if (holder_.compare_exchange_strong(holder, holder | kSleepers,
                                                std::memory_order_relaxed)) {
       sleepers = kSleepers;
@@ -77,6 +95,7 @@ Lock::Result Lock::AcquireContended() {
 }
 
 void Lock::Release() {
+  if (kChecksAreOn) NoteHolder(rank_, 0);
   if (holder_.exchange(0, std::memory_order_release) & kSleepers) {
     FutexWake(&holder_, 1);
   }

@@ -1,3 +1,5 @@
+// The library's one kind of lock, and the order in which locks are taken.
+
 #ifndef HELDMEM_BASE_LOCK_H_
 #define HELDMEM_BASE_LOCK_H_
 
@@ -5,6 +7,17 @@
 #include <cstdint>
 
 namespace heldmem {
+
+// Every lock. A thread that holds one may take only those after it. No lock is
+// held across fork; see fork.h.
+enum class LockRank : uint8_t {
+  kLimitWatch,  // Held while a snapshot is awaited.
+  kMethodQueue,
+  kRuntimeFrames,
+  kCodeMap,  // Watches a library's link_map in the heap profile.
+  kHeapProfile,
+  kCount
+};
 
 // A mutex that cannot hang the host. Acquiring it fails, rather than waits,
 // when a signal handler has interrupted the holder on this thread, or when the
@@ -18,8 +31,8 @@ class Lock {
     kFailed,
   };
 
-  constexpr explicit Lock(uint32_t patience_millis = 3000)
-      : patience_millis_(patience_millis) {}
+  constexpr explicit Lock(LockRank rank, uint32_t patience_millis = 3000)
+      : rank_(rank), patience_millis_(patience_millis) {}
 
   Result Acquire();
   void Release();
@@ -35,6 +48,7 @@ class Lock {
   std::atomic<uint32_t> turn_ = 1;
   // The turn that a waiter gave up on, so that later ones need not wait.
   std::atomic<uint32_t> stuck_turn_ = 0;
+  const LockRank rank_;
   const uint32_t patience_millis_;
 };
 

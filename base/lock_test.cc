@@ -41,7 +41,7 @@ class HeldElsewhere {
 };
 
 TEST(Lock, ExcludesOtherThreads) {
-  Lock lock(kEndlessPatience);
+  Lock lock(LockRank::kHeapProfile, kEndlessPatience);
   int count = 0;
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
@@ -59,7 +59,7 @@ TEST(Lock, ExcludesOtherThreads) {
 }
 
 TEST(Lock, FailsInAHandlerThatInterruptedTheHolder) {
-  Lock lock(kEndlessPatience);
+  Lock lock(LockRank::kHeapProfile, kEndlessPatience);
   std::atomic<Lock::Result> in_handler = kAcquired;
   const OnSignal handler([&] { in_handler = lock.Acquire(); });
   ASSERT_EQ(lock.Acquire(), kAcquired);
@@ -71,7 +71,7 @@ TEST(Lock, FailsInAHandlerThatInterruptedTheHolder) {
 }
 
 TEST(Lock, GivesUpOnAStuckHolderUntilItMoves) {
-  Lock lock(/*patience_millis=*/100);
+  Lock lock(LockRank::kHeapProfile, /*patience_millis=*/100);
   {
     const HeldElsewhere holder(lock);
     EXPECT_FALSE(lock.HeldByThisThread());
@@ -82,7 +82,7 @@ TEST(Lock, GivesUpOnAStuckHolderUntilItMoves) {
 }
 
 TEST(Lock, GivesUpOnAStuckHolderUnderATimersSignals) {
-  Lock lock(/*patience_millis=*/100);
+  Lock lock(LockRank::kHeapProfile, /*patience_millis=*/100);
   const HeldElsewhere holder(lock);
   const OnSignal handler([] {});
   std::atomic<Lock::Result> result = kAcquired;
@@ -96,7 +96,7 @@ TEST(Lock, GivesUpOnAStuckHolderUnderATimersSignals) {
 
 TEST(Lock, ChildTakesOverFromAThreadThatStayedBehind) {
   WatchForksOnce();
-  Lock lock(kEndlessPatience);
+  Lock lock(LockRank::kHeapProfile, kEndlessPatience);
   const HeldElsewhere holder(lock);
   EXPECT_TRUE(PassesInChild([&] {
     ASSERT_EQ(lock.Acquire(), kTakenOver);
@@ -105,17 +105,31 @@ TEST(Lock, ChildTakesOverFromAThreadThatStayedBehind) {
   }));
 }
 
+TEST(LockDeathTest, ChecksTheOrder) {
+  Lock outer(LockRank::kCodeMap), inner(LockRank::kHeapProfile);
+  {
+    const LockGuard first(outer), second(inner);
+    EXPECT_TRUE(first && second);
+  }
+  const LockGuard guard(inner);
+  // A fork would not count as holding it.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(outer.Acquire(), "check failed: base/lock.cc.*HoldsLockAfter");
+}
+
 TEST(Fork, ChildHasItsOwnEpochAndProcessLocal) {
   WatchForksOnce();
   const uint16_t epoch = ForkEpoch();
-  ProcessLocal<int>() = 7;
+  static constinit ProcessLocal<int> local;
+  local.WipeInChildren();
+  *local = 7;
   EXPECT_TRUE(PassesInChild([&] {
     EXPECT_NE(ForkEpoch(), epoch);
-    EXPECT_EQ(ProcessLocal<int>(), 0);
+    EXPECT_EQ(*local, 0);
     EXPECT_FALSE(BorrowsParentMemory());
   }));
   EXPECT_EQ(ForkEpoch(), epoch);
-  EXPECT_EQ(ProcessLocal<int>(), 7);
+  EXPECT_EQ(*local, 7);
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/signal_block.h"
-#include "base/syscall.h"
 #include "base/text.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {

@@ -1,3 +1,6 @@
+// The library's only output. A message never goes into a data file, and a
+// closed or full stderr never harms the program.
+
 #ifndef HELDMEM_BASE_LOG_H_
 #define HELDMEM_BASE_LOG_H_
 

@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "base/file.h"
-#include "base/syscall.h"
+#include "platform/cpu.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 
 inline File FileHolding(std::string_view contents) {
-  constexpr int kMemfdCreate = 319;
-  File file(Syscall(kMemfdCreate, "test", 0));
+  File file(Syscall(cpu::kSysMemfdCreate, "test", 0));
   if (!file || file.Write(contents) != 0) std::abort();
   return file;
 }

@@ -1,3 +1,7 @@
+// A handle to a mapped array of 2^bits + kSpare items, indexed by the top bits
+// of a hash. It is one word, the address plus the shift that turns a hash into
+// an index, so nobody can pair one table's address with another's size.
+
 #ifndef HELDMEM_BASE_PACKED_TABLE_H_
 #define HELDMEM_BASE_PACKED_TABLE_H_
 
@@ -9,9 +13,6 @@
 
 namespace heldmem {
 
-// A handle to a mapped array of 2^bits + kSpare items, indexed by the top bits
-// of a hash. It is one word, the address plus the shift that turns a hash into
-// an index, so nobody can pair one table's address with another's size.
 template <typename T, size_t kSpare = 0>
 class PackedTable {
  public:

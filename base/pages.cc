@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "base/syscall.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
@@ -19,8 +21,8 @@ constexpr int kPageNumberBits = 36;
 std::atomic<uint64_t> own_mappings[kMostOwnMappings];
 
 uint64_t Pack(uintptr_t address, size_t size) {
-  return RoundUpToPage(size) / kPageSize << kPageNumberBits |
-         address / kPageSize;
+  return RoundUpToPage(size) / PageSize() << kPageNumberBits |
+         address / PageSize();
 }
 
 void ReplaceListing(uint64_t old_value, uint64_t new_value) {
@@ -48,6 +50,15 @@ void* MapPages(size_t size) {
   return reinterpret_cast<void*>(address);
 }
 
+char* MapGuardedPages(size_t size) {
+  auto* guard = static_cast<char*>(MapPages(PageSize() + size));
+  if (guard == nullptr) return nullptr;
+  mapped_bytes.fetch_sub(RoundUpToPage(PageSize() + size),
+                         std::memory_order_relaxed);
+  Syscall(SYS_mprotect, guard, PageSize(), PROT_NONE);
+  return guard + PageSize();
+}
+
 void UnmapPages(void* pages, size_t size) {
   ReplaceListing(Pack(reinterpret_cast<uintptr_t>(pages), size), 0);
   Syscall(SYS_munmap, pages, size);
@@ -64,9 +75,10 @@ size_t MappedBytes() { return mapped_bytes.load(std::memory_order_relaxed); }
 void ForEachOwnMapping(void (*visit)(AddressRange, void*), void* argument) {
   for (const uint64_t packed : own_mappings) {
     const uintptr_t start =
-        packed % (uint64_t{1} << kPageNumberBits) * kPageSize;
+        packed % (uint64_t{1} << kPageNumberBits) * PageSize();
     if (packed != 0) {
-      visit({start, start + (packed >> kPageNumberBits) * kPageSize}, argument);
+      visit({start, start + (packed >> kPageNumberBits) * PageSize()},
+            argument);
     }
   }
 }

@@ -13,7 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "base/address_range.h"
+#include "base/check.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 
@@ -24,6 +25,10 @@ void UnmapPages(void* pages, size_t size);
 // Gives the memory back but keeps the addresses, for storage that a reader
 // without a lock may still look at. It reads as zeros or as it was.
 void RetirePages(void* pages, size_t size);
+
+// As MapPages, for a stack: the page below cannot be touched. It is never
+// unmapped, and MappedBytes leaves it out.
+char* MapGuardedPages(size_t size);
 
 // The total of what is mapped through the functions above and not retired.
 size_t MappedBytes();
@@ -64,7 +69,10 @@ class MappedArray {
     return true;
   }
 
-  T& operator[](size_t index) const { return items_[index]; }
+  T& operator[](size_t index) const {
+    HELDMEM_CHECK(index < size());
+    return items_[index];
+  }
   std::span<T> span() const { return items_; }
   size_t size() const { return items_.size(); }
 
@@ -94,6 +102,7 @@ class StableVector {
   }
 
   T& operator[](uint32_t index) const {
+    HELDMEM_CHECK(index < size());
     const auto [chunk, offset] = Locate(index);
     return chunks_[chunk][offset];
   }

@@ -1,43 +1,68 @@
 // Runs code on a stack of ours, since the program's may be nearly full.
 
-#ifndef HELDMEM_BASE_SIDE_STACK_H_
-#define HELDMEM_BASE_SIDE_STACK_H_
+#ifndef BASE_SIDE_STACK_H_
+#define BASE_SIDE_STACK_H_
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
-#include <span>
+
+#include "base/pages.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 
-// Calls `function(argument)` with `stack` as its stack. Block signals first: a
-// handler of the program's may not expect to run there.
-void CallOnStack(std::span<char> stack, void (*function)(void*),
-                 void* argument);
+// For one thread at a time. It is mapped when first used, above a guard page,
+// and stays. It is not static data, in which a guard page would crash the
+// garbage collectors that scan it.
+class SideStack {
+ public:
+  constexpr explicit SideStack(size_t size) : size_(size) {}
 
+  // Null if there is no memory.
+  char* Top() {
+    if (bottom_ == nullptr) bottom_ = MapGuardedPages(size_);
+    return bottom_ == nullptr ? nullptr : bottom_ + size_;
+  }
+
+  // Returns false if there is no memory. Block signals first: a handler of the
+  // program's may not expect to run there.
+  template <typename Function>
+  bool Call(Function function) {
+    if (Top() == nullptr) return false;
+    cpu::CallWithStackAt(
+        &function,
+        [](void* callable) { (*static_cast<Function*>(callable))(); }, Top());
+    return true;
+  }
+
+ private:
+  size_t size_;
+  char* bottom_ = nullptr;
+};
+
+namespace internal {
+
+struct SpareStack {
+  std::atomic<bool> taken = false;  // Setting it confers the stack.
+  SideStack stack{64 << 10};
+};
+inline constinit SpareStack spare_stacks[32];
+
+}  // namespace internal
+
+// As SideStack::Call, for any number of threads at once. It needs about a
+// hundred bytes of the caller's stack.
 template <typename Function>
-void CallOnStack(std::span<char> stack, Function function) {
-  CallOnStack(
-      stack, [](void* callable) { (*static_cast<Function*>(callable))(); },
-      &function);
+bool CallOnSpareStack(Function function) {
+  for (internal::SpareStack& spare : internal::spare_stacks) {
+    if (spare.taken.exchange(true, std::memory_order_acquire)) continue;
+    const bool called = spare.stack.Call(function);
+    spare.taken.store(false, std::memory_order_release);
+    return called;
+  }
+  return false;
 }
-
-// Starts `function` in a thread that libc does not know of, which is possible
-// even from a signal handler. The thread inherits the caller's signal mask. It
-// has no thread-local storage, so it must not touch errno or any thread_local.
-// `*id` holds its id until the kernel, as the thread ends, zeroes it and wakes
-// its futex. Returns false if no thread can be made.
-bool StartBareThread(std::span<char> stack, void (*function)(),
-                     std::atomic<uint32_t>* id);
-
-// Gives a bare thread a descriptor table of its own, so that the program cannot
-// close or reuse what it opens. Does nothing before Linux 5.9.
-void DetachDescriptors(bool keep_stderr);
-
-// The kernel counts a thread for a moment after it has been seen to end. Waits
-// for that moment to pass. An `id` of 0 is no thread.
-void AwaitRemoval(int id);
 
 }  // namespace heldmem
 
-#endif  // HELDMEM_BASE_SIDE_STACK_H_
+#endif  // BASE_SIDE_STACK_H_

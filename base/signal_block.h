@@ -1,3 +1,5 @@
+// Blocks every signal in this thread while it lives, glibc's own included.
+
 #ifndef HELDMEM_BASE_SIGNAL_BLOCK_H_
 #define HELDMEM_BASE_SIGNAL_BLOCK_H_
 
@@ -5,11 +7,10 @@
 
 #include <cstdint>
 
-#include "base/syscall.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 
-// Blocks every signal in this thread while it lives, glibc's own included.
 class SignalBlock {
  public:
   SignalBlock() {

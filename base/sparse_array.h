@@ -1,3 +1,6 @@
+// A huge array of zeroed items, of which only the used blocks of 2^kBlockBits
+// exist. For one thread at a time, and whole after any prefix of its stores.
+
 #ifndef HELDMEM_BASE_SPARSE_ARRAY_H_
 #define HELDMEM_BASE_SPARSE_ARRAY_H_
 
@@ -9,8 +12,6 @@
 
 namespace heldmem {
 
-// A huge array of zeroed items, of which only the used blocks of 2^kBlockBits
-// exist. For one thread at a time, and whole after any prefix of its stores.
 template <typename T, int kBlockBits>
 class SparseArray {
  public:

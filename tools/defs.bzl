@@ -55,3 +55,22 @@ def unit_test(name, deps, srcs = None, tags = [], **kwargs):
         deps = deps + ["@toolchain//:gtest_main"],
         **kwargs
     )
+
+_COPT = "//command_line_option:copt"
+
+_drop_checks = transition(
+    implementation = lambda settings, _: {_COPT: settings[_COPT] + ["-DHELDMEM_NO_CHECKS"]},
+    inputs = [_COPT],
+    outputs = [_COPT],
+)
+
+def _without_checks_impl(ctx):
+    copy = ctx.actions.declare_file(ctx.label.name)
+    ctx.actions.symlink(output = copy, target_file = ctx.file.src)
+    return [DefaultInfo(files = depset([copy]), runfiles = ctx.runfiles([copy]))]
+
+without_checks = rule(
+    doc = "A file as it is built with base/check.h turned off, which is how it ships.",
+    implementation = _without_checks_impl,
+    attrs = {"src": attr.label(allow_single_file = True, cfg = _drop_checks)},
+)

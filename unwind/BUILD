@@ -1,3 +1,4 @@
+load("//platform:defs.bzl", "CPU")
 load("//tools:defs.bzl", "in_process_library", "unit_test")
 
 package(default_visibility = [
@@ -7,46 +8,42 @@ package(default_visibility = [
 
 in_process_library(
     name = "elf",
-    srcs = [
-        "elf_image.cc",
-        "elf_symbols.cc",
-        "find_object.cc",
-        "launch.cc",
-        "loaded_object.cc",
-        "relink.cc",
-    ],
-    hdrs = [
-        "elf_image.h",
-        "elf_symbols.h",
-        "find_object.h",
-        "launch.h",
-        "loaded_object.h",
-        "relink.h",
-    ],
+    srcs = ["elf_symbols.cc"],
+    hdrs = ["elf_symbols.h"],
     deps = [
         "//base",
-        "@toolchain//:xxhash",
+        "//platform/loader",
     ],
 )
 
-# libunwind must not allocate from the heap that is being measured.
+_OBJCOPY = "@toolchain//:bin/{}-conda-linux-gnu-objcopy".format(CPU)
+
+# libunwind must not allocate from the heap that is being measured, open a pipe or lock.
+_LIBUNWIND_REPLACEMENTS = {
+    "calloc": "heldmem_libunwind_calloc",
+    "_U{}_init".format(CPU): "heldmem_libunwind_init",
+    "_UI{}__mempool_alloc".format(CPU): "heldmem_libunwind_alloc",
+    "_UI{}__mempool_free".format(CPU): "heldmem_libunwind_free",
+}
+
 genrule(
-    name = "libunwind_without_malloc",
-    srcs = ["@toolchain//:lib/libunwind-x86_64.a"],
-    outs = ["libunwind-x86_64.a"],
-    cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --redefine-sym calloc=heldmem_libunwind_calloc $< $@",
-    tools = ["@toolchain//:bin/x86_64-conda-linux-gnu-objcopy"],
+    name = "libunwind_with_our_runtime",
+    srcs = ["@toolchain//:lib/libunwind-{}.a".format(CPU)],
+    outs = ["libunwind_remote.a"],
+    cmd = "$(location {}) {} $< $@".format(
+        _OBJCOPY,
+        " ".join([
+            "--redefine-sym {0}={1} --weaken-symbol {1}".format(theirs, ours)
+            for theirs, ours in _LIBUNWIND_REPLACEMENTS.items()
+        ]),
+    ),
+    tools = [_OBJCOPY],
     visibility = ["//visibility:private"],
 )
 
 cc_library(
     name = "libunwind",
-    srcs = ["libunwind-x86_64.a"],
-    linkopts = [
-        "-Wl,--wrap=_Ux86_64_init",
-        "-Wl,--wrap=_UIx86_64__mempool_alloc",
-        "-Wl,--wrap=_UIx86_64__mempool_free",
-    ],
+    srcs = ["libunwind_remote.a"],
     visibility = ["//visibility:private"],
     deps = ["@toolchain//:libunwind_common"],
 )
@@ -54,6 +51,7 @@ cc_library(
 in_process_library(
     name = "unwind",
     srcs = [
+        "call_path_hash.cc",
         "code_map.cc",
         "dwarf_rules.cc",
         "dwarf_rules.h",
@@ -61,25 +59,28 @@ in_process_library(
         "libunwind_runtime.cc",
         "libunwind_runtime.h",
         "perf_map.cc",
-        "place_hash.cc",
+        "runtime_frames.cc",
         "stack_reader.cc",
         "stack_reader.h",
         "stack_walker.cc",
         "step_cache.cc",
     ],
     hdrs = [
+        "call_path_hash.h",
         "code_map.h",
         "frame_names.h",
-        "frame_rule.h",
         "perf_map.h",
-        "place_hash.h",
+        "runtime.h",
+        "runtime_frames.h",
         "stack_walker.h",
+        "step.h",
         "step_cache.h",
     ],
     deps = [
         ":elf",
         ":libunwind",
         "//base",
+        "@toolchain//:xxhash",
     ],
 )
 
@@ -111,32 +112,19 @@ cc_library(
     alwayslink = True,
 )
 
-cc_library(
-    name = "stack_shapes",
-    testonly = True,
-    srcs = ["stack_shapes.cc"],
-    hdrs = ["stack_shapes.h"],
-    # The shapes must be the same in every configuration.
-    copts = [
-        "-O2",
-        "-fno-sanitize=all",
-        "-fomit-frame-pointer",
-    ],
-)
-
 unit_test(
     name = "stack_walker_test",
     linkopts = ["-ldl"],
     tags = ["concurrent"],
     deps = [
-        ":stack_shapes",
         ":unwind",
         "//base:test_support",
+        "//platform:stack_shapes",
     ],
 )
 
 unit_test(
-    name = "place_hash_test",
+    name = "call_path_hash_test",
     deps = [":unwind"],
 )
 

@@ -1,3 +1,5 @@
+// Stands in for a file, in tests.
+
 #ifndef HELDMEM_UNWIND_BUFFER_SOURCE_H_
 #define HELDMEM_UNWIND_BUFFER_SOURCE_H_
 
@@ -5,11 +7,10 @@
 #include <cstdint>
 #include <string_view>
 
-#include "unwind/elf_image.h"
+#include "platform/loader/elf_image.h"
 
 namespace heldmem {
 
-// Stands in for a file, in tests.
 class BufferSource final : public ByteSource {
  public:
   explicit BufferSource(std::string_view bytes) : bytes_(bytes) {}

@@ -4,40 +4,38 @@
 #include <atomic>
 #include <cstring>
 
+#include "base/check.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/probe.h"
-#include "base/side_stack.h"
 #include "base/signal_block.h"
 #include "base/text.h"
+#include "platform/cpu.h"
+#include "platform/loader/find_object.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/page.h"
 #include "unwind/dwarf_rules.h"
-#include "unwind/find_object.h"
-#include "unwind/loaded_object.h"
 
 namespace heldmem {
 namespace {
-
-constexpr size_t kSideStackSize = size_t{64} << 10;
 
 constexpr Step kBrokenStep(kHiddenFrame, {.kind = FrameRule::kUnknown});
 
 // A runtime can generate code for ever. Later frames go without names.
 constexpr uint32_t kMostGeneratedFrames = 1 << 17;
 
-constexpr FrameRule kGeneratedRule = {
-    FrameRule::kGenerated, kFramePointerRule.offset_words,
-    kFramePointerRule.rbp_slot, kFramePointerRule.rbx_slot};
+constexpr FrameRule kGeneratedRule = [] {
+  FrameRule rule = cpu::kFramePointerRule;
+  rule.kind = FrameRule::kGenerated;
+  return rule;
+}();
 
 // Trampolines, such as Python's, may keep no frame pointer. But they return
-// right after their call, with "add $N, %rsp; ret".
+// right after their call.
 FrameRule RuleFromEpilogue(uintptr_t pc) {
-  std::array<uint8_t, 5> code;
-  if (ProbeAndRead(reinterpret_cast<const decltype(code)*>(pc), &code) &&
-      code[0] == 0x48 && code[1] == 0x83 && code[2] == 0xc4 &&
-      code[3] % 8 == 0 && code[3] < 0x80 && code[4] == 0xc3) {
-    return {.kind = FrameRule::kFromRsp, .offset_words = code[3] / 8U + 1};
-  }
-  return kGeneratedRule;
+  cpu::Epilogue code;
+  return ProbeAndRead(reinterpret_cast<const cpu::Epilogue*>(pc), &code)
+             ? cpu::RuleFromEpilogue(code).value_or(kGeneratedRule)
+             : kGeneratedRule;
 }
 
 uint64_t HashFrame(uint32_t module, uint64_t address) {
@@ -58,12 +56,7 @@ template <typename Function>
 void CodeMap::Exclusively(Function function) {
   const SignalBlock block;
   const LockGuard guard(lock_);
-  if (!guard) return;
-  if (side_stack_ == nullptr) {
-    side_stack_ = static_cast<char*>(MapPages(kSideStackSize));
-    if (side_stack_ == nullptr) return;
-  }
-  CallOnStack({side_stack_, kSideStackSize}, function);
+  if (guard) side_stack_.Call(function);
 }
 
 Step CodeMap::Learn(uintptr_t pc, bool interrupted, bool guessed) {
@@ -81,16 +74,16 @@ Step CodeMap::Learn(uintptr_t pc, bool interrupted, bool guessed) {
 std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
                                       bool guessed) {
   const uintptr_t address = interrupted ? pc : pc - 1;
-  const Placement* placement = FindPlacement(address);
-  if (placement == nullptr) {
+  const LoadedModule* loaded = FindLoaded(address);
+  if (loaded == nullptr) {
     const link_map* object = FindObject(address);
     if (object == nullptr) return DescribeGenerated(address, guessed);
-    placement = Place(*object);
-    if (placement == nullptr) return std::nullopt;
+    loaded = TrackLoaded(*object);
+    if (loaded == nullptr) return std::nullopt;
   }
 
-  const uint32_t module = placement->module;
-  const uintptr_t bias = placement->bias;
+  const uint32_t module = loaded->module;
+  const uintptr_t bias = loaded->bias;
   // Other things get mapped in the gaps between a module's segments.
   if (!modules_[module].layout.code.Contains(address - bias)) {
     return modules_[module].layout.FlagsAt(address - bias) == 0
@@ -103,7 +96,7 @@ std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
   const CodeSite site =
       DescribeCode(modules_[module].layout, bias, pc, interrupted);
   if (site.address == 0) return kBrokenStep;
-  if (placement->object == hidden_) return Step(kHiddenFrame, site.rule);
+  if (loaded->object == hidden_) return Step(kHiddenFrame, site.rule);
   std::optional<FrameId> frame = FindFrame(module, site.address - bias);
   if (!frame) frame = AddFrame(module, site.address - bias, site.rule);
   if (!frame) return std::nullopt;
@@ -124,42 +117,41 @@ std::optional<Step> CodeMap::DescribeGenerated(uintptr_t address,
   return Step(frame.value_or(kGeneratedFrame), rule);
 }
 
-CodeMap::Placement* CodeMap::FindPlacement(uintptr_t address) {
-  for (uint32_t i = 0; i < placements_.size(); ++i) {
-    Placement& placement = placements_[i];
-    if (placement.object != nullptr &&
-        modules_[placement.module].layout.code.Contains(address -
-                                                        placement.bias)) {
-      return &placement;
+CodeMap::LoadedModule* CodeMap::FindLoaded(uintptr_t address) {
+  for (uint32_t i = 0; i < loaded_.size(); ++i) {
+    LoadedModule& loaded = loaded_[i];
+    if (loaded.object != nullptr &&
+        modules_[loaded.module].layout.code.Contains(address - loaded.bias)) {
+      return &loaded;
     }
   }
   return nullptr;
 }
 
-CodeMap::Placement* CodeMap::Place(const link_map& object) {
-  uint32_t vacant = placements_.size();
-  for (uint32_t i = 0; i < placements_.size(); ++i) {
-    if (placements_[i].object == &object) return &placements_[i];
-    if (placements_[i].object == nullptr) vacant = i;
+CodeMap::LoadedModule* CodeMap::TrackLoaded(const link_map& object) {
+  uint32_t vacant = loaded_.size();
+  for (uint32_t i = 0; i < loaded_.size(); ++i) {
+    if (loaded_[i].object == &object) return &loaded_[i];
+    if (loaded_[i].object == nullptr) vacant = i;
   }
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
   if (!layout) return nullptr;
   const std::optional<uint32_t> module = InternModule(object, *layout);
-  if (!module || (vacant == placements_.size() && !placements_.Append({})) ||
+  if (!module || (vacant == loaded_.size() && !loaded_.Append({})) ||
       (watch_ != nullptr && !watch_(&object))) {
     return nullptr;
   }
-  Placement& placement = placements_[vacant];
-  placement.module = *module;
-  placement.bias = object.l_addr;
-  placement.exports = ExportsOf(object);
-  placement.named_before = 0;
+  LoadedModule& loaded = loaded_[vacant];
+  loaded.module = *module;
+  loaded.bias = object.l_addr;
+  loaded.exports = ExportsOf(object);
+  loaded.named_before = 0;
   const AddressRange code = {layout->code.start + object.l_addr,
                              layout->code.end + object.l_addr};
   // The steps of generated code that was here once no longer hold.
   if (HadGeneratedCode(code)) cache_.Clear();
-  std::atomic_ref(placement.object).store(&object, std::memory_order_release);
-  return &placement;
+  std::atomic_ref(loaded.object).store(&object, std::memory_order_release);
+  return &loaded;
 }
 
 bool CodeMap::HadGeneratedCode(AddressRange range) const {
@@ -204,11 +196,12 @@ std::optional<FrameId> CodeMap::FindFrame(uint32_t module,
 
 std::optional<FrameId> CodeMap::AddFrame(uint32_t module, uint64_t address,
                                          FrameRule rule) {
+  HELDMEM_CHECK(lock_.HeldByThisThread());
   while (frames_.size() < kFirstOrdinaryFrame) {
     if (!frames_.Append({kNoModule, 0, {}, nullptr})) return std::nullopt;
   }
   const FrameId id = frames_.size();
-  if (id == kFirstJavaFrame ||
+  if (id == kFirstRuntimeFrame ||
       !frames_.Append({module, address, Step(id, rule), nullptr}) ||
       !frame_index_.Add(HashFrame(module, address), id)) {
     return std::nullopt;
@@ -219,34 +212,34 @@ std::optional<FrameId> CodeMap::AddFrame(uint32_t module, uint64_t address,
 void CodeMap::ForgetObject(const link_map* object) {
   // No lock for a block that is no object: the caller may be a signal handler
   // that interrupted the holder of a lock which `watch_` needs.
-  for (uint32_t i = 0; i < placements_.size(); ++i) {
-    const std::atomic_ref placed(placements_[i].object);
-    if (placed.load(std::memory_order_relaxed) != object) continue;
+  for (uint32_t i = 0; i < loaded_.size(); ++i) {
+    const std::atomic_ref tracked(loaded_[i].object);
+    if (tracked.load(std::memory_order_relaxed) != object) continue;
     Exclusively([&] {
       cache_.Clear();
-      placed.store(nullptr, std::memory_order_relaxed);
+      tracked.store(nullptr, std::memory_order_relaxed);
     });
   }
 }
 
 void CodeMap::KeepNames(const link_map* object) {
-  if (placements_.size() == 0) return;
+  if (loaded_.size() == 0) return;
   Exclusively([&] {
-    for (uint32_t i = 0; i < placements_.size(); ++i) {
-      if (placements_[i].object == object) KeepNamesOf(placements_[i]);
+    for (uint32_t i = 0; i < loaded_.size(); ++i) {
+      if (loaded_[i].object == object) KeepNamesOf(loaded_[i]);
     }
   });
 }
 
-void CodeMap::KeepNamesOf(Placement& placement) {
-  const MemorySource memory(MemorySource::Safety::kProbe);
+void CodeMap::KeepNamesOf(LoadedModule& loaded) {
+  const ProbedMemory memory;
   SymbolQuery batch[256];
   Elf64_Sym symbols[256];
   char name[4096];
-  for (FrameId& id = placement.named_before; id < frames_.size();) {
+  for (FrameId& id = loaded.named_before; id < frames_.size();) {
     size_t count = 0;
     for (; id < frames_.size() && count < std::size(batch); ++id) {
-      if (frames_[id].module == placement.module &&
+      if (frames_[id].module == loaded.module &&
           frames_[id].kept_name == nullptr) {
         batch[count++] = {.address = frames_[id].address, .tag = id};
       }
@@ -254,12 +247,12 @@ void CodeMap::KeepNamesOf(Placement& placement) {
     if (count == 0) return;
     const std::span queries(batch, count);
     std::ranges::sort(queries, {}, &SymbolQuery::address);
-    MatchSymbols(memory, placement.exports, queries, symbols);
+    MatchSymbols(memory, loaded.exports, queries, symbols);
     for (const SymbolQuery& query : queries) {
       std::atomic_ref(frames_[query.tag].kept_name)
           .store(query.name == 0
                      ? ""
-                     : strings_.Copy(ReadSymbolName(memory, placement.exports,
+                     : strings_.Copy(ReadSymbolName(memory, loaded.exports,
                                                     query.name, name)),
                  std::memory_order_release);
     }
@@ -270,18 +263,19 @@ std::optional<uint32_t> CodeMap::ModuleAt(uintptr_t address) {
   std::optional<uint32_t> module;
   Exclusively([&] {
     const link_map* object = FindObject(address);
-    const Placement* placement = object == nullptr ? nullptr : Place(*object);
-    if (placement != nullptr) module = placement->module;
+    const LoadedModule* loaded =
+        object == nullptr ? nullptr : TrackLoaded(*object);
+    if (loaded != nullptr) module = loaded->module;
   });
   return module;
 }
 
-std::optional<CodeMap::Placement> CodeMap::PlacementOf(uint32_t module) {
-  std::optional<Placement> found;
+std::optional<CodeMap::LoadedModule> CodeMap::WhereLoaded(uint32_t module) {
+  std::optional<LoadedModule> found;
   Exclusively([&] {
-    for (uint32_t i = 0; i < placements_.size(); ++i) {
-      if (placements_[i].object != nullptr && placements_[i].module == module) {
-        found = placements_[i];
+    for (uint32_t i = 0; i < loaded_.size(); ++i) {
+      if (loaded_[i].object != nullptr && loaded_[i].module == module) {
+        found = loaded_[i];
       }
     }
   });

@@ -12,9 +12,10 @@
 #include "base/hash_index.h"
 #include "base/lock.h"
 #include "base/pages.h"
-#include "unwind/elf_image.h"
+#include "base/side_stack.h"
+#include "platform/loader/elf_image.h"
 #include "unwind/elf_symbols.h"
-#include "unwind/frame_rule.h"
+#include "unwind/step.h"
 #include "unwind/step_cache.h"
 
 namespace heldmem {
@@ -45,8 +46,8 @@ class CodeMap {
   // object. Returns false if it cannot.
   using WatchFunction = bool (*)(const link_map* object);
 
-  // A module's place in memory while it is loaded.
-  struct Placement {
+  // Where a module lies while it is loaded.
+  struct LoadedModule {
     // Null once it is unloaded. Written atomically, for ForgetObject.
     const link_map* object;
     uint32_t module;
@@ -87,7 +88,7 @@ class CodeMap {
   std::optional<uint32_t> ModuleAt(uintptr_t address);
 
   // Where `module` is loaded now, if it is.
-  std::optional<Placement> PlacementOf(uint32_t module);
+  std::optional<LoadedModule> WhereLoaded(uint32_t module);
 
   // Whether `frame` is in the module that was first loaded with `bias`.
   bool IsInModuleAt(FrameId frame, uintptr_t bias) const {
@@ -107,30 +108,30 @@ class CodeMap {
   Step Learn(uintptr_t pc, bool interrupted, bool guessed);
   std::optional<Step> Describe(uintptr_t pc, bool interrupted, bool guessed);
   std::optional<Step> DescribeGenerated(uintptr_t address, bool guessed);
-  Placement* FindPlacement(uintptr_t address);
-  Placement* Place(const link_map& object);
+  LoadedModule* FindLoaded(uintptr_t address);
+  LoadedModule* TrackLoaded(const link_map& object);
   bool HadGeneratedCode(AddressRange range) const;
   std::optional<uint32_t> InternModule(const link_map& object,
                                        const ElfLayout& layout);
   std::optional<FrameId> FindFrame(uint32_t module, uint64_t address) const;
   std::optional<FrameId> AddFrame(uint32_t module, uint64_t address,
                                   FrameRule rule);
-  void KeepNamesOf(Placement& placement);
+  void KeepNamesOf(LoadedModule& loaded);
 
   WatchFunction watch_ = nullptr;
   const link_map* hidden_ = nullptr;
 
   // Guards changes to everything below, and libunwind. Each change is whole
   // after any prefix of its stores, so a forked child has nothing to repair.
-  Lock lock_;
+  Lock lock_{LockRank::kCodeMap};
   StepCache cache_;
   StableVector<Module> modules_;
-  StableVector<Placement> placements_;
+  StableVector<LoadedModule> loaded_;
   StableVector<Frame> frames_;
   HashIndex frame_index_;
   uint32_t generated_frames_ = 0;
   Arena strings_;
-  char* side_stack_ = nullptr;
+  SideStack side_stack_{64 << 10};
 };
 
 }  // namespace heldmem

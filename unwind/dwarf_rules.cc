@@ -10,7 +10,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/syscall.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
 #include "unwind/libunwind_runtime.h"
 
 // Exported for users of the accessor interface, but declared in no header.
@@ -21,10 +22,12 @@ extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t,
 namespace heldmem {
 namespace {
 
+using cpu::DwarfFrame;
+
 // A marker is "base number N, plus an offset", as an address that cannot exist.
 // Bases are the registers, then the values that were loaded through a marker.
 constexpr uint64_t kMarkerBit = uint64_t{1} << 62;
-constexpr int kFirstLoadedBase = UNW_X86_64_RIP + 1;
+constexpr int kFirstLoadedBase = DwarfFrame::kPc + 1;
 constexpr int kMaxLoads = 32;
 
 constexpr uint64_t Marker(int base) {
@@ -39,7 +42,7 @@ int64_t OffsetOf(uint64_t value) {
 }
 
 // One question to libunwind.
-struct Trial {
+struct Query {
   const ElfLayout& layout;
   uintptr_t bias;
   uintptr_t address = 0;
@@ -62,16 +65,16 @@ struct Trial {
 
 int FindProcedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info,
                   int need_unwind_info, void* argument) {
-  Trial& trial = *static_cast<Trial*>(argument);
+  Query& query = *static_cast<Query*>(argument);
   // The only form that linkers write: a sorted table of 32-bit offsets.
   struct IndexHeader {
     uint8_t version, pointer_encoding, count_encoding, table_encoding;
     int32_t eh_frame;
     uint32_t count;
   } header;
-  const AddressRange index = trial.layout.unwind_index;
-  const uintptr_t start = trial.bias + index.start;
-  if (index.end - index.start < sizeof header || !trial.Readable(start)) {
+  const AddressRange index = query.layout.unwind_index;
+  const uintptr_t start = query.bias + index.start;
+  if (index.end - index.start < sizeof header || !query.Readable(start)) {
     return -UNW_ENOINFO;
   }
   memcpy(&header, reinterpret_cast<const void*>(start), sizeof header);
@@ -82,31 +85,31 @@ int FindProcedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info,
 
   unw_dyn_info_t table = {};
   table.format = UNW_INFO_FORMAT_REMOTE_TABLE;
-  table.start_ip = trial.bias + trial.layout.extent.start;
-  table.end_ip = trial.bias + trial.layout.extent.end;
+  table.start_ip = query.bias + query.layout.extent.start;
+  table.end_ip = query.bias + query.layout.extent.end;
   table.u.rti.segbase = start;
   table.u.rti.table_data = start + sizeof header;
   table.u.rti.table_len = header.count;
   const int result = UNW_OBJ(dwarf_search_unwind_table)(
       space, ip, &table, info, need_unwind_info, argument);
   if (result < 0) return -UNW_EINVAL;  // Keeps libunwind from guessing.
-  trial.function_start = info->start_ip;
+  query.function_start = info->start_ip;
   return 0;
 }
 
 int AccessMemory(unw_addr_space_t, unw_word_t address, unw_word_t* value,
                  int write, void* argument) {
-  Trial& trial = *static_cast<Trial*>(argument);
+  Query& query = *static_cast<Query*>(argument);
   if (write != 0) return -UNW_EINVAL;
-  if (BaseOf(address) >= 0 && trial.load_count < kMaxLoads) {
-    trial.loads[trial.load_count] = address;
-    *value = Marker(kFirstLoadedBase + trial.load_count++);
+  if (BaseOf(address) >= 0 && query.load_count < kMaxLoads) {
+    query.loads[query.load_count] = address;
+    *value = Marker(kFirstLoadedBase + query.load_count++);
     return 0;
   }
   const bool crosses_page = PageStart(address + 7) != PageStart(address);
-  if (!(trial.Readable(address) || trial.Readable(address + 7)) ||
+  if (!(query.Readable(address) || query.Readable(address + 7)) ||
       (crosses_page &&
-       !(trial.Readable(address) && trial.Readable(address + 7)))) {
+       !(query.Readable(address) && query.Readable(address + 7)))) {
     return -UNW_EINVAL;
   }
   memcpy(value, reinterpret_cast<const void*>(address), sizeof *value);
@@ -115,9 +118,9 @@ int AccessMemory(unw_addr_space_t, unw_word_t address, unw_word_t* value,
 
 int AccessRegister(unw_addr_space_t, unw_regnum_t number, unw_word_t* value,
                    int write, void* argument) {
-  if (write != 0 || number < 0 || number > UNW_X86_64_RIP) return -UNW_EBADREG;
-  *value = number == UNW_X86_64_RIP ? static_cast<Trial*>(argument)->address
-                                    : Marker(number);
+  if (write != 0 || number < 0 || number > DwarfFrame::kPc) return -UNW_EBADREG;
+  *value = number == DwarfFrame::kPc ? static_cast<Query*>(argument)->address
+                                     : Marker(number);
   return 0;
 }
 
@@ -145,41 +148,22 @@ uint64_t Register(unw_cursor_t& cursor, int number) {
   return unw_get_reg(&cursor, number, &value) == 0 ? value : 0;
 }
 
-uint32_t SlotOf(const Trial& trial, unw_cursor_t& cursor, int number,
-                uint64_t cfa) {
-  const uint64_t value = Register(cursor, number);
-  if (value == Marker(number)) return FrameRule::kUnchanged;
-  const uint64_t depth = cfa - trial.SourceOf(value);
-  return depth > 0 && depth % 8 == 0 && depth / 8 < FrameRule::kLost
-             ? static_cast<uint32_t>(depth / 8)
-             : FrameRule::kLost;
-}
-
-FrameRule RuleAfterStep(const Trial& trial, unw_cursor_t& cursor) {
+FrameRule RuleAfterStep(const Query& query, unw_cursor_t& cursor) {
   const uint64_t cfa = Register(cursor, UNW_REG_SP);
-  if (trial.SourceOf(Register(cursor, UNW_REG_IP)) != cfa - 8) return {};
-
-  FrameRule rule = {.rbp_slot = SlotOf(trial, cursor, UNW_X86_64_RBP, cfa),
-                    .rbx_slot = SlotOf(trial, cursor, UNW_X86_64_RBX, cfa)};
-  int64_t offset = OffsetOf(cfa);
-  if (BaseOf(cfa) == UNW_X86_64_RSP) {
-    rule.kind = FrameRule::kFromRsp;
-  } else if (BaseOf(cfa) == UNW_X86_64_RBP) {
-    rule.kind = FrameRule::kFromRbp;
-  } else if (BaseOf(cfa) == UNW_X86_64_RBX) {
-    rule.kind = FrameRule::kFromRbx;
-  } else if (BaseOf(trial.SourceOf(cfa)) == UNW_X86_64_RBP &&
-             trial.SourceOf(Register(cursor, UNW_X86_64_RBP)) ==
-                 Marker(UNW_X86_64_RBP)) {
-    rule.kind = FrameRule::kRealigned;
-    offset = -OffsetOf(trial.SourceOf(cfa));
-  }
-  if (offset < 0 || offset % 8 != 0 ||
-      offset / 8 > FrameRule::kMaxOffsetWords) {
-    return {};
-  }
-  rule.offset_words = static_cast<uint32_t>(offset / 8);
-  return rule;
+  const auto saved = [&](int number) -> DwarfFrame::Saved {
+    const uint64_t value = Register(cursor, number);
+    return {.unchanged = value == Marker(number),
+            .behind_itself = query.SourceOf(value) == Marker(number),
+            .below_cfa = cfa - query.SourceOf(value)};
+  };
+  const uint64_t source = query.SourceOf(cfa);
+  const uint64_t sum = source != 0 ? source : cfa;
+  return cpu::RuleFor({.cfa_base = BaseOf(sum),
+                       .cfa_offset = OffsetOf(sum),
+                       .cfa_is_loaded = source != 0,
+                       .pc = saved(UNW_REG_IP),
+                       .fp = saved(DwarfFrame::kFp),
+                       .spare = saved(DwarfFrame::kSpare)});
 }
 
 struct Description {
@@ -190,21 +174,21 @@ struct Description {
 Description AskLibunwind(const ElfLayout& layout, uintptr_t bias,
                          uintptr_t address) {
   ResetLibunwindPools();
-  Trial trial = {.layout = layout, .bias = bias, .address = address};
+  Query query = {.layout = layout, .bias = bias, .address = address};
   unw_cursor_t cursor;
   unw_addr_space_t space = AddressSpace();
-  if (space == nullptr || unw_init_remote(&cursor, space, &trial) != 0) {
+  if (space == nullptr || unw_init_remote(&cursor, space, &query) != 0) {
     return {};
   }
   const int result = unw_step(&cursor);
-  if (!trial.function_start || result < 0) return {trial.function_start, {}};
+  if (!query.function_start || result < 0) return {query.function_start, {}};
   if (unw_is_signal_frame(&cursor) > 0) {
-    return {trial.function_start, {.kind = FrameRule::kSignal}};
+    return {query.function_start, {.kind = FrameRule::kSignal}};
   }
   if (result == 0) {
-    return {trial.function_start, {.kind = FrameRule::kOutermost}};
+    return {query.function_start, {.kind = FrameRule::kOutermost}};
   }
-  return {trial.function_start, RuleAfterStep(trial, cursor)};
+  return {query.function_start, RuleAfterStep(query, cursor)};
 }
 
 // Up to `limit` bytes of code that end at `pc`; none if it is execute-only.
@@ -219,28 +203,16 @@ std::string_view CodeBefore(const ElfLayout& layout, uintptr_t bias,
   return {};
 }
 
-// Whether `code` could end with a call: E8 and four bytes, or FF /2.
-bool MayEndWithCall(std::string_view code) {
-  const auto back = [&](size_t distance) {
-    return static_cast<uint8_t>(code[code.size() - distance]);
-  };
-  if (code.size() < 7 || back(5) == 0xe8) return true;
-  return std::ranges::any_of(
-      std::array<size_t, 5>{2, 3, 4, 6, 7}, [&](size_t length) {
-        return back(length) == 0xff && (back(length - 1) & 0x38) == 0x10;
-      });
-}
-
 // Code without DWARF is walked only if it is seen to keep a frame pointer.
-// Otherwise rbp may be an outer frame's, and callers would go missing unmarked.
+// Otherwise it may be an outer frame's, and callers would go missing unmarked.
 FrameRule GuessRule(const ElfLayout& layout, uintptr_t bias, uintptr_t pc) {
   const std::string_view code = CodeBefore(layout, bias, pc, 64 << 10);
-  const size_t found = code.rfind("\x55\x48\x89\xe5");  // push; mov %rsp,%rbp
+  const size_t found = code.rfind(cpu::kFramePointerPrologue);
   if (found == std::string_view::npos ||
       AskLibunwind(layout, bias, pc - code.size() + found).function_start) {
     return {};
   }
-  return kFramePointerRule;
+  return cpu::kFramePointerRule;
 }
 
 }  // namespace
@@ -249,16 +221,15 @@ CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
                       bool interrupted) {
   const uintptr_t address = interrupted ? pc : pc - 1;
   if (!layout.code.Contains(address - bias)) return {};
-  // mov $15, %rax; syscall: the way back from a signal handler, with or without
-  // DWARF.
-  constexpr std::string_view kSignalReturn("\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
+  // With or without DWARF.
+  using cpu::kSignalReturn;
   if (CodeBefore(layout, bias, pc + kSignalReturn.size(),
                  kSignalReturn.size()) == kSignalReturn) {
     return {pc, {.kind = FrameRule::kSignal}};
   }
   const Description found = AskLibunwind(layout, bias, address);
   if (!interrupted && found.rule.kind != FrameRule::kSignal &&
-      !MayEndWithCall(CodeBefore(layout, bias, pc, 7))) {
+      !cpu::MayEndWithCall(CodeBefore(layout, bias, pc, cpu::kLongestCall))) {
     // A coroutine's first frame returns to the very start of a function.
     if (AskLibunwind(layout, bias, pc).function_start != pc) return {};
     return {pc, {.kind = FrameRule::kOutermost}};

@@ -5,14 +5,14 @@
 
 #include <cstdint>
 
-#include "unwind/elf_image.h"
-#include "unwind/frame_rule.h"
+#include "platform/loader/elf_image.h"
+#include "unwind/step.h"
 
 namespace heldmem {
 
 struct CodeSite {
   // The address that names the frame: inside the call, for a return address.
-  // Zero if the address given is no place that a frame could be at.
+  // Zero if the address given is not one that a frame could be at.
   uintptr_t address = 0;
   FrameRule rule;
 };

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/loader/elf_image.h"
 #include "unwind/buffer_source.h"
-#include "unwind/elf_image.h"
 #include "unwind/elf_symbols.h"
 
 namespace heldmem {

@@ -9,9 +9,31 @@
 #include <span>
 #include <string_view>
 
-#include "unwind/elf_image.h"
+#include "base/file.h"
+#include "base/kernel_copy.h"
+#include "platform/loader/elf_image.h"
 
 namespace heldmem {
+
+class FileSource final : public ByteSource {
+ public:
+  explicit FileSource(const File& file) : file_(file) {}
+  bool Read(uint64_t position, void* to, size_t size) const override {
+    return file_.ReadAt(position, {static_cast<char*>(to), size}).size() ==
+           size;
+  }
+
+ private:
+  const File& file_;
+};
+
+// As ProbedMemory, for memory that somebody may be unmapping.
+class KernelCopiedMemory final : public ByteSource {
+ public:
+  bool Read(uint64_t position, void* to, size_t size) const override {
+    return CopyThroughKernel(position, to, size);
+  }
+};
 
 // Where a symbol table and its strings lie in a ByteSource.
 struct SymbolTable {

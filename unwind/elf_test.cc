@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "platform/loader/elf_image.h"
+#include "platform/loader/find_object.h"
+#include "platform/loader/launch.h"
+#include "platform/loader/loaded_object.h"
 #include "unwind/buffer_source.h"
-#include "unwind/elf_image.h"
 #include "unwind/elf_symbols.h"
-#include "unwind/find_object.h"
-#include "unwind/launch.h"
-#include "unwind/loaded_object.h"
 
 namespace heldmem {
 namespace {

@@ -6,8 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/syscall.h"
-#include "unwind/launch.h"
+#include "platform/loader/launch.h"
 
 namespace heldmem {
 namespace {
@@ -72,17 +71,18 @@ class Namer {
   }
 
   void NameFromMemory(CodeMap& code, uint32_t module) {
-    const MemorySource memory(MemorySource::Safety::kKernel);
-    const std::optional<CodeMap::Placement> placement =
-        code.PlacementOf(module);
-    if (placement) Match(memory, placement->exports);
+    const KernelCopiedMemory memory;
+    const std::optional<CodeMap::LoadedModule> loaded =
+        code.WhereLoaded(module);
+    if (loaded) Match(memory, loaded->exports);
     for (const SymbolQuery& query : queries_) {
       std::string_view name;
       if (query.name != 0) {
-        name = NameOf(memory, placement->exports, query);
+        name = NameOf(memory, loaded->exports, query);
         // What was read counts only if the library is still there.
-        const std::optional<CodeMap::Placement> now = code.PlacementOf(module);
-        if (!now || now->bias != placement->bias) name = {};
+        const std::optional<CodeMap::LoadedModule> now =
+            code.WhereLoaded(module);
+        if (!now || now->bias != loaded->bias) name = {};
       }
       const char* kept = std::atomic_ref(code.frames()[query.tag].kept_name)
                              .load(std::memory_order_acquire);
@@ -108,13 +108,8 @@ void ModulePath(const Module& module, Path* path) {
     return;
   }
   char target[sizeof(Path)];
-  const int64_t size =
-      Syscall(SYS_readlink, ProcPath("exe").c_str(), target, sizeof target);
-  if (size <= 0 || ThisLaunch().through_loader) {
-    path->Append(ThisLaunch().path);
-    return;
-  }
-  std::string_view text(target, size);
+  std::string_view text = ReadLink(ProcPath("exe").c_str(), target);
+  if (text.empty() || ThisLaunch().through_loader) text = ProgramPath();
   constexpr std::string_view kDeleted = " (deleted)";
   if (text.ends_with(kDeleted)) text.remove_suffix(kDeleted.size());
   path->Append(text);

@@ -8,9 +8,9 @@
 
 #include "base/memory_file.h"
 #include "gtest/gtest.h"
-#include "unwind/java/java_frames.h"
 #include "unwind/java/method_name.h"
 #include "unwind/perf_map.h"
+#include "unwind/runtime_frames.h"
 
 namespace heldmem {
 namespace {
@@ -102,8 +102,8 @@ TEST(JavaMethodName, AHugeClassNameDoesNotPushTheMethodOut) {
   EXPECT_TRUE(name.ends_with(".m2"));
 }
 
-TEST(JavaFrames, SitesThatReadTheSameShareAnId) {
-  JavaFrames frames;
+TEST(RuntimeFrames, SitesThatReadTheSameShareAnId) {
+  RuntimeFrames frames;
   const int64_t methods[2] = {};
   const BytecodeSite first(&methods[0], 65'535), reloaded(&methods[1], 65'535),
       entry(&methods[0], -3);
@@ -118,14 +118,14 @@ TEST(JavaFrames, SitesThatReadTheSameShareAnId) {
   EXPECT_EQ(frames.frames().size(), 2U);
 }
 
-TEST(JavaFrames, AReservedFrameGetsItsNameLater) {
-  JavaFrames frames;
+TEST(RuntimeFrames, AReservedFrameGetsItsNameLater) {
+  RuntimeFrames frames;
   const BytecodeSite site(&frames, 1);
   const FrameId id = frames.Reserve(site);
   EXPECT_EQ(frames.Reserve(site), id);
-  const JavaFrame& frame = frames.frames()[id - kFirstJavaFrame];
+  const RuntimeFrame& frame = frames.frames()[id - kFirstRuntimeFrame];
   EXPECT_EQ(frame.name, nullptr);
-  frames.NameLater(id - kFirstJavaFrame, {"A.run", "A.java", 7});
+  frames.NameLater(id - kFirstRuntimeFrame, {"A.run", "A.java", 7});
   EXPECT_STREQ(frame.name, "A.run");
   EXPECT_EQ(frame.line, 7U);
 }

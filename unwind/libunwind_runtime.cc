@@ -23,20 +23,19 @@ void ResetLibunwindPools() { pool_in_use = 0; }
 
 }  // namespace heldmem
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 
 // The original opens a pipe and sets up pools that have locks of their own.
-void __wrap__Ux86_64_init() {}
+void heldmem_libunwind_init() {}
 
-void* __wrap__UIx86_64__mempool_alloc(void* /*pool*/) {
+void* heldmem_libunwind_alloc(void* /*pool*/) {
   const int index = std::countr_one(heldmem::pool_in_use);
   if (index == 32) return nullptr;
   heldmem::pool_in_use |= 1U << index;
   return &heldmem::pool[index];
 }
 
-void __wrap__UIx86_64__mempool_free(void* /*pool*/, void* object) {
+void heldmem_libunwind_free(void* /*pool*/, void* object) {
   const auto index = static_cast<heldmem::PoolObject*>(object) - heldmem::pool;
   heldmem::pool_in_use &= ~(1U << index);
 }
@@ -47,4 +46,3 @@ void* heldmem_libunwind_calloc(size_t count, size_t size) {
 }
 
 }  // extern "C"
-// NOLINTEND(bugprone-reserved-identifier)

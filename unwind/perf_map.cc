@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/clock.h"
-#include "base/syscall.h"
 #include "base/text.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {

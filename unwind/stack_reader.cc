@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "unwind/launch.h"
-
-// The loader's note of where the main thread's stack began.
-extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier)
+#include "platform/cpu.h"
+#include "platform/libc.h"
+#include "platform/loader/launch.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
@@ -27,14 +27,14 @@ constinit thread_local OwnStack own_stack = {};
 [[gnu::noinline]] void Extend(OwnStack& stack, uintptr_t stack_pointer) {
   if (stack.top == 0) {
     const uintptr_t top = ThreadPointer() == ThisLaunch().main_thread
-                              ? reinterpret_cast<uintptr_t>(__libc_stack_end)
+                              ? MainStackTop()
                               : ThreadPointer();
     stack = {top, top, top - std::min(top, kDeepestStack)};
   }
   if (stack_pointer >= stack.verified || stack_pointer <= stack.floor) return;
   // Upwards, because touching pages below the main stack would grow it.
   for (uintptr_t page = PageStart(stack_pointer); page < stack.verified;
-       page += kPageSize) {
+       page += PageSize()) {
     if (!IsReadable(page)) {
       stack.floor = page;
       return;
@@ -47,7 +47,7 @@ constinit thread_local OwnStack own_stack = {};
 
 bool IsTopOfMainStack(uintptr_t stack_pointer) {
   // Older loaders drop their own arguments when they are run as the program.
-  const auto top = reinterpret_cast<uintptr_t>(__libc_stack_end);
+  const uintptr_t top = MainStackTop();
   return stack_pointer + 16 >= top && stack_pointer < top + 256;
 }
 

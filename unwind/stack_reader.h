@@ -1,10 +1,13 @@
+// Reads the calling thread's stack through pointers that may be garbage. The
+// thread's own stack is read directly, since it cannot go away; any other page
+// is probed anew in every walk, since it can.
+
 #ifndef HELDMEM_UNWIND_STACK_READER_H_
 #define HELDMEM_UNWIND_STACK_READER_H_
 
 #include <cstdint>
 
-#include "base/probe.h"
-#include "base/syscall.h"
+#include "platform/page.h"
 
 namespace heldmem {
 
@@ -12,9 +15,6 @@ namespace heldmem {
 // entry point, under which constructors run, does not say so in DWARF.
 bool IsTopOfMainStack(uintptr_t stack_pointer);
 
-// Reads the calling thread's stack through pointers that may be garbage. The
-// thread's own stack is read directly, since it cannot go away; any other page
-// is probed anew in every walk, since it can.
 class StackReader {
  public:
   explicit StackReader(uintptr_t stack_pointer);

@@ -1,3 +1,6 @@
+// Walks the calling thread's native stack. It never faults, whatever the stack
+// holds, and takes no lock for code that it has seen before.
+
 #ifndef HELDMEM_UNWIND_STACK_WALKER_H_
 #define HELDMEM_UNWIND_STACK_WALKER_H_
 
@@ -5,17 +8,11 @@
 #include <cstdint>
 #include <span>
 
+#include "platform/cpu.h"
 #include "unwind/code_map.h"
-#include "unwind/frame_rule.h"
+#include "unwind/step.h"
 
 namespace heldmem {
-
-// The registers of a frame of generated code, at its call.
-struct GeneratedFrame {
-  uintptr_t pc;
-  uintptr_t sp;
-  uintptr_t fp;
-};
 
 // Writes the calling thread's frames to `frames`, innermost first, and returns
 // how many. A stack that is not whole ends in kTruncatedFrame or kBrokenFrame.
@@ -24,7 +21,7 @@ struct GeneratedFrame {
 // Given `stop`, it ends before the first generated frame, and describes that
 // there.
 size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
-                 GeneratedFrame* stop = nullptr);
+                 cpu::CallerFrame* stop = nullptr);
 
 // Writes where on the stack the innermost frames' return addresses lie, and
 // returns how many. Beyond generated code they are guesses, and if there are

@@ -13,10 +13,12 @@
 
 #include "base/test_support.h"
 #include "gtest/gtest.h"
-#include "unwind/find_object.h"
+#include "platform/cpu.h"
+#include "platform/loader/find_object.h"
+#include "platform/loader/launch.h"
+#include "platform/page.h"
+#include "platform/x86_64/stack_shapes.h"
 #include "unwind/frame_names.h"
-#include "unwind/launch.h"
-#include "unwind/stack_shapes.h"
 
 namespace heldmem {
 namespace {
@@ -139,7 +141,8 @@ TEST_F(StackWalker, DoesNotSkipCallersOfCodeThatItCannotRead) {
 }
 
 TEST_F(StackWalker, SurvivesAGarbageFramePointer) {
-  void* guard = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  void* guard =
+      mmap(nullptr, PageSize(), PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
   const uintptr_t junk[2] = {0, 0xdead'beef'dead'beef};
   const auto on_stack = reinterpret_cast<uintptr_t>(junk);
   for (const uintptr_t rbp :
@@ -154,9 +157,9 @@ TEST_F(StackWalker, SurvivesAGarbageFramePointer) {
 TEST_F(StackWalker, FollowsTheFramePointerOfGeneratedCode) {
   // push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret
   constexpr char kCode[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
-  void* page = MapPages(4096);
+  void* page = MapPages(PageSize());
   memcpy(page, kCode, sizeof kCode);
-  ASSERT_EQ(mprotect(page, 4096, PROT_READ | PROT_EXEC), 0);
+  ASSERT_EQ(mprotect(page, PageSize(), PROT_READ | PROT_EXEC), 0);
   reinterpret_cast<void (*)(Inner)>(page)(Walk);
   EXPECT_EQ(Landmarks(), Names({"[generated]", "main"}));
 }
@@ -176,10 +179,11 @@ TEST_F(StackWalker, ALibraryDoesNotInheritStepsOfGeneratedCode) {
   const uintptr_t pc = function_in(library);
   dlclose(library);
 
-  void* place = reinterpret_cast<void*>(pc & ~uintptr_t{4095});
-  ASSERT_EQ(mmap(place, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0), place);
+  void* page = reinterpret_cast<void*>(PageStart(pc));
+  ASSERT_EQ(mmap(page, PageSize(), PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0),
+            page);
   EXPECT_TRUE(is_generated(pc));
-  munmap(place, 4096);
+  munmap(page, PageSize());
 
   if (function_in(dlopen("libBrokenLocale.so.1", RTLD_NOW)) != pc) {
     GTEST_SKIP() << "the library was loaded elsewhere";
@@ -189,7 +193,7 @@ TEST_F(StackWalker, ALibraryDoesNotInheritStepsOfGeneratedCode) {
 }
 
 Step StepFor(uint64_t key) {
-  return Step(key, {.kind = FrameRule::kFromRsp,
+  return Step(key, {.kind = FrameRule::kFromSp,
                     .offset_words = static_cast<uint32_t>(key)});
 }
 

@@ -1,3 +1,7 @@
+// Maps instruction addresses to Steps. Any thread may look up without a lock;
+// one at a time may change it. Forgetting is always safe, so it grows by
+// starting afresh.
+
 #ifndef HELDMEM_UNWIND_STEP_CACHE_H_
 #define HELDMEM_UNWIND_STEP_CACHE_H_
 
@@ -8,13 +12,10 @@
 
 #include "base/hash_index.h"
 #include "base/packed_table.h"
-#include "unwind/frame_rule.h"
+#include "unwind/step.h"
 
 namespace heldmem {
 
-// Maps instruction addresses to Steps. Any thread may look up without a lock;
-// one at a time may change it. Forgetting is always safe, so it grows by
-// starting afresh.
 class StepCache {
   struct Entry {
     std::atomic<uint64_t> key;  // Publishes `step`; 0 when empty.

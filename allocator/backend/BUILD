@@ -6,11 +6,11 @@ in_process_library(
     hdrs = glob(["*.h"]),
     visibility = ["//allocator:__subpackages__"],
     deps = [
-        "//allocator:bootstrap",
-        "//allocator:host",
-        "//allocator:settings",
+        "//allocator/hooks",
+        "//allocator/host",
         "//allocator/profile:tracking",
         "//base",
-        "//unwind:elf",
+        "//platform/loader",
+        "//schema:figures",
     ],
 )

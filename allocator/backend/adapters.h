@@ -8,17 +8,15 @@
 #include <string_view>
 
 #include "allocator/backend/backend.h"
-#include "unwind/loaded_object.h"
+#include "platform/loader/loaded_object.h"
 
 namespace heldmem {
 
 // `object` is the first after ours to define malloc. Each of these returns
 // false, and changes nothing, if the backend is not its own.
 bool AdoptGlibc(const link_map& object, BackendIdentity& identity);
-bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
-                   bool profiling);
-bool AdoptMimalloc(const link_map& object, std::string_view preload,
-                   BackendIdentity& identity, bool profiling);
+bool AdoptJemalloc(const link_map& object, BackendIdentity& identity);
+bool AdoptMimalloc(const link_map& object, BackendIdentity& identity);
 void AdoptUnknown(const link_map& object, BackendIdentity& identity);
 
 void SetObject(const link_map& object, BackendIdentity& chosen);

@@ -5,7 +5,8 @@
 #include <cstddef>
 
 #include "allocator/backend/adapters.h"
-#include "base/syscall.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
@@ -33,7 +34,7 @@ int PosixMemalign(void** result, size_t alignment, size_t size) {
   return 0;
 }
 
-void* Valloc(size_t size) { return Memalign(kPageSize, size); }
+void* Valloc(size_t size) { return Memalign(PageSize(), size); }
 
 void* Pvalloc(size_t size) {
   return Valloc(std::max(size, RoundUpToPage(size)));  // Rounding can wrap.

@@ -7,7 +7,8 @@
 #include "allocator/profile/frame_buffer.h"
 #include "allocator/profile/tracking.h"
 #include "base/fork.h"
-#include "unwind/loaded_object.h"
+#include "platform/libc.h"
+#include "platform/loader/loaded_object.h"
 #include "unwind/stack_walker.h"
 
 namespace heldmem {
@@ -66,6 +67,13 @@ bool MayBeInsideAllocator() {
       buffer.frames().first(WalkStack(code_map, buffer.frames()));
   // A walk that fails at once has not seen where the thread was.
   if (frames.size() <= 2 && (frames.empty() || frames.back() == kBrokenFrame)) {
+    return true;
+  }
+  // The loader may be changing the thread-local storage that the backend uses.
+  // A handler's first frame is the signal's, and then may come one of libc's.
+  if (std::ranges::any_of(
+          frames.first(std::min<size_t>(frames.size(), 3)),
+          [](FrameId id) { return code_map.IsInModuleAt(id, LoaderBias()); })) {
     return true;
   }
   return std::ranges::any_of(frames, [&](FrameId id) {

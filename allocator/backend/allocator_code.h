@@ -1,11 +1,12 @@
+// Whether the calling thread, or the code that its signal handler interrupted,
+// may be in the middle of a call into the backend. Needs a few hundred bytes of
+// stack.
+
 #ifndef HELDMEM_ALLOCATOR_BACKEND_ALLOCATOR_CODE_H_
 #define HELDMEM_ALLOCATOR_BACKEND_ALLOCATOR_CODE_H_
 
 namespace heldmem {
 
-// Whether the calling thread, or the code that its signal handler interrupted,
-// may be in the middle of a call into the backend. Needs a few hundred bytes of
-// stack.
 bool MayBeInsideAllocator();
 
 }  // namespace heldmem

@@ -1,8 +1,12 @@
 #include "allocator/backend/backend.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+
 #include "allocator/backend/adapters.h"
-#include "allocator/bootstrap.h"
-#include "unwind/elf_image.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/bootstrap.h"
+#include "platform/loader/elf_image.h"
 
 namespace heldmem {
 namespace {
@@ -33,18 +37,11 @@ alignas(64) constinit Backend backend = {
 const BackendIdentity& ThisBackend() { return identity; }
 
 Backend NextDefinitions() {
-  Backend next = {};
-  BindToNext("malloc", next.malloc);
-  BindToNext("free", next.free);
-  BindToNext("calloc", next.calloc);
-  BindToNext("realloc", next.realloc);
-  BindToNext("memalign", next.memalign);
-  BindToNext("aligned_alloc", next.aligned_alloc);
-  BindToNext("posix_memalign", next.posix_memalign);
-  BindToNext("valloc", next.valloc);
-  BindToNext("pvalloc", next.pvalloc);
-  BindToNext("malloc_usable_size", next.usable_size);
-  return next;
+  return {HELDMEM_NEXT(malloc),         HELDMEM_NEXT(free),
+          HELDMEM_NEXT(calloc),         HELDMEM_NEXT(realloc),
+          HELDMEM_NEXT(memalign),       HELDMEM_NEXT(aligned_alloc),
+          HELDMEM_NEXT(posix_memalign), HELDMEM_NEXT(valloc),
+          HELDMEM_NEXT(pvalloc),        HELDMEM_NEXT(malloc_usable_size)};
 }
 
 void SetObject(const link_map& object, BackendIdentity& chosen) {
@@ -55,16 +52,15 @@ void SetObject(const link_map& object, BackendIdentity& chosen) {
   }
 }
 
-void ChooseBackend(std::string_view preload, bool profiling) {
+void ChooseBackend() {
   identity.shadowed_by =
       FindDefinition("malloc", MainObject(), OwnObject()).object;
   const link_map& object = *FindNextDefinition("malloc").object;
   SetObject(object, identity);
-  if (!AdoptMimalloc(object, preload, identity, profiling) &&
-      !AdoptJemalloc(object, identity, profiling) &&
-      !AdoptGlibc(object, identity)) {
-    AdoptUnknown(object, identity);
+  for (const auto adopt : {AdoptMimalloc, AdoptJemalloc, AdoptGlibc}) {
+    if (adopt(object, identity)) return;
   }
+  AdoptUnknown(object, identity);
 }
 
 }  // namespace heldmem

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "allocator/backend/statistics.h"
-#include "base/address_range.h"
 #include "base/text.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 
@@ -48,9 +48,9 @@ struct BackendIdentity {
 
 const BackendIdentity& ThisBackend();
 
-// `preload` is the value of LD_PRELOAD. With `profiling`, also takes over the
-// backend's own calls that free or move blocks.
-void ChooseBackend(std::string_view preload, bool profiling);
+// If we are profiling, also takes over the backend's own calls that free or
+// move blocks.
+void ChooseBackend();
 
 }  // namespace heldmem
 

@@ -1,11 +1,11 @@
-#include <gnu/libc-version.h>
 
 #include <string_view>
 
 #include "allocator/backend/adapters.h"
 #include "allocator/backend/glibc_arenas.h"
-#include "allocator/host.h"
+#include "allocator/host/host.h"
 #include "allocator/profile/tracking.h"
+#include "platform/libc.h"
 
 namespace heldmem {
 namespace {
@@ -19,12 +19,12 @@ bool AdoptGlibc(const link_map& object, BackendIdentity& identity) {
   if (library.FindSymbol("gnu_get_libc_version") == nullptr) return false;
   backend = NextDefinitions();
   identity.name = "glibc";
-  identity.version.Append(gnu_get_libc_version());
+  identity.version.Append(LibcVersion());
   identity.code = {};
 
   Bind(library, "malloc_trim", malloc_trim);
   identity.controls.trim = [] { malloc_trim(0); };
-  identity.controls.read_statistics = [](std::span<PlacedSample>,
+  identity.controls.read_statistics = [](std::span<LiveSample>,
                                          AllocatorStatistics& statistics) {
     ReadGlibcArenas(*ThisBackend().object, statistics);
   };

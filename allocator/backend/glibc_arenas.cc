@@ -1,19 +1,19 @@
 #include "allocator/backend/glibc_arenas.h"
 
 #include <errno.h>
-#include <gnu/libc-version.h>
 #include <linux/futex.h>
 
 #include <atomic>
 #include <optional>
 
 #include "base/hash_index.h"
-#include "base/probe.h"
-#include "unwind/elf_image.h"
-#include "unwind/launch.h"
-
-// libc's note of the program break.
-extern "C" void* __curbrk;  // NOLINT(bugprone-reserved-identifier)
+#include "base/kernel_copy.h"
+#include "platform/cpu.h"
+#include "platform/libc.h"
+#include "platform/loader/elf_image.h"
+#include "platform/loader/launch.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
@@ -46,7 +46,7 @@ struct HeapHeader {
   }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
   bool IsPlausible() const {
-    return size != 0 && size <= kAlignment && size % kPageSize == 0;
+    return size != 0 && size <= kAlignment && size % PageSize() == 0;
   }
 };
 
@@ -72,7 +72,7 @@ struct ArenaBody {
     return reinterpret_cast<const Chunk*>(&bins[bin][0] - 2);
   }
   bool counts_threads() const {
-    return counts[0] == 0 || counts[0] % kPageSize != 0;
+    return counts[0] == 0 || counts[0] % PageSize() != 0;
   }
   uint64_t system_bytes() const { return counts[counts_threads() ? 1 : 0]; }
 };
@@ -245,7 +245,7 @@ class ArenaReader {
 
   bool ReadFastBins() {
     if (layout_.body_offset < kFastBins * sizeof(Chunk*)) return true;
-    std::string_view version = gnu_get_libc_version();
+    std::string_view version = LibcVersion();
     TakeField(version, ".");
     const bool scrambled = LeadingNumber(version) >= 32;
     for (const Chunk* chunk : std::span(&body_.top - kFastBins, kFastBins)) {
@@ -322,8 +322,7 @@ void ReadGlibcArenas(const link_map& libc, AllocatorStatistics& statistics) {
 
 AddressRange FindGlibcHeap(AddressRange range) {
   const AddressRange main =
-      range.Within({ThisLaunch().first_break,
-                    RoundUpToPage(reinterpret_cast<uintptr_t>(__curbrk))});
+      range.Within({ThisLaunch().first_break, RoundUpToPage(ProgramBreak())});
   if (!main.empty()) return main;
   for (uintptr_t start = HeapHeader::Around(range.start)->address();
        start < range.end; start += HeapHeader::kAlignment) {
@@ -339,12 +338,12 @@ AddressRange FindGlibcHeap(AddressRange range) {
   return {};
 }
 
-HeapPlace LocateGlibcBlock(const void* block) {
+BlockHeap LocateGlibcBlock(const void* block) {
   const auto address = reinterpret_cast<uintptr_t>(block);
   const uint64_t flags = static_cast<const uint64_t*>(block)[-1];
   if ((flags & Chunk::kOwnMapping) != 0) return {.is_own_mapping = true};
   if ((flags & Chunk::kSecondaryArena) == 0) {
-    const auto end = reinterpret_cast<uintptr_t>(__curbrk);
+    const uintptr_t end = ProgramBreak();
     return {{ThisLaunch().first_break, end}, address < end ? UINTPTR_MAX : 0};
   }
   const HeapHeader* heap = HeapHeader::Around(address);

@@ -23,7 +23,7 @@ void ReadGlibcArenas(const link_map& libc, AllocatorStatistics& statistics);
 AddressRange FindGlibcHeap(AddressRange range);
 
 // Where a live block of glibc's lies.
-HeapPlace LocateGlibcBlock(const void* block);
+BlockHeap LocateGlibcBlock(const void* block);
 
 }  // namespace heldmem
 

@@ -1,34 +1,28 @@
 // A program that links jemalloc may free with sdallocx what it got from malloc.
-// We cannot export such names: libraries test for them to learn whether
-// jemalloc is there. So they are taken over at run time, and only when it is.
 
 #include <algorithm>
 
 #include "allocator/backend/adapters.h"
 #include "allocator/backend/jemalloc_statistics.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/host.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
-#include "unwind/relink.h"
 
 namespace heldmem {
 namespace {
 
-struct {
-  int (*posix_memalign)(void** block, size_t alignment, size_t size);
-  void* (*mallocx)(size_t size, int flags);
-  void* (*rallocx)(void* block, size_t size, int flags);
-  size_t (*xallocx)(void* block, size_t size, size_t extra, int flags);
-  void (*dallocx)(void* block, int flags);
-  void (*sdallocx)(void* block, size_t size, int flags);
-} real;
+int (*own_posix_memalign)(void** block, size_t alignment,
+                          size_t size) = nullptr;
 
 bool Sampled(size_t size) {
   return ReachesSamplePoint(size) && TakeSamplePoint(size);
 }
 
 void* Mallocx(size_t size, int flags) {
-  if (!Sampled(size)) return real.mallocx(size, flags);
-  void* block = real.mallocx(size, flags);
+  if (!Sampled(size))
+    return Original<decltype(Mallocx)>("mallocx")(size, flags);
+  void* block = Original<decltype(Mallocx)>("mallocx")(size, flags);
   if (block != nullptr) RecordBlock(block, size);
   return block;
 }
@@ -36,7 +30,7 @@ void* Mallocx(size_t size, int flags) {
 void* Rallocx(void* block, size_t size, int flags) {
   const bool sampled = Sampled(size);
   const BlockMove move(block);
-  void* moved = real.rallocx(block, size, flags);
+  void* moved = Original<decltype(Rallocx)>("rallocx")(block, size, flags);
   if (moved == nullptr) {
     move.Failed();
   } else {
@@ -47,7 +41,8 @@ void* Rallocx(void* block, size_t size, int flags) {
 
 // Resizes in place, and returns the size that the block has then.
 size_t Xallocx(void* block, size_t size, size_t extra, int flags) {
-  const size_t result = real.xallocx(block, size, extra, flags);
+  const size_t result =
+      Original<decltype(Xallocx)>("xallocx")(block, size, extra, flags);
   if (result >= size) {
     const size_t held = size + std::min(extra, result - size);
     BlockMove(block).Done(block, held, Sampled(held));
@@ -57,40 +52,30 @@ size_t Xallocx(void* block, size_t size, size_t extra, int flags) {
 
 void Dallocx(void* block, int flags) {
   if (MayBeRecorded(block)) ForgetBlock(block);
-  real.dallocx(block, flags);
+  Original<decltype(Dallocx)>("dallocx")(block, flags);
 }
 
 void Sdallocx(void* block, size_t size, int flags) {
   if (MayBeRecorded(block)) ForgetBlock(block);
-  real.sdallocx(block, size, flags);
+  Original<decltype(Sdallocx)>("sdallocx")(block, size, flags);
 }
 
 void* AllocateAligned(size_t alignment, size_t size) {
   void* block = nullptr;
-  return real.posix_memalign(&block, alignment, size) == 0 ? block : nullptr;
+  return own_posix_memalign(&block, alignment, size) == 0 ? block : nullptr;
 }
 
 void InterposeOwnCalls(const link_map& object) {
-  const LoadedObject library(object);
-  Bind(library, "mallocx", real.mallocx);
-  Bind(library, "rallocx", real.rallocx);
-  Bind(library, "xallocx", real.xallocx);
-  Bind(library, "dallocx", real.dallocx);
-  Bind(library, "sdallocx", real.sdallocx);
-  const Redirect redirects[] = {
-      {"mallocx", reinterpret_cast<void*>(Mallocx)},
-      {"rallocx", reinterpret_cast<void*>(Rallocx)},
-      {"xallocx", reinterpret_cast<void*>(Xallocx)},
-      {"dallocx", reinterpret_cast<void*>(Dallocx)},
-      {"sdallocx", reinterpret_cast<void*>(Sdallocx)},
-  };
-  Interpose(object, redirects);
+  RelinkHooks(object, {{"mallocx", Mallocx},
+                       {"rallocx", Rallocx},
+                       {"xallocx", Xallocx},
+                       {"dallocx", Dallocx},
+                       {"sdallocx", Sdallocx}});
 }
 
 }  // namespace
 
-bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
-                   bool profiling) {
+bool AdoptJemalloc(const link_map& object, BackendIdentity& identity) {
   // Other allocators imitate a few of jemalloc's calls, but not all of these.
   const LoadedObject library(object);
   for (const char* name : {"mallctl", "mallocx", "malloc_conf",
@@ -98,9 +83,9 @@ bool AdoptJemalloc(const link_map& object, BackendIdentity& identity,
     if (library.FindSymbol(name) == nullptr) return false;
   }
   backend = NextDefinitions();
-  Bind(library, "posix_memalign", real.posix_memalign);
+  Bind(library, "posix_memalign", own_posix_memalign);
   DeriveAlignedFunctions(AllocateAligned);
-  if (profiling) InterposeOwnCalls(object);
+  if (ThisHost().profiling) InterposeOwnCalls(object);
   identity.name = "jemalloc";
   identity.controls = JemallocControls(library);
   return true;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "allocator/backend/adapters.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
@@ -71,7 +72,7 @@ void ReadArenas(AllocatorStatistics& statistics) {
       muzzy_count("stats.arenas.0.extents.0.nmuzzy");
 
   const unsigned bins = Read<unsigned>("arenas.nbins").value_or(0);
-  const size_t page = Read<size_t>("arenas.page").value_or(kPageSize);
+  const size_t page = Read<size_t>("arenas.page").value_or(PageSize());
   uint64_t purgeable = 0;
   for (unsigned id = 0, end = Read<unsigned>("arenas.narenas").value_or(0);
        id < end; ++id) {
@@ -110,9 +111,9 @@ void ReadArenas(AllocatorStatistics& statistics) {
 
 // A block may have been freed since it was listed. jemalloc then answers for
 // whatever is at its address.
-void ReadSlabs(std::span<PlacedSample> samples) {
+void ReadSlabs(std::span<LiveSample> samples) {
   constexpr uint64_t kSmallestLargeSize = 16 << 10;
-  for (PlacedSample& sample : samples) {
+  for (LiveSample& sample : samples) {
     struct {
       size_t free, regions, size;
     } slab = {};
@@ -127,7 +128,7 @@ void ReadSlabs(std::span<PlacedSample> samples) {
   }
 }
 
-void ReadStatistics(std::span<PlacedSample> samples,
+void ReadStatistics(std::span<LiveSample> samples,
                     AllocatorStatistics& statistics) {
   uint64_t epoch = 1;
   mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);

@@ -1,8 +1,9 @@
 #include "allocator/backend/adapters.h"
 #include "allocator/backend/mimalloc_statistics.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/host.h"
+#include "allocator/host/settings.h"
 #include "allocator/profile/tracking.h"
-#include "allocator/settings.h"
-#include "unwind/relink.h"
 
 namespace heldmem {
 namespace {
@@ -12,7 +13,7 @@ void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
 // mimalloc's own calls that end a block, which may have come from malloc. They
 // take their arguments in registers, the block first.
 struct EndingCall {
-  std::string_view name;
+  BackendHook hook;
   bool can_fail = false;  // It then returns null, and the block stays.
 };
 constexpr EndingCall kEndingCalls[] = {
@@ -31,14 +32,14 @@ constexpr EndingCall kEndingCalls[] = {
     {"mi_rezalloc_aligned", true},
     {"mi_recalloc_aligned", true},
 };
-void* (*ending_calls[std::size(kEndingCalls)])(void*, size_t, size_t, size_t);
 
 // The resized block is not sampled: mimalloc's calls lead to one another, and
 // it would be counted at each.
 template <size_t kIndex>
 void* ForgetAndCall(void* block, size_t second, size_t third, size_t fourth) {
   const auto call = [&] {
-    return ending_calls[kIndex](block, second, third, fourth);
+    return Original<void*(void*, size_t, size_t, size_t)>(
+        kEndingCalls[kIndex].hook)(block, second, third, fourth);
   };
   if (!MayBeRecorded(block)) return call();
   if (!kEndingCalls[kIndex].can_fail) {
@@ -58,12 +59,8 @@ void* ForgetAndCall(void* block, size_t second, size_t third, size_t fourth) {
 template <size_t... kIndexes>
 void InterposeOwnCalls(const link_map& object,
                        std::index_sequence<kIndexes...>) {
-  const LoadedObject library(object);
-  (Bind(library, kEndingCalls[kIndexes].name, ending_calls[kIndexes]), ...);
-  const Redirect redirects[] = {
-      {kEndingCalls[kIndexes].name,
-       reinterpret_cast<void*>(ForgetAndCall<kIndexes>)}...};
-  Interpose(object, redirects);
+  RelinkHooks(object,
+              {{kEndingCalls[kIndexes].hook, ForgetAndCall<kIndexes>}...});
 }
 
 void* AllocateAligned(size_t alignment, size_t size) {
@@ -107,9 +104,8 @@ void DescribeVersion(const LoadedObject& library, Text<32>& version) {
 
 }  // namespace
 
-bool AdoptMimalloc(const link_map& object, std::string_view preload,
-                   BackendIdentity& identity, bool profiling) {
-  const link_map* mimalloc = FindMimalloc(object, preload);
+bool AdoptMimalloc(const link_map& object, BackendIdentity& identity) {
+  const link_map* mimalloc = FindMimalloc(object, ThisHost().settings.preload);
   if (mimalloc == nullptr) return false;
   SetObject(*mimalloc, identity);
   const LoadedObject library(*mimalloc);
@@ -122,7 +118,7 @@ bool AdoptMimalloc(const link_map& object, std::string_view preload,
   Bind(library, "mi_usable_size", backend.usable_size);
   Bind(library, "mi_malloc_aligned", mi_malloc_aligned);
   DeriveAlignedFunctions(AllocateAligned);
-  if (profiling) {
+  if (ThisHost().profiling) {
     InterposeOwnCalls(*mimalloc,
                       std::make_index_sequence<std::size(kEndingCalls)>());
   }

@@ -7,7 +7,8 @@
 #include <array>
 #include <optional>
 
-#include "base/probe.h"
+#include "base/kernel_copy.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
@@ -47,7 +48,7 @@ std::optional<Bitmaps> FindBitmaps(AddressRange arena) {
                     dirty = header[i + 2], to_purge = header[i + 3];
     const uintptr_t end = to_purge + (to_purge - dirty);
     if (dirty - committed == to_purge - dirty &&
-        free < arena.start + kPageSize && is_bitmap(free, committed) &&
+        free < arena.start + PageSize() && is_bitmap(free, committed) &&
         is_bitmap(committed, dirty) && is_bitmap(dirty, to_purge) &&
         is_bitmap(to_purge, end)) {
       return Bitmaps{committed - bits_size, end - bits_size};

@@ -3,8 +3,8 @@
 #ifndef HELDMEM_ALLOCATOR_BACKEND_MIMALLOC_ARENAS_H_
 #define HELDMEM_ALLOCATOR_BACKEND_MIMALLOC_ARENAS_H_
 
-#include "base/address_range.h"
 #include "base/pages.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 

@@ -28,14 +28,14 @@ int64_t (*mi_option_get)(int option);
 bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,
                              void* argument);
 
-struct Census {
-  std::span<PlacedSample> samples;
+struct PageTotals {
+  std::span<LiveSample> samples;
   ArenaFigures arena;
 };
 
 bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
                size_t /*size*/, void* argument) {
-  auto& [samples, arena] = *static_cast<Census*>(argument);
+  auto& [samples, arena] = *static_cast<PageTotals*>(argument);
   // Its thread may be giving the page up, and then these are garbage.
   if (area->block_size == 0 || area->committed > area->reserved ||
       area->used_blocks > area->committed / area->block_size) {
@@ -46,7 +46,7 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
   arena.AddFree(area->block_size, area->committed - used);
   const bool is_slab = area->reserved > area->block_size && used > 0;
   for (auto sample = std::ranges::lower_bound(samples, area->blocks, {},
-                                              &PlacedSample::address);
+                                              &LiveSample::address);
        is_slab && sample != samples.end() &&
        sample->address < area->blocks + area->committed;
        ++sample) {
@@ -56,7 +56,7 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
   return true;
 }
 
-void ReadStatistics(std::span<PlacedSample> samples,
+void ReadStatistics(std::span<LiveSample> samples,
                     AllocatorStatistics& statistics) {
   constexpr int kPurgeDelay = 15;
   statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
@@ -64,10 +64,10 @@ void ReadStatistics(std::span<PlacedSample> samples,
       std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
         return ThisBackend().version.view().starts_with(release);
       });
-  Census census = {samples, {}};
+  PageTotals totals = {samples, {}};
   statistics.has_arenas =
-      lists_pages && mi_heap_visit_blocks(nullptr, false, CountPage, &census) &&
-      statistics.arenas.Append(census.arena);
+      lists_pages && mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
+      statistics.arenas.Append(totals.arena);
 }
 
 bool ListTrimmable(AddressRange mapping,

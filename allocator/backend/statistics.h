@@ -3,29 +3,28 @@
 #ifndef HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
 #define HELDMEM_ALLOCATOR_BACKEND_STATISTICS_H_
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
 
-#include "base/address_range.h"
 #include "base/pages.h"
 #include "base/sparse_array.h"
-#include "base/syscall.h"
 #include "base/text.h"
+#include "platform/address_range.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
+#include "schema/figures.h"
 
 namespace heldmem {
 
-// See Arena in the snapshot schema.
-struct ArenaFigures {
-  uint32_t id = 0;
-  uint64_t in_use = 0;
-  uint64_t free = 0;
-  std::optional<uint64_t> resident;
-  std::optional<uint64_t> free_resident;
-  std::optional<uint32_t> threads;
-  uint64_t free_by_size[48] = {};
+struct SizeClassStorage {
+  template <typename Element>
+  using List = std::array<Element, 48>;
+};
 
+struct ArenaFigures : schema::Arena<SizeClassStorage> {
   void AddFree(uint64_t piece_size, uint64_t bytes) {
     free += bytes;
     free_by_size[std::min<size_t>(std::bit_width(piece_size | 1),
@@ -43,7 +42,7 @@ struct Heap {
 };
 
 // A live sample, as the memory figures need it.
-struct PlacedSample {
+struct LiveSample {
   uintptr_t address;
   uint64_t size;
   double weight;  // The bytes that it stands for.
@@ -72,16 +71,16 @@ class AllocatorStatistics {
   // False if there is no memory.
   bool MarkFree(AddressRange range) {
     for (uintptr_t page = PageStart(range.start); page < range.end;
-         page += kPageSize) {
-      uint16_t* free = free_in_page_.Make(page / kPageSize);
+         page += PageSize()) {
+      uint16_t* free = free_in_page_.Make(page / PageSize());
       if (free == nullptr) return false;
-      *free += range.Within({page, page + kPageSize}).size();
+      *free += range.Within({page, page + PageSize()}).size() / kGrain;
     }
     return true;
   }
   uint64_t FreeInPage(uintptr_t page) const {
-    const uint16_t* free = free_in_page_.Find(page / kPageSize);
-    return free == nullptr ? 0 : *free;
+    const uint16_t* free = free_in_page_.Find(page / PageSize());
+    return free == nullptr ? 0 : *free * kGrain;
   }
 
   bool has_arenas = false;
@@ -93,13 +92,16 @@ class AllocatorStatistics {
   Text<32> version;
 
  private:
+  // Free chunks are multiples of it, and a page has fewer than 2^16.
+  static constexpr uint64_t kGrain = 8;
+
   SparseArray<uint16_t, 11> free_in_page_;
 };
 
 // What we can ask of a backend; null where it has no answer. The first two must
 // be called by a thread of the program's that is not inside the allocator.
 struct BackendControls {
-  void (*read_statistics)(std::span<PlacedSample> samples,
+  void (*read_statistics)(std::span<LiveSample> samples,
                           AllocatorStatistics& statistics) = nullptr;
   void (*trim)() = nullptr;
   // The size that the backend gives a block.

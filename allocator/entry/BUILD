@@ -2,14 +2,8 @@ load("//tools:defs.bzl", "in_process_library")
 
 in_process_library(
     name = "entry",
-    srcs = glob(
-        [
-            "*.cc",
-            "*.h",
-        ],
-        exclude = ["entry.h"],
-    ),
-    hdrs = ["entry.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     copts = [
         # The compiler must not turn our definitions into calls to themselves.
         "-fno-builtin",
@@ -19,11 +13,15 @@ in_process_library(
     ],
     visibility = ["//allocator:__pkg__"],
     deps = [
-        "//allocator:bootstrap",
-        "//allocator:host",
         "//allocator/backend",
+        "//allocator/hooks",
+        "//allocator/host",
         "//allocator/profile:tracking",
+        "//allocator/threads",
+        "//allocator/threads:seccomp",
         "//allocator/trigger",
+        "//schema:constants",
+        "//unwind/runtimes",
     ],
     alwayslink = True,
 )

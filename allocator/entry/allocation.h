@@ -9,7 +9,7 @@
 #include <cstddef>
 
 #include "allocator/backend/backend.h"
-#include "allocator/bootstrap.h"
+#include "allocator/host/bootstrap.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
 

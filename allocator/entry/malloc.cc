@@ -6,21 +6,11 @@
 #include <algorithm>
 
 #include "allocator/entry/allocation.h"
-#include "allocator/entry/entry.h"
-#include "allocator/entry/export.h"
-#include "base/syscall.h"
-#include "unwind/loaded_object.h"
+#include "allocator/hooks/hooks.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
-
-// What __libc_malloc and its relatives call.
-constinit Backend libc_aliases = {};
-
-const Backend& LibcAliases() {
-  Bootstrap();
-  return libc_aliases;
-}
 
 [[gnu::noinline]] void* CallocAtSamplePoint(size_t count, size_t size,
                                             size_t bytes) {
@@ -83,29 +73,14 @@ void* Pvalloc(size_t size) {
   return Allocate<&Backend::pvalloc>(std::max(size, RoundUpToPage(size)));
 }
 
-}  // namespace
-
-void BindLibcAliases() {
-  if (ThisBackend().replaces_libc_aliases) {
-    libc_aliases.malloc = [](size_t size) {
-      return Allocate<&Backend::malloc>(size);
-    };
-    libc_aliases.free = [](void* block) { backend.free(block); };
-    libc_aliases.calloc = Calloc;
-    libc_aliases.realloc = Realloc;
-    libc_aliases.memalign = Memalign;
-    libc_aliases.valloc = Valloc;
-    libc_aliases.pvalloc = Pvalloc;
-    return;
-  }
-  BindToNext("__libc_malloc", libc_aliases.malloc);
-  BindToNext("__libc_free", libc_aliases.free);
-  BindToNext("__libc_calloc", libc_aliases.calloc);
-  BindToNext("__libc_realloc", libc_aliases.realloc);
-  BindToNext("__libc_memalign", libc_aliases.memalign);
-  BindToNext("__libc_valloc", libc_aliases.valloc);
-  BindToNext("__libc_pvalloc", libc_aliases.pvalloc);
+// Where __libc_malloc or one of its relatives leads.
+template <typename Function>
+Function* Alias(LibcHook hook, Function* ours) {
+  Function* next = Next<Function>(hook);
+  return ThisBackend().replaces_libc_aliases ? ours : next;
 }
+
+}  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
@@ -173,32 +148,34 @@ HELDMEM_EXPORT void free_aligned_sized(void* block, size_t /*alignment*/,
 }
 
 HELDMEM_EXPORT void* __libc_malloc(size_t size) {
-  return LibcAliases().malloc(size);
+  return Alias(
+      "__libc_malloc",
+      +[](size_t bytes) { return Allocate<&Backend::malloc>(bytes); })(size);
 }
 
 HELDMEM_EXPORT void __libc_free(void* block) {
   ForgetBlock(block);
-  LibcAliases().free(block);
+  Alias("__libc_free", backend.free)(block);
 }
 
 HELDMEM_EXPORT void* __libc_calloc(size_t count, size_t size) {
-  return LibcAliases().calloc(count, size);
+  return Alias("__libc_calloc", Calloc)(count, size);
 }
 
 HELDMEM_EXPORT void* __libc_realloc(void* block, size_t size) {
-  return LibcAliases().realloc(block, size);
+  return Alias("__libc_realloc", Realloc)(block, size);
 }
 
 HELDMEM_EXPORT void* __libc_memalign(size_t alignment, size_t size) {
-  return LibcAliases().memalign(alignment, size);
+  return Alias("__libc_memalign", Memalign)(alignment, size);
 }
 
 HELDMEM_EXPORT void* __libc_valloc(size_t size) {
-  return LibcAliases().valloc(size);
+  return Alias("__libc_valloc", Valloc)(size);
 }
 
 HELDMEM_EXPORT void* __libc_pvalloc(size_t size) {
-  return LibcAliases().pvalloc(size);
+  return Alias("__libc_pvalloc", Pvalloc)(size);
 }
 
 }  // extern "C"

@@ -6,29 +6,17 @@
 #include <unistd.h>
 
 #include "allocator/backend/backend.h"
-#include "allocator/bootstrap.h"
-#include "allocator/entry/entry.h"
-#include "allocator/entry/export.h"
-#include "allocator/host.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/host.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/trigger/limit_watch.h"
-#include "base/syscall.h"
-#include "unwind/loaded_object.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
 
 constexpr int kMadviseFree = 8;
 constexpr int kRemapDontUnmap = 4;
-
-struct {
-  void* (*mmap)(void*, size_t, int, int, int, off_t);
-  int (*munmap)(void*, size_t);
-  void* (*mremap)(void*, size_t, size_t, int, ...);
-  int (*madvise)(void*, size_t, int);
-  int (*brk)(void*);
-  void* (*sbrk)(intptr_t);
-} next;
 
 bool Profiling() {
   Bootstrap();
@@ -65,7 +53,8 @@ void Record(AddressRange range, const void* caller, uint64_t growth,
                                         int protection, int flags, int file,
                                         off_t offset) {
   const bool profiling = Profiling();
-  void* mapped = next.mmap(address, size, protection, flags, file, offset);
+  void* mapped =
+      HELDMEM_NEXT(mmap)(address, size, protection, flags, file, offset);
   if (profiling && mapped != MAP_FAILED) {
     Record(PagesAt(mapped, size), __builtin_return_address(0),
            (protection & PROT_WRITE) != 0 ? size : 0, (flags & MAP_FIXED) != 0);
@@ -76,21 +65,13 @@ void Record(AddressRange range, const void* caller, uint64_t growth,
 // A page belongs to the call that first reached into it.
 void NoteBreak(const void* before, const void* caller) {
   const uintptr_t from = RoundUpToPage(reinterpret_cast<uintptr_t>(before));
-  const uintptr_t to = RoundUpToPage(reinterpret_cast<uintptr_t>(next.sbrk(0)));
+  const uintptr_t to =
+      RoundUpToPage(reinterpret_cast<uintptr_t>(HELDMEM_NEXT(sbrk)(0)));
   if (to > from) Record({from, to}, caller, to - from);
   if (to < from) heap_profile.ForgetMapping({to, from});
 }
 
 }  // namespace
-
-void BindMappingFunctions() {
-  BindToNext("mmap", next.mmap);
-  BindToNext("munmap", next.munmap);
-  BindToNext("mremap", next.mremap);
-  BindToNext("madvise", next.madvise);
-  BindToNext("brk", next.brk);
-  BindToNext("sbrk", next.sbrk);
-}
 
 extern "C" {
 
@@ -107,7 +88,7 @@ HELDMEM_EXPORT void* mmap64(void* address, size_t size, int protection,
 // Forgotten first, because another thread can be given the addresses at once.
 HELDMEM_EXPORT int munmap(void* address, size_t size) noexcept {
   if (Profiling()) heap_profile.ForgetMapping(PagesAt(address, size));
-  return next.munmap(address, size);
+  return HELDMEM_NEXT(munmap)(address, size);
 }
 
 HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
@@ -116,12 +97,13 @@ HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
   va_start(rest, flags);
   void* target = va_arg(rest, void*);  // Ignored unless the flags ask for it.
   va_end(rest);
-  if (!Profiling()) return next.mremap(address, size, new_size, flags, target);
+  if (!Profiling())
+    return HELDMEM_NEXT(mremap)(address, size, new_size, flags, target);
 
   const AddressRange old =
       PagesAt(address, (flags & kRemapDontUnmap) != 0 ? 0 : size);
   heap_profile.ForgetMapping(old);
-  void* moved = next.mremap(address, size, new_size, flags, target);
+  void* moved = HELDMEM_NEXT(mremap)(address, size, new_size, flags, target);
   // If it failed, the old pages stay, unless they were never there.
   const AddressRange kept = moved != MAP_FAILED ? PagesAt(moved, new_size)
                             : errno != EFAULT   ? old
@@ -138,20 +120,20 @@ HELDMEM_EXPORT int madvise(void* address, size_t size, int advice) noexcept {
       IsBackend(__builtin_return_address(0))) {
     heap_profile.NoteReturned(PagesAt(address, size));
   }
-  return next.madvise(address, size, advice);
+  return HELDMEM_NEXT(madvise)(address, size, advice);
 }
 
 HELDMEM_EXPORT int brk(void* end) noexcept {
-  if (!Profiling()) return next.brk(end);
-  const void* before = next.sbrk(0);
-  const int result = next.brk(end);
+  if (!Profiling()) return HELDMEM_NEXT(brk)(end);
+  const void* before = HELDMEM_NEXT(sbrk)(0);
+  const int result = HELDMEM_NEXT(brk)(end);
   if (result == 0) NoteBreak(before, __builtin_return_address(0));
   return result;
 }
 
 HELDMEM_EXPORT void* sbrk(intptr_t increment) noexcept {
   const bool profiling = Profiling();
-  void* before = next.sbrk(increment);
+  void* before = HELDMEM_NEXT(sbrk)(increment);
   if (profiling && increment != 0 && before != reinterpret_cast<void*>(-1)) {
     NoteBreak(before, __builtin_return_address(0));
   }

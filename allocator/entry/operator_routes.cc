@@ -6,15 +6,15 @@
 #include <span>
 
 #include "allocator/backend/backend.h"
-#include "allocator/entry/entry.h"
+#include "allocator/hooks/hook_table.h"
 #include "base/text.h"
-#include "unwind/loaded_object.h"
-#include "unwind/relink.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/loader/relink.h"
 
 namespace heldmem {
 namespace {
 
-constexpr size_t kForms = std::size(kOperatorNames);
+constexpr size_t kForms = std::size(kOperatorHooks);
 
 constinit void* forwarded[kForms] = {};
 
@@ -26,7 +26,7 @@ bool IsCxxRuntime(std::string_view path) {
 void WithdrawOperators() {
   Redirect redirects[kForms];
   for (size_t form = 0; form < kForms; ++form) {
-    redirects[form] = {kOperatorNames[form], nullptr};
+    redirects[form] = {kOperatorHooks[form], nullptr};
   }
   RedirectExports(*OwnObject(), redirects);
 }
@@ -60,7 +60,7 @@ int ConsiderObject(dl_phdr_info* info, size_t /*size*/, void* argument) {
 
 }  // namespace
 
-void BindOperators() {
+void RouteOperators() {
   const link_map* own = OwnObject();
   bool defined_elsewhere = false;
   bool replaced = ThisBackend().shadowed_by != nullptr;
@@ -72,7 +72,7 @@ void BindOperators() {
     }
     const LoadedObject object(*map);
     for (size_t form = 0; form < kForms; ++form) {
-      void* found = object.FindAddress(kOperatorNames[form]);
+      void* found = object.FindAddress(kOperatorHooks[form]);
       if (found == nullptr) continue;
       defined_elsewhere = true;
       if (map == ThisBackend().object) continue;
@@ -92,7 +92,7 @@ void BindOperators() {
 void* ForwardedOperator(size_t form) { return forwarded[form]; }
 
 void* RuntimeOperator(size_t form) {
-  RuntimeSearch search = {.name = kOperatorNames[form]};
+  RuntimeSearch search = {.name = kOperatorHooks[form]};
   dl_iterate_phdr(ConsiderObject, &search);
   return search.best;
 }

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "allocator/entry/allocation.h"
-#include "allocator/entry/export.h"
 #include "allocator/entry/operator_routes.h"
+#include "allocator/hooks/hooks.h"
 #include "base/log.h"
 
 using std::align_val_t;
@@ -72,90 +72,86 @@ struct Route<kForm, kDirect> {
   static constinit inline Function target = Choose;
 };
 
-template <size_t kForm, typename... Args>
-constexpr auto& kNew = Route<kForm, DirectNew<kForm, Args...>>::target;
+template <OperatorHook kForm, typename... Args>
+constexpr auto& kNew =
+    Route<kForm.index, DirectNew<kForm.index, Args...>>::target;
 
-template <size_t kForm, typename... Args>
-constexpr auto& kDelete = Route<kForm, DirectDelete<Args...>>::target;
+template <OperatorHook kForm, typename... Args>
+constexpr auto& kDelete = Route<kForm.index, DirectDelete<Args...>>::target;
 
 }  // namespace
 }  // namespace heldmem
 
-using heldmem::FormOf;
 using heldmem::kDelete;
 using heldmem::kNew;
 
-HELDMEM_EXPORT void* operator new(size_t size) {
-  return kNew<FormOf("_Znwm")>(size);
-}
-HELDMEM_EXPORT void* operator new[](size_t size) {
-  return kNew<FormOf("_Znam")>(size);
-}
+HELDMEM_EXPORT void* operator new(size_t size) { return kNew<"_Znwm">(size); }
+HELDMEM_EXPORT void* operator new[](size_t size) { return kNew<"_Znam">(size); }
 HELDMEM_EXPORT void* operator new(size_t size, Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnwmRKSt9nothrow_t"), Nothrow>(size, tag);
+  return kNew<"_ZnwmRKSt9nothrow_t", Nothrow>(size, tag);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnamRKSt9nothrow_t"), Nothrow>(size, tag);
+  return kNew<"_ZnamRKSt9nothrow_t", Nothrow>(size, tag);
 }
 HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment) {
-  return kNew<FormOf("_ZnwmSt11align_val_t"), align_val_t>(size, alignment);
+  return kNew<"_ZnwmSt11align_val_t", align_val_t>(size, alignment);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment) {
-  return kNew<FormOf("_ZnamSt11align_val_t"), align_val_t>(size, alignment);
+  return kNew<"_ZnamSt11align_val_t", align_val_t>(size, alignment);
 }
 HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment,
                                   Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnwmSt11align_val_tRKSt9nothrow_t"), align_val_t,
-              Nothrow>(size, alignment, tag);
+  return kNew<"_ZnwmSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+      size, alignment, tag);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment,
                                     Nothrow tag) noexcept {
-  return kNew<FormOf("_ZnamSt11align_val_tRKSt9nothrow_t"), align_val_t,
-              Nothrow>(size, alignment, tag);
+  return kNew<"_ZnamSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+      size, alignment, tag);
 }
 HELDMEM_EXPORT void operator delete(void* block) noexcept {
-  kDelete<FormOf("_ZdlPv")>(block);
+  kDelete<"_ZdlPv">(block);
 }
 HELDMEM_EXPORT void operator delete[](void* block) noexcept {
-  kDelete<FormOf("_ZdaPv")>(block);
+  kDelete<"_ZdaPv">(block);
 }
 HELDMEM_EXPORT void operator delete(void* block, size_t size) noexcept {
-  kDelete<FormOf("_ZdlPvm"), size_t>(block, size);
+  kDelete<"_ZdlPvm", size_t>(block, size);
 }
 HELDMEM_EXPORT void operator delete[](void* block, size_t size) noexcept {
-  kDelete<FormOf("_ZdaPvm"), size_t>(block, size);
+  kDelete<"_ZdaPvm", size_t>(block, size);
 }
 HELDMEM_EXPORT void operator delete(void* block, Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdlPvRKSt9nothrow_t"), Nothrow>(block, tag);
+  kDelete<"_ZdlPvRKSt9nothrow_t", Nothrow>(block, tag);
 }
 HELDMEM_EXPORT void operator delete[](void* block, Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdaPvRKSt9nothrow_t"), Nothrow>(block, tag);
+  kDelete<"_ZdaPvRKSt9nothrow_t", Nothrow>(block, tag);
 }
 HELDMEM_EXPORT void operator delete(void* block,
                                     align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdlPvSt11align_val_t"), align_val_t>(block, alignment);
+  kDelete<"_ZdlPvSt11align_val_t", align_val_t>(block, alignment);
 }
 HELDMEM_EXPORT void operator delete[](void* block,
                                       align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdaPvSt11align_val_t"), align_val_t>(block, alignment);
+  kDelete<"_ZdaPvSt11align_val_t", align_val_t>(block, alignment);
 }
 HELDMEM_EXPORT void operator delete(void* block, size_t size,
                                     align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdlPvmSt11align_val_t"), size_t, align_val_t>(block, size,
-                                                                 alignment);
+  kDelete<"_ZdlPvmSt11align_val_t", size_t, align_val_t>(block, size,
+                                                         alignment);
 }
 HELDMEM_EXPORT void operator delete[](void* block, size_t size,
                                       align_val_t alignment) noexcept {
-  kDelete<FormOf("_ZdaPvmSt11align_val_t"), size_t, align_val_t>(block, size,
-                                                                 alignment);
+  kDelete<"_ZdaPvmSt11align_val_t", size_t, align_val_t>(block, size,
+                                                         alignment);
 }
 HELDMEM_EXPORT void operator delete(void* block, align_val_t alignment,
                                     Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdlPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(
+  kDelete<"_ZdlPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       block, alignment, tag);
 }
 HELDMEM_EXPORT void operator delete[](void* block, align_val_t alignment,
                                       Nothrow tag) noexcept {
-  kDelete<FormOf("_ZdaPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(
+  kDelete<"_ZdaPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       block, alignment, tag);
 }

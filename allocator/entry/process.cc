@@ -11,53 +11,35 @@
 
 #include <optional>
 
-#include "allocator/bootstrap.h"
-#include "allocator/entry/entry.h"
-#include "allocator/entry/export.h"
-#include "allocator/host.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/host/host.h"
+#include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
 #include "base/fork.h"
-#include "unwind/loaded_object.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
 
 using Strings = char* const*;
-using SpawnFunction = int(pid_t*, const char*,
-                          const posix_spawn_file_actions_t*,
-                          const posix_spawnattr_t*, Strings, Strings);
-
-struct {
-  int (*execve)(const char*, Strings, Strings);
-  int (*execvpe)(const char*, Strings, Strings);
-  int (*execv)(const char*, Strings);
-  int (*execvp)(const char*, Strings);
-  int (*fexecve)(int, Strings, Strings);
-  int (*execveat)(int, const char*, Strings, Strings, int);
-  SpawnFunction* posix_spawn;
-  SpawnFunction* posix_spawnp;
-  int (*system)(const char*);
-  FILE* (*popen)(const char*, const char*);
-} next;
 
 template <typename Function, typename... Args>
-auto Spawn(Function* const& function, Args... args) {
-  Bootstrap();
+auto Spawn(Function* function, Args... args) {
   const InheritableDisposition disposition;
   return function(args...);
 }
 
 template <typename Function, typename... Args>
-int Exec(Function* const& function, Args... args) {
-  Bootstrap();
+int Exec(Function* function, Args... args) {
   // Nobody sends requests to the child of a vfork.
   const bool takes_requests = ThisHost().profiling && !BorrowsParentMemory();
   if (takes_requests) {
     IgnoreRequestSignal();
     FinishSnapshots();
   }
+  const StandAside aside(/*process_ends=*/true);
   const int result = Spawn(function, args...);
   if (takes_requests) CatchRequestSignal();
   return result;
@@ -80,65 +62,45 @@ int WithArgumentList(const char* first, va_list rest, Function exec) {
   return exec(list, rest);
 }
 
-// glibc before 2.34 has no wrapper.
-int RawExecveat(int folder, const char* path, Strings arguments,
-                Strings environment, int flags) {
-  constexpr int kExecveat = 322;
-  return static_cast<int>(
-      syscall(kExecveat, folder, path, arguments, environment, flags));
-}
-
 }  // namespace
-
-void BindProcessFunctions() {
-  BindToNext("execve", next.execve);
-  BindToNext("execvpe", next.execvpe);
-  BindToNext("execv", next.execv);
-  BindToNext("execvp", next.execvp);
-  BindToNext("fexecve", next.fexecve);
-  BindToNext("execveat", next.execveat);
-  if (next.execveat == nullptr) next.execveat = RawExecveat;
-  BindToNext("posix_spawn", next.posix_spawn);
-  BindToNext("posix_spawnp", next.posix_spawnp);
-  BindToNext("system", next.system);
-  BindToNext("popen", next.popen);
-}
 
 extern "C" {
 
 HELDMEM_EXPORT int execve(const char* path, Strings arguments,
                           Strings environment) noexcept {
-  return Exec(next.execve, path, arguments, environment);
+  return Exec(HELDMEM_NEXT(execve), path, arguments, environment);
 }
 
 HELDMEM_EXPORT int execvpe(const char* name, Strings arguments,
                            Strings environment) noexcept {
-  return Exec(next.execvpe, name, arguments, environment);
+  return Exec(HELDMEM_NEXT(execvpe), name, arguments, environment);
 }
 
 HELDMEM_EXPORT int execv(const char* path, Strings arguments) noexcept {
-  return Exec(next.execv, path, arguments);
+  return Exec(HELDMEM_NEXT(execv), path, arguments);
 }
 
 HELDMEM_EXPORT int execvp(const char* name, Strings arguments) noexcept {
-  return Exec(next.execvp, name, arguments);
+  return Exec(HELDMEM_NEXT(execvp), name, arguments);
 }
 
 HELDMEM_EXPORT int fexecve(int file, Strings arguments,
                            Strings environment) noexcept {
-  return Exec(next.fexecve, file, arguments, environment);
+  return Exec(HELDMEM_NEXT(fexecve), file, arguments, environment);
 }
 
 HELDMEM_EXPORT int execveat(int folder, const char* path, Strings arguments,
                             Strings environment, int flags) noexcept {
-  return Exec(next.execveat, folder, path, arguments, environment, flags);
+  // glibc before 2.34 has no wrapper.
+  return Exec(HELDMEM_NEXT(syscall), cpu::kSysExecveat, folder, path, arguments,
+              environment, flags);
 }
 
 HELDMEM_EXPORT int execl(const char* path, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
   const int result = WithArgumentList(first, rest, [&](Strings list, va_list) {
-    return Exec(next.execv, path, list);
+    return Exec(HELDMEM_NEXT(execv), path, list);
   });
   va_end(rest);
   return result;
@@ -148,7 +110,7 @@ HELDMEM_EXPORT int execlp(const char* name, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
   const int result = WithArgumentList(first, rest, [&](Strings list, va_list) {
-    return Exec(next.execvp, name, list);
+    return Exec(HELDMEM_NEXT(execvp), name, list);
   });
   va_end(rest);
   return result;
@@ -159,7 +121,7 @@ HELDMEM_EXPORT int execle(const char* path, const char* first, ...) noexcept {
   va_start(rest, first);
   const int result =
       WithArgumentList(first, rest, [&](Strings list, va_list after) {
-        return Exec(next.execve, path, list, va_arg(after, Strings));
+        return Exec(HELDMEM_NEXT(execve), path, list, va_arg(after, Strings));
       });
   va_end(rest);
   return result;
@@ -169,24 +131,24 @@ HELDMEM_EXPORT int posix_spawn(pid_t* child, const char* path,
                                const posix_spawn_file_actions_t* actions,
                                const posix_spawnattr_t* attributes,
                                Strings arguments, Strings environment) {
-  return Spawn(next.posix_spawn, child, path, actions, attributes, arguments,
-               environment);
+  return Spawn(HELDMEM_NEXT(posix_spawn), child, path, actions, attributes,
+               arguments, environment);
 }
 
 HELDMEM_EXPORT int posix_spawnp(pid_t* child, const char* name,
                                 const posix_spawn_file_actions_t* actions,
                                 const posix_spawnattr_t* attributes,
                                 Strings arguments, Strings environment) {
-  return Spawn(next.posix_spawnp, child, name, actions, attributes, arguments,
-               environment);
+  return Spawn(HELDMEM_NEXT(posix_spawnp), child, name, actions, attributes,
+               arguments, environment);
 }
 
 HELDMEM_EXPORT int system(const char* command) {
-  return Spawn(next.system, command);
+  return Spawn(HELDMEM_NEXT(system), command);
 }
 
 HELDMEM_EXPORT FILE* popen(const char* command, const char* mode) {
-  return Spawn(next.popen, command, mode);
+  return Spawn(HELDMEM_NEXT(popen), command, mode);
 }
 
 }  // extern "C"

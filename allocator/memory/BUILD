@@ -16,7 +16,10 @@ in_process_library(
         "regions.h",
         "residency.h",
     ],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//schema:figures",
+    ],
 )
 
 in_process_library(
@@ -35,8 +38,8 @@ in_process_library(
     hdrs = ["survey.h"],
     deps = [
         ":kernel",
-        "//allocator:host",
         "//allocator/backend",
+        "//allocator/host",
         "//allocator/profile:tracking",
         "//base",
     ],

@@ -8,18 +8,11 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "schema/figures.h"
 
 namespace heldmem {
 
-// See Cgroup in the snapshot schema.
-struct CgroupFigures {
-  uint32_t version = 0;
-  std::optional<uint64_t> limit;
-  uint64_t usage = 0;
-  uint64_t anonymous = 0;
-  uint64_t page_cache = 0;
-  uint64_t tmpfs = 0;
-  std::optional<uint64_t> kernel;
+struct CgroupFigures : schema::Cgroup<schema::Borrowed> {
   // Version 1 does not say how much of the kernel's part could be reclaimed, so
   // there this leaves all of it out.
   uint64_t unreclaimable = 0;

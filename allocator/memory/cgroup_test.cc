@@ -156,7 +156,7 @@ TEST_F(CgroupTest, PressureLeavesOutWhatCanBeReclaimed) {
   Group(2, "cg", "");
   Put("status",
       "VmRSS:\t 10 kB\nRssFile:\t 4 kB\nVmData:\t 50 kB\nThreads:\t3\n");
-  PressureGauge gauge;
+  PressureReader gauge;
   EXPECT_FALSE(gauge.Read(root_, 0));
   EXPECT_EQ(gauge.Read(root_, 5000).value_or(Pressure()).used, 6U << 10);
   Group(2, "cg", "1000");

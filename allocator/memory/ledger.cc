@@ -5,8 +5,10 @@
 #include "allocator/memory/regions.h"
 #include "allocator/memory/unlisted.h"
 #include "allocator/profile/tracking.h"
-#include "unwind/elf_image.h"
-#include "unwind/loaded_object.h"
+#include "platform/cpu.h"
+#include "platform/loader/elf_image.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
@@ -79,10 +81,10 @@ class Claims {
   std::span<Claim> rest_;
 };
 
-class Accountant {
+class LedgerBuilder {
  public:
-  Accountant(Claims& claims, UnlistedMemory& unlisted, Residency& residency,
-             ShareTable& shares)
+  LedgerBuilder(Claims& claims, UnlistedMemory& unlisted, Residency& residency,
+                ShareTable& shares)
       : claims_(claims),
         unlisted_(unlisted),
         residency_(residency),
@@ -133,11 +135,11 @@ class Accountant {
 
   void FindScale() {
     // So few are likelier to be pages that we have touched since.
-    constexpr uint64_t kFewBytes = 64 * kPageSize;
+    const uint64_t few_bytes = 64 * PageSize();
     const uint64_t present = residency_.ResidentBytes(region_->range);
     const uint64_t more = present - std::min(present, region_->resident);
     scale_ = 1;
-    if (more > kFewBytes || !residency_.available()) {
+    if (more > few_bytes || !residency_.available()) {
       scale_ = static_cast<double>(present - more) /
                static_cast<double>(std::max<uint64_t>(present, 1));
     } else {
@@ -202,8 +204,8 @@ class Accountant {
 
 }  // namespace
 
-std::optional<Ledger> DrawUpLedger(const HeapProfile::Extent& extent,
-                                   Residency& residency, ShareTable& shares) {
+std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
+                                  Residency& residency, ShareTable& shares) {
   StableVector<Region> regions;
   Claims claims;
   std::optional<Ledger> ledger;
@@ -211,9 +213,9 @@ std::optional<Ledger> DrawUpLedger(const HeapProfile::Extent& extent,
       ReadRegions(File::Open(ProcPath("smaps").c_str()), regions);
   if (claims.Collect(extent, shares) && listed) {
     UnlistedMemory unlisted(residency);
-    Accountant accountant(claims, unlisted, residency, shares);
-    for (uint32_t i = 0; i < regions.size(); ++i) accountant.Add(regions[i]);
-    ledger = accountant.ledger();
+    LedgerBuilder builder(claims, unlisted, residency, shares);
+    for (uint32_t i = 0; i < regions.size(); ++i) builder.Add(regions[i]);
+    ledger = builder.ledger();
   }
   regions.Clear();
   return ledger;

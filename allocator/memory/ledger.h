@@ -1,3 +1,7 @@
+// Divides the kernel's figure for each region among what is known to lie in it,
+// and fills in the stacks' mappings. All of the allocator's memory goes under
+// `malloc_in_use`. Returns nothing without /proc.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
 #define HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
 
@@ -9,11 +13,8 @@
 
 namespace heldmem {
 
-// Divides the kernel's figure for each region among what is known to lie in it,
-// and fills in the stacks' mappings. All of the allocator's memory goes under
-// `malloc_in_use`. Returns nothing without /proc.
-std::optional<Ledger> DrawUpLedger(const HeapProfile::Extent& extent,
-                                   Residency& residency, ShareTable& shares);
+std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
+                                  Residency& residency, ShareTable& shares);
 
 }  // namespace heldmem
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "allocator/profile/tracking.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
@@ -18,10 +19,10 @@ constexpr uint64_t kLargestWindow = uint64_t{64} << 20;
 double WasteIn(AddressRange window, const AllocatorStatistics& free_pages,
                Residency& residency) {
   uint64_t free = 0, live = 0;
-  for (uintptr_t page = window.start; page < window.end; page += kPageSize) {
+  for (uintptr_t page = window.start; page < window.end; page += PageSize()) {
     if (!residency.IsResident(page)) continue;
     free += free_pages.FreeInPage(page);
-    live += kPageSize - free_pages.FreeInPage(page);
+    live += PageSize() - free_pages.FreeInPage(page);
   }
   return static_cast<double>(free) /
          static_cast<double>(std::max<uint64_t>(live, 1));
@@ -43,11 +44,11 @@ uint64_t BackendResidentBytes(AddressRange window, Residency& residency) {
 // Calls `blame(sample, bytes)` for the samples that start in `window`. `before`
 // is the previous sample, which may reach into it.
 template <typename Blame>
-void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
-                 const PlacedSample* before,
+void ShareWindow(AddressRange window, std::span<const LiveSample> inside,
+                 const LiveSample* before,
                  const AllocatorStatistics* free_pages, Residency& residency,
                  Blame blame) {
-  const auto live_bytes = [&](const PlacedSample& sample) {
+  const auto live_bytes = [&](const LiveSample& sample) {
     const AddressRange part =
         AddressRange{sample.address, sample.address + sample.size}.Within(
             window);
@@ -59,13 +60,13 @@ void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
   };
   if (free_pages != nullptr) {
     const double waste = WasteIn(window, *free_pages, residency);
-    for (const PlacedSample& sample : inside) {
+    for (const LiveSample& sample : inside) {
       blame(sample, live_bytes(sample) * waste);
     }
     return;
   }
 
-  const auto claim = [&](const PlacedSample& sample) {
+  const auto claim = [&](const LiveSample& sample) {
     return sample.slab_waste >= 0
                ? 0
                : std::min(sample.weight, static_cast<double>(window.size()));
@@ -75,11 +76,11 @@ void ShareWindow(AddressRange window, std::span<const PlacedSample> inside,
   // chance.
   auto free = static_cast<double>(BackendResidentBytes(window, residency));
   if (before != nullptr) free -= live_bytes(*before);
-  for (const PlacedSample& sample : inside) {
+  for (const LiveSample& sample : inside) {
     free -= live_bytes(sample) * (1 + std::max(sample.slab_waste, 0.0F));
     claims += claim(sample);
   }
-  for (const PlacedSample& sample : inside) {
+  for (const LiveSample& sample : inside) {
     blame(sample, sample.slab_waste >= 0
                       ? live_bytes(sample) * sample.slab_waste
                       : free * claim(sample) / std::max(claims, 1.0));
@@ -95,13 +96,13 @@ void SharePinnedMemory(const SampleList& samples,
   const uint64_t width =
       std::clamp(std::bit_ceil(kSamplesPerWindow * samples.interval()),
                  kSmallestWindow, kLargestWindow);
-  const std::span<const PlacedSample> all = samples.items();
+  const std::span<const LiveSample> all = samples.items();
   for (size_t first = 0, last = 0; first < all.size(); first = last) {
     const uintptr_t start = all[first].address / width * width;
     while (last < all.size() && all[last].address < start + width) ++last;
     ShareWindow({start, start + width}, all.subspan(first, last - first),
                 first == 0 ? nullptr : &all[first - 1], free_pages, residency,
-                [&](const PlacedSample& sample, double bytes) {
+                [&](const LiveSample& sample, double bytes) {
                   StackShares* share = shares.Make(sample.stack);
                   if (share == nullptr) return;
                   share->pinned += bytes;

@@ -1,3 +1,11 @@
+// Blames free, resident memory on the live blocks around it.
+//
+// A block whose slab's occupancy is known takes its part of the slab's free
+// space. The others share the free bytes of the window of addresses that they
+// lie in. Those come from `free_pages` if it is not null, and are otherwise
+// what is resident and not live. Memory with no sample near it is blamed on
+// nobody, and the whole never exceeds `free_resident`.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_PINNING_H_
 #define HELDMEM_ALLOCATOR_MEMORY_PINNING_H_
 
@@ -10,13 +18,6 @@
 
 namespace heldmem {
 
-// Blames free, resident memory on the live blocks around it.
-//
-// A block whose slab's occupancy is known takes its part of the slab's free
-// space. The others share the free bytes of the window of addresses that they
-// lie in. Those come from `free_pages` if it is not null, and are otherwise
-// what is resident and not live. Memory with no sample near it is blamed on
-// nobody, and the whole never exceeds `free_resident`.
 void SharePinnedMemory(const SampleList& samples,
                        const AllocatorStatistics* free_pages,
                        uint64_t free_resident, Residency& residency,

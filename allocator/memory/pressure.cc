@@ -8,8 +8,8 @@
 
 namespace heldmem {
 
-std::optional<Pressure> PressureGauge::Read(std::string_view proc,
-                                            uint64_t chosen_limit) {
+std::optional<Pressure> PressureReader::Read(std::string_view proc,
+                                             uint64_t chosen_limit) {
   Pressure pressure = {};
   pressure.limit = chosen_limit;
   uint64_t charged = 0;
@@ -42,12 +42,6 @@ std::optional<Pressure> PressureGauge::Read(std::string_view proc,
   if (chosen_limit != 0) pressure.used = pressure.all_processes = pressure.own;
   pressure.untouched = writable - std::min(writable, pressure.own);
 
-  // A main thread that has ended is still counted, but has no memory.
-  char buffer[2];
-  if (File::Open("/proc/self/statm").ReadAt(0, buffer) == "0 ") {
-    --pressure.threads;
-    if (pressure.threads <= 1) pressure.untouched = 0;
-  }
   return pressure;
 }
 

@@ -1,3 +1,6 @@
+// Reads how near the process is to its memory limit, afresh each time and
+// without the heap.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_PRESSURE_H_
 #define HELDMEM_ALLOCATOR_MEMORY_PRESSURE_H_
 
@@ -17,10 +20,10 @@ struct Pressure {
   uint64_t all_processes;  // The part of that which is anonymous.
   uint64_t own;            // This process's anonymous and shared memory.
   uint64_t untouched;  // Its private, writable addresses that are not resident.
-  uint32_t threads;    // That have not ended.
+  uint32_t threads;
 };
 
-class PressureGauge {
+class PressureReader {
  public:
   // `proc` is the process's folder in /proc. A `chosen_limit` other than 0
   // applies to its `own` bytes, in place of the cgroup's. Returns nothing

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "base/address_range.h"
 #include "base/file.h"
 #include "base/pages.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 

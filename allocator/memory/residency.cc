@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/lines.h"
-#include "base/syscall.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 
@@ -28,12 +30,12 @@ void Residency::Load(uint64_t batch) {
   } else {
     uint8_t flags[kBatchPages];
     std::ranges::fill(flags, !may_call_mincore_);
-    const uintptr_t start = batch * kBatchPages * kPageSize;
+    const uintptr_t start = batch * kBatchPages * PageSize();
     // It refuses a range with a hole in it.
     if (may_call_mincore_ &&
-        Syscall(SYS_mincore, start, kBatchPages * kPageSize, flags) != 0) {
+        Syscall(SYS_mincore, start, kBatchPages * PageSize(), flags) != 0) {
       for (size_t i = 0; i < kBatchPages; ++i) {
-        Syscall(SYS_mincore, start + i * kPageSize, kPageSize, &flags[i]);
+        Syscall(SYS_mincore, start + i * PageSize(), PageSize(), &flags[i]);
       }
     }
     std::ranges::transform(flags, resident_,
@@ -43,23 +45,23 @@ void Residency::Load(uint64_t batch) {
 }
 
 bool Residency::IsResident(uintptr_t address) {
-  const uint64_t page = address / kPageSize;
+  const uint64_t page = address / PageSize();
   if (page / kBatchPages != batch_) Load(page / kBatchPages);
   return resident_[page % kBatchPages];
 }
 
 uint64_t Residency::ResidentBytes(AddressRange range) {
-  constexpr uint64_t kBatchBytes = kBatchPages * kPageSize;
+  const uint64_t batch_bytes = kBatchPages * PageSize();
   uint64_t bytes = 0;
   for (uintptr_t page = PageStart(range.start); page < range.end;) {
     const bool resident = IsResident(page);
-    if (page % kBatchBytes == 0 && page >= range.start &&
-        range.end - page >= kBatchBytes) {
-      bytes += resident_in_batch_ * kPageSize;
-      page += kBatchBytes;
+    if (page % batch_bytes == 0 && page >= range.start &&
+        range.end - page >= batch_bytes) {
+      bytes += resident_in_batch_ * PageSize();
+      page += batch_bytes;
     } else {
-      if (resident) bytes += range.Within({page, page + kPageSize}).size();
-      page += kPageSize;
+      if (resident) bytes += range.Within({page, page + PageSize()}).size();
+      page += PageSize();
     }
   }
   return bytes;
@@ -70,7 +72,7 @@ uint64_t ResidentBytesNow() {
   std::string_view pages =
       File::Open(ProcPath("statm").c_str()).ReadAt(0, buffer);
   TakeField(pages, " ");
-  return LeadingNumber(pages) * kPageSize;
+  return LeadingNumber(pages) * PageSize();
 }
 
 }  // namespace heldmem

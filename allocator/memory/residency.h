@@ -1,14 +1,15 @@
+// Tells which of this process's pages are in memory, without touching them.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_RESIDENCY_H_
 #define HELDMEM_ALLOCATOR_MEMORY_RESIDENCY_H_
 
 #include <cstdint>
 
-#include "base/address_range.h"
 #include "base/file.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 
-// Tells which of this process's pages are in memory.
 class Residency {
  public:
   Residency();

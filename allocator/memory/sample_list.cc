@@ -21,13 +21,13 @@ bool SampleList::Collect(HeapProfile& profile,
              Estimate::OfSample(block.size, block.scale).bytes, block.stack});
         return true;
       });
-  std::ranges::sort(items(), {}, &PlacedSample::address);
+  std::ranges::sort(items(), {}, &LiveSample::address);
   return error == 0;
 }
 
 // Keeps a light sample with a chance that is in proportion to its weight, and
 // makes it heavier to match.
-bool SampleList::Thin(PlacedSample& sample) const {
+bool SampleList::Resample(LiveSample& sample) const {
   const auto least = static_cast<double>(least_weight_);
   if (sample.weight >= least) return true;
   const uint64_t random =
@@ -38,17 +38,17 @@ bool SampleList::Thin(PlacedSample& sample) const {
   return kept;
 }
 
-void SampleList::Add(const PlacedSample& sample) {
+void SampleList::Add(const LiveSample& sample) {
   while (count_ == storage_.size()) {
     least_weight_ = interval_ = 2 * std::max<uint64_t>(interval_, 8);
     size_t kept = 0;
-    for (PlacedSample& item : items()) {
-      if (Thin(item)) storage_[kept++] = item;
+    for (LiveSample& item : items()) {
+      if (Resample(item)) storage_[kept++] = item;
     }
     count_ = kept;
   }
   storage_[count_] = sample;
-  if (Thin(storage_[count_])) ++count_;
+  if (Resample(storage_[count_])) ++count_;
 }
 
 }  // namespace heldmem

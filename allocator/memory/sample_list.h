@@ -1,3 +1,6 @@
+// The live samples in order of address. If there are very many, they are
+// sampled again.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_SAMPLE_LIST_H_
 #define HELDMEM_ALLOCATOR_MEMORY_SAMPLE_LIST_H_
 
@@ -11,26 +14,22 @@
 
 namespace heldmem {
 
-// The live samples in order of address. If there are very many, they are
-// sampled again.
 class SampleList {
  public:
   // False if there is no memory, or the tables are stuck.
   bool Collect(HeapProfile& profile, const HeapProfile::Extent& extent,
                uint64_t interval);
 
-  std::span<PlacedSample> items() const {
-    return storage_.span().first(count_);
-  }
+  std::span<LiveSample> items() const { return storage_.span().first(count_); }
 
   // The mean bytes between the samples in this list.
   uint64_t interval() const { return interval_; }
 
  private:
-  void Add(const PlacedSample& sample);
-  bool Thin(PlacedSample& sample) const;
+  void Add(const LiveSample& sample);
+  bool Resample(LiveSample& sample) const;
 
-  MappedArray<PlacedSample> storage_;
+  MappedArray<LiveSample> storage_;
   size_t count_ = 0;
   uint64_t interval_ = 0;
   uint64_t least_weight_ = 0;

@@ -3,24 +3,28 @@
 #include <algorithm>
 
 #include "allocator/backend/backend.h"
-#include "allocator/host.h"
+#include "allocator/host/host.h"
 #include "allocator/memory/ledger.h"
 #include "allocator/memory/pinning.h"
 #include "allocator/memory/residency.h"
 #include "allocator/memory/sample_list.h"
 #include "allocator/profile/tracking.h"
 #include "base/clock.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
 
-Text<16> HugePageMode() {
+std::string_view HugePageMode() {
   char buffer[64];
   std::string_view modes =
       File::Open("/sys/kernel/mm/transparent_hugepage/enabled")
           .ReadAt(0, buffer);
   TakeField(modes, "[");
-  return Text<16>(TakeField(modes, "]"));
+  for (const std::string_view mode : {"always", "madvise", "never"}) {
+    if (modes.starts_with(mode)) return mode;
+  }
+  return {};
 }
 
 // glibc's free chunks are known page by page.
@@ -31,18 +35,18 @@ void SplitByPages(AllocatorStatistics& statistics, Residency& residency,
     const Heap& heap = statistics.heaps[i];
     uint64_t resident = 0, free = 0, free_at_end = 0;
     for (uintptr_t page = heap.range.start; page < heap.range.end;
-         page += kPageSize) {
+         page += PageSize()) {
       const uint64_t free_in_page = statistics.FreeInPage(page);
       // A trim merges neighbours, and keeps the page that has the header.
-      const bool droppable = free_in_page == kPageSize &&
-                             statistics.FreeInPage(page - kPageSize) != 0;
-      if (free_in_page != kPageSize) {
+      const bool droppable = free_in_page == PageSize() &&
+                             statistics.FreeInPage(page - PageSize()) != 0;
+      if (free_in_page != PageSize()) {
         reclaimable += std::exchange(free_at_end, 0);
       }
       if (!residency.IsResident(page)) continue;
-      resident += kPageSize;
+      resident += PageSize();
       free += free_in_page;
-      if (droppable) free_at_end += kPageSize;
+      if (droppable) free_at_end += PageSize();
     }
     if (!heap.keeps_its_top) reclaimable += free_at_end;
     ArenaFigures& arena = statistics.arenas[heap.arena];
@@ -61,7 +65,7 @@ void SplitBySamples(const AllocatorStatistics& statistics,
                     Ledger& ledger) {
   const auto rounded_size = ThisBackend().controls.rounded_size;
   Estimate touched, untouched;
-  for (const PlacedSample& sample : samples.items()) {
+  for (const LiveSample& sample : samples.items()) {
     if (sample.size == 0) continue;
     const uint64_t size =
         rounded_size == nullptr ? sample.size : rounded_size(sample.size);
@@ -125,32 +129,33 @@ void MeasureTrimmable(AllocatorStatistics& statistics, Residency& residency,
 
 }  // namespace
 
-void Survey::Take(const HeapProfile::Extent& extent, ErrandRunner run_errand) {
+void Survey::Take(const HeapProfile::Extent& extent,
+                  AllocatorCaller call_allocator) {
   SampleList samples;
   if (!samples.Collect(heap_profile, extent,
                        ThisHost().settings.sample_interval)) {
     return;
   }
 
-  struct Errand {
+  struct Arguments {
     Survey& survey;
     SampleList& samples;
-  } errand = {*this, samples};
-  if (run_errand != nullptr &&
+  } arguments = {*this, samples};
+  if (call_allocator != nullptr &&
       ThisBackend().controls.read_statistics != nullptr) {
-    run_errand(
+    call_allocator(
         [](void* argument) {
-          auto& [survey, list] = *static_cast<Errand*>(argument);
+          auto& [survey, list] = *static_cast<Arguments*>(argument);
           const uint64_t start = MonotonicNanos();
           ThisBackend().controls.read_statistics(list.items(),
                                                  survey.statistics);
           survey.stall_nanos = MonotonicNanos() - start;
         },
-        &errand);
+        &arguments);
   }
 
   Residency residency;
-  ledger = DrawUpLedger(extent, residency, shares);
+  ledger = BuildLedger(extent, residency, shares);
   if (!ledger) return;
   ledger->huge_page_mode = HugePageMode();
   const bool by_pages = statistics.has_arenas && statistics.heaps.size() > 0 &&

@@ -3,27 +3,24 @@
 #include <algorithm>
 
 #include "allocator/backend/glibc_arenas.h"
-#include "base/probe.h"
-#include "base/syscall.h"
-#include "unwind/launch.h"
+#include "base/kernel_copy.h"
+#include "platform/cpu.h"
+#include "platform/libc.h"
+#include "platform/loader/launch.h"
+#include "platform/page.h"
 
 namespace heldmem {
 
-// A thread's control block lies at the top of its stack, and points to itself
-// twice. The main thread's lies elsewhere.
+// A thread's control block lies at the top of its stack. The main thread's lies
+// elsewhere.
 bool UnlistedMemory::IsStack(AddressRange range) {
-  uintptr_t words[kPageSize / sizeof(uintptr_t)];
-  const uintptr_t top = range.end - kPageSize;
+  uintptr_t words[kSmallestPageSize / sizeof(uintptr_t)];
+  const uintptr_t top = range.end - sizeof words;
   if (!residency_.IsResident(top)) return false;
-  const iovec page = {reinterpret_cast<void*>(top), sizeof words};
-  GatherThroughKernel({&page, 1}, words);
-  for (size_t i = 0; i + 2 < std::size(words); i += 4) {
-    const uintptr_t address = top + i * sizeof(uintptr_t);
-    if (words[i] == address && words[i + 2] == address) {
-      return address != ThisLaunch().main_thread;
-    }
-  }
-  return false;
+  const iovec piece = {reinterpret_cast<void*>(top), sizeof words};
+  GatherThroughKernel({&piece, 1}, words);
+  const uintptr_t thread = FindThreadPointer(words, top);
+  return thread != 0 && thread != ThisLaunch().main_thread;
 }
 
 // The first one that starts in `range`, before `limit`; or nothing, at `limit`.
@@ -35,18 +32,18 @@ AddressRange UnlistedMemory::FindDirectBlock(AddressRange range,
   struct Header {
     uint64_t before, size_and_flags;
   } headers[kBatchPages];
-  iovec places[kBatchPages];
+  iovec pieces[kBatchPages];
   for (uintptr_t page = range.start; page < limit;) {
     size_t count = 0;
-    for (; page < limit && count < kBatchPages; page += kPageSize) {
+    for (; page < limit && count < kBatchPages; page += PageSize()) {
       if (!residency_.IsResident(page)) continue;
-      places[count++] = {reinterpret_cast<void*>(page), sizeof(Header)};
+      pieces[count++] = {reinterpret_cast<void*>(page), sizeof(Header)};
     }
-    GatherThroughKernel({places, count}, headers);
+    GatherThroughKernel({pieces, count}, headers);
     for (size_t i = 0; i < count; ++i) {
-      const auto start = reinterpret_cast<uintptr_t>(places[i].iov_base);
+      const auto start = reinterpret_cast<uintptr_t>(pieces[i].iov_base);
       const uint64_t size = headers[i].size_and_flags - 2;
-      if (headers[i].before == 0 && size % kPageSize == 0 && size > 0 &&
+      if (headers[i].before == 0 && size % PageSize() == 0 && size > 0 &&
           size <= range.end - start) {
         return {start, start + size};
       }
@@ -59,7 +56,7 @@ Unlisted UnlistedMemory::Identify(AddressRange range) {
   using Kind = Unlisted::Kind;
   // First, since thousands may lie side by side, and the search for a heap
   // covers all the rest of the range.
-  const AddressRange first = FindDirectBlock(range, range.start + kPageSize);
+  const AddressRange first = FindDirectBlock(range, range.start + PageSize());
   if (!first.empty()) return {Kind::kDirectBlock, first};
 
   const AddressRange heap = FindGlibcHeap(range);

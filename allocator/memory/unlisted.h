@@ -1,10 +1,13 @@
+// Recognises, by its contents, the anonymous memory that libc maps without our
+// seeing it: glibc's heaps, its separately mapped blocks, and thread stacks.
+
 #ifndef HELDMEM_ALLOCATOR_MEMORY_UNLISTED_H_
 #define HELDMEM_ALLOCATOR_MEMORY_UNLISTED_H_
 
 #include <cstdint>
 
 #include "allocator/memory/residency.h"
-#include "base/address_range.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 
@@ -15,8 +18,6 @@ struct Unlisted {
   AddressRange range;
 };
 
-// Recognises, by its contents, the anonymous memory that libc maps without our
-// seeing it: glibc's heaps, its separately mapped blocks, and thread stacks.
 class UnlistedMemory {
  public:
   explicit UnlistedMemory(Residency& residency) : residency_(residency) {}

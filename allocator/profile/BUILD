@@ -53,7 +53,7 @@ in_process_library(
         ":tables",
         "//base",
         "//unwind",
-        "//unwind/java",
+        "//unwind/runtimes",
     ],
 )
 

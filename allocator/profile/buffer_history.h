@@ -1,3 +1,6 @@
+// When each part of a buffer was added. A buffer that keeps being grown is
+// always a young block, so without this its age would hide the growth.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_BUFFER_HISTORY_H_
 #define HELDMEM_ALLOCATOR_PROFILE_BUFFER_HISTORY_H_
 
@@ -7,8 +10,6 @@
 
 namespace heldmem {
 
-// When each part of a buffer was added. A buffer that keeps being grown is
-// always a young block, so without this its age would hide the growth.
 class BufferHistory {
  public:
   // The bytes from the previous layer's end to this one's.

@@ -39,7 +39,7 @@ void ExpectUnmixed(const ProfileContents& contents) {
 
 // Reads as a snapshot does, while other threads write.
 void ReadPinned(HeapProfile& profile) {
-  const HeapProfile::Extent extent = profile.Pin().value();
+  const HeapProfile::Extent extent = profile.BeginRead().value();
   std::vector<LiveBlock> blocks(extent.blocks_end);
   std::vector<Stack> stacks(extent.stacks_end);
   ASSERT_TRUE(profile.CopyBlocks(0, blocks) && profile.CopyStacks(0, stacks));
@@ -48,7 +48,7 @@ void ReadPinned(HeapProfile& profile) {
     ASSERT_TRUE(std::ranges::equal(stacks[block.stack].view(),
                                    FramesAt(block.address)));
   }
-  profile.Unpin();
+  profile.EndRead();
 }
 
 TEST(Concurrency, ThreadsRecordForgetAndRead) {

@@ -1,3 +1,6 @@
+// What a set of samples says about the blocks that they were drawn from. Sums
+// stay exact up to 2^53 bytes when every block is recorded.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_ESTIMATE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_ESTIMATE_H_
 
@@ -5,8 +8,6 @@
 
 namespace heldmem {
 
-// What a set of samples says about the blocks that they were drawn from. Sums
-// stay exact up to 2^53 bytes when every block is recorded.
 struct Estimate {
   double bytes = 0;
   double objects = 0;

@@ -1,3 +1,6 @@
+// Room for one stack, on loan while this lives. It is too large for the
+// program's stack, and one for each thread would cost idle threads memory.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_FRAME_BUFFER_H_
 #define HELDMEM_ALLOCATOR_PROFILE_FRAME_BUFFER_H_
 
@@ -8,19 +11,17 @@
 #include "allocator/profile/stack_table.h"
 #include "base/hash_index.h"
 #include "base/pages.h"
-#include "base/syscall.h"
-#include "unwind/java/jvm.h"
+#include "platform/cpu.h"
+#include "unwind/runtime.h"
 
 namespace heldmem {
 
-// Room for one stack, on loan while this lives. It is too large for the
-// program's stack, and one for each thread would cost idle threads memory.
 class FrameBuffer {
  public:
   FrameBuffer() {
-    for (size_t i = 0; i < kShelves && frames_ == nullptr; ++i) {
-      if (Shelf(i).load(std::memory_order_relaxed) != nullptr) {
-        frames_ = Shelf(i).exchange(nullptr, std::memory_order_acquire);
+    for (size_t i = 0; i < kSpareSlots && frames_ == nullptr; ++i) {
+      if (SpareSlot(i).load(std::memory_order_relaxed) != nullptr) {
+        frames_ = SpareSlot(i).exchange(nullptr, std::memory_order_acquire);
       }
     }
     if (frames_ == nullptr) frames_ = static_cast<FrameId*>(MapPages(kBytes));
@@ -28,10 +29,10 @@ class FrameBuffer {
 
   ~FrameBuffer() {
     if (frames_ == nullptr) return;
-    for (size_t i = 0; i < kShelves; ++i) {
+    for (size_t i = 0; i < kSpareSlots; ++i) {
       FrameId* empty = nullptr;
-      if (Shelf(i).compare_exchange_strong(empty, frames_,
-                                           std::memory_order_release)) {
+      if (SpareSlot(i).compare_exchange_strong(empty, frames_,
+                                               std::memory_order_release)) {
         return;
       }
     }
@@ -46,19 +47,19 @@ class FrameBuffer {
     return {frames_, frames_ == nullptr ? 0 : kMaxStackDepth};
   }
 
-  // For WalkMixedStack. Only a JVM ever touches it.
+  // For WalkMixedStack. Only a runtime ever touches it.
   void* scratch() const { return frames_ + kMaxStackDepth; }
 
  private:
-  static constexpr size_t kShelves = 32;
+  static constexpr size_t kSpareSlots = 32;
   static constexpr size_t kBytes =
-      kMaxStackDepth * sizeof(FrameId) + MixedStackScratch(kMaxStackDepth);
+      kMaxStackDepth * sizeof(FrameId) + RuntimeScratchBytes(kMaxStackDepth);
 
-  // Each thread starts its search at a shelf of its own.
-  static std::atomic<FrameId*>& Shelf(size_t step) {
+  // Each thread starts its search at a slot of its own.
+  static std::atomic<FrameId*>& SpareSlot(size_t step) {
     // Each holds a spare buffer or null; taking one out confers ownership.
-    static constinit std::atomic<FrameId*> shelves[kShelves] = {};
-    return shelves[((SpreadBits(ThreadPointer()) >> 32) + step) % kShelves];
+    static constinit std::atomic<FrameId*> slots[kSpareSlots] = {};
+    return slots[((SpreadBits(ThreadPointer()) >> 32) + step) % kSpareSlots];
   }
 
   FrameId* frames_ = nullptr;

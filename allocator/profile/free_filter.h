@@ -1,14 +1,3 @@
-#ifndef HELDMEM_ALLOCATOR_PROFILE_FREE_FILTER_H_
-#define HELDMEM_ALLOCATOR_PROFILE_FREE_FILTER_H_
-
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
-
-#include "base/hash_index.h"
-
-namespace heldmem {
-
 // Lets free dismiss nearly every address without a lock or a write. Any thread
 // may read it; LiveTable, under its lock, keeps it true to the recorded
 // addresses.
@@ -17,6 +6,19 @@ namespace heldmem {
 // of one byte each. Neighbours stay neighbours, so the program needs about a
 // hundredth as much cache for the filter as for the blocks that it frees,
 // however large the table.
+
+#ifndef HELDMEM_ALLOCATOR_PROFILE_FREE_FILTER_H_
+#define HELDMEM_ALLOCATOR_PROFILE_FREE_FILTER_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/hash_index.h"
+#include "platform/cpu.h"
+
+namespace heldmem {
+
 class FreeFilter {
  public:
   // A byte is one of these, or the fingerprint of its cells' only address.
@@ -46,18 +48,11 @@ class FreeFilter {
     return 1 + ((SpreadBits(address) >> 56) * 254 >> 8);
   }
 
-  // The fast path. Written out because compilers do not fold an atomic load
-  // into a comparison.
+  // The fast path.
   [[gnu::always_inline]] bool MayHold(const void* block) const {
-    bool occupied;
-    uint64_t index = CellOf(reinterpret_cast<uintptr_t>(block));
-    asm("mov %2, %%rcx\n"
-        "and (%%rcx), %k0\n"
-        "cmpb %3, %c4(%%rcx, %0)"
-        : "+r"(index), "=@ccne"(occupied)
-        : "m"(table_), "i"(kEmpty), "i"(sizeof(Table))
-        : "rcx");
-    return __builtin_expect(occupied, false);
+    const uint32_t cell = CellOf(reinterpret_cast<uintptr_t>(block));
+    return __builtin_expect(cpu::MaskedByteDiffers<kEmpty>(table_, cell),
+                            false);
   }
 
   // A closer look, which leaves about 1 in 1,000 of the other addresses.

@@ -1,13 +1,3 @@
-#ifndef HELDMEM_ALLOCATOR_PROFILE_GROWTH_MAP_H_
-#define HELDMEM_ALLOCATOR_PROFILE_GROWTH_MAP_H_
-
-#include <cstdint>
-
-#include "base/address_range.h"
-#include "base/sparse_array.h"
-
-namespace heldmem {
-
 // Which addresses the heap is known to have grown into. For one thread at a
 // time.
 //
@@ -16,6 +6,17 @@ namespace heldmem {
 // upwards. So a sampled block at a fresh address answers for itself and for the
 // fresh stretch below it, which reads the same on every backend and needs no
 // system call.
+
+#ifndef HELDMEM_ALLOCATOR_PROFILE_GROWTH_MAP_H_
+#define HELDMEM_ALLOCATOR_PROFILE_GROWTH_MAP_H_
+
+#include <cstdint>
+
+#include "base/sparse_array.h"
+#include "platform/address_range.h"
+
+namespace heldmem {
+
 class GrowthMap {
  public:
   // Marks `block` and the fresh addresses below it, down to `floor` at most.

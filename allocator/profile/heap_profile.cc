@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/profile/profile_access.h"
+#include "base/check.h"
 #include "base/clock.h"
 #include "base/fork.h"
 
@@ -152,6 +153,7 @@ bool HeapProfile::Watch(uintptr_t address) {
 
 [[gnu::noinline]] void HeapProfile::Remove(RecordId id, bool lives_on) {
   if (id == kNoRecord) return;
+  HELDMEM_CHECK(lock_.HeldByThisThread() && !live_[id].vacant());
   if (id == newest_.id) newest_ = {};
   if (const LiveBlock& block = live_[id]; block.held()) {
     if (IsLargeBuffer(block) && !lives_on) histories_.Forget(block.address);
@@ -200,18 +202,18 @@ void HeapProfile::Repair() {
   any_deferred_ = true;
 }
 
-std::optional<HeapProfile::Extent> HeapProfile::Pin() {
+std::optional<HeapProfile::Extent> HeapProfile::BeginRead() {
   const Access access(*this);
   if (!access) return std::nullopt;
-  pinned_epoch_ = ForkEpoch();
-  stacks_.BeginPin();
+  reading_epoch_ = ForkEpoch();
+  stacks_.BeginRead();
   ChargeSurvivor();
   return Extent{live_.end(),      stacks_.end(), stacks_.folded(),
                 mappings_.size(), footprint(),   stacks_.peak_millis()};
 }
 
-void HeapProfile::Unpin() {
-  if (const Access access(*this); access) pinned_epoch_ = 0;
+void HeapProfile::EndRead() {
+  if (const Access access(*this); access) reading_epoch_ = 0;
 }
 
 bool HeapProfile::CopyBlocks(RecordId first, std::span<LiveBlock> to) {
@@ -219,7 +221,8 @@ bool HeapProfile::CopyBlocks(RecordId first, std::span<LiveBlock> to) {
   if (!access) return false;
   for (LiveBlock& block : to) {
     block = live_[first++];
-    if (block.held() && stacks_.CameAfterPin(stacks_[block.stack])) block = {};
+    if (block.held() && stacks_.CameDuringRead(stacks_[block.stack]))
+      block = {};
   }
   return true;
 }
@@ -230,7 +233,7 @@ bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
   for (Stack& stack : to) {
     stack = stacks_[first++];
     stack.peak = stacks_.PeakOf(stack);
-    if (stacks_.CameAfterPin(stack)) stack = {};
+    if (stacks_.CameDuringRead(stack)) stack = {};
   }
   return true;
 }

@@ -1,3 +1,6 @@
+// The live and cumulative tables, for any thread, from any context. It never
+// hangs and never aborts: what it cannot record, it counts as lost.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_HEAP_PROFILE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_HEAP_PROFILE_H_
 
@@ -20,7 +23,7 @@
 namespace heldmem {
 
 // Where a block lies, as far as the backend says.
-struct HeapPlace {
+struct BlockHeap {
   AddressRange range = {};  // The heap, as it is now.
   // How far the heap can reach, if it gives back its end without our seeing; or
   // 0.
@@ -28,8 +31,6 @@ struct HeapPlace {
   bool is_own_mapping = false;
 };
 
-// The live and cumulative tables, for any thread, from any context. It never
-// hangs and never aborts: what it cannot record, it counts as lost.
 class HeapProfile {
  public:
   struct Sample {
@@ -38,7 +39,7 @@ class HeapProfile {
     float scale;
     uint64_t now_millis;
     std::span<const FrameId> frames;
-    HeapPlace heap = {};
+    BlockHeap heap = {};
     uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
   };
 
@@ -99,10 +100,10 @@ class HeapProfile {
   // For one reader at a time. The lock is held for one call only, so a reader
   // takes the tables in pieces. Each fails if the lock is stuck.
   //
-  // Keeps the stacks' ids and frames as they are, until Unpin or a fork. Stacks
-  // that come meanwhile, and their blocks, are copied as vacant.
-  std::optional<Extent> Pin();
-  void Unpin();
+  // Keeps the stacks' ids and frames as they are, until EndRead or a fork.
+  // Stacks that come meanwhile, and their blocks, are copied as vacant.
+  std::optional<Extent> BeginRead();
+  void EndRead();
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);
   // Each copy's `peak` is up to date.
   bool CopyStacks(RecordId first, std::span<Stack> to);
@@ -168,7 +169,8 @@ class HeapProfile {
   void RepairMappings();
 
   LiveTable live_;
-  Lock lock_;  // Guards live_, and the rest of this group.
+  Lock lock_{
+      LockRank::kHeapProfile};  // Guards live_, and the rest of this group.
   StackTable stacks_;
   MappingTable mappings_;
   GrowthMap growth_;
@@ -178,10 +180,10 @@ class HeapProfile {
   // not grow it.
   struct Newest {
     RecordId id = kNoRecord;
-    HeapPlace heap = {};
+    BlockHeap heap = {};
   } newest_;
   uint64_t interval_ = 0;
-  uint16_t pinned_epoch_ = 0;
+  uint16_t reading_epoch_ = 0;
 
   // Frees that could not take the lock. Whoever takes it next does them first,
   // and so before it can record another block at the same address.

@@ -4,6 +4,7 @@
 
 #include "allocator/profile/heap_profile.h"
 #include "allocator/profile/profile_access.h"
+#include "base/check.h"
 
 namespace heldmem {
 namespace {
@@ -103,6 +104,9 @@ void HeapProfile::Cut(AddressRange range) {
 
 void HeapProfile::AddMapping(const DirectMapping& mapping) {
   if (mapping.range.empty()) return;
+  HELDMEM_CHECK(mappings_.FirstAfter(mapping.range.start) == nullptr ||
+                mappings_.FirstAfter(mapping.range.start)->range.start >=
+                    mapping.range.end);
   if (!mappings_.Insert(mapping)) {
     ++lost_mapping_calls_;
     return;

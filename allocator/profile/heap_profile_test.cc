@@ -200,7 +200,8 @@ TEST(HeapProfile, PinnedStacksStayAsTheyAre) {
   for (uint32_t number = 0; number < 3; ++number) {
     profile.Record({Address(1), 1, 1, 0, DeepStack(number)});
   }
-  std::vector<Stack> before(profile.Pin()->stacks_end), after(before.size());
+  std::vector<Stack> before(profile.BeginRead()->stacks_end),
+      after(before.size());
   ASSERT_TRUE(profile.CopyStacks(0, before));
   for (uint32_t number = 3; number < 99; ++number) {
     profile.Record({Address(1), 1, 1, 0, DeepStack(number)});
@@ -219,11 +220,11 @@ TEST(HeapProfile, StaysBoundedThoughNewStacksComeOnlyWhilePinned) {
   const size_t mapped = MappedBytes();
   uint32_t count = 0;
   for (const uint32_t during_pin : {20'000, 1000, 1000, 1000, 20'000}) {
-    ASSERT_TRUE(profile.Pin());
+    ASSERT_TRUE(profile.BeginRead());
     for (uint32_t i = 0; i < during_pin; ++i) {
       profile.Record({Address(1), 3, 1, 0, DeepStack(count++)});
     }
-    profile.Unpin();
+    profile.EndRead();
   }
   EXPECT_LT(MappedBytes() - mapped, 6U << 20);
 

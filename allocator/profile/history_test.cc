@@ -23,7 +23,7 @@ void Record(HeapProfile& profile, uintptr_t address, uint64_t size,
 
 std::map<FrameId, uint64_t> PeaksOf(HeapProfile& profile) {
   std::vector<Stack> stacks(
-      profile.Pin().value_or(HeapProfile::Extent()).stacks_end);
+      profile.BeginRead().value_or(HeapProfile::Extent()).stacks_end);
   EXPECT_TRUE(profile.CopyStacks(0, stacks));
   std::map<FrameId, uint64_t> peaks;
   for (const Stack& stack : stacks) {
@@ -31,7 +31,7 @@ std::map<FrameId, uint64_t> PeaksOf(HeapProfile& profile) {
       peaks[stack.frames[0]] = static_cast<uint64_t>(stack.peak.bytes);
     }
   }
-  profile.Unpin();
+  profile.EndRead();
   return peaks;
 }
 
@@ -124,7 +124,7 @@ class ThinningTest : public testing::Test {
   ThinningTest() { thinner_->Configure(kMiB / 2); }
 
   // Returns the level. The block lives until `lives` more have been allocated.
-  int Point(uint64_t place, size_t size, uint64_t lives,
+  int Point(uint64_t path, size_t size, uint64_t lives,
             uint64_t gap_nanos = 100) {
     nanos_ += gap_nanos;
     ++count_;
@@ -136,10 +136,10 @@ class ThinningTest : public testing::Test {
     const uintptr_t address = 16 * count_;
     int level = 0;
     if (thinner_->active()) {
-      level = thinner_->LevelFor(SpreadBits(place), size, profile_.filter(),
-                                 probe_);
+      level =
+          thinner_->LevelFor(SpreadBits(path), size, profile_.filter(), probe_);
       if (random_() % (1 << level) != 0) return level;
-      thinner_->Follow(SpreadBits(place), reinterpret_cast<void*>(address),
+      thinner_->Follow(SpreadBits(path), reinterpret_cast<void*>(address),
                        probe_);
     }
     Record(profile_, address, 1, 6);
@@ -148,10 +148,10 @@ class ThinningTest : public testing::Test {
     return level;
   }
 
-  int LevelAfter(int points, uint64_t place, size_t size, uint64_t lives,
+  int LevelAfter(int points, uint64_t path, size_t size, uint64_t lives,
                  uint64_t gap_nanos = 1000) {
-    for (int i = 0; i < points; ++i) Point(place, size, lives, gap_nanos);
-    return Point(place, size, lives, gap_nanos);
+    for (int i = 0; i < points; ++i) Point(path, size, lives, gap_nanos);
+    return Point(path, size, lives, gap_nanos);
   }
 
   std::unique_ptr<Thinner> thinner_ = std::make_unique<Thinner>();
@@ -170,14 +170,14 @@ TEST_F(ThinningTest, ThinsAsMuchAsOnePercentTakesAndOnlyWhereItIsHot) {
   EXPECT_EQ(LevelAfter(2000, 1, kMiB / 2, 0, 200'000), 0);
 }
 
-TEST_F(ThinningTest, KnowsThousandsOfPlacesAtOnce) {
-  std::vector<uint64_t> places(2000);
-  for (uint64_t& place : places) place = random_();
+TEST_F(ThinningTest, KnowsThousandsOfPathsAtOnce) {
+  std::vector<uint64_t> paths(2000);
+  for (uint64_t& path : paths) path = random_();
   int thinned = 0;
   for (int round = 0; round < 50; ++round) {
     thinned = 0;
-    for (const uint64_t place : places) {
-      thinned += Point(place, kMiB / 2, 0, 1000) > 0;
+    for (const uint64_t path : paths) {
+      thinned += Point(path, kMiB / 2, 0, 1000) > 0;
     }
   }
   EXPECT_GT(thinned, 1950);
@@ -188,7 +188,7 @@ TEST_F(ThinningTest, LeavesBlocksThatAreHeld) {
   EXPECT_TRUE(thinner_->active());
 }
 
-TEST_F(ThinningTest, StopsWhenAPlaceBeginsToKeepItsBlocks) {
+TEST_F(ThinningTest, StopsWhenAPathBeginsToKeepItsBlocks) {
   EXPECT_GT(LevelAfter(30'000, 1, kMiB / 2, 0), 3);
   EXPECT_EQ(LevelAfter(500, 1, kMiB / 2, 10'000), 0);
 }

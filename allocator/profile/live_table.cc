@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/check.h"
+
 namespace heldmem {
 namespace {
 
@@ -50,6 +52,7 @@ RecordId LiveTable::Find(uintptr_t address, LiveBlock::State state) const {
 void LiveTable::ChangeState(RecordId id, LiveBlock::State state) {
   LiveBlock& block = blocks_[id];
   if (block.indexed()) {
+    HELDMEM_CHECK(filter_.LikelyHolds(reinterpret_cast<void*>(block.address)));
     blocks_.Unlink(id);
     RefreshFilter(block.address);
   }

@@ -1,3 +1,6 @@
+// The recorded blocks, by address, and the filter in front of them. For one
+// thread at a time, except filter().
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_
 
@@ -47,8 +50,6 @@ struct LiveBlock {
   }
 };
 
-// The recorded blocks, by address, and the filter in front of them. For one
-// thread at a time, except filter().
 class LiveTable {
  public:
   // The filter keeps at least `bytes` for each block. More means fewer frees of

@@ -31,14 +31,14 @@ void MappingTable::Link(RecordId id) {
   const auto is_before = [&](RecordId other) {
     return nodes_[other].mapping.range.start < key;
   };
-  RecordId* place = &root_;
-  while (*place != kNoRecord && Priority(*place) > Priority(id)) {
-    place = is_before(*place) ? &nodes_[*place].right : &nodes_[*place].left;
+  RecordId* link = &root_;
+  while (*link != kNoRecord && Priority(*link) > Priority(id)) {
+    link = is_before(*link) ? &nodes_[*link].right : &nodes_[*link].left;
   }
   // Split what was there between the new node's two sides.
   RecordId* before = &nodes_[id].left;
   RecordId* after = &nodes_[id].right;
-  for (RecordId rest = std::exchange(*place, id); rest != kNoRecord;) {
+  for (RecordId rest = std::exchange(*link, id); rest != kNoRecord;) {
     RecordId*& side = is_before(rest) ? before : after;
     *side = rest;
     side = is_before(rest) ? &nodes_[rest].right : &nodes_[rest].left;
@@ -59,12 +59,12 @@ const DirectMapping* MappingTable::FirstAfter(uintptr_t address) const {
 }
 
 void MappingTable::Remove(uintptr_t start) {
-  RecordId* place = &root_;
-  while (nodes_[*place].mapping.range.start != start) {
-    Node& node = nodes_[*place];
-    place = node.mapping.range.start < start ? &node.right : &node.left;
+  RecordId* link = &root_;
+  while (nodes_[*link].mapping.range.start != start) {
+    Node& node = nodes_[*link];
+    link = node.mapping.range.start < start ? &node.right : &node.left;
   }
-  const RecordId id = *place;
+  const RecordId id = *link;
   nodes_[id].live = false;
   OrderStores();
   // Merge its two sides into its place.
@@ -72,11 +72,11 @@ void MappingTable::Remove(uintptr_t start) {
   while (before != kNoRecord && after != kNoRecord) {
     const bool take_before = Priority(before) > Priority(after);
     RecordId& taken = take_before ? before : after;
-    *place = taken;
-    place = take_before ? &nodes_[taken].right : &nodes_[taken].left;
-    taken = *place;
+    *link = taken;
+    link = take_before ? &nodes_[taken].right : &nodes_[taken].left;
+    taken = *link;
   }
-  *place = before != kNoRecord ? before : after;
+  *link = before != kNoRecord ? before : after;
   Recycle(id);
   --size_;
 }

@@ -1,11 +1,14 @@
+// Disjoint address ranges, in order, for one thread at a time. A treap over
+// records that are the truth, so that Repair can mend it as RecordTable does.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_MAPPING_TABLE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_MAPPING_TABLE_H_
 
 #include <cstdint>
 
 #include "allocator/profile/record_table.h"
-#include "base/address_range.h"
 #include "base/pages.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
 
@@ -17,8 +20,6 @@ struct DirectMapping {
   RecordId origin;
 };
 
-// Disjoint address ranges, in order, for one thread at a time. A treap over
-// records that are the truth, so that Repair can mend it as RecordTable does.
 class MappingTable {
  public:
   // Nothing may lie in its range yet. False if there is no memory.

@@ -1,10 +1,13 @@
+// The only way into HeapProfile's tables: it takes their lock, and first mends
+// what a fork or a deferred free has left.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_PROFILE_ACCESS_H_
 #define HELDMEM_ALLOCATOR_PROFILE_PROFILE_ACCESS_H_
 
 #include "allocator/profile/heap_profile.h"
-#include "base/float_guard.h"
 #include "base/fork.h"
 #include "base/lock.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 
@@ -17,7 +20,7 @@ class HeapProfile::Access {
     if (profile.any_deferred_.load(std::memory_order_acquire)) {
       profile.ForgetDeferred();
     }
-    profile.stacks_.set_pinned(profile.pinned_epoch_ == ForkEpoch());
+    profile.stacks_.set_being_read(profile.reading_epoch_ == ForkEpoch());
   }
 
   explicit operator bool() const { return static_cast<bool>(guard_); }

@@ -38,7 +38,7 @@ inline bool PassesFilter(const HeapProfile& profile, uintptr_t address) {
 // Also checks that the tables agree with each other, so nothing may change them
 // meanwhile.
 inline ProfileContents ReadContents(HeapProfile& profile) {
-  const HeapProfile::Extent extent = profile.Pin().value();
+  const HeapProfile::Extent extent = profile.BeginRead().value();
   std::vector<LiveBlock> blocks(extent.blocks_end);
   std::vector<Stack> stacks(extent.stacks_end);
   EXPECT_TRUE(profile.CopyBlocks(0, blocks) && profile.CopyStacks(0, stacks));
@@ -67,7 +67,7 @@ inline ProfileContents ReadContents(HeapProfile& profile) {
         contents.allocated.emplace(frames_of(stack), stack.allocated.observed)
             .second);
   }
-  profile.Unpin();
+  profile.EndRead();
   return contents;
 }
 

@@ -1,9 +1,17 @@
+// A chained hash table of records that never move, for one thread at a time.
+//
+// The records are the truth. The chains and the list of vacant records derive
+// from them, so Rebuild mends the table after any prefix of a change's stores.
+// A Record has `RecordId next`, `uint64_t hash()`, `bool vacant()` and
+// `bool indexed()`, and is vacant when zero.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_RECORD_TABLE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_RECORD_TABLE_H_
 
 #include <cstdint>
 #include <utility>
 
+#include "base/check.h"
 #include "base/packed_table.h"
 #include "base/pages.h"
 
@@ -12,12 +20,6 @@ namespace heldmem {
 using RecordId = uint32_t;
 inline constexpr RecordId kNoRecord = 0;
 
-// A chained hash table of records that never move, for one thread at a time.
-//
-// The records are the truth. The chains and the list of vacant records derive
-// from them, so Rebuild mends the table after any prefix of a change's stores.
-// A Record has `RecordId next`, `uint64_t hash()`, `bool vacant()` and
-// `bool indexed()`, and is vacant when zero.
 template <typename Record>
 class RecordTable {
  public:
@@ -42,6 +44,7 @@ class RecordTable {
 
   // Takes back a record that is vacant again, and not linked.
   void Recycle(RecordId id) {
+    HELDMEM_CHECK(id != kNoRecord && records_[id].vacant());
     records_[id].next = std::exchange(first_vacant_, id);
   }
 
@@ -51,13 +54,16 @@ class RecordTable {
   }
 
   void Link(RecordId id) {
+    HELDMEM_CHECK(records_[id].indexed());
     records_[id].next = std::exchange(buckets_.At(records_[id].hash()), id);
     ++linked_;
   }
 
   void Unlink(RecordId id) {
     RecordId* link = &buckets_.At(records_[id].hash());
-    while (*link != id) link = &records_[*link].next;
+    for (; *link != id; link = &records_[*link].next) {
+      HELDMEM_CHECK(*link != kNoRecord);
+    }
     *link = records_[id].next;
     --linked_;
   }

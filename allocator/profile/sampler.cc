@@ -113,7 +113,7 @@ bool TakeSamplePoint(size_t size) {
   return true;
 }
 
-bool WinsToss(int level) {
+bool KeepsThinnedSample(int level) {
   return (NextRandom() & ((uint64_t{1} << level) - 1)) == 0;
 }
 

@@ -14,6 +14,8 @@
 #include <optional>
 #include <utility>
 
+#include "platform/cpu.h"
+
 namespace heldmem {
 
 namespace internal {
@@ -23,11 +25,8 @@ extern constinit thread_local uint64_t sample_countdown;
 
 // The fast path: counts `size` bytes, and says whether to call TakeSamplePoint.
 [[gnu::always_inline]] inline bool ReachesSamplePoint(size_t size) {
-  bool reached;
-  asm("sub %2, %0"
-      : "+m"(internal::sample_countdown), "=@ccbe"(reached)
-      : "r"(size));
-  return __builtin_expect(reached, false);
+  return __builtin_expect(cpu::CountDown(internal::sample_countdown, size),
+                          false);
 }
 
 // Sets the mean gap; 0 samples every block, and no value samples none. Call
@@ -38,7 +37,7 @@ void ConfigureSampler(std::optional<uint64_t> interval, uint64_t seed);
 bool TakeSamplePoint(size_t size);
 
 // True with probability 2^-level. Only after TakeSamplePoint.
-bool WinsToss(int level);
+bool KeepsThinnedSample(int level);
 
 // Gives a forked child's thread other sample points than its parent's.
 void ReseedSampler(uint64_t seed);

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "allocator/profile/estimate.h"
-#include "base/float_guard.h"
 #include "gtest/gtest.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/check.h"
+
 namespace heldmem {
 namespace {
 
@@ -65,14 +67,17 @@ void StackTable::Drop(RecordId id, const Estimate& sample, double byte_millis) {
 }
 
 void StackTable::Retain(RecordId id) {
+  HELDMEM_CHECK(!stacks_[id].vacant());
   if (stacks_[id].live_samples++ == 0) idle_bytes_ -= IdleCost(stacks_[id]);
 }
 
 void StackTable::Release(RecordId id) {
+  HELDMEM_CHECK(stacks_[id].live_samples > 0);
   if (--stacks_[id].live_samples == 0) idle_bytes_ += IdleCost(stacks_[id]);
 }
 
 RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
+  HELDMEM_CHECK(frames.size() <= kMaxStackDepth);
   for (RecordId id = stacks_.First(hash); id != kNoRecord;
        id = stacks_[id].next) {
     if (stacks_[id].frames_hash == hash &&
@@ -90,7 +95,7 @@ RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
   std::ranges::copy(frames, copy);
   Stack& stack = stacks_[id];
   const auto depth = static_cast<uint16_t>(frames.size());
-  stack = {hash, nullptr, depth, 0, 0, 0, pins_, {}};
+  stack = {hash, nullptr, depth, 0, 0, 0, reads_, {}};
   OrderStores();
   stack.frames = copy;
   stacks_.Link(id);
@@ -111,7 +116,7 @@ void StackTable::Sweep() {
     if (++sweep_position_ >= stacks_.end()) sweep_position_ = 1;
     Stack& stack = stacks_[sweep_position_];
     if (stack.vacant() || stack.live_samples > 0 || IdleCost(stack) == 0 ||
-        PeakOf(stack).objects > 0 || (pinned_ && !CameAfterPin(stack))) {
+        PeakOf(stack).objects > 0 || (being_read_ && !CameDuringRead(stack))) {
       continue;
     }
     if (stack.credit > 1) {

@@ -1,3 +1,10 @@
+// Every sampled stack, once, with what it has allocated in all. For one thread
+// at a time.
+//
+// A program can go through new stacks for ever, so those that hold nothing
+// share a budget. Beyond it, the least used are folded into their innermost
+// frames, unless they held something at the peak.
+
 #ifndef HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
 #define HELDMEM_ALLOCATOR_PROFILE_STACK_TABLE_H_
 
@@ -9,7 +16,7 @@
 #include "allocator/profile/estimate.h"
 #include "allocator/profile/record_table.h"
 #include "base/pages.h"
-#include "unwind/frame_rule.h"
+#include "unwind/step.h"
 
 namespace heldmem {
 
@@ -23,7 +30,7 @@ struct Stack {
   uint16_t credit;
   RecordId next;
   uint32_t live_samples;
-  uint32_t pins_before;  // How many pins had begun when it was added.
+  uint32_t reads_before;  // How many reads had begun when it was added.
   Estimate allocated;
   double growth_bytes = 0;
   double growth_variance = 0;
@@ -42,12 +49,6 @@ struct Stack {
   bool indexed() const { return !vacant(); }
 };
 
-// Every sampled stack, once, with what it has allocated in all. For one thread
-// at a time.
-//
-// A program can go through new stacks for ever, so those that hold nothing
-// share a budget. Beyond it, the least used are folded into their innermost
-// frames, unless they held something at the peak.
 class StackTable {
  public:
   static constexpr size_t kFoldedDepth = 4;
@@ -83,13 +84,13 @@ class StackTable {
   void Retain(RecordId id);
   void Release(RecordId id);
 
-  // While pinned, the stacks from before BeginPin keep their ids and frames.
+  // During a read, the stacks from before BeginRead keep their ids and frames.
   // Later ones come and go as usual, or a slow reader would make the table
   // grow, and the next reader slower still.
-  void BeginPin() { ++pins_; }
-  void set_pinned(bool pinned) { pinned_ = pinned; }
-  bool CameAfterPin(const Stack& stack) const {
-    return pinned_ && stack.pins_before == pins_;
+  void BeginRead() { ++reads_; }
+  void set_being_read(bool value) { being_read_ = value; }
+  bool CameDuringRead(const Stack& stack) const {
+    return being_read_ && stack.reads_before == reads_;
   }
 
   const Stack& operator[](RecordId id) const { return stacks_[id]; }
@@ -130,8 +131,8 @@ class StackTable {
   double peak_bytes_ = 0;
   uint64_t peak_number_ = 0;
   uint64_t peak_millis_ = 0;
-  uint32_t pins_ = 0;
-  bool pinned_ = false;
+  uint32_t reads_ = 0;
+  bool being_read_ = false;
 };
 
 }  // namespace heldmem

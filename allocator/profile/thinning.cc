@@ -12,14 +12,14 @@ constexpr uint64_t kWindowMillis = 16;
 constexpr uint64_t kBudgetNanosPerMilli = 10'000;  // 1%.
 
 // A block survives if its thread allocates this much more while it lives. So a
-// place that is thinned holds about this much at most.
+// call path that is thinned holds about this much at most.
 constexpr int32_t kShortLife = 4 << 20;
 
 // Thinning by 2^k takes 2^k times 2^this blocks in a row that were freed at
 // once. Each survivor multiplies that by four, up to a point.
 constexpr int kLeastEvidenceBits = 4;
 constexpr int kMostSurvivors = 5;
-constexpr uint16_t kMostTenure = 16;
+constexpr uint16_t kMostCredit = 16;
 
 int FloorLog2(uint64_t value) {
   return static_cast<int>(std::bit_width(value | 1)) - 1;
@@ -27,13 +27,13 @@ int FloorLog2(uint64_t value) {
 
 }  // namespace
 
-uint32_t Thinner::SlotOf(uint64_t place) const {
-  const uint32_t first = (place >> (64 - kSlotBits)) / kWays * kWays;
+uint32_t Thinner::SlotOf(uint64_t path) const {
+  const uint32_t first = (path >> (64 - kSlotBits)) / kWays * kWays;
   uint32_t weakest = first;
   for (uint32_t slot = first; slot < first + kWays; ++slot) {
-    if (places_[slot].hash.load(kRelaxed) == place) return slot;
-    if (places_[slot].tenure.load(kRelaxed) <
-        places_[weakest].tenure.load(kRelaxed)) {
+    if (paths_[slot].hash.load(kRelaxed) == path) return slot;
+    if (paths_[slot].credit.load(kRelaxed) <
+        paths_[weakest].credit.load(kRelaxed)) {
       weakest = slot;
     }
   }
@@ -41,17 +41,17 @@ uint32_t Thinner::SlotOf(uint64_t place) const {
 }
 
 void Thinner::Settle(Probe& probe, bool survived) {
-  Place& place = places_[probe.slot];
+  CallPath& path = paths_[probe.slot];
   probe.block = nullptr;
-  const uint32_t freed = place.freed_in_a_row.load(kRelaxed);
-  place.freed_in_a_row.store(survived ? 0 : std::min(freed + 1, UINT32_MAX - 1),
-                             kRelaxed);
-  if (survived && place.survivors.load(kRelaxed) < kMostSurvivors) {
-    place.survivors.fetch_add(1, kRelaxed);
+  const uint32_t freed = path.freed_in_a_row.load(kRelaxed);
+  path.freed_in_a_row.store(survived ? 0 : std::min(freed + 1, UINT32_MAX - 1),
+                            kRelaxed);
+  if (survived && path.survivors.load(kRelaxed) < kMostSurvivors) {
+    path.survivors.fetch_add(1, kRelaxed);
   }
 }
 
-int Thinner::LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
+int Thinner::LevelFor(uint64_t path, size_t size, const FreeFilter& recorded,
                       Probe& probe) {
   const uint64_t weight = std::max<uint64_t>(size, interval_);
   if (probe.block != nullptr) {
@@ -63,8 +63,8 @@ int Thinner::LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
           static_cast<int32_t>(std::min<uint64_t>(weight, kShortLife));
     }
   }
-  const Place& known = places_[SlotOf(place)];
-  if (known.hash.load(kRelaxed) != place) return 0;
+  const CallPath& known = paths_[SlotOf(path)];
+  if (known.hash.load(kRelaxed) != path) return 0;
   const int earned =
       FloorLog2(known.freed_in_a_row.load(kRelaxed) >>
                 (kLeastEvidenceBits + 2 * known.survivors.load(kRelaxed)));
@@ -73,17 +73,17 @@ int Thinner::LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
   return std::max(0, std::min({level_.load(kRelaxed), earned, room}));
 }
 
-void Thinner::Follow(uint64_t place, const void* block, Probe& probe) {
-  const uint32_t slot = SlotOf(place);
-  Place& known = places_[slot];
-  const uint16_t tenure = known.tenure.load(kRelaxed);
-  if (known.hash.load(kRelaxed) != place) {
-    if (tenure > 0) return known.tenure.store(tenure - 1, kRelaxed);
+void Thinner::Follow(uint64_t path, const void* block, Probe& probe) {
+  const uint32_t slot = SlotOf(path);
+  CallPath& known = paths_[slot];
+  const uint16_t credit = known.credit.load(kRelaxed);
+  if (known.hash.load(kRelaxed) != path) {
+    if (credit > 0) return known.credit.store(credit - 1, kRelaxed);
     known.freed_in_a_row.store(0, kRelaxed);
     known.survivors.store(0, kRelaxed);
-    known.hash.store(place, kRelaxed);
+    known.hash.store(path, kRelaxed);
   }
-  if (tenure < kMostTenure) known.tenure.store(tenure + 1, kRelaxed);
+  if (credit < kMostCredit) known.credit.store(credit + 1, kRelaxed);
   if (probe.block == nullptr) probe = {block, slot, kShortLife};
 }
 

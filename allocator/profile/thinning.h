@@ -1,9 +1,10 @@
 // Bounds the cost of sampling in programs that churn large blocks.
 //
-// While samples cost more than 1% of a CPU, those from places whose blocks are
-// freed at once are kept with probability 2^-k, and weigh 2^k times as much. k
-// is fixed before the coin is tossed, so every sum stays unbiased. A place
-// loses its thinning as soon as one of its blocks is seen to survive.
+// While samples cost more than 1% of a CPU, those from call paths whose blocks
+// are freed at once are kept with probability 2^-k, and weigh 2^k times as
+// much. k is fixed before the sample is kept or dropped, so every sum stays
+// unbiased. A call path loses its thinning as soon as one of its blocks is seen
+// to survive.
 
 #ifndef HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
 #define HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
@@ -35,13 +36,13 @@ class Thinner {
   // Whether sampling costs too much. If not, only CountCost need be called.
   bool active() const { return level_.load(std::memory_order_relaxed) > 0; }
 
-  // Call at each sample point, before its block is recorded. `place` is a hash
-  // of the innermost frames. Returns k.
-  int LevelFor(uint64_t place, size_t size, const FreeFilter& recorded,
+  // Call at each sample point, before its block is recorded. `call path` is a
+  // hash of the innermost frames. Returns k.
+  int LevelFor(uint64_t path, size_t size, const FreeFilter& recorded,
                Probe& probe);
 
   // Call for each sample that is kept.
-  void Follow(uint64_t place, const void* block, Probe& probe);
+  void Follow(uint64_t path, const void* block, Probe& probe);
 
   void CountCost(uint64_t nanos, uint64_t now_millis);
 
@@ -57,19 +58,19 @@ class Thinner {
  private:
   // Its pages are touched only once sampling costs too much.
   static constexpr int kSlotBits = 13;
-  // A place may have any slot of one cache line.
+  // A call path may have any slot of one cache line.
   static constexpr uint32_t kWays = 4;
 
-  struct Place {
+  struct CallPath {
     std::atomic<uint64_t> hash;
     std::atomic<uint32_t> freed_in_a_row;
     std::atomic<uint16_t> survivors;
     // Raised by its own samples, and lowered by those that want its slot.
-    std::atomic<uint16_t> tenure;
+    std::atomic<uint16_t> credit;
   };
 
   // The slot that it has, or else the one that it could win soonest.
-  uint32_t SlotOf(uint64_t place) const;
+  uint32_t SlotOf(uint64_t path) const;
   void Settle(Probe& probe, bool survived);
 
   uint64_t interval_ = 0;
@@ -78,7 +79,7 @@ class Thinner {
   alignas(64) std::atomic<uint64_t> window_start_millis_ = 0;
   std::atomic<uint64_t> window_nanos_ = 0;
   std::atomic<uint64_t> passed_over_ = 0;
-  alignas(64) Place places_[1 << kSlotBits] = {};
+  alignas(64) CallPath paths_[1 << kSlotBits] = {};
 };
 
 }  // namespace heldmem

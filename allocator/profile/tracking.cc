@@ -7,11 +7,11 @@
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/thinning.h"
 #include "base/clock.h"
-#include "base/float_guard.h"
-#include "unwind/find_object.h"
-#include "unwind/java/jvm.h"
-#include "unwind/loaded_object.h"
-#include "unwind/place_hash.h"
+#include "platform/cpu.h"
+#include "platform/loader/find_object.h"
+#include "platform/loader/loaded_object.h"
+#include "unwind/call_path_hash.h"
+#include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
 
@@ -20,14 +20,14 @@ constinit CodeMap code_map;
 
 namespace {
 
-HeapPlace (*locate_block)(const void* block) = nullptr;
+BlockHeap (*locate_block)(const void* block) = nullptr;
 
 // Set once, while other threads may be sampling. It publishes nothing.
 std::atomic<void (*)()> after_sample = nullptr;
 
 bool thinning_allowed = false;
 constinit Thinner thinner;
-constinit PlaceHasher place_hasher;
+constinit CallPathHasher call_path_hasher;
 constinit thread_local Thinner::Probe probe = {};
 
 uintptr_t AddressOf(const void* block) {
@@ -43,9 +43,11 @@ bool WatchForUnloading(const link_map* object) {
 // What recording and forgetting a sample takes, as //bench measures it. Reading
 // a clock would cost a tenth as much again.
 uint64_t CostNanos(std::span<const FrameId> frames) {
-  constexpr uint64_t kPerSample = 400, kPerFrame = 10, kPerJavaFrame = 120;
-  const bool in_java = !frames.empty() && frames.back() >= kFirstJavaFrame;
-  return kPerSample + frames.size() * (in_java ? kPerJavaFrame : kPerFrame);
+  constexpr uint64_t kPerSample = 400, kPerFrame = 10, kPerRuntimeFrame = 120;
+  const bool in_runtime =
+      !frames.empty() && frames.back() >= kFirstRuntimeFrame;
+  return kPerSample +
+         frames.size() * (in_runtime ? kPerRuntimeFrame : kPerFrame);
 }
 
 [[gnu::noinline]] void RecordSample(const void* block, size_t size,
@@ -62,7 +64,7 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
   const uint64_t now = CoarseMillis();
   heap_profile.Record(
       {AddressOf(block), size, scale, now, frames,
-       locate_block == nullptr ? HeapPlace{} : locate_block(block),
+       locate_block == nullptr ? BlockHeap{} : locate_block(block),
        static_cast<uint8_t>(thinning)},
       replaces);
   if (thinning_allowed) thinner.CountCost(CostNanos(frames), now);
@@ -88,19 +90,19 @@ uint64_t ThinnedSamples() { return thinner.passed_over(); }
 
 void RecordBlock(const void* block, size_t size) {
   int thinning = 0;
-  const uint64_t place =
-      thinner.active() ? place_hasher.Hash(code_map) : PlaceHasher::kUnknown;
-  if (place != PlaceHasher::kUnknown) {
-    thinning = thinner.LevelFor(place, size, heap_profile.filter(), probe);
-    if (!WinsToss(thinning)) return;
-    thinner.Follow(place, block, probe);
+  const uint64_t path = thinner.active() ? call_path_hasher.Hash(code_map)
+                                         : CallPathHasher::kUnknown;
+  if (path != CallPathHasher::kUnknown) {
+    thinning = thinner.LevelFor(path, size, heap_profile.filter(), probe);
+    if (!KeepsThinnedSample(thinning)) return;
+    thinner.Follow(path, block, probe);
     if (thinning > 0) thinner.CountPassedOver(thinning);
   }
   RecordSample(block, size, thinning, kNoRecord);
   RunHook();
 }
 
-void LocateBlocksWith(HeapPlace (*locate)(const void*)) {
+void LocateBlocksWith(BlockHeap (*locate)(const void*)) {
   locate_block = locate;
 }
 

@@ -34,7 +34,7 @@ void RecordBlock(const void* block, size_t size);
 
 // Tells how to ask the backend where a live block lies. Call before any is
 // recorded.
-void LocateBlocksWith(HeapPlace (*locate)(const void* block));
+void LocateBlocksWith(BlockHeap (*locate)(const void* block));
 
 // Records a direct mapping under the calling thread's stack.
 void RecordMapping(AddressRange range, bool replaces);

@@ -5,12 +5,13 @@ package(default_visibility = ["//allocator:__subpackages__"])
 in_process_library(
     name = "proto",
     hdrs = ["proto.h"],
+    deps = ["//schema:figures"],
 )
 
 in_process_library(
-    name = "retention",
-    srcs = ["retention.cc"],
-    hdrs = ["retention.h"],
+    name = "disk_budget",
+    srcs = ["disk_budget.cc"],
+    hdrs = ["disk_budget.h"],
     deps = [
         "//base",
         "//schema:constants",
@@ -21,13 +22,12 @@ in_process_library(
     name = "snapshot",
     srcs = [
         "encoder.cc",
-        "fields.h",
+        "figures.cc",
+        "figures.h",
         "live_cohorts.cc",
         "live_cohorts.h",
         "locations.cc",
         "locations.h",
-        "memory_fields.cc",
-        "memory_fields.h",
         "profile_stream.cc",
         "reply.cc",
         "snapshot_file.cc",
@@ -39,15 +39,16 @@ in_process_library(
         "snapshot_file.h",
     ],
     deps = [
+        ":disk_budget",
         ":proto",
-        ":retention",
-        "//allocator:host",
         "//allocator/backend",
+        "//allocator/host",
         "//allocator/memory",
         "//allocator/profile:tracking",
         "//base",
         "//schema:constants",
         "//unwind",
+        "//unwind/java",
         "@toolchain//:zlib",
     ],
 )
@@ -55,7 +56,7 @@ in_process_library(
 unit_test(
     name = "snapshot_test",
     deps = [
+        ":disk_budget",
         ":proto",
-        ":retention",
     ],
 )

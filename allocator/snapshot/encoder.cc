@@ -1,26 +1,23 @@
 #include "allocator/snapshot/encoder.h"
 
 #include <errno.h>
-#include <gnu/libc-version.h>
 
 #include <algorithm>
 
-#include "allocator/host.h"
+#include "allocator/host/host.h"
 #include "allocator/memory/residency.h"
 #include "allocator/profile/tracking.h"
-#include "allocator/snapshot/fields.h"
+#include "allocator/snapshot/figures.h"
 #include "allocator/snapshot/live_cohorts.h"
 #include "allocator/snapshot/locations.h"
-#include "allocator/snapshot/memory_fields.h"
 #include "base/clock.h"
-#include "base/syscall.h"
+#include "schema/figures.h"
 #include "schema/format.h"
-#include "unwind/java/jvm.h"
 
 namespace heldmem {
 namespace {
 
-using field::Profile;
+using schema::field::Profile;
 
 uint64_t Round(double value) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative.
@@ -30,8 +27,8 @@ uint64_t Round(double value) {
 void WriteValueType(uint32_t number, uint64_t type, uint64_t unit,
                     ProfileStream& out) {
   out.Message(number, [&](ProtoWriter& proto) {
-    proto.Number(field::ValueType::kType, type);
-    proto.Number(field::ValueType::kUnit, unit);
+    proto.Number(schema::field::ValueType::kType, type);
+    proto.Number(schema::field::ValueType::kUnit, unit);
   });
 }
 
@@ -58,36 +55,6 @@ void WriteHeader(const SnapshotLabel& label, ProfileStream& out) {
              MonotonicNanos() - label.start_monotonic_nanos);
 }
 
-void WriteProcess(const SnapshotLabel& label, uint64_t resident,
-                  uint64_t peak_age_millis, ProtoWriter& proto) {
-  using field::Process;
-  proto.Bytes(Process::kProgram, ThisHost().program);
-  proto.Number(Process::kPid, ProcessId());
-  proto.Number(Process::kStartMillis, label.start_wall_nanos / kNanosPerMilli);
-  proto.Number(Process::kSequence, label.sequence);
-  proto.Bytes(Process::kReason, label.reason);
-  proto.Bytes(Process::kGlibcVersion, gnu_get_libc_version());
-  proto.Bytes(Process::kHeldmemVersion, kHeldmemVersion);
-  proto.Number(Process::kJvm, static_cast<uint64_t>(StateOfJvm()));
-  proto.Number(Process::kResidentBytes, resident);
-  proto.Number(Process::kPeakAgeMillis, peak_age_millis);
-  proto.Number(Process::kLimitBytes, ThisHost().settings.limit_bytes);
-}
-
-void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
-                   ProtoWriter& proto) {
-  using field::Sampling;
-  const HeapProfile::Losses losses = heap_profile.losses();
-  proto.Number(Sampling::kInterval, ThisHost().settings.sample_interval);
-  proto.Number(Sampling::kLostSamples, losses.samples);
-  proto.Number(Sampling::kLostBytes, losses.bytes);
-  proto.Number(Sampling::kLostFrees, losses.frees);
-  proto.Number(Sampling::kTableBytes, table_bytes);
-  proto.Number(Sampling::kFoldedStacks, extent.folded_stacks);
-  proto.Number(Sampling::kLostMappingCalls, losses.mapping_calls);
-  proto.Number(Sampling::kThinnedSamples, ThinnedSamples());
-}
-
 // The stack's own figure leaves out the extra weight of thinned samples. Those
 // that were there at the peak and are still here get it back.
 Estimate PeakOf(RecordId id, const Stack& stack, const LiveCohorts& cohorts) {
@@ -101,7 +68,7 @@ Estimate PeakOf(RecordId id, const Stack& stack, const LiveCohorts& cohorts) {
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
                  const StackShares& shares, ProtoWriter& proto) {
-  using field::Sample;
+  using schema::field::Sample;
   Estimate held;
   cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
   const Estimate peak = PeakOf(id, stack, cohorts);
@@ -174,7 +141,7 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
   }
 }
 
-int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
+int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
                  ByteSink& sink) {
   // Measured first, before the snapshot's own memory counts.
   const size_t table_bytes = MappedBytes();
@@ -184,20 +151,16 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
     return error;
   }
   Survey survey;
-  survey.Take(extent, label.run_errand);
+  survey.Take(extent, label.call_allocator);
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;
 
   ProfileStream out(
       sink, {.resident_bytes = resident, .held_bytes = extent.footprint});
   WriteHeader(label, out);
-  out.Message(Profile::kProcess, [&](ProtoWriter& proto) {
-    WriteProcess(label, resident, cohorts.peak_age_millis(), proto);
-  });
-  WriteMemoryFields(survey, out);
-  out.Message(Profile::kSampling, [&](ProtoWriter& proto) {
-    WriteSampling(extent, table_bytes, proto);
-  });
+  WriteProcess(label, resident, cohorts.peak_age_millis(), out);
+  WriteMemory(survey, out);
+  WriteSampling(extent, table_bytes, out);
   WriteSamples(extent, cohorts, survey.shares, used, out);
   used.Write(label.start_wall_nanos, out);
   out.Number(Profile::kComplete, 1);
@@ -207,10 +170,10 @@ int EncodePinned(const SnapshotLabel& label, const HeapProfile::Extent& extent,
 }  // namespace
 
 int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink) {
-  const std::optional<HeapProfile::Extent> extent = heap_profile.Pin();
+  const std::optional<HeapProfile::Extent> extent = heap_profile.BeginRead();
   if (!extent) return EDEADLK;
-  const int error = EncodePinned(label, *extent, sink);
-  heap_profile.Unpin();
+  const int error = EncodeExtent(label, *extent, sink);
+  heap_profile.EndRead();
   return error;
 }
 

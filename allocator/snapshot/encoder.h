@@ -1,3 +1,7 @@
+// Writes a snapshot of this process to a sink. Returns 0 or an errno value. For
+// one thread at a time. It uses neither the heap nor thread-local storage, and
+// needs a FloatGuard and about 80 KiB of stack.
+
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
 
@@ -6,21 +10,20 @@
 
 #include "allocator/memory/survey.h"
 #include "allocator/snapshot/profile_stream.h"
+#include "schema/reason.h"
 
 namespace heldmem {
 
 // What tells one snapshot from another.
 struct SnapshotLabel {
-  std::string_view reason;
+  schema::Reason reason;
   uint64_t start_wall_nanos;
   uint64_t start_monotonic_nanos;
   uint32_t sequence;
-  ErrandRunner run_errand;  // Null leaves out the allocator's statistics.
+  AllocatorCaller
+      call_allocator;  // Null leaves out the allocator's statistics.
 };
 
-// Writes a snapshot of this process to `sink`. Returns 0 or an errno value. For
-// one thread at a time. It uses neither the heap nor thread-local storage, and
-// needs a FloatGuard and about 80 KiB of stack.
 int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);
 
 }  // namespace heldmem

@@ -1,3 +1,6 @@
+// Sums the live samples by stack and age, in memory that does not grow with the
+// number of samples.
+
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_LIVE_COHORTS_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_LIVE_COHORTS_H_
 
@@ -20,8 +23,6 @@ struct Cohort {
   Estimate held;
 };
 
-// Sums the live samples by stack and age, in memory that does not grow with the
-// number of samples.
 class LiveCohorts {
  public:
   LiveCohorts() = default;
@@ -32,7 +33,7 @@ class LiveCohorts {
   LiveCohorts(const LiveCohorts&) = delete;
   LiveCohorts& operator=(const LiveCohorts&) = delete;
 
-  // `extent` is what pinning `profile` returned. Returns 0 or an errno value.
+  // `extent` is what BeginRead returned. Returns 0 or an errno value.
   int Collect(HeapProfile& profile, const HeapProfile::Extent& extent,
               uint64_t now_millis);
 

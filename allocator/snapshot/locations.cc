@@ -6,19 +6,20 @@
 #include <atomic>
 
 #include "allocator/profile/tracking.h"
-#include "allocator/snapshot/fields.h"
-#include "base/syscall.h"
 #include "base/text.h"
+#include "platform/loader/launch.h"
+#include "platform/page.h"
+#include "schema/figures.h"
 #include "schema/format.h"
 #include "unwind/frame_names.h"
-#include "unwind/java/jvm.h"
-#include "unwind/launch.h"
 #include "unwind/perf_map.h"
+#include "unwind/runtime_frames.h"
 
 namespace heldmem {
 namespace {
 
-using field::FrameKind;
+namespace field = schema::field;
+using schema::FrameKind;
 
 struct Position {
   uint64_t mapping = 0;
@@ -40,6 +41,16 @@ constexpr SpecialFrame kSpecialFrames[] = {
     {kUnknownMethodFrame, kUnknownMethodName, FrameKind::kJava},
 };
 
+FrameKind KindInFile(RuntimeFrameKind kind) {
+  switch (kind) {
+    case RuntimeFrameKind::kJavaMethod:
+      return FrameKind::kJava;
+    case RuntimeFrameKind::kThread:
+      return FrameKind::kThread;
+  }
+  __builtin_unreachable();
+}
+
 class LocationWriter final : public NameSink {
  public:
   LocationWriter(uint64_t process_start, ProfileStream& out)
@@ -50,15 +61,14 @@ class LocationWriter final : public NameSink {
     WriteLocation(frame, kind);
   }
 
-  void WriteJava(FrameId id, JavaFrame& frame) {
+  void WriteRuntimeFrame(FrameId id, RuntimeFrame& frame) {
     const char* name =
         std::atomic_ref(frame.name).load(std::memory_order_acquire);
     if (name == nullptr) {
       return WriteSpecial(id, kUnknownMethodName, FrameKind::kJava);
     }
     WriteFunction(name, frame.file);
-    WriteLocation(id, frame.is_thread ? FrameKind::kThread : FrameKind::kJava,
-                  {.line = frame.line});
+    WriteLocation(id, KindInFile(frame.kind), {.line = frame.line});
   }
 
   void WriteModule(uint32_t module, std::span<SymbolQuery> queries) {
@@ -158,7 +168,7 @@ class LocationWriter final : public NameSink {
 
 bool UsedFrames::Reset() {
   return code_.Reset(std::max(code_map.frames().size(), kFirstOrdinaryFrame)) &&
-         java_.Reset(ThisJavaFrames().frames().size());
+         runtime_.Reset(runtime_frames.frames().size());
 }
 
 void UsedFrames::Write(uint64_t process_start_wall_nanos,
@@ -167,9 +177,10 @@ void UsedFrames::Write(uint64_t process_start_wall_nanos,
   for (const SpecialFrame& frame : kSpecialFrames) {
     if (code_[frame.id]) writer.WriteSpecial(frame.id, frame.name, frame.kind);
   }
-  for (uint32_t i = 0; i < java_.size(); ++i) {
-    if (java_[i]) {
-      writer.WriteJava(kFirstJavaFrame + i, ThisJavaFrames().frames()[i]);
+  for (uint32_t i = 0; i < runtime_.size(); ++i) {
+    if (runtime_[i]) {
+      writer.WriteRuntimeFrame(kFirstRuntimeFrame + i,
+                               runtime_frames.frames()[i]);
     }
   }
 

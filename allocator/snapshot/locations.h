@@ -1,3 +1,6 @@
+// Writes the names of the frames that a snapshot's stacks refer to. Every frame
+// that was added gets a location, named or not.
+
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_LOCATIONS_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_LOCATIONS_H_
 
@@ -5,19 +8,18 @@
 
 #include "allocator/snapshot/profile_stream.h"
 #include "base/pages.h"
-#include "unwind/frame_rule.h"
+#include "unwind/step.h"
 
 namespace heldmem {
 
-// The frames that a snapshot's stacks refer to.
 class UsedFrames {
  public:
   // Makes room for the frames that exist now. False if there is no memory.
   [[nodiscard]] bool Reset();
 
   void Add(FrameId frame) {
-    (frame < kFirstJavaFrame ? code_[frame] : java_[frame - kFirstJavaFrame]) =
-        true;
+    (frame < kFirstRuntimeFrame ? code_[frame]
+                                : runtime_[frame - kFirstRuntimeFrame]) = true;
   }
 
   // Writes their mappings, locations and functions. A location's id is its
@@ -26,7 +28,7 @@ class UsedFrames {
 
  private:
   MappedArray<bool> code_;
-  MappedArray<bool> java_;
+  MappedArray<bool> runtime_;
 };
 
 }  // namespace heldmem

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "allocator/snapshot/fields.h"
+#include "schema/figures.h"
 
 namespace heldmem {
 namespace {
@@ -36,7 +36,7 @@ ProfileStream::ProfileStream(ByteSink& sink, const SnapshotStamp& stamp)
 }
 
 uint64_t ProfileStream::String(std::string_view text) {
-  proto_.Bytes(field::Profile::kString, text);
+  proto_.Bytes(schema::field::Profile::kStringTable, text);
   FlushIfFull();
   return strings_++;
 }

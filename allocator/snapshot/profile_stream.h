@@ -1,3 +1,6 @@
+// Writes a gzipped Profile message field by field, in constant memory. After
+// the first error it does nothing, so callers need only check Finish.
+
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_PROFILE_STREAM_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_PROFILE_STREAM_H_
 
@@ -6,8 +9,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "allocator/snapshot/disk_budget.h"
 #include "allocator/snapshot/proto.h"
-#include "allocator/snapshot/retention.h"
 #include "base/pages.h"
 
 namespace heldmem {
@@ -21,8 +24,6 @@ class ByteSink {
   ~ByteSink() = default;
 };
 
-// Writes a gzipped Profile message field by field, in constant memory. After
-// the first error it does nothing, so callers need only check Finish.
 class ProfileStream {
  public:
   ProfileStream(ByteSink& sink, const SnapshotStamp& stamp);
@@ -37,6 +38,11 @@ class ProfileStream {
     FlushIfFull();
   }
 
+  template <typename T>
+  void Figure(uint32_t field, const T& value) {
+    proto_.Figure(field, value);
+    FlushIfFull();
+  }
   void Number(uint32_t field, uint64_t value) { proto_.Number(field, value); }
 
   // Appends to the string table, and returns the index.

@@ -7,9 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <span>
 #include <string_view>
+
+#include "schema/field.h"
 
 namespace heldmem {
 
@@ -26,9 +27,6 @@ class ProtoWriter {
   void PresentNumber(uint32_t field, uint64_t value) {
     Varint(field << 3 | kVarint);
     Varint(value);
-  }
-  void Optional(uint32_t field, std::optional<uint64_t> value) {
-    if (value) PresentNumber(field, *value);
   }
   void Double(uint32_t field, double value) {
     if (value == 0) return;
@@ -56,6 +54,35 @@ class ProtoWriter {
     memcpy(prefix, &buffer_[start + length], prefix_size);
     memmove(&buffer_[start + prefix_size], &buffer_[start], length);
     memcpy(&buffer_[start], prefix, prefix_size);
+  }
+
+  // Any of the schema's messages, or a member of one.
+  template <typename T>
+  void Figure(uint32_t field, const T& value, bool even_zero = false) {
+    if constexpr (schema::Message<T>) {
+      Nested(field, [&] {
+        T::ForEachField(
+            [&](const schema::Field& inner, const auto& member) {
+              Figure(inner.number, member);
+            },
+            value);
+      });
+    } else if constexpr (schema::Optional<T>) {
+      if (value) Figure(field, *value, /*even_zero=*/true);
+    } else if constexpr (schema::Text<T>) {
+      if (even_zero || !value.empty()) Bytes(field, value);
+    } else if constexpr (schema::List<T>) {
+      // A list of fixed size ends with its last element that is not zero.
+      std::span<const typename T::value_type> used(value);
+      if constexpr (std::is_arithmetic_v<typename T::value_type>) {
+        while (!used.empty() && used.back() == 0)
+          used = used.first(used.size() - 1);
+      }
+      for (const auto& element : used)
+        Figure(field, element, /*even_zero=*/true);
+    } else if (even_zero || value != T{}) {
+      PresentNumber(field, static_cast<uint64_t>(value));
+    }
   }
 
   // An element of a packed list.

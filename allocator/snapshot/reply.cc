@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/syscall.h"
 #include "base/text.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 

@@ -1,3 +1,5 @@
+// The connection to a heldmem command that is waiting; see schema/request.h.
+
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_REPLY_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_REPLY_H_
 
@@ -10,7 +12,6 @@
 
 namespace heldmem {
 
-// The connection to a heldmem command that is waiting; see schema/request.h.
 class ReplyChannel final : public ByteSink {
  public:
   explicit ReplyChannel(uint64_t token);

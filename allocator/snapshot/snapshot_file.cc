@@ -5,11 +5,11 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "allocator/host.h"
-#include "allocator/snapshot/retention.h"
+#include "allocator/host/host.h"
+#include "allocator/snapshot/disk_budget.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/syscall.h"
+#include "platform/syscall.h"
 #include "schema/format.h"
 
 namespace heldmem {
@@ -45,7 +45,7 @@ void MakeFolders(std::string_view path) {
     if (end < path.size() && path[end] != '/') continue;
     prefix.Truncate(0);
     prefix.Append(Prefix(path, end));
-    Syscall(SYS_mkdir, prefix.c_str(), S_IRWXU);
+    Syscall(SYS_mkdirat, AT_FDCWD, prefix.c_str(), S_IRWXU);
   }
 }
 
@@ -55,7 +55,7 @@ File OpenFolder(const Path& path, bool chosen, Path* problem) {
   File folder = File::Open(path.c_str(), flags);
   if (folder.error() == ENOENT) {
     if (chosen) MakeFolders(path.view());
-    const int64_t made = Syscall(SYS_mkdir, path.c_str(), S_IRWXU);
+    const int64_t made = Syscall(SYS_mkdirat, AT_FDCWD, path.c_str(), S_IRWXU);
     if (made != 0 && made != -EEXIST) {
       problem->Append("cannot create ", path, ": ",
                       Errno{static_cast<int>(-made)});
@@ -70,8 +70,9 @@ File OpenFolder(const Path& path, bool chosen, Path* problem) {
 
   // Anyone can plant something at the default path.
   struct stat info = {};
-  if (!chosen && (folder ? folder.Stat(&info)
-                         : Syscall(SYS_lstat, path.c_str(), &info) == 0)) {
+  if (!chosen &&
+      (folder ? folder.Stat(&info)
+              : StatPath(path.c_str(), &info, AT_SYMLINK_NOFOLLOW))) {
     const char* objection = S_ISLNK(info.st_mode) ? "is a symbolic link"
                             : info.st_uid != Syscall(SYS_geteuid)
                                 ? "belongs to another user"
@@ -102,15 +103,15 @@ FileName NameFor(const SnapshotLabel& label, uint64_t start_millis) {
   if (name.empty()) name.Append("program");
   name.Append('-', Decimal{static_cast<uint64_t>(ProcessId())}, '-',
               Decimal{start_millis}, '-', Decimal{label.sequence, 4}, '-',
-              label.reason, kSnapshotSuffix);
+              NameOf(label.reason), kSnapshotSuffix);
   return name;
 }
 
 // A file that readers cannot see yet. Where the file system allows, it has no
 // name at all, so that not even a kill leaves anything behind.
-class Draft {
+class UnpublishedFile {
  public:
-  explicit Draft(const File& folder) : folder_(folder.fd()) {
+  explicit UnpublishedFile(const File& folder) : folder_(folder.fd()) {
     file_ =
         File::Open(".", O_WRONLY | kOpenNameless, S_IRUSR | S_IWUSR, folder_);
     if (file_) {
@@ -126,11 +127,11 @@ class Draft {
                        S_IRUSR | S_IWUSR, folder_);
     named_ = static_cast<bool>(file_);
   }
-  ~Draft() {
+  ~UnpublishedFile() {
     if (named_) Syscall(SYS_unlinkat, folder_, source_.c_str(), 0);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
+  UnpublishedFile(const UnpublishedFile&) = delete;
+  UnpublishedFile& operator=(const UnpublishedFile&) = delete;
 
   const File& file() const { return file_; }
 
@@ -151,8 +152,7 @@ class Draft {
  private:
   bool CanLinkThroughProc() const {
     struct stat ours = {}, seen = {};
-    return file_.Stat(&ours) &&
-           Syscall(SYS_stat, source_.c_str(), &seen) == 0 &&
+    return file_.Stat(&ours) && StatPath(source_.c_str(), &seen) &&
            ours.st_dev == seen.st_dev && ours.st_ino == seen.st_ino;
   }
 
@@ -163,7 +163,7 @@ class Draft {
 };
 
 int WriteInto(const File& folder, const SnapshotLabel& label, FileName* name) {
-  const Draft draft(folder);
+  const UnpublishedFile draft(folder);
   if (!draft.file()) return draft.file().error();
   FileSink sink(draft.file());
   int error = EncodeSnapshot(label, sink);
@@ -197,7 +197,7 @@ void WriteSnapshotFile(const SnapshotLabel& label, SnapshotOutcome* outcome) {
   outcome->written = true;
   outcome->text.Append(path, '/', name);
   if (IsAutomatic(label.reason)) {
-    ThinSnapshots(folder, name.view(), host.settings.keep_bytes);
+    PruneSnapshots(folder, name.view(), host.settings.keep_bytes);
   }
 }
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "allocator/snapshot/disk_budget.h"
 #include "allocator/snapshot/proto.h"
-#include "allocator/snapshot/retention.h"
 #include "gtest/gtest.h"
 
 namespace heldmem {
@@ -58,14 +58,14 @@ TEST(Proto, IsWholeOrSaysThatItOverflowed) {
   }
 }
 
-TEST(Retention, ParsesNames) {
+TEST(DiskBudget, ParsesNames) {
   const auto name = ParseSnapshotName("redis-server-7-1700-0042-signal.pb.gz");
   ASSERT_TRUE(name);
   EXPECT_EQ(name->program, "redis-server");
   EXPECT_EQ(name->pid, 7U);
   EXPECT_EQ(name->start, 1700U);
   EXPECT_EQ(name->sequence, 42U);
-  EXPECT_EQ(name->reason, "signal");
+  EXPECT_EQ(name->reason, schema::Reason::kSignal);
   for (const char* other :
        {"", ".pb.gz", "a-1-2-3-exit.pb", "a-1-2-exit.pb.gz", "1-2-3-exit.pb.gz",
         "a-1-2x-3-exit.pb.gz", "a-1--3-exit.pb.gz"}) {
@@ -73,12 +73,12 @@ TEST(Retention, ParsesNames) {
   }
 }
 
-void Thin(std::vector<KeptFile>& files, uint64_t budget) {
+void Resample(std::vector<KeptFile>& files, uint64_t budget) {
   ChooseFilesToDelete(files, budget);
-  std::erase_if(files, [](const KeptFile& file) { return file.doomed; });
+  std::erase_if(files, [](const KeptFile& file) { return file.to_delete; });
 }
 
-TEST(Retention, KeepsRecentHistoryDenseAndOldHistorySparse) {
+TEST(DiskBudget, KeepsRecentHistoryDenseAndOldHistorySparse) {
   constexpr uint64_t kLast = 2000;
   std::vector<KeptFile> files;
   for (uint64_t sequence = 1; sequence <= kLast; ++sequence) {
@@ -87,7 +87,7 @@ TEST(Retention, KeepsRecentHistoryDenseAndOldHistorySparse) {
                      .sequence = sequence,
                      .bytes = 10,
                      .resident_bytes = sequence});
-    Thin(files, 300);
+    Resample(files, 300);
     ASSERT_EQ(files.size(), std::min<size_t>(sequence, 30));
   }
   std::ranges::sort(files, {}, &KeptFile::sequence);
@@ -99,7 +99,7 @@ TEST(Retention, KeepsRecentHistoryDenseAndOldHistorySparse) {
   }
 }
 
-TEST(Retention, KeepsPeaksAndTheEndsOfTheLatestHundredRuns) {
+TEST(DiskBudget, KeepsPeaksAndTheEndsOfTheLatestHundredRuns) {
   std::vector<KeptFile> files;
   for (uint64_t run = 1; run <= 102; ++run) {
     for (uint64_t sequence = 1; sequence <= 9; ++sequence) {
@@ -110,7 +110,7 @@ TEST(Retention, KeepsPeaksAndTheEndsOfTheLatestHundredRuns) {
                        .resident_bytes = sequence == 3,
                        .held_bytes = sequence == 6});
     }
-    Thin(files, 0);
+    Resample(files, 0);
   }
   std::set<uint64_t> runs, sequences;
   for (const KeptFile& file : files) {
@@ -122,8 +122,8 @@ TEST(Retention, KeepsPeaksAndTheEndsOfTheLatestHundredRuns) {
   EXPECT_EQ(sequences, std::set<uint64_t>({1, 3, 6, 9}));
 }
 
-TEST(Retention, DeletesOnlyThisProgramsAutomaticSnapshots) {
-  const std::filesystem::path folder = testing::TempDir() + "/retention";
+TEST(DiskBudget, DeletesOnlyThisProgramsAutomaticSnapshots) {
+  const std::filesystem::path folder = testing::TempDir() + "/budget";
   std::filesystem::create_directory(folder);
   std::set<std::string> kept = {"app-1-5-0001-periodic.pb.gz",
                                 "app-1-5-0003-signal.pb.gz",
@@ -143,7 +143,7 @@ TEST(Retention, DeletesOnlyThisProgramsAutomaticSnapshots) {
         "app-2-4-0005-limit.pb.gz"}) {
     std::ofstream(folder / name) << stamped;
   }
-  ThinSnapshots(File::Open(folder.c_str()), "app-1-5-0005-periodic.pb.gz", 16);
+  PruneSnapshots(File::Open(folder.c_str()), "app-1-5-0005-periodic.pb.gz", 16);
   std::set<std::string> left;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     left.insert(entry.path().filename());

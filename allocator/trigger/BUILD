@@ -1,7 +1,7 @@
 load("//tools:defs.bzl", "in_process_library", "unit_test")
 
 _PLAN = [
-    "limit_ladder",
+    "limit_levels",
     "limit_plan",
 ]
 
@@ -25,9 +25,11 @@ in_process_library(
     visibility = ["//allocator:__subpackages__"],
     deps = [
         ":limit_plan",
-        "//allocator:host",
+        "//allocator/hooks",
+        "//allocator/host",
         "//allocator/profile:tracking",
         "//allocator/snapshot",
+        "//allocator/threads",
         "//base",
         "//schema:constants",
     ],

@@ -1,251 +1,218 @@
 #include "allocator/trigger/dispatcher.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <optional>
 
 #include "allocator/backend/allocator_code.h"
 #include "allocator/profile/tracking.h"
-#include "allocator/trigger/errand.h"
-#include "allocator/trigger/jobs.h"
+#include "allocator/snapshot/disk_budget.h"
+#include "allocator/threads/own_threads.h"
+#include "allocator/trigger/allocator_call.h"
+#include "allocator/trigger/requests.h"
 #include "base/clock.h"
-#include "base/float_guard.h"
 #include "base/fork.h"
 #include "base/futex.h"
-#include "base/side_stack.h"
 #include "base/signal_block.h"
-#include "base/syscall.h"
+#include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
 
-constexpr uint64_t kBriefMillis = 5;
-constexpr uint64_t kAWhileMillis = 1500;
+using schema::Reason;
+
 constexpr uint64_t kLongestWaitMillis = 10'000;
 
-// The bits of State::work. The first are 1 << Reason.
-constexpr uint32_t kCommandsWaiting = 1 << 6;
-constexpr uint32_t kWorkBits = (1 << 7) - 1;
-constexpr uint32_t kWriterRuns = 1 << 7;
-constexpr uint32_t kErrandToggle = 1 << 8;  // Flipped to wake the waiters.
-constexpr uint32_t kOneRound = 1 << 9;
+// The bits of State::work, after one for each Reason.
+constexpr uint32_t kCommandsWaiting = 1 << 16;
+// A thread that asked for an automatic snapshot will offer to call the
+// allocator.
+constexpr uint32_t kHelperWaiting = 1 << 17;
 
 constexpr uint32_t BitOf(Reason reason) {
   return 1U << static_cast<int>(reason);
 }
 
 struct State {
-  // What is to be done, whether a writer will see it, and how many rounds have
-  // begun. Whoever sets kWriterRuns owns the writer's stack, and `series`.
   std::atomic<uint32_t> work;
-  // The bare thread's id while it is on that stack; the kernel zeroes it.
-  std::atomic<uint32_t> thread;
-  // The id that it last had, which outlasts `thread` in the kernel's lists.
-  std::atomic<int> last_thread;
+  // Raised after `work`. The writer reads it before it takes `work`, and then
+  // stores it in `served`, so every request up to that has been dealt with.
+  std::atomic<uint32_t> requests;
+  std::atomic<uint32_t> served;
+  // Waiting threads sleep on this. It is raised whenever they should look.
+  std::atomic<uint32_t> news;
   // Requests from the command, or 0. A slot is filled before its bit is set.
   std::atomic<uint64_t> commands[32];
   // Handlers that waited have used up their share of the time until then.
   std::atomic<uint64_t> waits_paid_until;
-  ErrandDesk errands;
-  // Has a value only while the writer is a thread of the program's.
-  std::optional<bool> writer_may_call_allocator;
-  // Until then, automatic snapshots go without the allocator's statistics.
-  uint64_t statistics_rest_until;
+  PendingAllocatorCall allocator_call;
+  // The rest belongs to the writer. Until then, automatic snapshots go without
+  // the allocator's statistics.
+  uint64_t statistics_rest_until = 0;
   SnapshotSeries series;
 };
+constinit ProcessLocal<State> state;
 
-State& ThisState() { return ProcessLocal<State>(); }
+std::atomic<bool> commands_refused = false;  // It orders nothing.
 
-alignas(kPageSize) char writer_stack[size_t{192} << 10];
+void Announce() {
+  ++state->news;
+  FutexWake(&state->news);
+}
+
+bool CanCallAllocator() { return !OnBareThread() && !MayBeInsideAllocator(); }
 
 template <bool kMayInterrupt>
-bool RunErrand(void (*errand)(void*), void* argument) {
-  State& state = ThisState();
-  if (!state.writer_may_call_allocator) {
-    return state.errands.Post(errand, argument, kMayInterrupt, [] {
-      ThisState().work ^= kErrandToggle;
-      FutexWake(&ThisState().work);
-    });
+bool CallAllocator(void (*function)(void*), void* argument) {
+  if (OnBareThread()) {
+    return state->allocator_call.Post(function, argument, kMayInterrupt,
+                                      Announce);
   }
-  if (*state.writer_may_call_allocator) RunErrandHere(errand, argument);
-  return *state.writer_may_call_allocator;
+  return CanCallAllocator() && CallAllocatorHere(function, argument);
 }
 
 // Nobody asked, so it interrupts no thread, and holds one up for 1% of the time
 // at most.
-bool RunRationedErrand(void (*errand)(void*), void* argument) {
-  State& state = ThisState();
-  if (MonotonicNanos() < state.statistics_rest_until) return false;
+bool CallAllocatorRationed(void (*function)(void*), void* argument) {
+  if (MonotonicNanos() < state->statistics_rest_until) return false;
   struct Timed {
-    void (*errand)(void*);
+    void (*function)(void*);
     void* argument;
-  } timed = {errand, argument};
-  return RunErrand<false>(
+  } timed = {function, argument};
+  return CallAllocator<false>(
       [](void* pointer) {
         const Timed& inner = *static_cast<Timed*>(pointer);
         const uint64_t start = MonotonicNanos();
-        inner.errand(inner.argument);
+        inner.function(inner.argument);
         const uint64_t stall = MonotonicNanos() - start;
         if (stall > kNanosPerMilli) {
-          ThisState().statistics_rest_until = start + 100 * stall;
+          state->statistics_rest_until = start + 100 * stall;
         }
       },
       &timed);
 }
 
-void DoRound(State& state, uint32_t work) {
-  constexpr struct {
-    Reason reason;
-    std::string_view name;
-    ErrandRunner run_errand;
-  } kReasons[] = {{Reason::kLimit, "limit", RunRationedErrand},
-                  {Reason::kLimitUnattended, "limit", nullptr},
-                  {Reason::kSignal, "signal", RunErrand<true>},
-                  {Reason::kPeriodic, "periodic", RunRationedErrand},
-                  {Reason::kExit, "exit", RunErrand<true>}};
-  for (const auto& [reason, name, run_errand] : kReasons) {
+void Serve(uint32_t work) {
+  const AllocatorCaller automatic =
+      (work & kHelperWaiting) != 0 ? CallAllocatorRationed : nullptr;
+  for (const Reason reason :
+       {Reason::kLimit, Reason::kSignal, Reason::kPeriodic, Reason::kExit}) {
     if ((work & BitOf(reason)) != 0) {
-      WriteSnapshot(state.series, name, run_errand);
+      WriteSnapshot(state->series, reason,
+                    IsAutomatic(reason) ? automatic : CallAllocator<true>);
     }
   }
   if ((work & kCommandsWaiting) == 0) return;
-  for (std::atomic<uint64_t>& command : state.commands) {
+  for (std::atomic<uint64_t>& command : state->commands) {
     if (const uint64_t value = command.load()) {
-      AnswerCommand(state.series, value, RunErrand<true>);
+      if (!commands_refused)
+        AnswerCommand(state->series, value, CallAllocator<true>);
       command.store(0);
     }
   }
 }
 
-// Does rounds until none is wanted, then gives up the writer's role.
-void RunWriter() {
-  State& state = ThisState();
+bool RunWriter() {
   const FloatGuard guard;
-  uint32_t work = state.work.load();
-  while (true) {
-    const bool wanted = (work & kWorkBits) != 0;
-    const uint32_t next =
-        wanted ? (work & ~kWorkBits) + kOneRound : work & ~kWriterRuns;
-    if (!state.work.compare_exchange_strong(work, next)) continue;
-    FutexWake(&state.work);
-    if (!wanted) return;
-    DoRound(state, work);
-    work = state.work.load();
-  }
+  const uint32_t requests = state->requests;
+  Serve(state->work.exchange(0));
+  state->served = requests;
+  Announce();
+  return true;
 }
 
-void AwaitThreadEnd(State& state) {
-  while (const uint32_t id = state.thread.load()) {
-    FutexWait(&state.thread, id, 100);
-  }
-}
+constinit SideStack writer_stack(192 << 10);
+constexpr Job kWriter = {.id = Job::kWriter,
+                         .body = RunWriter,
+                         .stack = writer_stack,
+                         .descriptors = Job::kOwnAndStderr};
 
-void WriteOnThisThread(State& state, std::optional<bool> may_call_allocator) {
-  // Holding `thread` keeps the next writer off the stack until we have left it.
-  state.thread = ThreadId();
-  state.writer_may_call_allocator = may_call_allocator;
-  CallOnStack(writer_stack, [] { RunWriter(); });
-  state.writer_may_call_allocator.reset();
-  state.thread = 0;
-  FutexWake(&state.thread);
-}
-
-// Needs signals blocked, which the thread inherits.
-void StartWriter(State& state) {
-  AwaitThreadEnd(state);
-  const auto run = [] {
-    ThisState().last_thread = ThreadId();
-    DetachDescriptors(/*keep_stderr=*/true);
-    RunWriter();
-  };
-  if (StartBareThread(writer_stack, run, &state.thread)) return;
-
-  // There is a limit on threads.
-  WriteOnThisThread(state, !MayBeInsideAllocator());
-}
-
-// Waits until the round that takes up what `work` asked for has ended.
-void AwaitRound(State& state, uint32_t work, uint64_t millis) {
+void AwaitRequest(uint32_t request, uint64_t millis) {
   // The writer would be waiting for this very thread.
   if (heap_profile.InterruptedOnThisThread()) return;
-  const uint32_t rounds = (work & kWorkBits) != 0 ? 2 : 1;
-  const uint64_t deadline = MonotonicNanos() / kNanosPerMilli + millis;
-  uint32_t now;
-  while (((now = state.work.load()) & kWriterRuns) != 0) {
+  const uint64_t deadline = MonotonicMillis() + millis;
+  for (uint64_t now; (now = MonotonicMillis()) < deadline;) {
+    const uint32_t news = state->news;
+    if (static_cast<int32_t>(state->served - request) >= 0) {
+      // A single-threaded program may count its threads next.
+      if (state->served == state->requests) {
+        AwaitThreadGone(Job::kWriter, std::min<uint64_t>(deadline - now, 1000));
+      }
+      return;
+    }
     // A thread that cannot help must go on, and come out of the allocator.
-    if (!state.errands.Offer()) return;
-    const uint64_t time = MonotonicNanos() / kNanosPerMilli;
-    const uint32_t begun = (now - (work & -kOneRound)) / kOneRound;
-    if (begun >= rounds || time >= deadline) return;
-    FutexWait(&state.work, now, deadline - time);
+    if (JobsAwaitThisThread() ||
+        !(OnBareThread() || state->allocator_call.Offer())) {
+      return;
+    }
+    // No news comes of a StandAside that begins.
+    FutexWait(&state->news, news, std::min<uint64_t>(deadline - now, 10));
   }
-  // A single-threaded program may count its threads next.
-  AwaitThreadEnd(state);
-  AwaitRemoval(state.last_thread.exchange(0));
 }
 
 // Handlers may wait for a quarter of the time, and for half a second on end.
-void AwaitRoundUnlessStormed(State& state, uint32_t work, uint64_t millis) {
+void AwaitUnlessStormed(uint32_t request, uint64_t millis) {
   constexpr uint64_t kCredit = 2 * kNanosPerSecond;
   const uint64_t start = MonotonicNanos() + kCredit;
-  const uint64_t paid_until = state.waits_paid_until.load();
+  const uint64_t paid_until = state->waits_paid_until.load();
   if (paid_until > start) return;
-  AwaitRound(state, work, millis);
-  state.waits_paid_until = std::max(paid_until, start - kCredit) +
-                           4 * (MonotonicNanos() + kCredit - start);
+  AwaitRequest(request, millis);
+  state->waits_paid_until = std::max(paid_until, start - kCredit) +
+                            4 * (MonotonicNanos() + kCredit - start);
 }
 
-void Submit(uint32_t bit, Wait wait) {
-  State& state = ThisState();
-  uint32_t work;
+void Submit(uint32_t work, Wait wait) {
+  uint32_t request;
   {
-    // A handler that came between these two would wait for a writer in vain.
+    // A handler that came between these would wait for a writer in vain.
     const SignalBlock block;
-    work = state.work.fetch_or(bit | kWriterRuns);
-    if ((work & kWriterRuns) == 0) StartWriter(state);
+    state->work |= work;
+    request = ++state->requests;
+    // The limit watch writes for itself, since memory is short and time too.
+    const bool at_limit = OnBareThread() && work == BitOf(Reason::kLimit);
+    if (at_limit || StartJob(kWriter) != 0) RunJobHere(kWriter);
   }
-  work |= bit;
-  if (wait == Wait::kUntilWritten || wait == Wait::kAWhile) {
-    AwaitRound(state, work,
-               wait == Wait::kAWhile ? kAWhileMillis : kLongestWaitMillis);
-  } else if (wait != Wait::kNo) {
-    AwaitRoundUnlessStormed(
-        state, work,
-        wait == Wait::kBriefly ? kBriefMillis : kLongestWaitMillis);
+  switch (wait) {
+    case Wait::kBriefly:
+      return AwaitUnlessStormed(request, 5);
+    case Wait::kUnlessStormed:
+      return AwaitUnlessStormed(request, kLongestWaitMillis);
+    case Wait::kShortly:
+      return AwaitRequest(request, 30);
+    case Wait::kAWhile:
+      return AwaitRequest(request, 1500);
+    case Wait::kUntilWritten:
+      return AwaitRequest(request, kLongestWaitMillis);
   }
 }
 
 }  // namespace
 
-void NoteProcessStart() { ThisState().series.NoteStart(); }
-
-void RequestSnapshot(Reason reason, Wait wait) {
-  if (!BorrowsParentMemory()) Submit(BitOf(reason), wait);
+void PrepareWriter() {
+  state.WipeInChildren();
+  // Mapped now, so that a process with no addresses left can still say so.
+  writer_stack.Top();
+  NoteProcessStart();
 }
 
-void WriteLimitSnapshotOnBareThread() {
-  State& state = ThisState();
-  const uint32_t work =
-      state.work.fetch_or(BitOf(Reason::kLimitUnattended) | kWriterRuns);
-  if ((work & kWriterRuns) != 0) return;
-  AwaitThreadEnd(state);
-  WriteOnThisThread(state, std::nullopt);
+void NoteProcessStart() { state->series.NoteStart(); }
+
+void RequestSnapshot(Reason reason, Wait wait) {
+  if (BorrowsParentMemory()) return;
+  const bool helps = IsAutomatic(reason) && CanCallAllocator();
+  Submit(BitOf(reason) | (helps ? kHelperWaiting : 0), wait);
 }
 
 void RequestForCommand(uint64_t value) {
-  if (value == kErrandCall) {
-    if (!BorrowsParentMemory()) ThisState().errands.Offer();
+  if (BorrowsParentMemory()) return;
+  if (value == kCallForOffers) {
+    state->allocator_call.Offer();
     return;
   }
-  auto& slots = ThisState().commands;
-  if (BorrowsParentMemory() ||
-      std::ranges::any_of(slots,
+  if (std::ranges::any_of(state->commands,
                           [&](uint64_t waiting) { return waiting == value; })) {
     return;
   }
-  for (std::atomic<uint64_t>& slot : slots) {
+  for (std::atomic<uint64_t>& slot : state->commands) {
     uint64_t empty = 0;
     if (slot.compare_exchange_strong(empty, value)) {
       return Submit(kCommandsWaiting, Wait::kBriefly);
@@ -253,11 +220,12 @@ void RequestForCommand(uint64_t value) {
   }
 }
 
+void RefuseCommands() { commands_refused = true; }
+
 void FinishSnapshots() {
-  State& state = ThisState();
-  const uint32_t work = state.work.load();
-  if (work != 0 && !BorrowsParentMemory()) {
-    AwaitRound(state, work, kLongestWaitMillis);
+  const uint32_t request = state->requests;
+  if (request != state->served && !BorrowsParentMemory()) {
+    AwaitRequest(request, kLongestWaitMillis);
   }
 }
 

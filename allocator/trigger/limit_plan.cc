@@ -21,7 +21,7 @@ uint64_t LeastToBeBlamed(const Pressure& pressure, uint64_t age_millis) {
 }  // namespace
 
 // Short only while use makes new highs, so that hovering costs little.
-uint64_t LimitPlanner::ShortestRest(uint64_t used, const Circumstances& now) {
+uint64_t LimitPlanner::ShortestRest(uint64_t used, const ProcessState& now) {
   constexpr uint64_t kRisingMillis = 2, kCalmMillis = 100;
   constexpr uint64_t kRecentMillis = 10'000;
   const bool rising = used > recent_peak_ + kMiB || !now.has_thread;
@@ -36,7 +36,7 @@ uint64_t LimitPlanner::ShortestRest(uint64_t used, const Circumstances& now) {
 }
 
 LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
-                             const Circumstances& now) {
+                             const ProcessState& now) {
   LimitPlan plan;
   plan.rise_bytes = std::max(16 * kMiB, now.held / 16);
   if (!pressure) return plan;
@@ -44,24 +44,25 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
   const uint64_t limit = pressure->limit;
   const uint64_t used = std::min(pressure->used, limit);
   const uint64_t headroom = limit - used;
-  const uint64_t innocence =
+  const uint64_t growth_until_blamed =
       Excess(LeastToBeBlamed(*pressure, now.age_millis), pressure->own);
   // Writing must not be what brings the kill.
-  plan.wants_snapshot = innocence == 0 &&
-                        ladder_.Climb(used, limit, now.age_millis) &&
+  plan.wants_snapshot = growth_until_blamed == 0 &&
+                        levels_.Reach(used, limit, now.age_millis) &&
                         (!pressure->kills || headroom >= now.snapshot_bytes);
-  const uint64_t room = std::max(ladder_.Room(used, limit), innocence);
+  const uint64_t room =
+      std::max(levels_.Room(used, limit), growth_until_blamed);
 
   // A little of it may be sampling error.
   const uint64_t untouched =
       std::min(pressure->untouched, Excess(now.demand, pressure->own));
   plan.wants_thread =
-      pressure->threads > (now.has_thread ? 2U : 1U) ||
+      pressure->threads > 1 ||
       untouched > std::max(headroom, std::min(32 * kMiB, limit / 8));
 
-  const uint64_t unspoken_for =
+  const uint64_t uncommitted =
       plan.wants_thread ? room : Excess(room, untouched);
-  plan.rise_bytes = std::clamp(unspoken_for / 4, kMiB / 2, plan.rise_bytes);
+  plan.rise_bytes = std::clamp(uncommitted / 4, kMiB / 2, plan.rise_bytes);
   plan.fall_bytes = std::max(limit / 8, kMiB);
   plan.thread_rest_millis = std::clamp(
       room / kFastestBytesPerMilli, ShortestRest(used, now), plan.rest_millis);

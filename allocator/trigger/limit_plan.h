@@ -1,3 +1,6 @@
+// The limit watch's decisions, as a function of its readings. It reads no file
+// and no clock, so tests can play any history.
+
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_LIMIT_PLAN_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_LIMIT_PLAN_H_
 
@@ -5,7 +8,7 @@
 #include <optional>
 
 #include "allocator/memory/pressure.h"
-#include "allocator/trigger/limit_ladder.h"
+#include "allocator/trigger/limit_levels.h"
 
 namespace heldmem {
 
@@ -15,7 +18,7 @@ struct LimitPlan {
   // Memory can grow with no call that we would see.
   bool wants_thread = false;
   uint64_t thread_rest_millis = 1000;
-  // A thread of the program's that allocates looks again after this long, or
+  // A thread of the program's that allocates checks again after this long, or
   // once demand has risen or fallen by this much.
   uint64_t rest_millis = 1000;
   uint64_t rise_bytes = 0;
@@ -24,7 +27,7 @@ struct LimitPlan {
 
 class LimitPlanner {
  public:
-  struct Circumstances {
+  struct ProcessState {
     uint64_t age_millis;  // Of the process.
     // What the program has asked for, whether it has touched it yet or not.
     uint64_t demand;
@@ -33,14 +36,14 @@ class LimitPlanner {
     bool has_thread;
   };
 
-  // `pressure` is nothing if there is no limit.
+  // `pressure` is nothing if there is no limit. Its threads are the program's.
   LimitPlan Plan(const std::optional<Pressure>& pressure,
-                 const Circumstances& now);
+                 const ProcessState& now);
 
  private:
-  uint64_t ShortestRest(uint64_t used, const Circumstances& now);
+  uint64_t ShortestRest(uint64_t used, const ProcessState& now);
 
-  LimitLadder ladder_;
+  LimitLevels levels_;
   uint64_t shortest_rest_millis_ = 0;
   uint64_t recent_peak_ = 0;
   uint64_t recent_peak_millis_ = 0;

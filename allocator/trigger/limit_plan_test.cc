@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "allocator/trigger/limit_ladder.h"
+#include "allocator/trigger/limit_levels.h"
 #include "gtest/gtest.h"
 
 namespace heldmem {
@@ -13,38 +13,38 @@ constexpr uint64_t kLimit = 1000 * kMiB;
 constexpr uint64_t kHour = 3'600'000;
 
 // The MiB at which a steady climb takes snapshots.
-std::vector<int> Ascend(LimitLadder& ladder, int from, uint64_t now) {
+std::vector<int> Ascend(LimitLevels& levels, int from, uint64_t now) {
   std::vector<int> taken;
   for (int used = from; used <= 1000; ++used) {
-    if (ladder.Climb(used * kMiB, kLimit, now)) taken.push_back(used);
+    if (levels.Reach(used * kMiB, kLimit, now)) taken.push_back(used);
   }
   return taken;
 }
 
-TEST(LimitLadder, RungsCloseInOnTheLimit) {
-  LimitLadder ladder;
-  EXPECT_EQ(Ascend(ladder, 0, 0), (std::vector{800, 900, 950, 975, 990}));
+TEST(LimitLevels, RungsCloseInOnTheLimit) {
+  LimitLevels levels;
+  EXPECT_EQ(Ascend(levels, 0, 0), (std::vector{800, 900, 950, 975, 990}));
 }
 
-TEST(LimitLadder, AJumpOverSeveralRungsTakesOneSnapshot) {
-  LimitLadder ladder;
-  EXPECT_EQ(Ascend(ladder, 960, 0), (std::vector{960, 975, 990}));
+TEST(LimitLevels, AJumpOverSeveralRungsTakesOneSnapshot) {
+  LimitLevels levels;
+  EXPECT_EQ(Ascend(levels, 960, 0), (std::vector{960, 975, 990}));
 }
 
-TEST(LimitLadder, RoomIsToTheNextRung) {
-  LimitLadder ladder;
-  EXPECT_EQ(ladder.Room(100 * kMiB, kLimit), 700 * kMiB);
-  ladder.Climb(810 * kMiB, kLimit, 0);
-  EXPECT_EQ(ladder.Room(810 * kMiB, kLimit), 90 * kMiB);
+TEST(LimitLevels, RoomIsToTheNextRung) {
+  LimitLevels levels;
+  EXPECT_EQ(levels.Room(100 * kMiB, kLimit), 700 * kMiB);
+  levels.Reach(810 * kMiB, kLimit, 0);
+  EXPECT_EQ(levels.Room(810 * kMiB, kLimit), 90 * kMiB);
 }
 
-TEST(LimitLadder, ADayOfHoveringOrSawingWritesLittleAndNeverStops) {
+TEST(LimitLevels, ADayOfHoveringOrSawingWritesLittleAndNeverStops) {
   for (const uint64_t low : {790, 100}) {
-    LimitLadder ladder;
+    LimitLevels levels;
     int taken = 0;
     uint64_t last = 0;
     for (uint64_t now = 0; now < 24 * kHour; now += 500) {
-      if (ladder.Climb((now % 1000 ? 810 : low) * kMiB, kLimit, now)) {
+      if (levels.Reach((now % 1000 ? 810 : low) * kMiB, kLimit, now)) {
         ++taken;
         last = now;
       }
@@ -54,19 +54,19 @@ TEST(LimitLadder, ADayOfHoveringOrSawingWritesLittleAndNeverStops) {
   }
 }
 
-TEST(LimitLadder, OnlyTheFirstSpikesAreForgottenAtOnce) {
-  LimitLadder ladder;
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(Ascend(ladder, 0, i).size(), 5U);
-  EXPECT_EQ(Ascend(ladder, 0, 3).size(), 0U);
-  EXPECT_EQ(Ascend(ladder, 0, 2 * kHour).size(), 5U);
-  EXPECT_EQ(Ascend(ladder, 0, 2 * kHour + 1).size(), 5U);
+TEST(LimitLevels, OnlyTheFirstSpikesAreForgottenAtOnce) {
+  LimitLevels levels;
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(Ascend(levels, 0, i).size(), 5U);
+  EXPECT_EQ(Ascend(levels, 0, 3).size(), 0U);
+  EXPECT_EQ(Ascend(levels, 0, 2 * kHour).size(), 5U);
+  EXPECT_EQ(Ascend(levels, 0, 2 * kHour + 1).size(), 5U);
 }
 
-TEST(LimitLadder, FollowsAChangedLimit) {
-  LimitLadder ladder;
-  EXPECT_FALSE(ladder.Climb(495 * kMiB, kLimit, 0));
-  EXPECT_TRUE(ladder.Climb(495 * kMiB, kLimit / 2, 1));
-  EXPECT_EQ(Ascend(ladder, 495, 2).size(), 5U);
+TEST(LimitLevels, FollowsAChangedLimit) {
+  LimitLevels levels;
+  EXPECT_FALSE(levels.Reach(495 * kMiB, kLimit, 0));
+  EXPECT_TRUE(levels.Reach(495 * kMiB, kLimit / 2, 1));
+  EXPECT_EQ(Ascend(levels, 495, 2).size(), 5U);
 }
 
 // One single-threaded process, which has touched all that it asked for.
@@ -83,7 +83,7 @@ struct Scene {
 
   LimitPlanner planner;
   Pressure pressure = {kLimit, true, 0, 0, 0, 0, 1};
-  LimitPlanner::Circumstances now = {0, 0, 0, 3 * kMiB, false};
+  LimitPlanner::ProcessState now = {0, 0, 0, 3 * kMiB, false};
 };
 
 TEST(LimitPlanner, WantsAThreadOnlyForGrowthThatItCouldMiss) {
@@ -97,11 +97,12 @@ TEST(LimitPlanner, WantsAThreadOnlyForGrowthThatItCouldMiss) {
   EXPECT_FALSE(scene.planner.Plan(std::nullopt, scene.now).wants_thread);
 }
 
-TEST(LimitPlanner, DoesNotCountItsOwnThread) {
+TEST(LimitPlanner, KeepsItsThreadOnlyWhileTheProgramHasSeveral) {
   Scene scene(100);
   scene.pressure.threads = 2;
   EXPECT_TRUE(scene.Plan().wants_thread);
   scene.now.has_thread = true;
+  scene.pressure.threads = 1;
   EXPECT_FALSE(scene.Plan().wants_thread);
 }
 
@@ -125,12 +126,12 @@ TEST(LimitPlanner, PollsFastOnlyWhileUseMakesNewHighs) {
   Scene scene(790);
   scene.now.has_thread = true;
   EXPECT_LT(scene.Plan().thread_rest_millis, 5U);
-  int looks = 0;
-  for (; scene.now.age_millis < 60'000; ++looks) {
-    scene.pressure.used = (785 + looks % 2 * 10) * kMiB;
+  int checks = 0;
+  for (; scene.now.age_millis < 60'000; ++checks) {
+    scene.pressure.used = (785 + checks % 2 * 10) * kMiB;
     scene.now.age_millis += scene.Plan().thread_rest_millis;
   }
-  EXPECT_LT(looks, 800);
+  EXPECT_LT(checks, 800);
 }
 
 }  // namespace

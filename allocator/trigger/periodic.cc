@@ -1,165 +1,235 @@
 #include "allocator/trigger/periodic.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <signal.h>
-#include <sys/stat.h>
+#include <time.h>
 
 #include <algorithm>
 #include <atomic>
 
+#include "allocator/backend/allocator_code.h"
 #include "allocator/backend/backend.h"
-#include "allocator/host.h"
-#include "allocator/profile/sampler.h"
+#include "allocator/host/host.h"
+#include "allocator/threads/own_threads.h"
+#include "allocator/trigger/allocator_call.h"
 #include "allocator/trigger/dispatcher.h"
 #include "base/clock.h"
 #include "base/fork.h"
-#include "base/futex.h"
 #include "base/log.h"
-#include "base/side_stack.h"
-#include "base/syscall.h"
+#include "base/signal_block.h"
 #include "base/text.h"
+#include "platform/syscall.h"
+#include "schema/request.h"
 
 namespace heldmem {
 namespace {
 
-// Once the main thread is gone, how soon we notice that the others are too.
-constexpr uint64_t kLastThreadPollMillis = 20;
+constexpr uint64_t kYouthMillis = 10'000;
+// Work can wait for the end of a wait this short, so it needs no thread.
+constexpr uint64_t kShortWaitMillis = 10;
+// How much later than planned a wait may end, on a busy machine.
+constexpr uint64_t kLatenessMillis = 250;
 
-// What the timer thread sleeps on.
-constexpr uint32_t kStop = 1;
-constexpr uint32_t kMainThreadEnded = 2;
-std::atomic<uint32_t> news = 0;
-
-// The fork epoch in which `timer` was started, or 0. Taking it confers the duty
-// to join.
-std::atomic<uint16_t> timer_epoch = 0;
-pthread_t timer;
-std::atomic<int> timer_id = 0;  // Set by the timer thread.
-
-pthread_key_t main_thread_key;
-
-struct Chore {
-  uint64_t Settings::* period_millis;
-  void (*run)();
-  uint64_t due_millis;  // Belongs to the timer thread while it runs.
-
-  uint64_t period() const { return ThisHost().settings.*period_millis; }
+struct State {
+  // When each task is next due. Setting it to kForever confers the task.
+  std::atomic<uint64_t> snapshot_due, trim_due;
+  // Set on the only thread. `start_millis` is 0 where there is no such work.
+  uint64_t start_millis = 0;
+  int alarm = 0;
+  // When the alarm will ring; 0 if the thread stands in for it. A wait raises
+  // `quiet_until` and then reads this, and the thread does the opposite.
+  std::atomic<uint64_t> alarm_millis;
+  std::atomic<uint64_t> quiet_until;
+  // These two order nothing.
+  std::atomic<bool> main_thread_ended;
+  std::atomic<bool> timer_is_bare;
 };
+constinit ProcessLocal<State> state;
 
-void Trim() {
-  const SamplingPause pause;
-  if (const auto trim = ThisBackend().controls.trim) trim();
-}
+// A child inherits these, as it does the settings and a seccomp filter.
+bool has_periods = false;
+std::atomic<bool> alarm_is_forbidden = false;
 
-constinit Chore chores[] = {
-    {&Settings::every_millis,
-     [] { RequestSnapshot(Reason::kPeriodic, Wait::kUntilWritten); }, 0},
-    {&Settings::trim_every_millis, Trim, 0},
-};
+const Settings& TheSettings() { return ThisHost().settings; }
 
-bool HasChores() { return std::ranges::any_of(chores, &Chore::period); }
-
-uint64_t NowMillis() { return MonotonicNanos() / kNanosPerMilli; }
-
-void Announce(uint32_t bit) {
-  news |= bit;
-  FutexWake(&news);
-}
-
-// The main thread stays listed after its end. Without /proc we cannot tell, and
-// stop rather than keep the process alive.
-bool MayBeLastThread() {
-  struct stat info = {};
-  constexpr nlink_t kDotsMainAndUs = 4;
-  return Syscall(SYS_stat, "/proc/self/task", &info) != 0 ||
-         info.st_nlink <= kDotsMainAndUs;
-}
-
-void* RunTimer(void* /*unused*/) {
-  timer_id = ThreadId();
-  for (uint32_t seen; ((seen = news) & kStop) == 0;) {
-    const bool orphaned = (seen & kMainThreadEnded) != 0;
-    if (orphaned && MayBeLastThread()) break;
-    const uint64_t now = NowMillis();
-    Chore& next = *std::ranges::min_element(chores, {}, &Chore::due_millis);
-    if (now < next.due_millis) {
-      FutexWait(&news, seen,
-                std::min(next.due_millis - now,
-                         orphaned ? kLastThreadPollMillis : next.period()));
-      continue;
-    }
-    next.run();
-    // A slow chore gets a rest as long as itself.
-    next.due_millis =
-        std::max(next.due_millis + next.period(), 2 * NowMillis() - now);
+template <typename Task>
+void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
+  const uint64_t start = MonotonicMillis();
+  uint64_t was_due = due;
+  if (start < was_due || !due.compare_exchange_strong(was_due, kForever)) {
+    return;
   }
-  return nullptr;
+  task();
+  // A slow task gets a rest as long as itself.
+  due = std::max(was_due + period, 2 * MonotonicMillis() - start);
 }
 
-void StartTimer() {
-  const SamplingPause pause;
-  const int saved_errno = errno;
-  news &= ~kStop;
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const int error = pthread_create(&timer, nullptr, RunTimer, nullptr);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error == 0) {
-    timer_epoch = ForkEpoch();
-  } else {
+void TrimIfDue() {
+  if (OnBareThread() || MonotonicMillis() < state->trim_due ||
+      MayBeInsideAllocator()) {
+    return;
+  }
+  RunIfDue(state->trim_due, TheSettings().trim_every_millis, [] {
+    const SignalBlock block;
+    TrimHere();
+  });
+}
+
+void RunDueTasks(Wait wait) {
+  RunIfDue(state->snapshot_due, TheSettings().every_millis,
+           [&] { RequestSnapshot(schema::Reason::kPeriodic, wait); });
+  TrimIfDue();
+}
+
+uint64_t NextDue() {
+  return std::min<uint64_t>(state->snapshot_due,
+                            OnBareThread() ? kForever : state->trim_due.load());
+}
+
+bool IsYoung() {
+  return MonotonicMillis() < state->start_millis + kYouthMillis;
+}
+
+// 0 silences it. It rings on each second, in case a ring is lost.
+void SetAlarm(uint64_t millis) {
+  state->alarm_millis = millis;
+  const itimerspec times = {{1, 0},
+                            {static_cast<time_t>(millis / 1000),
+                             static_cast<int64_t>(millis % 1000 * 1'000'000)}};
+  Syscall(SYS_timer_settime, state->alarm, TIMER_ABSTIME, &times, nullptr);
+}
+
+void SetAlarmAfter(uint64_t millis) {
+  SetAlarm(std::max({millis, NextDue(), state->quiet_until.load()}));
+}
+
+bool HandOverToAlarm() {
+  const auto is_quiet_soon = [] {
+    return state->quiet_until <=
+           MonotonicMillis() + kShortWaitMillis + kLatenessMillis;
+  };
+  if (!IsYoung() || !is_quiet_soon() || !ProgramHasOneThread()) return false;
+  SetAlarmAfter(MonotonicMillis() + kLatenessMillis);
+  if (is_quiet_soon()) return true;
+  SetAlarm(0);
+  return false;
+}
+
+bool RunTimer() {
+  state->timer_is_bare = OnBareThread();
+  if (state->alarm_millis != 0) SetAlarm(0);
+  while (Rest(NextDue() - std::min(NextDue(), MonotonicMillis()))) {
+    RunDueTasks(Wait::kUntilWritten);
+    if (HandOverToAlarm()) return true;
+  }
+  return !MustStop();
+}
+
+// Only an ordinary thread can trim, or read an allocator's statistics. But libc
+// would run the exit handlers on it if it outlived the program's threads.
+bool TimerWantsLibcThread() {
+  return !state->main_thread_ended && !MayBeInsideAllocator();
+}
+
+constinit SideStack timer_stack(32 << 10);
+constexpr Job kTimer = {.id = Job::kTimer,
+                        .body = RunTimer,
+                        .stack = timer_stack,
+                        .descriptors = Job::kShared,
+                        .wants_libc_thread = TimerWantsLibcThread};
+
+void StartTimerJob() {
+  if (const int error = StartJob(kTimer)) {
     LogLine(Text<140>(
                 "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored: no thread: ",
                 Errno{error})
                 .view());
   }
-  errno = saved_errno;
-}
-
-bool StopTimer() {
-  if (timer_epoch == 0 || BorrowsParentMemory() ||
-      timer_epoch.exchange(0) != ForkEpoch()) {
-    return false;
-  }
-  Announce(kStop);
-  int cancel_state;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  pthread_join(timer, nullptr);
-  pthread_setcancelstate(cancel_state, nullptr);
-  AwaitRemoval(timer_id);
-  return true;
 }
 
 void StartInThisProcess() {
-  news = 0;
-  for (Chore& chore : chores) {
-    chore.due_millis =
-        chore.period() == 0 ? UINT64_MAX : NowMillis() + chore.period();
+  const uint64_t now = state->start_millis = MonotonicMillis();
+  const auto first_due = [&](uint64_t period) {
+    return period == 0 ? kForever : std::min(now + period, kForever);
+  };
+  state->snapshot_due = first_due(TheSettings().every_millis);
+  state->trim_due = first_due(TheSettings().trim_every_millis);
+  sigevent event = {};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = request::kRequestSignal;
+  if (!alarm_is_forbidden &&
+      Syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &state->alarm) == 0) {
+    return SetAlarmAfter(now);
   }
-  pthread_setspecific(main_thread_key, &news);
-  StartTimer();
+  state->quiet_until = kForever;
+  StartTimerJob();
 }
+
+bool HasWork() { return has_periods && state->start_millis != 0; }
 
 }  // namespace
 
 void StartPeriodicWork() {
-  if (!HasChores()) return;
-  pthread_key_create(&main_thread_key,
-                     [](void*) { Announce(kMainThreadEnded); });
+  has_periods =
+      TheSettings().every_millis != 0 || TheSettings().trim_every_millis != 0;
+  if (!has_periods) return;
+  state.WipeInChildren();
   StartInThisProcess();
 }
 
 void RestartPeriodicWorkInChild() {
-  if (HasChores()) StartInThisProcess();
+  if (has_periods && !JobsAwaitThisThread()) StartInThisProcess();
 }
 
-NoTimerThread::NoTimerThread() : restart_timer_(StopTimer()) {
-  FinishSnapshots();
+bool MayUseAlarm() {
+  return HasWork() && (state->alarm_millis != 0 ||
+                       (state->quiet_until < kForever && IsYoung()));
 }
 
-NoTimerThread::~NoTimerThread() {
-  if (restart_timer_) StartTimer();
+void BeforeWait(uint64_t millis) {
+  if (!MayUseAlarm()) return;
+  const uint64_t now = MonotonicMillis();
+  const uint64_t end = std::min(now + millis + kLatenessMillis, kForever);
+  for (uint64_t seen = state->quiet_until;
+       seen < end && !state->quiet_until.compare_exchange_weak(seen, end);) {
+  }
+  const uint64_t alarm = state->alarm_millis;
+  if (alarm == 0 || end <= std::min(alarm, NextDue())) return;
+  if (millis > kShortWaitMillis || !IsYoung()) return StartTimerThread();
+  if (BorrowsParentMemory()) return;
+  RunDueTasks(Wait::kShortly);
+  // Far enough that the next waits need not move it again.
+  const uint64_t later = MonotonicMillis() + millis + kLatenessMillis;
+  if (state->alarm_millis != 0 && later > alarm) {
+    SetAlarmAfter(later + kLatenessMillis);
+  }
+}
+
+void ForbidAlarm() {
+  alarm_is_forbidden = true;
+  BeforeWait(kForever);
+}
+
+void StartTimerThread() {
+  if (!HasWork() || state->alarm_millis == 0 || BorrowsParentMemory()) return;
+  SetAlarm(0);
+  StartTimerJob();
+}
+
+void BeforeThreadExit() {
+  if (!HasWork() || ThreadId() != ProcessId()) return;
+  const StandAside aside;
+  state->main_thread_ended = true;
+}
+
+void OnAlarm() {
+  if (!HasWork() || state->alarm_millis == 0) return;
+  if (!IsYoung() && TimerWantsLibcThread()) return StartTimerThread();
+  RunDueTasks(Wait::kShortly);
+  SetAlarmAfter(MonotonicMillis() + kShortWaitMillis);
+}
+
+void TrimIfLeftToProgram() {
+  if (HasWork() && state->timer_is_bare) TrimIfDue();
 }
 
 }  // namespace heldmem

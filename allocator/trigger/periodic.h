@@ -1,29 +1,46 @@
-// HELDMEM_EVERY and HELDMEM_TRIM_EVERY. They need a thread that stays, since a
-// timer's signal would interrupt the program's system calls. That thread is an
-// ordinary one, so that it drops privileges when the program does.
+// HELDMEM_EVERY and HELDMEM_TRIM_EVERY.
+//
+// The timer is a thread, which interrupts nothing. But sandboxes insist that a
+// process starts with a single thread, and has one after fork. So a process
+// begins with an alarm, a kernel timer that sends the request signal. The alarm
+// gives way to the thread when the program starts one of its own, begins a wait
+// that the signal would cut short, or is ten seconds old when work falls due.
 
-#ifndef HELDMEM_ALLOCATOR_TRIGGER_PERIODIC_H_
-#define HELDMEM_ALLOCATOR_TRIGGER_PERIODIC_H_
+#ifndef ALLOCATOR_TRIGGER_PERIODIC_H_
+#define ALLOCATOR_TRIGGER_PERIODIC_H_
+
+#include <cstdint>
 
 namespace heldmem {
 
-// Does nothing unless a period is set. Call on the main thread.
-void StartPeriodicWork();
+inline constexpr uint64_t kForever = UINT64_MAX / 4;
 
+// They do nothing unless a period is set. Call on the only thread.
+void StartPeriodicWork();
 void RestartPeriodicWorkInChild();
 
-// While this lives, neither that thread nor a snapshot's writer exists.
-class NoTimerThread {
- public:
-  NoTimerThread();
-  ~NoTimerThread();
-  NoTimerThread(const NoTimerThread&) = delete;
-  NoTimerThread& operator=(const NoTimerThread&) = delete;
+// If not, BeforeWait has nothing to do. Very cheap.
+bool MayUseAlarm();
 
- private:
-  bool restart_timer_;
-};
+// The calling thread is about to wait for `millis` at most, and must not be
+// interrupted.
+void BeforeWait(uint64_t millis);
+
+// The alarm is no longer safe, here or in a child.
+void ForbidAlarm();
+
+// The program has started a thread.
+void StartTimerThread();
+
+// The calling thread is about to end, and leave the process to the others.
+void BeforeThreadExit();
+
+// For the request signal's handler.
+void OnAlarm();
+
+// For a thread that is outside the allocator. It trims if the timer cannot.
+void TrimIfLeftToProgram();
 
 }  // namespace heldmem
 
-#endif  // HELDMEM_ALLOCATOR_TRIGGER_PERIODIC_H_
+#endif  // ALLOCATOR_TRIGGER_PERIODIC_H_

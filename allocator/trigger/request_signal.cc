@@ -7,36 +7,18 @@
 #include <cstdint>
 
 #include "allocator/trigger/dispatcher.h"
-#include "base/syscall.h"
+#include "allocator/trigger/periodic.h"
+#include "base/side_stack.h"
+#include "platform/cpu.h"
+#include "platform/syscall.h"
 #include "schema/request.h"
-
-// libc refuses to handle this signal, so we need a way back from the handler of
-// our own. Unwinders know a signal frame by exactly these bytes.
-extern "C" void heldmem_return_from_signal();
-asm(R"(
-  .pushsection .text
-  .globl heldmem_return_from_signal
-  .hidden heldmem_return_from_signal
-  nop
-heldmem_return_from_signal:
-  mov $15, %rax  # rt_sigreturn
-  syscall
-  .popsection
-)");
 
 namespace heldmem {
 namespace {
 
-using Handler = void (*)(int, siginfo_t*, void*);
+using cpu::KernelAction;
+using Handler = KernelAction::Handler;
 
-struct KernelAction {
-  Handler handler;
-  uint64_t flags;
-  void (*restorer)();
-  uint64_t mask;
-};
-
-constexpr uint64_t kHasRestorer = 0x04000000;
 constexpr uintptr_t kIgnore = 1;
 
 // glibc's handler for thread cancellation, or null. Stored before ours replaces
@@ -44,8 +26,13 @@ constexpr uintptr_t kIgnore = 1;
 std::atomic<Handler> glibc_handler = nullptr;
 
 void OnRequestSignal(int number, siginfo_t* info, void* context) {
-  if (info->si_code == SI_QUEUE) {
-    RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
+  if (info->si_code == SI_QUEUE || info->si_code == SI_TIMER) {
+    const auto handle = [info] {
+      if (info->si_code == SI_TIMER) return OnAlarm();
+      RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
+    };
+    // The thread's own stack, or its alternate one, may be nearly full.
+    if (!CallOnSpareStack(handle)) handle();
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.
@@ -55,6 +42,7 @@ void OnRequestSignal(int number, siginfo_t* info, void* context) {
   }
 }
 
+// libc refuses to handle this signal.
 KernelAction SetAction(const KernelAction* action) {
   KernelAction old = {};
   Syscall(SYS_rt_sigaction, request::kRequestSignal, action, &old,
@@ -68,15 +56,14 @@ void CatchRequestSignal() {
   const Handler current = SetAction(nullptr).handler;
   if (current == OnRequestSignal) return;
   if (reinterpret_cast<uintptr_t>(current) > kIgnore) glibc_handler = current;
-  const KernelAction ours = {
-      OnRequestSignal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | kHasRestorer,
-      heldmem_return_from_signal, ~uint64_t{0}};
+  const KernelAction ours = KernelAction::For(
+      OnRequestSignal, SA_SIGINFO | SA_RESTART | SA_ONSTACK, ~uint64_t{0});
   SetAction(&ours);
 }
 
 void IgnoreRequestSignal() {
-  const KernelAction ignore = {reinterpret_cast<Handler>(kIgnore), 0, nullptr,
-                               0};
+  const KernelAction ignore =
+      KernelAction::For(reinterpret_cast<Handler>(kIgnore), 0, 0);
   SetAction(&ignore);
 }
 

@@ -7,11 +7,15 @@
 #include <cstdint>
 #include <cstring>
 
+#include "allocator/hooks/hooks.h"
 #include "allocator/trigger/dispatcher.h"
 #include "base/fork.h"
-#include "base/syscall.h"
-#include "unwind/find_object.h"
-#include "unwind/loaded_object.h"
+#include "base/side_stack.h"
+#include "base/signal_block.h"
+#include "platform/cpu.h"
+#include "platform/loader/find_object.h"
+#include "platform/syscall.h"
+#include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
 namespace {
@@ -23,8 +27,8 @@ struct Disposition {
   uint64_t one_shot : 1;
   uint64_t restarts : 1;
   uint64_t on_alternate_stack : 1;
-  // HotSpot suspends threads with this signal, and crashes on anyone else's.
-  uint64_t is_hotspot : 1;
+  // The handler crashes on a signal that the process did not send itself.
+  uint64_t own_signals_only : 1;
   uint64_t unused : 3;
 
   sighandler_t function() const {
@@ -38,19 +42,22 @@ struct Disposition {
 constexpr int kVirtualFlags =
     static_cast<int>(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK);
 
-SigactionFunction* next_sigaction = nullptr;
+int KernelSigaction(int number, const struct sigaction* action,
+                    struct sigaction* old) {
+  return Next<decltype(KernelSigaction)>("sigaction")(number, action, old);
+}
 
 // Publishes `program`'s first value.
 std::atomic<int> shared_signal = 0;
 // One word, so that a handler never sees half of a change.
 constinit std::atomic<Disposition> program = Disposition{};
 
-bool IsInHotspot(sighandler_t handler) {
+bool RejectsOutsideSignals(sighandler_t handler) {
   // A handler may install itself again, with little stack to search with.
   static constinit std::atomic<sighandler_t> known_not_to_be = nullptr;
   if (handler == known_not_to_be) return false;
   const link_map* object = FindObject(reinterpret_cast<uintptr_t>(handler));
-  if (object != nullptr && IsHotspot(*object)) return true;
+  if (object != nullptr && TakesOnlyOwnSignals(*object)) return true;
   known_not_to_be = handler;
   return false;
 }
@@ -62,18 +69,27 @@ Disposition DispositionOf(const struct sigaction& action) {
   disposition.one_shot = (action.sa_flags & SA_RESETHAND) != 0;
   disposition.restarts = (action.sa_flags & SA_RESTART) != 0;
   disposition.on_alternate_stack = (action.sa_flags & SA_ONSTACK) != 0;
-  disposition.is_hotspot =
-      disposition.is_function() && IsInHotspot(action.sa_handler);
+  disposition.own_signals_only =
+      disposition.is_function() && RejectsOutsideSignals(action.sa_handler);
   return disposition;
 }
 
 // Whether the interrupted thread has just sent the signal to itself, as in
 // raise.
 bool SentByThisThread(int number, const ucontext_t& context) {
-  const greg_t* registers = context.uc_mcontext.gregs;
-  return static_cast<int>(registers[REG_RDI]) == ProcessId() &&
-         static_cast<int>(registers[REG_RSI]) == ThreadId() &&
-         static_cast<int>(registers[REG_RDX]) == number;
+  return cpu::FollowsCallWith(context, ProcessId(), ThreadId(), number);
+}
+
+// An alternate stack may have room for the program's handler alone.
+void RequestFromHandler(Wait wait, const ucontext_t& context) {
+  const auto request = [wait] {
+    RequestSnapshot(schema::Reason::kSignal, wait);
+  };
+  const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
+  if (cpu::StackPointer() - bottom >= context.uc_stack.ss_size)
+    return request();
+  const SignalBlock block;
+  CallOnSpareStack(request);
 }
 
 void OnSharedSignal(int number, siginfo_t* info, void* context) {
@@ -81,18 +97,19 @@ void OnSharedSignal(int number, siginfo_t* info, void* context) {
   const bool from_this_process =
       info->si_code <= 0 && info->si_pid == ProcessId();
   const bool between_threads = from_this_process && info->si_code == SI_TKILL;
-  const bool runs_handler =
-      disposition.is_function() && (between_threads || !disposition.is_hotspot);
+  const bool runs_handler = disposition.is_function() &&
+                            (between_threads || !disposition.own_signals_only);
 
   // Runtimes stop their threads with such signals, thousands of times.
   const bool programs_own_business =
       runs_handler && between_threads &&
-      (disposition.is_hotspot ||
+      (disposition.own_signals_only ||
        !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
   if (!programs_own_business) {
-    RequestSnapshot(Reason::kSignal, from_this_process ? Wait::kUntilWritten
-                                     : runs_handler    ? Wait::kUnlessStormed
-                                                       : Wait::kBriefly);
+    RequestFromHandler(from_this_process ? Wait::kUntilWritten
+                       : runs_handler    ? Wait::kUnlessStormed
+                                         : Wait::kBriefly,
+                       *static_cast<ucontext_t*>(context));
   }
   if (!runs_handler) return;
 
@@ -118,7 +135,7 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
     // leave out the request signal.
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
   }
-  return next_sigaction(number, &action, old);
+  return KernelSigaction(number, &action, old);
 }
 
 void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
@@ -135,11 +152,9 @@ void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
 
 }  // namespace
 
-void UseSigaction(SigactionFunction* next) { next_sigaction = next; }
-
 void ShareSignal(int number) {
   struct sigaction inherited = {};
-  if (number == 0 || next_sigaction(number, nullptr, &inherited) != 0) return;
+  if (number == 0 || KernelSigaction(number, nullptr, &inherited) != 0) return;
   program = DispositionOf(inherited);
   shared_signal = number;
   InstallOurs(number, inherited, program, nullptr);
@@ -151,14 +166,14 @@ bool IsSharedSignal(int number) {
 
 int ProgramSigaction(int number, const struct sigaction* action,
                      struct sigaction* old) {
-  if (!IsSharedSignal(number)) return next_sigaction(number, action, old);
+  if (!IsSharedSignal(number)) return KernelSigaction(number, action, old);
   Disposition before = program.load();
   int result;
   // A vfork child resets its handlers, and `program` is still its parent's. Our
   // own handler comes from code that read it from the kernel to put it back.
   if (action == nullptr || action->sa_sigaction == OnSharedSignal ||
       BorrowsParentMemory()) {
-    result = next_sigaction(number, action, old);
+    result = KernelSigaction(number, action, old);
   } else {
     const Disposition wanted = DispositionOf(*action);
     before = program.exchange(wanted);
@@ -172,17 +187,17 @@ InheritableDisposition::InheritableDisposition() {
   const int number = shared_signal;
   struct sigaction action = {};
   if (number == 0 || program.load().function() != SIG_IGN ||
-      next_sigaction(number, nullptr, &action) != 0 ||
+      KernelSigaction(number, nullptr, &action) != 0 ||
       action.sa_sigaction != OnSharedSignal) {
     return;
   }
   action.sa_handler = SIG_IGN;
-  ignoring_ = next_sigaction(number, &action, nullptr) == 0;
+  ignoring_ = KernelSigaction(number, &action, nullptr) == 0;
 }
 
 InheritableDisposition::~InheritableDisposition() {
   struct sigaction action = {};
-  if (ignoring_ && next_sigaction(shared_signal, nullptr, &action) == 0 &&
+  if (ignoring_ && KernelSigaction(shared_signal, nullptr, &action) == 0 &&
       action.sa_handler == SIG_IGN) {
     InstallOurs(shared_signal, action, program, nullptr);
   }

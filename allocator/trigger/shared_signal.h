@@ -10,12 +10,6 @@
 
 namespace heldmem {
 
-using SigactionFunction = int(int number, const struct sigaction* action,
-                              struct sigaction* old);
-
-// Tells this file how to reach the kernel's dispositions.
-void UseSigaction(SigactionFunction* next);
-
 // Starts sharing `number`; 0 shares none.
 void ShareSignal(int number);
 

@@ -7,7 +7,6 @@ in_process_library(
         "call_trace.h",
         "downcall.cc",
         "downcall.h",
-        "java_frames.cc",
         "jvm.cc",
         "method_name.cc",
         "method_namer.cc",
@@ -18,18 +17,16 @@ in_process_library(
         "vm_layout.h",
     ],
     hdrs = [
-        "java_frames.h",
         "jvm.h",
         "method_name.h",
     ],
     visibility = [
         "//allocator:__subpackages__",
-        "//unwind:__pkg__",
+        "//unwind:__subpackages__",
     ],
     deps = [
         "//base",
         "//unwind",
         "@toolchain//:jni",
-        "@toolchain//:xxhash",
     ],
 )

@@ -5,7 +5,8 @@
 #include <cstring>
 #include <new>
 
-#include "base/probe.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
 #include "unwind/java/downcall.h"
 
 namespace heldmem {
@@ -26,12 +27,9 @@ constexpr jint kInNativeMethod = -3;  // As a bytecode index.
 
 constexpr uintptr_t kLargestStubFrame = 1024;
 
-void Ask(GetCallTraceFunction* function, const GeneratedFrame& top,
+void Ask(GetCallTraceFunction* function, const cpu::CallerFrame& top,
          size_t depth, ucontext_t& context, CallTrace& trace) {
-  greg_t* registers = context.uc_mcontext.gregs;
-  registers[REG_RIP] = static_cast<greg_t>(top.pc);
-  registers[REG_RSP] = static_cast<greg_t>(top.sp);
-  registers[REG_RBP] = static_cast<greg_t>(top.fp);
+  cpu::WriteContext(top, context);
   function(&trace, static_cast<jint>(depth), &context);
 }
 
@@ -39,20 +37,18 @@ void Ask(GetCallTraceFunction* function, const GeneratedFrame& top,
 
 std::span<const BytecodeSite> GetCallTrace(const CallTracer& tracer,
                                            JNIEnv* jni,
-                                           const GeneratedFrame& top,
+                                           const cpu::CallerFrame& top,
                                            size_t depth, void* scratch) {
-  static_assert(sizeof(ucontext_t) <= 1024 && sizeof(CallFrame) == 16);
+  static_assert(sizeof(CallFrame) == 16);
   auto& context = *new (scratch) ucontext_t{};
-  auto* frames =
-      reinterpret_cast<CallFrame*>(static_cast<char*>(scratch) + 1024);
+  auto* frames = reinterpret_cast<CallFrame*>(static_cast<char*>(scratch) +
+                                              sizeof context);
   CallTrace trace = {jni, 0, frames};
   Ask(tracer.function, top, depth, context, trace);
 
   // A critical FFM call leaves no record of its caller. Its stub keeps a frame
   // pointer, so start again from the method that called the stub.
-  struct {
-    uintptr_t fp, pc;
-  } saved;
+  cpu::FrameRecord saved;
   if ((trace.frame_count == kUnknownJavaFrame ||
        trace.frame_count == kUnwalkableJavaFrame) &&
       top.fp - top.sp <= kLargestStubFrame &&

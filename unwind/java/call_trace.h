@@ -9,8 +9,9 @@
 #include <optional>
 #include <span>
 
-#include "unwind/java/java_frames.h"
+#include "platform/cpu.h"
 #include "unwind/java/vm_layout.h"
+#include "unwind/runtime_frames.h"
 #include "unwind/stack_walker.h"
 
 namespace heldmem {
@@ -30,11 +31,11 @@ struct CallTracer {
 
 // The calling thread's Java frames, innermost first and `depth` at most; none
 // if the JVM cannot walk them now. `top` is where native code was called from,
-// if that is known. The result lies in `scratch`, of MixedStackScratch(depth)
+// if that is known. The result lies in `scratch`, of RuntimeScratchBytes(depth)
 // bytes.
 std::span<const BytecodeSite> GetCallTrace(const CallTracer& tracer,
                                            JNIEnv* jni,
-                                           const GeneratedFrame& top,
+                                           const cpu::CallerFrame& top,
                                            size_t depth, void* scratch);
 
 }  // namespace heldmem

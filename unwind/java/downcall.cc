@@ -7,13 +7,14 @@
 #include <string_view>
 
 #include "base/hash_index.h"
-#include "base/probe.h"
+#include "platform/cpu.h"
+#include "platform/page.h"
 
 namespace heldmem {
 namespace {
 
 // HotSpot's PcDesc. They are sorted by offset.
-struct Place {
+struct DebugPoint {
   int32_t code_offset;
   int32_t scope;  // 0 for none.
   int32_t unused[2];
@@ -21,7 +22,7 @@ struct Place {
 
 // The tables of a compiled method. They stay while it is on this stack.
 struct CompiledMethod {
-  uintptr_t code, places, places_end, scopes, metadata;
+  uintptr_t code, points, points_end, scopes, metadata;
 };
 
 class VmReader {
@@ -63,12 +64,12 @@ class VmReader {
       const uintptr_t data = Read(blob + apart->immutable_data);
       const uintptr_t scopes = data + offset(apart->scopes_offset);
       return {
-          blob + offset(apart->code_offset), data + offset(at_.places_offset),
+          blob + offset(apart->code_offset), data + offset(at_.points_offset),
           scopes, scopes,
           Read(blob + apart->mutable_data) + offset(apart->relocation_size)};
     }
     if (const auto& behind = at_.behind) {
-      return {Read(blob + behind->code), blob + offset(at_.places_offset),
+      return {Read(blob + behind->code), blob + offset(at_.points_offset),
               blob + offset(behind->dependencies_offset),
               Read(blob + behind->scopes),
               blob + offset(behind->metadata_offset)};
@@ -76,16 +77,17 @@ class VmReader {
     return {};
   }
 
-  // The first place at or after `pc`.
-  Place PlaceFrom(const CompiledMethod& method, uintptr_t pc) {
+  // The first point at or after `pc`.
+  DebugPoint PointFrom(const CompiledMethod& method, uintptr_t pc) {
     uint64_t low = 0;
-    uint64_t high = (method.places_end - method.places) / sizeof(Place);
-    Place found = {};
+    uint64_t high = (method.points_end - method.points) / sizeof(DebugPoint);
+    DebugPoint found = {};
     while (low < high) {
       const uint64_t middle = (low + high) / 2;
-      const auto place = Read<Place>(method.places + middle * sizeof(Place));
-      if (method.code + place.code_offset >= pc) {
-        found = place;
+      const auto point =
+          Read<DebugPoint>(method.points + middle * sizeof(DebugPoint));
+      if (method.code + point.code_offset >= pc) {
+        found = point;
         high = middle;
       } else {
         low = middle + 1;
@@ -95,13 +97,13 @@ class VmReader {
   }
 
   // Calls `visit` with the index, the method and the bytecode index of each
-  // frame that is inlined at `place`, innermost first. Returns how many.
+  // frame that is inlined at `point`, innermost first. Returns how many.
   template <typename Visit>
-  size_t ForEachScope(const CompiledMethod& compiled, Place place,
+  size_t ForEachScope(const CompiledMethod& compiled, DebugPoint point,
                       Visit visit) {
     constexpr size_t kMostInlined = 256;
     size_t count = 0;
-    for (uint32_t scope = place.scope; scope != 0 && count < kMostInlined;) {
+    for (uint32_t scope = point.scope; scope != 0 && count < kMostInlined;) {
       uintptr_t position = compiled.scopes + scope;
       scope = TakeNumber(position);
       const uint64_t method = TakeNumber(position) - 1;
@@ -168,17 +170,17 @@ class VmReader {
 }  // namespace
 
 [[gnu::noinline]] size_t CorrectDowncall(const VmLayout& layout,
-                                         const GeneratedFrame& top,
+                                         const cpu::CallerFrame& top,
                                          std::span<CallFrame> frames,
                                          size_t count) {
   VmReader vm(layout);
   if (vm.BlobAt(top.pc, "nep_invoker") == 0) return count;
   // The stub keeps a frame pointer.
-  const uintptr_t pc = vm.Read(top.fp + 8);
+  const uintptr_t pc = vm.Read(top.fp + offsetof(cpu::FrameRecord, pc));
   const uintptr_t blob = vm.BlobAt(pc, "nmethod");
   if (blob == 0) return count;
   const CompiledMethod caller = vm.TablesOf(blob);
-  const Place right = vm.PlaceFrom(caller, pc);
+  const DebugPoint right = vm.PointFrom(caller, pc);
   if (caller.code + right.code_offset != pc) return count;
 
   uintptr_t outermost = 0;
@@ -188,7 +190,7 @@ class VmReader {
   bool as_told = true;
   // Where nothing follows, only the compiled method itself was reported.
   const size_t removed = std::max<size_t>(
-      1, vm.ForEachScope(caller, vm.PlaceFrom(caller, pc + 1),
+      1, vm.ForEachScope(caller, vm.PointFrom(caller, pc + 1),
                          [&](size_t i, uintptr_t method, jint index) {
                            as_told = as_told && i < count &&
                                      frames[i].bytecode_index == index &&

@@ -1,7 +1,6 @@
 #include "unwind/java/jvm.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -9,13 +8,15 @@
 #include <cstring>
 
 #include "base/fork.h"
-#include "base/syscall.h"
 #include "base/text.h"
-#include "unwind/find_object.h"
+#include "platform/cpu.h"
+#include "platform/libc.h"
+#include "platform/loader/find_object.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/loader/relink.h"
+#include "platform/syscall.h"
 #include "unwind/java/call_trace.h"
 #include "unwind/java/method_namer.h"
-#include "unwind/loaded_object.h"
-#include "unwind/relink.h"
 #include "unwind/stack_walker.h"
 
 namespace heldmem {
@@ -23,7 +24,6 @@ namespace {
 
 constexpr const char* kCreateName = "JNI_CreateJavaVM";
 
-bool watching = false;
 bool wanted = false;
 
 // Leaving kNone confers the right to set the next three, which is done before
@@ -38,8 +38,7 @@ std::atomic<uintptr_t> libjvm_bias = 0;
 std::atomic<JavaVM*> running_vm = nullptr;
 uint16_t vm_epoch = 0;
 
-constinit JavaFrames java_frames;
-constinit MethodNamer namer(java_frames);
+constinit MethodNamer namer(runtime_frames);
 
 bool Attach(JavaVM* vm, JNIEnv* jni) {
   jvmtiEnv* jvmti = nullptr;
@@ -91,6 +90,11 @@ jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
   return result;
 }
 
+// OpenJ9 has a libjvm.so too.
+bool IsHotspot(const link_map& object) {
+  return LoadedObject(object).FindSymbol("gHotSpotVMStructs") != nullptr;
+}
+
 // Returns whether `libjvm`'s JNI_CreateJavaVM should be relinked.
 bool Adopt(const link_map& libjvm) {
   const LoadedObject object(libjvm);
@@ -116,14 +120,15 @@ std::optional<FrameId> LabelOfThisThread() {
   char buffer[17] = {};
   Syscall(SYS_prctl, PR_GET_NAME, buffer);
   const std::string_view name = buffer;
-  return java_frames.ThreadFrame(
-      Text<32>("[thread ",
-               Prefix(name, name.find_last_not_of("0123456789#- ") + 1), ']')
-          .view());
+  return runtime_frames.FrameFor(
+      {Text<32>("[thread ",
+                Prefix(name, name.find_last_not_of("0123456789#- ") + 1), ']')
+           .view(),
+       "", 0, RuntimeFrameKind::kThread});
 }
 
 // Returns how many frames it wrote: at least one.
-size_t WalkJavaFrames(JNIEnv* jni, const GeneratedFrame& top,
+size_t WalkJavaFrames(JNIEnv* jni, const cpu::CallerFrame& top,
                       std::span<FrameId> frames, void* scratch) {
   const std::span<const BytecodeSite> sites =
       GetCallTrace(tracer, jni, top, frames.size(), scratch);
@@ -137,7 +142,7 @@ size_t WalkJavaFrames(JNIEnv* jni, const GeneratedFrame& top,
 }
 
 size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
-  GeneratedFrame top = {};
+  cpu::CallerFrame top = {};
   size_t depth = WalkStack(code, frames, &top);
   const bool broken = depth > 0 && frames[depth - 1] == kBrokenFrame;
   if (top.pc == 0 && !broken) {
@@ -154,7 +159,7 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
 
   // The loader may be resizing the thread-local storage that the JVM would use.
   const bool in_loader =
-      depth > 0 && code.IsInModuleAt(frames[0], _r_debug.r_ldbase);
+      depth > 0 && code.IsInModuleAt(frames[0], LoaderBias());
   JavaVM* vm = running_vm;
   JNIEnv* jni = nullptr;
   if (vm == nullptr || in_loader || vm_epoch != ForkEpoch() ||
@@ -168,23 +173,15 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
   return broken && frames[depth] == kNoJavaFramesFrame ? depth : depth + java;
 }
 
-}  // namespace
-
-JvmState StateOfJvm() { return state; }
-
-const JavaFrames& ThisJavaFrames() { return java_frames; }
-
-void WatchForJvm(bool wants_java_frames) {
-  watching = true;
-  wanted = wants_java_frames;
+void WatchForJvm(const RuntimeOptions& options) {
+  wanted = options.java_frames;
   const link_map* libjvm = FindDefinition(kCreateName, MainObject()).object;
   const Redirect redirect = {kCreateName, reinterpret_cast<void*>(CreateJvm)};
   if (libjvm != nullptr && Adopt(*libjvm)) Interpose(*libjvm, {&redirect, 1});
 }
 
-void NoticeJvmLookup(void* handle, const char* name,
-                     void* (*dlsym)(void*, const char*)) {
-  if (!watching || state != JvmState::kNone || handle == RTLD_NEXT) return;
+void NoticeJvmLookup(void* handle, const char* name, DlsymFunction* dlsym) {
+  if (state != JvmState::kNone || handle == RTLD_NEXT) return;
   // A plugin that links the JVM is asked for its own entry point instead.
   const auto* user = static_cast<const link_map*>(handle);
   const bool plugin =
@@ -199,14 +196,17 @@ void NoticeJvmLookup(void* handle, const char* name,
   RedirectExports(*libjvm, {&redirect, 1});
 }
 
-size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames, void* scratch) {
-  if (libjvm_bias.load(std::memory_order_relaxed) == 0) {
-    return WalkStack(code, frames);
-  }
-  const int saved_errno = errno;
-  const size_t depth = WalkInHotspot(code, frames, scratch);
-  errno = saved_errno;
-  return depth;
-}
+}  // namespace
+
+JvmState StateOfJvm() { return state; }
+
+constexpr Runtime kJavaRuntime = {
+    .watch = WatchForJvm,
+    .notice_lookup = NoticeJvmLookup,
+    .is_present =
+        [] { return libjvm_bias.load(std::memory_order_relaxed) != 0; },
+    .walk = WalkInHotspot,
+    // HotSpot suspends threads with SIGUSR2.
+    .takes_only_own_signals = IsHotspot};
 
 }  // namespace heldmem

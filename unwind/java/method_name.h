@@ -1,3 +1,5 @@
+// Spells a Java method's name as people write it, without allocating.
+
 #ifndef HELDMEM_UNWIND_JAVA_METHOD_NAME_H_
 #define HELDMEM_UNWIND_JAVA_METHOD_NAME_H_
 

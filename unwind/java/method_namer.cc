@@ -77,9 +77,9 @@ jthread NewThreadObject(JNIEnv* jni) {
 // Waits until `counter` has reached `target`, for `millis` at most.
 bool AwaitCount(const std::atomic<uint32_t>& counter, uint32_t target,
                 uint64_t millis) {
-  const uint64_t deadline = MonotonicNanos() / kNanosPerMilli + millis;
+  const uint64_t deadline = MonotonicMillis() + millis;
   for (uint32_t seen; static_cast<int32_t>((seen = counter) - target) < 0;) {
-    const uint64_t now = MonotonicNanos() / kNanosPerMilli;
+    const uint64_t now = MonotonicMillis();
     if (now >= deadline) return false;
     FutexWait(&counter, seen, deadline - now);
   }
@@ -231,7 +231,7 @@ void MethodNamer::Describe(JNIEnv* jni, BytecodeSite site, Use use) {
     const MethodName full = JavaMethodName(signature.get(), name.get(), false);
     const MethodName family =
         JavaMethodName(signature.get(), name.get(),
-                       frames_.frames().size() >= JavaFrames::kPlenty);
+                       frames_.frames().size() >= RuntimeFrames::kPlenty);
     SourceSite source = {family.view(), "", 0};
     // The classes of a family have files and lines of their own.
     if (family.view() == full.view()) {
@@ -247,7 +247,7 @@ void MethodNamer::Describe(JNIEnv* jni, BytecodeSite site, Use use) {
 void MethodNamer::DoRound(JNIEnv* jni) {
   for (const StackQuery::Finding& found : stack_query_.Answer(jvmti_, jni)) {
     Describe(jni, found.site, [&](const SourceSite& source) {
-      frames_.NameLater(found.id - kFirstJavaFrame, source);
+      frames_.NameLater(found.id - kFirstRuntimeFrame, source);
     });
   }
   BytecodeSite batch[kQueueSize];
@@ -262,7 +262,7 @@ void MethodNamer::DoRound(JNIEnv* jni) {
              [&](const SourceSite& source) { frames_.Define(site, source); });
   }
   for (; named_before_ < frames_.frames().size(); ++named_before_) {
-    const JavaFrame& frame = frames_.frames()[named_before_];
+    const RuntimeFrame& frame = frames_.frames()[named_before_];
     if (frame.name != nullptr || frame.site.method() == nullptr) continue;
     Describe(jni, frame.site, [&](const SourceSite& source) {
       frames_.NameLater(named_before_, source);

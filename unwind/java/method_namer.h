@@ -1,3 +1,10 @@
+// Asks the JVM for the names of methods.
+//
+// A thread inside malloc may be anywhere in the JVM, where calling JVMTI
+// corrupts it. So a JVMTI agent thread, which Java code cannot see, does the
+// asking. The sampled thread waits a moment for the answer: while it does, its
+// methods are on its stack, and their classes cannot be unloaded.
+
 #ifndef HELDMEM_UNWIND_JAVA_METHOD_NAMER_H_
 #define HELDMEM_UNWIND_JAVA_METHOD_NAMER_H_
 
@@ -9,20 +16,14 @@
 #include <span>
 
 #include "base/lock.h"
-#include "unwind/java/java_frames.h"
 #include "unwind/java/stack_query.h"
+#include "unwind/runtime_frames.h"
 
 namespace heldmem {
 
-// Asks the JVM for the names of methods.
-//
-// A thread inside malloc may be anywhere in the JVM, where calling JVMTI
-// corrupts it. So a JVMTI agent thread, which Java code cannot see, does the
-// asking. The sampled thread waits a moment for the answer: while it does, its
-// methods are on its stack, and their classes cannot be unloaded.
 class MethodNamer {
  public:
-  constexpr explicit MethodNamer(JavaFrames& frames) : frames_(frames) {}
+  constexpr explicit MethodNamer(RuntimeFrames& frames) : frames_(frames) {}
 
   bool Start(jvmtiEnv* jvmti, JNIEnv* jni);
 
@@ -49,12 +50,12 @@ class MethodNamer {
                         std::span<FrameId> ids);
   uint32_t Wake();
 
-  JavaFrames& frames_;
+  RuntimeFrames& frames_;
   jvmtiEnv* jvmti_ = nullptr;
   bool ids_are_slow_ = false;  // See StackQuery.
   StackQuery stack_query_;
 
-  Lock queue_lock_;  // Guards the next two.
+  Lock queue_lock_{LockRank::kMethodQueue};  // Guards the next two.
   BytecodeSite queue_[kQueueSize];
   size_t queued_ = 0;
 

@@ -18,7 +18,7 @@ BytecodeSite SiteOf(const jvmtiFrameInfo& frame) {
 }  // namespace
 
 bool StackQuery::Post(std::span<const BytecodeSite> sites,
-                      std::span<FrameId> ids, JavaFrames& frames) {
+                      std::span<FrameId> ids, RuntimeFrames& frames) {
   Stage free = Stage::kFree;
   if (paid_nanos_ > MonotonicNanos() + kCreditNanos ||
       !stage_.compare_exchange_strong(free, Stage::kFilling)) {
@@ -34,7 +34,7 @@ bool StackQuery::Post(std::span<const BytecodeSite> sites,
 }
 
 // The sampled thread waits, or stops for the dump as it leaves the JVM's code.
-// It is known by its stack: the same place in every frame, and the same methods
+// It is known by its stack: the same index in every frame, and the same methods
 // where they had ids.
 bool StackQuery::Matches(const jvmtiStackInfo& stack) const {
   if (static_cast<size_t>(stack.frame_count) != size_) return false;

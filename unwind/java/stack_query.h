@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <span>
 
-#include "unwind/java/java_frames.h"
+#include "unwind/runtime_frames.h"
 
 namespace heldmem {
 
@@ -24,7 +24,7 @@ class StackQuery {
   // For a sampled thread. Unless it returns false, each of `sites` that has no
   // method gets a new frame in `ids`, which Answer will try to fill in.
   bool Post(std::span<const BytecodeSite> sites, std::span<FrameId> ids,
-            JavaFrames& frames);
+            RuntimeFrames& frames);
 
   // For the agent thread. Returns the posted stack's frames that it could
   // identify, with the ids that Post gave them, until the next call.

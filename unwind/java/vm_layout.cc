@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "unwind/loaded_object.h"
+#include "platform/loader/loaded_object.h"
 
 namespace heldmem {
 namespace {
@@ -68,7 +68,7 @@ std::optional<VmLayout> ReadVmLayout(const link_map& libjvm) {
       .space_high = field("VirtualSpace", "_high"),
       .block_used = field("HeapBlock::Header", "_used"),
       .blob_name = field("CodeBlob", "_name"),
-      .places_offset = field("nmethod", "_scopes_pcs_offset"),
+      .points_offset = field("nmethod", "_scopes_pcs_offset"),
       .method_constants = field("Method", "_constMethod"),
       .constants_pool = field("ConstMethod", "_constants"),
       .constants_number = field("ConstMethod", "_method_idnum"),

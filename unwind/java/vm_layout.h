@@ -16,7 +16,7 @@ struct VmLayout {
   uint64_t heaps, array_size, array_items;
   uint64_t heap_memory, heap_segment_map, heap_segment_bits;
   uint64_t space_low, space_high, block_used;
-  uint64_t blob_name, places_offset;
+  uint64_t blob_name, points_offset;
   uint64_t method_constants, constants_pool, constants_number;
   uint64_t pool_class, class_method_ids;
 

@@ -1,0 +1,143 @@
+// syscall and prctl, which can each do what several other hooks see.
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdarg>
+#include <cstdint>
+
+#include "allocator/backend/backend.h"
+#include "allocator/hooks/hooks.h"
+#include "allocator/threads/own_threads.h"
+#include "allocator/threads/seccomp.h"
+#include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/limit_watch.h"
+#include "allocator/trigger/periodic.h"
+#include "platform/cpu.h"
+#include "schema/request.h"
+
+// syscall can make a call that returns twice or never, so ours must end in a
+// jump.
+HELDMEM_ROUTED_FUNCTION(syscall, heldmem_route_syscall);
+
+namespace heldmem {
+namespace {
+
+using SyscallFunction = int64_t(int64_t, ...);
+using Arguments = std::array<uint64_t, 6>;
+
+Arguments TakeArguments(va_list rest) {
+  Arguments in;
+  for (uint64_t& argument : in) argument = va_arg(rest, uint64_t);
+  return in;
+}
+
+int64_t PassOn(int64_t number, const Arguments& in) {
+  return HELDMEM_NEXT(syscall)(number, in[0], in[1], in[2], in[3], in[4],
+                               in[5]);
+}
+
+bool DropsRights(int prctl_option) {
+  constexpr int kSetNoNewPrivileges = 38, kAmbientCapabilities = 47;
+  return prctl_option == PR_SET_SECCOMP || prctl_option == PR_CAPBSET_DROP ||
+         prctl_option == PR_SET_SECUREBITS || prctl_option == PR_SET_KEEPCAPS ||
+         prctl_option == kSetNoNewPrivileges ||
+         prctl_option == kAmbientCapabilities;
+}
+
+// Makes `call`, which is system call `number`, with no thread of ours around.
+template <typename Call>
+auto CallAlone(int64_t number, const Arguments& in, Call call) {
+  const FilterThreat threat = ThreatOf(number, in);
+  if (threat.to_jobs) FinishSnapshots();
+  if (threat.to_jobs || threat.to_alarm) ForbidAlarm();
+  StandAside aside;
+  const auto result = call();
+  if (result != -1 && threat.to_jobs) aside.ForGood();
+  if (result != -1 && threat.to_replies) RefuseCommands();
+  return result;
+}
+
+int64_t SyscallAlone(int64_t number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  const Arguments in = TakeArguments(rest);
+  va_end(rest);
+  return CallAlone(number, in, [&] { return PassOn(number, in); });
+}
+
+int64_t MapBySyscall(int64_t number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  const Arguments in = TakeArguments(rest);
+  va_end(rest);
+  const int64_t result = PassOn(number, in);
+  // mimalloc reserves its arenas this way.
+  const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  if (result != -1 && (in[2] & PROT_WRITE) != 0 &&
+      !ThisBackend().code.Contains(caller)) {
+    NoteGrowthOutsideMalloc(in[1]);
+  }
+  return result;
+}
+
+}  // namespace
+
+extern "C" {
+
+[[gnu::used]] SyscallFunction* heldmem_route_syscall(int number, int first,
+                                                     uint64_t second) {
+  switch (number) {
+    case SYS_mmap:
+      return MapBySyscall;
+    case SYS_prctl:
+      return DropsRights(first) ? SyscallAlone : HELDMEM_NEXT(syscall);
+    case SYS_rt_sigaction:
+      if (first == request::kRequestSignal && second != 0) ForbidAlarm();
+      return HELDMEM_NEXT(syscall);
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+    case SYS_io_getevents:
+      BeforeWait(kForever);
+      return HELDMEM_NEXT(syscall);
+    case SYS_unshare:
+    case SYS_setns:
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setfsuid:
+    case SYS_setfsgid:
+    case SYS_setgroups:
+    case SYS_capset:
+    case cpu::kSysSeccomp:
+    case kSysLandlockRestrictSelf:
+      return SyscallAlone;
+    default:
+      return HELDMEM_NEXT(syscall);
+  }
+}
+
+HELDMEM_EXPORT int prctl(int option, ...) noexcept {
+  Arguments in = {static_cast<uint64_t>(option)};
+  va_list rest;
+  va_start(rest, option);
+  for (int i = 1; i <= 4; ++i) in[i] = va_arg(rest, uint64_t);
+  va_end(rest);
+  const auto call = [&] {
+    return HELDMEM_NEXT(prctl)(option, in[1], in[2], in[3], in[4]);
+  };
+  return DropsRights(option) ? CallAlone(SYS_prctl, in, call) : call();
+}
+
+}  // extern "C"
+}  // namespace heldmem

@@ -1,0 +1,91 @@
+// Every function that heldmem takes over, listed once. The link script, the
+// binding to what we hide, and the relinking all derive from this table. A
+// listed export that nothing defines does not link.
+
+#ifndef ALLOCATOR_HOOKS_HOOK_TABLE_H_
+#define ALLOCATOR_HOOKS_HOOK_TABLE_H_
+
+#include <cstddef>
+#include <string_view>
+
+namespace heldmem {
+
+// clang-format off
+// Exported, and passed on to the next definition after ours.
+inline constexpr std::string_view kLibcHooks[] = {
+    // entry/malloc.cc
+    "malloc", "free", "calloc", "realloc", "reallocarray", "cfree", "memalign",
+    "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "free_sized",
+    "free_aligned_sized", "malloc_usable_size", "__libc_malloc", "__libc_free",
+    "__libc_calloc", "__libc_realloc", "__libc_memalign", "__libc_valloc",
+    "__libc_pvalloc",
+    // entry/mapping.cc
+    "mmap", "mmap64", "munmap", "mremap", "madvise", "brk", "sbrk",
+    // entry/signal.cc
+    "sigaction", "signal", "bsd_signal", "ssignal", "sysv_signal",
+    "__sysv_signal", "sigset", "sigignore",
+    // entry/process.cc
+    "execve", "execveat", "fexecve", "execv", "execvp", "execvpe", "execl",
+    "execle", "execlp", "posix_spawn", "posix_spawnp", "system", "popen",
+    // entry/threads.cc
+    "pthread_create", "pthread_cancel", "pthread_exit",
+    // entry/rights.cc
+    "unshare", "setns", "setuid", "setgid", "seteuid", "setegid", "setreuid",
+    "setregid", "setresuid", "setresgid", "setfsuid", "setfsgid", "setgroups",
+    "initgroups", "capset",
+    // entry/waits.cc
+    "sleep", "usleep", "nanosleep", "clock_nanosleep", "poll", "__poll_chk",
+    "ppoll", "__ppoll_chk", "select", "pselect", "epoll_wait", "epoll_pwait",
+    "sigtimedwait", "pause", "sigsuspend", "sigwaitinfo", "sem_timedwait",
+    "msgrcv", "msgsnd", "semop", "semtimedop", "setsockopt",
+    // entry/syscall.cc
+    "syscall", "prctl",
+    // entry/loader.cc
+    "dlclose", "dlsym",
+};
+
+// Exported, and routed as entry/operator_routes.h says.
+inline constexpr std::string_view kOperatorHooks[] = {
+    "_Znwm", "_Znam", "_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t",
+    "_ZnwmSt11align_val_t", "_ZnamSt11align_val_t",
+    "_ZnwmSt11align_val_tRKSt9nothrow_t", "_ZnamSt11align_val_tRKSt9nothrow_t",
+    "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm",
+    "_ZdlPvRKSt9nothrow_t", "_ZdaPvRKSt9nothrow_t",
+    "_ZdlPvSt11align_val_t", "_ZdaPvSt11align_val_t",
+    "_ZdlPvmSt11align_val_t", "_ZdaPvmSt11align_val_t",
+    "_ZdlPvSt11align_val_tRKSt9nothrow_t", "_ZdaPvSt11align_val_tRKSt9nothrow_t",
+};
+
+// Not exported, since libraries test for these names to learn whether the
+// allocator is there. They are relinked, and only when it is the backend.
+inline constexpr std::string_view kBackendHooks[] = {
+    // backend/jemalloc.cc
+    "mallocx", "rallocx", "xallocx", "dallocx", "sdallocx",
+    // backend/mimalloc.cc
+    "mi_free", "mi_free_size", "mi_free_aligned", "mi_free_size_aligned",
+    "mi_cfree", "mi_reallocf", "mi_realloc", "mi_reallocn", "mi_reallocarray",
+    "mi_rezalloc", "mi_recalloc", "mi_realloc_aligned", "mi_rezalloc_aligned",
+    "mi_recalloc_aligned",
+};
+// clang-format on
+
+// A row of one of those lists. An unlisted name does not compile.
+template <const auto& kList>
+struct Hook {
+  // NOLINTNEXTLINE(google-explicit-constructor): a name stands for its row.
+  consteval Hook(const char* listed) {
+    while (kList[index] != listed) ++index;
+  }
+
+  std::string_view name() const { return kList[index]; }
+
+  size_t index = 0;
+};
+
+using LibcHook = Hook<kLibcHooks>;
+using OperatorHook = Hook<kOperatorHooks>;
+using BackendHook = Hook<kBackendHooks>;
+
+}  // namespace heldmem
+
+#endif  // ALLOCATOR_HOOKS_HOOK_TABLE_H_

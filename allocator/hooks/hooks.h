@@ -1,0 +1,58 @@
+// The functions behind the hooks. Each is found once, before there is a second
+// thread, and never changes.
+
+#ifndef ALLOCATOR_HOOKS_HOOKS_H_
+#define ALLOCATOR_HOOKS_HOOKS_H_
+
+#include <link.h>
+
+#include <initializer_list>
+#include <iterator>
+
+#include "allocator/hooks/hook_table.h"
+#include "allocator/host/bootstrap.h"
+
+// Marks the definition of an exported hook.
+#define HELDMEM_EXPORT [[gnu::visibility("default")]]
+
+// The libc function that our `function` hides.
+#define HELDMEM_NEXT(function) ::heldmem::Next<decltype(function)>(#function)
+
+namespace heldmem {
+
+namespace internal {
+[[gnu::visibility("hidden")]] extern void* next[std::size(kLibcHooks)];
+[[gnu::visibility("hidden")]] extern void* relinked[std::size(kBackendHooks)];
+}  // namespace internal
+
+// The definition that ours hides, or null. It starts the library if need be.
+template <typename Function>
+[[gnu::always_inline]] inline Function* Next(LibcHook hook) {
+  Bootstrap();
+  return reinterpret_cast<Function*>(internal::next[hook.index]);
+}
+
+// The backend's own definition of a name that was relinked.
+template <typename Function>
+[[gnu::always_inline]] inline Function* Original(BackendHook hook) {
+  return reinterpret_cast<Function*>(internal::relinked[hook.index]);
+}
+
+void BindLibcHooks();
+
+struct Replacement {
+  template <typename Function>
+  Replacement(BackendHook row, Function* ours)
+      : hook(row), function(reinterpret_cast<void*>(ours)) {}
+
+  BackendHook hook;
+  void* function;
+};
+
+// Makes every object call the replacements in place of `backend`'s functions.
+void RelinkHooks(const link_map& backend,
+                 std::initializer_list<Replacement> replacements);
+
+}  // namespace heldmem
+
+#endif  // ALLOCATOR_HOOKS_HOOKS_H_

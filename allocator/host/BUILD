@@ -1,0 +1,32 @@
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+package(default_visibility = ["//allocator:__subpackages__"])
+
+in_process_library(
+    name = "settings",
+    srcs = ["settings.cc"],
+    hdrs = ["settings.h"],
+    deps = [
+        "//base",
+        "//base:parse",
+    ],
+)
+
+in_process_library(
+    name = "host",
+    srcs = ["host.cc"],
+    hdrs = [
+        "bootstrap.h",
+        "host.h",
+    ],
+    deps = [
+        ":settings",
+        "//base",
+        "//platform/loader",
+    ],
+)
+
+unit_test(
+    name = "settings_test",
+    deps = [":settings"],
+)

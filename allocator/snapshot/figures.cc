@@ -1,0 +1,105 @@
+#include "allocator/snapshot/figures.h"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include "allocator/backend/backend.h"
+#include "allocator/host/host.h"
+#include "allocator/memory/cgroup.h"
+#include "allocator/profile/tracking.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "platform/libc.h"
+#include "platform/syscall.h"
+#include "schema/figures.h"
+#include "schema/format.h"
+#include "unwind/java/jvm.h"
+
+namespace heldmem {
+namespace {
+
+using schema::Borrowed;
+using schema::field::Profile;
+using AllocatorField = schema::field::Allocator;
+
+// Readers merge repeats of a message, so a list of any length fits the buffer.
+template <typename Element>
+void AppendToAllocator(uint32_t list, const Element& element,
+                       ProfileStream& out) {
+  out.Message(Profile::kAllocator,
+              [&](ProtoWriter& proto) { proto.Figure(list, element); });
+}
+
+void AppendSettings(uint32_t list, std::string_view zero_terminated,
+                    ProfileStream& out) {
+  while (!zero_terminated.empty()) {
+    AppendToAllocator(list, TakeField(zero_terminated, {"\0", 1}), out);
+  }
+}
+
+void WriteAllocator(const Survey& survey, ProfileStream& out) {
+  const BackendIdentity& identity = ThisBackend();
+  const AllocatorStatistics& statistics = survey.statistics;
+  schema::Allocator<Borrowed> allocator = {
+      .name = identity.name,
+      .version =
+          (identity.version.empty() ? statistics.version : identity.version)
+              .view(),
+      .stall_nanos = survey.stall_nanos,
+      .direct_bytes = survey.ledger ? survey.ledger->direct_bytes : 0};
+  if (identity.shadowed_by != nullptr) {
+    const std::string_view file = BaseName(identity.shadowed_by->l_name);
+    allocator.shadowed_by = file.empty() ? ThisHost().program : file;
+  }
+  out.Figure(Profile::kAllocator, allocator);
+  AppendSettings(AllocatorField::kSettings,
+                 ThisHost().allocator_settings.view(), out);
+  AppendSettings(AllocatorField::kInForce, statistics.in_force.view(), out);
+  for (uint32_t i = 0; statistics.has_arenas && i < statistics.arenas.size();
+       ++i) {
+    AppendToAllocator(AllocatorField::kArenas, statistics.arenas[i], out);
+  }
+}
+
+}  // namespace
+
+void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
+                  uint64_t peak_age_millis, ProfileStream& out) {
+  schema::Process<Borrowed> process = {
+      .program = ThisHost().program,
+      .pid = static_cast<uint32_t>(ProcessId()),
+      .start_millis = label.start_wall_nanos / kNanosPerMilli,
+      .sequence = label.sequence,
+      .reason = NameOf(label.reason),
+      .glibc_version = LibcVersion(),
+      .heldmem_version = kHeldmemVersion,
+      .jvm = static_cast<schema::Jvm>(StateOfJvm()),
+      .peak_age_millis = peak_age_millis,
+      .limit_bytes = ThisHost().settings.limit_bytes};
+  if (resident_bytes != 0) process.resident_bytes = resident_bytes;
+  out.Figure(Profile::kProcess, process);
+}
+
+void WriteMemory(const Survey& survey, ProfileStream& out) {
+  WriteAllocator(survey, out);
+  out.Figure(Profile::kLedger, survey.ledger);
+  out.Figure(Profile::kCgroup, CgroupReader().Read(ProcPath("").view()));
+}
+
+void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
+                   ProfileStream& out) {
+  const HeapProfile::Losses losses = heap_profile.losses();
+  out.Figure(Profile::kSampling,
+             schema::Sampling<Borrowed>{
+                 .interval = ThisHost().settings.sample_interval,
+                 .lost_samples = losses.samples,
+                 .lost_bytes = losses.bytes,
+                 .lost_frees = losses.frees,
+                 .table_bytes = table_bytes,
+                 .folded_stacks = extent.folded_stacks,
+                 .lost_mapping_calls = losses.mapping_calls,
+                 .thinned_samples = ThinnedSamples()});
+}
+
+}  // namespace heldmem

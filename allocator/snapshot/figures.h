@@ -1,0 +1,26 @@
+// Fills in the schema's messages about the process as a whole, and writes them.
+
+#ifndef ALLOCATOR_SNAPSHOT_FIGURES_H_
+#define ALLOCATOR_SNAPSHOT_FIGURES_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "allocator/memory/survey.h"
+#include "allocator/snapshot/encoder.h"
+#include "allocator/snapshot/profile_stream.h"
+
+namespace heldmem {
+
+void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
+                  uint64_t peak_age_millis, ProfileStream& out);
+
+// The allocator's figures, the ledger and the cgroup's.
+void WriteMemory(const Survey& survey, ProfileStream& out);
+
+void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
+                   ProfileStream& out);
+
+}  // namespace heldmem
+
+#endif  // ALLOCATOR_SNAPSHOT_FIGURES_H_

@@ -1,0 +1,34 @@
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+package(default_visibility = ["//allocator:__subpackages__"])
+
+in_process_library(
+    name = "threads",
+    srcs = ["own_threads.cc"],
+    hdrs = ["own_threads.h"],
+    deps = [
+        "//allocator/hooks",
+        "//allocator/profile:sampler",
+        "//base",
+    ],
+)
+
+in_process_library(
+    name = "seccomp",
+    srcs = ["seccomp.cc"],
+    hdrs = ["seccomp.h"],
+    deps = ["//platform"],
+)
+
+unit_test(
+    name = "seccomp_test",
+    deps = [":seccomp"],
+)
+
+unit_test(
+    name = "own_threads_test",
+    deps = [
+        ":threads",
+        "//base:test_support",
+    ],
+)

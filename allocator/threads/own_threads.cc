@@ -1,0 +1,310 @@
+#include "allocator/threads/own_threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "allocator/hooks/hooks.h"
+#include "allocator/profile/sampler.h"
+#include "base/check.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/fork.h"
+#include "base/futex.h"
+#include "base/pages.h"
+#include "base/signal_block.h"
+#include "platform/bare_thread.h"
+#include "platform/cpu.h"
+#include "platform/libc.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
+
+namespace heldmem {
+namespace {
+
+// A job can be stuck in a file system, or behind the very thread that waits.
+constexpr uint64_t kLongestWaitMillis = 10'000;
+constexpr uint64_t kLongestRestMillis = 1000;
+
+constexpr uint32_t kWanted = 1;
+constexpr uint32_t kRuns = 2;
+
+struct Slot {
+  // Whoever sets kRuns starts the job, and owns it until it clears kRuns.
+  std::atomic<uint32_t> stage;
+  std::atomic<const Job*> job;  // Stored before kWanted.
+  // The id of the thread that is on the job's stack, which it is for a moment
+  // after kRuns is cleared. The kernel zeroes a bare thread's.
+  std::atomic<uint32_t> on_stack;
+  // The thread that it last had, and when that was done. The kernel lists a
+  // thread for longer still, and gives its id to another much later.
+  std::atomic<int> last_thread;
+  std::atomic<uint64_t> done_millis;
+  // That of the job's own thread while it has kRuns; or 0. It orders nothing.
+  std::atomic<uintptr_t> thread_pointer;
+};
+
+struct State {
+  Slot slots[Job::kCount];
+  // How many StandAsides live. It is raised before they read a slot's stage,
+  // and read after kRuns is set, so one side always sees the other.
+  std::atomic<uint32_t> asides;
+  std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
+};
+constinit ProcessLocal<State> state;
+
+// False before start-up and after ForGood. A child inherits it.
+std::atomic<bool> allowed = false;
+
+constinit thread_local uint32_t asides_of_this_thread = 0;
+
+// By job, mapped by whoever first starts it. They outlast the threads.
+std::atomic<void*> control_blocks[Job::kCount];
+
+bool Claim(Slot& slot) { return (slot.stage.fetch_or(kRuns) & kRuns) == 0; }
+
+// Gives up kRuns. Returns true if it has it again, since work came meanwhile.
+bool ReleaseOrReclaim(Slot& slot) {
+  slot.stage &= ~kRuns;
+  FutexWake(&slot.stage);
+  return (slot.stage & kWanted) != 0 && !MustStop() && Claim(slot);
+}
+
+void RunWhileWanted(Slot& slot, bool own_thread) {
+  do {
+    if (own_thread) slot.thread_pointer = ThreadPointer();
+    while (!MustStop() && (slot.stage.fetch_and(~kWanted) & kWanted) != 0) {
+      HELDMEM_CHECK((slot.stage & kRuns) != 0);
+      if (!slot.job.load()->body()) slot.stage |= kWanted;
+    }
+    slot.thread_pointer = 0;
+    slot.done_millis = MonotonicMillis();
+  } while (ReleaseOrReclaim(slot));
+}
+
+void RunOwnThread(Slot& slot) {
+  slot.last_thread = ThreadId();
+  const Job::Descriptors descriptors = slot.job.load()->descriptors;
+  if (descriptors != Job::kShared) {
+    DetachDescriptors(/*keep_stderr=*/descriptors == Job::kOwnAndStderr);
+  }
+  RunWhileWanted(slot, /*own_thread=*/true);
+}
+
+// The slot whose bare thread this is, or null.
+Slot* SlotOfBareThread() {
+  for (size_t id = 0; id < Job::kCount; ++id) {
+    if (reinterpret_cast<uintptr_t>(control_blocks[id].load()) ==
+        ThreadPointer()) {
+      return &state->slots[id];
+    }
+  }
+  return nullptr;
+}
+
+void* MapControlBlock() {
+  const size_t size = BareThreadLocalBytes();
+  char* area = MapGuardedPages(size);
+  if (area == nullptr) return nullptr;
+  void* block = cpu::PlaceControlBlock({area, size});
+  if (kChecksAreOn) {
+    // A bare thread that touches a thread-local then faults.
+    Syscall(SYS_mprotect, area, size, PROT_NONE);
+    Syscall(SYS_mprotect, PageStart(reinterpret_cast<uintptr_t>(block)),
+            PageSize(), PROT_READ | PROT_WRITE);
+  }
+  return block;
+}
+
+int StartBare(const Job& job, Slot& slot) {
+  std::atomic<void*>& block = control_blocks[job.id];
+  if (block == nullptr) block = MapControlBlock();
+  if (block == nullptr || job.stack.Top() == nullptr) return ENOMEM;
+  return StartBareThread(
+      job.stack.Top(), block, [] { RunOwnThread(*SlotOfBareThread()); },
+      &slot.on_stack);
+}
+
+int StartThroughLibc(const Job& /*job*/, Slot& slot) {
+  const auto run = [](void* its_slot) -> void* {
+    // libc waits for each of its threads to take this one.
+    const uint64_t mask = ~(uint64_t{1} << (kSetCredentialsSignal - 1));
+    Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+    pthread_detach(pthread_self());
+    RunOwnThread(*static_cast<Slot*>(its_slot));
+    return nullptr;
+  };
+  const SamplingPause pause;
+  const int saved_errno = errno;
+  pthread_t thread;
+  const int error = HELDMEM_NEXT(pthread_create)(&thread, nullptr, run, &slot);
+  errno = saved_errno;
+  return error;
+}
+
+int StartOnOwnThread(const Job& job, Slot& slot) {
+  return job.wants_libc_thread != nullptr && job.wants_libc_thread()
+             ? StartThroughLibc(job, slot)
+             : StartBare(job, slot);
+}
+
+int StartOnThisThread(const Job& job, Slot& slot) {
+  slot.on_stack = ThreadId();
+  const bool ran =
+      job.stack.Call([&] { RunWhileWanted(slot, /*own_thread=*/false); });
+  slot.on_stack = 0;
+  FutexWake(&slot.on_stack);
+  return ran ? 0 : ENOMEM;
+}
+
+// Waits until `word & mask` is 0. Returns false if `deadline` comes first.
+bool AwaitClear(const std::atomic<uint32_t>& word, uint32_t mask,
+                uint64_t deadline) {
+  for (uint32_t seen; ((seen = word) & mask) != 0;) {
+    const uint64_t now = MonotonicMillis();
+    if (now >= deadline) return false;
+    FutexWait(&word, seen, std::min(deadline - now, kLongestRestMillis));
+  }
+  return true;
+}
+
+int Start(const Job& job, int (*start)(const Job&, Slot&)) {
+  if (!allowed) return 0;
+  Slot& slot = state->slots[job.id];
+  // The thread inherits this. And a handler that came while we had kRuns would
+  // wait for the job in vain.
+  const SignalBlock block;
+  slot.job = &job;
+  slot.stage |= kWanted;
+  if (!Claim(slot)) return 0;
+  while (MustStop()) {
+    if (!ReleaseOrReclaim(slot)) return 0;
+  }
+  AwaitClear(slot.on_stack, UINT32_MAX, UINT64_MAX);
+  const int error = start(job, slot);
+  if (error != 0) {
+    slot.stage = 0;
+    FutexWake(&slot.stage);
+  }
+  return error;
+}
+
+// Counts a main thread that has ended. Nothing without /proc.
+std::optional<uint64_t> ProgramThreadCount() {
+  constexpr uint64_t kDots = 2;
+  // Ours are counted on both sides, so one that comes or goes is the program's.
+  const uint32_t before = OwnThreadCount();
+  struct stat info = {};
+  if (!StatPath("/proc/self/task", &info) || info.st_nlink <= kDots) {
+    return std::nullopt;
+  }
+  return info.st_nlink - kDots - std::min(before, OwnThreadCount());
+}
+
+// libc ends the process with its last thread, but the kernel's exit does not.
+bool IsProgramGone() {
+  char target[1];
+  return ProgramHasOneThread() && ReadLink("/proc/self/exe", target).empty();
+}
+
+}  // namespace
+
+void AllowOwnThreads() {
+  state.WipeInChildren();
+  allowed = true;
+}
+
+int StartJob(const Job& job) { return Start(job, StartOnOwnThread); }
+
+void RunJobHere(const Job& job) { Start(job, StartOnThisThread); }
+
+bool JobRuns(Job::Id id) { return (state->slots[id].stage & kRuns) != 0; }
+
+void AwaitJob(Job::Id id, uint64_t millis) {
+  AwaitClear(state->slots[id].stage, kRuns, MonotonicMillis() + millis);
+}
+
+void AwaitThreadGone(Job::Id id, uint64_t millis) {
+  constexpr uint64_t kSurelyGoneMillis = 2000;
+  Slot& slot = state->slots[id];
+  if (slot.job == nullptr) return;
+  const uint64_t deadline = MonotonicMillis() + millis;
+  if (!AwaitClear(slot.stage, kRuns, deadline) ||
+      !AwaitClear(slot.on_stack, UINT32_MAX, deadline)) {
+    return;
+  }
+  int thread = slot.last_thread;
+  // If the job runs again, that may be its new thread.
+  if (thread == 0 || (JobRuns(id) && !MustStop())) return;
+  if (MonotonicMillis() < slot.done_millis + kSurelyGoneMillis) {
+    AwaitRemoval(thread);
+  }
+  slot.last_thread.compare_exchange_strong(thread, 0);
+}
+
+bool MustStop() { return state->asides != 0; }
+
+bool Rest(uint64_t millis) {
+  FutexWait(&state->asides, 0, std::min(millis, kLongestRestMillis));
+  if (MustStop()) return false;
+  const uint64_t now = MonotonicMillis();
+  if (now < state->next_count_millis) return true;
+  if (IsProgramGone()) return false;
+  state->next_count_millis = now + kLongestRestMillis;
+  return true;
+}
+
+bool JobsAwaitThisThread() {
+  if (!allowed) return true;
+  return MustStop() && (OnBareThread() || asides_of_this_thread > 0 ||
+                        std::ranges::any_of(state->slots, [](const Slot& slot) {
+                          return slot.thread_pointer == ThreadPointer();
+                        }));
+}
+
+bool OnBareThread() { return SlotOfBareThread() != nullptr; }
+
+uint32_t OwnThreadCount() {
+  return std::ranges::count_if(
+      state->slots, [](const Slot& slot) { return slot.thread_pointer != 0; });
+}
+
+bool ProgramHasOneThread() { return ProgramThreadCount() == 1; }
+
+StandAside::StandAside(bool process_ends) {
+  if (!allowed || BorrowsParentMemory()) return;
+  HELDMEM_CHECK(!OnBareThread());
+  epoch_ = ForkEpoch();
+  ++asides_of_this_thread;
+  ++state->asides;
+  if (std::ranges::none_of(
+          state->slots, [](const Slot& slot) { return slot.job != nullptr; })) {
+    return;
+  }
+  FutexWake(&state->asides);
+  for (uint8_t id = 0; id < Job::kCount && !process_ends; ++id) {
+    AwaitThreadGone(static_cast<Job::Id>(id), kLongestWaitMillis);
+  }
+}
+
+StandAside::~StandAside() {
+  if (epoch_ == 0) return;
+  --asides_of_this_thread;
+  if (epoch_ != ForkEpoch() || --state->asides != 0) return;
+  for (Slot& slot : state->slots) {
+    if ((slot.stage & kWanted) != 0 && slot.job.load()->resumes) {
+      StartJob(*slot.job);
+    }
+  }
+}
+
+void StandAside::ForGood() {
+  if (std::exchange(epoch_, 0) != 0) allowed = false;
+}
+
+}  // namespace heldmem

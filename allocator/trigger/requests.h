@@ -1,0 +1,38 @@
+// What the writer does for each kind of request. For one thread at a time.
+
+#ifndef HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_
+#define HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "allocator/memory/survey.h"
+#include "schema/reason.h"
+
+namespace heldmem {
+
+// One process's snapshots. All zero is the state of a new process.
+struct SnapshotSeries {
+  // Set once, by whichever comes first of start-up and a snapshot.
+  std::atomic<uint64_t> start_wall_nanos;
+  std::atomic<uint64_t> start_monotonic_nanos;
+  uint32_t files = 0;
+  // So that a period's worth of failures is not logged again and again.
+  bool automatic_failure_logged = false;
+  // Likewise for a request that the command sends again.
+  uint64_t unanswered_request = 0;
+
+  void NoteStart();
+};
+
+void WriteSnapshot(SnapshotSeries& series, schema::Reason reason,
+                   AllocatorCaller call_allocator);
+
+// `value` is what came with the request signal.
+void AnswerCommand(SnapshotSeries& series, uint64_t value,
+                   AllocatorCaller call_allocator);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_

@@ -1,0 +1,40 @@
+// What heldmem needs of a libc's insides. The libc's folder defines these. None
+// locks, allocates or needs a thread that libc knows.
+
+#ifndef PLATFORM_LIBC_H_
+#define PLATFORM_LIBC_H_
+
+#include <link.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace heldmem {
+
+// The signal with which libc has each of its threads change user or group.
+extern const int kSetCredentialsSignal;
+
+std::string_view LibcVersion();
+
+// The executable. The list that starts here is in symbol search order, and the
+// objects that came with the program are never unloaded.
+const link_map* MainObject();
+
+// The load bias of the dynamic loader itself.
+uintptr_t LoaderBias();
+
+// Where the main thread's stack began.
+uintptr_t MainStackTop();
+
+// The end of the main heap, as libc last left it.
+uintptr_t ProgramBreak();
+
+// The thread pointer of the thread whose stack ends in `words`, which are a
+// copy from `address`; or 0.
+uintptr_t FindThreadPointer(std::span<const uintptr_t> words,
+                            uintptr_t address);
+
+}  // namespace heldmem
+
+#endif  // PLATFORM_LIBC_H_

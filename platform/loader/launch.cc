@@ -1,0 +1,52 @@
+#include "platform/loader/launch.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "platform/cpu.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
+
+namespace heldmem {
+namespace {
+
+constinit Launch launch;
+
+void RememberArguments() {
+  static constinit char* nothing[] = {nullptr, nullptr};
+  const auto* loaders_copy =
+      static_cast<char***>(FindDefinition("_dl_argv", MainObject()).address);
+  char** argument = loaders_copy != nullptr ? *loaders_copy : nothing;
+  if (*argument != nullptr) launch.first_argument = *argument;
+
+  // Until libc sets environ, the environment is what follows the arguments.
+  while (*argument != nullptr) ++argument;
+  launch.environment = environ != nullptr ? environ : argument + 1;
+}
+
+}  // namespace
+
+const Launch& ThisLaunch() { return launch; }
+
+void RememberLaunch() {
+  const int saved_errno = errno;
+  launch.program_headers = getauxval(AT_PHDR);
+  launch.program_header_count = getauxval(AT_PHNUM);
+  launch.through_loader = getauxval(AT_BASE) == 0;
+  launch.secure = getauxval(AT_SECURE) != 0;
+  const auto* executed = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  errno = saved_errno;
+
+  launch.first_break = PageStart(Syscall(SYS_brk, 0));
+  launch.main_thread = ThreadPointer();
+  RememberArguments();
+  const std::string_view name = executed != nullptr ? executed : "";
+  const bool names_program = !launch.through_loader && !name.empty() &&
+                             !name.starts_with("/proc/") &&
+                             !name.starts_with("/dev/fd/");
+  launch.name = names_program ? name : launch.first_argument;
+}
+
+}  // namespace heldmem

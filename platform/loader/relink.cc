@@ -1,0 +1,103 @@
+#include "platform/loader/relink.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "platform/cpu.h"
+#include "platform/loader/elf_image.h"
+#include "platform/loader/loaded_object.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
+
+namespace heldmem {
+namespace {
+
+// Makes pages of a loaded object writable while it lives, if the system allows.
+class WriteAccess {
+ public:
+  WriteAccess(const link_map& object, const void* first, const void* last)
+      : start_(PageStart(reinterpret_cast<uintptr_t>(first))),
+        size_(RoundUpToPage(reinterpret_cast<uintptr_t>(last) + 1) - start_) {
+    const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
+    if (!layout) return;
+    const uint64_t address = reinterpret_cast<uintptr_t>(first) - object.l_addr;
+    const uint32_t flags = layout->FlagsAt(address);
+    const AddressRange sealed = {PageStart(layout->relro.start),
+                                 PageStart(layout->relro.end)};
+    if ((flags & PF_W) != 0 && !sealed.Contains(address)) {
+      granted_ = true;
+      return;
+    }
+    const int protection = PROT_READ | ((flags & PF_X) != 0 ? PROT_EXEC : 0);
+    granted_ =
+        Syscall(SYS_mprotect, start_, size_, protection | PROT_WRITE) == 0;
+    if (granted_) restore_ = protection;
+  }
+  ~WriteAccess() {
+    if (restore_) Syscall(SYS_mprotect, start_, size_, *restore_);
+  }
+  WriteAccess(const WriteAccess&) = delete;
+  WriteAccess& operator=(const WriteAccess&) = delete;
+
+  explicit operator bool() const { return granted_; }
+
+ private:
+  uintptr_t start_;
+  size_t size_;
+  bool granted_ = false;
+  std::optional<int> restore_;
+};
+
+}  // namespace
+
+void RebindReferences(const link_map& user, const link_map& owner,
+                      std::span<const Redirect> redirects) {
+  const LoadedObject object(user);
+  for (const auto relocations :
+       {object.data_relocations(), object.call_relocations()}) {
+    for (const Elf64_Rela& relocation : relocations) {
+      if (!cpu::StoresAddress(ELF64_R_TYPE(relocation.r_info))) continue;
+      const auto redirect = std::ranges::find(
+          redirects, object.NameOf(relocation), &Redirect::name);
+      void* word = reinterpret_cast<void*>(user.l_addr + relocation.r_offset);
+      auto* slot = static_cast<void**>(word);
+      if (redirect == redirects.end() || *slot == nullptr ||
+          *slot != LoadedObject(owner).FindAddress(redirect->name)) {
+        continue;
+      }
+      if (const WriteAccess access(user, word, word); access) {
+        *slot = redirect->target;
+      }
+    }
+  }
+}
+
+void RedirectExports(const link_map& owner,
+                     std::span<const Redirect> redirects) {
+  const LoadedObject object(owner);
+  const std::span<const Elf64_Sym> symbols = object.symbols();
+  if (symbols.empty()) return;
+  const WriteAccess access(owner, symbols.data(), &symbols.back().st_size);
+  if (!access) return;
+  for (const Redirect& redirect : redirects) {
+    if (auto* symbol =
+            const_cast<Elf64_Sym*>(object.FindSymbol(redirect.name))) {
+      symbol->st_value =
+          redirect.target == nullptr
+              ? 0
+              : reinterpret_cast<uintptr_t>(redirect.target) - owner.l_addr;
+    }
+  }
+}
+
+void Interpose(const link_map& owner, std::span<const Redirect> redirects) {
+  for (const link_map* user = MainObject(); user != nullptr;
+       user = user->l_next) {
+    if (user != &owner) RebindReferences(*user, owner, redirects);
+  }
+  RedirectExports(owner, redirects);
+}
+
+}  // namespace heldmem

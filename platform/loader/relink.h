@@ -1,0 +1,34 @@
+// Changes what the dynamic loader binds a name to, in this process alone. For
+// names that must be interposed in some processes and absent from others, which
+// a fixed list of exports cannot express.
+
+#ifndef HELDMEM_PLATFORM_LOADER_RELINK_H_
+#define HELDMEM_PLATFORM_LOADER_RELINK_H_
+
+#include <link.h>
+
+#include <span>
+#include <string_view>
+
+namespace heldmem {
+
+struct Redirect {
+  std::string_view name;
+  // Null makes the loader pass over the definition from now on.
+  void* target;
+};
+
+// Makes later lookups that would find `owner`'s definitions find the targets.
+void RedirectExports(const link_map& owner,
+                     std::span<const Redirect> redirects);
+
+// Changes the references in `user` that are already bound to `owner`.
+void RebindReferences(const link_map& user, const link_map& owner,
+                      std::span<const Redirect> redirects);
+
+// Both, for every loaded object. Call before other threads exist.
+void Interpose(const link_map& owner, std::span<const Redirect> redirects);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_PLATFORM_LOADER_RELINK_H_

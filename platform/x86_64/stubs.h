@@ -1,0 +1,80 @@
+// Code that moves between stacks, threads and signal handlers. All of it can be
+// unwound through.
+
+#ifndef PLATFORM_X86_64_STUBS_H_
+#define PLATFORM_X86_64_STUBS_H_
+
+#include <signal.h>
+#include <ucontext.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+// Defines the exported function NAME. It calls the C function ROUTE with its
+// own arguments, and jumps to the function that ROUTE returns. So that function
+// sees NAME's caller as its own, and may return twice.
+#define HELDMEM_ROUTED_FUNCTION(NAME, ROUTE)             \
+  asm(".pushsection .text\n"                             \
+      ".globl " #NAME                                    \
+      "\n"                                               \
+      ".type " #NAME ", @function\n" #NAME               \
+      ":\n"                                              \
+      ".cfi_startproc\n"                                 \
+      ".irp register, rdi, rsi, rdx, rcx, r8, r9, rax\n" \
+      "push %\\register\n"                               \
+      ".cfi_adjust_cfa_offset 8\n"                       \
+      ".endr\n"                                          \
+      "call " #ROUTE                                     \
+      "\n"                                               \
+      "mov %rax, %r11\n"                                 \
+      ".irp register, rax, r9, r8, rcx, rdx, rsi, rdi\n" \
+      "pop %\\register\n"                                \
+      ".cfi_adjust_cfa_offset -8\n"                      \
+      ".endr\n"                                          \
+      "jmp *%r11\n"                                      \
+      ".cfi_endproc\n"                                   \
+      ".size " #NAME ", . - " #NAME                      \
+      "\n"                                               \
+      ".popsection")
+
+namespace heldmem::cpu {
+
+// Calls `function(argument)` with the stack pointer at `top`, a multiple of 16.
+void CallWithStackAt(void* argument, void (*function)(void*),
+                     char* top) asm("heldmem_call_with_stack_at");
+
+// The kernel's clone, whose child calls `function` and ends. `id` is both the
+// parent's and the child's word for the id.
+int64_t Clone(uint64_t flags, char* top, void* id, void* thread_pointer,
+              void (*function)()) asm("heldmem_clone");
+
+// Lays out a bare thread's control block in zeroed `area`, and leaves all but a
+// page to its thread-local storage. Returns its thread pointer.
+void* PlaceControlBlock(std::span<char> area);
+
+// The kernel's own struct sigaction.
+struct KernelAction {
+  using Handler = void (*)(int, siginfo_t*, void*);
+
+  // Supplies the way back from the handler, as libc would.
+  static KernelAction For(Handler handler, uint64_t flags, uint64_t mask);
+
+  Handler handler;
+  uint64_t flags;
+  void (*restorer)();
+  uint64_t mask;
+};
+
+// Whether a signal came right after a system call with these arguments.
+inline bool FollowsCallWith(const ucontext_t& context, int first, int second,
+                            int third) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  return static_cast<int>(registers[REG_RDI]) == first &&
+         static_cast<int>(registers[REG_RSI]) == second &&
+         static_cast<int>(registers[REG_RDX]) == third;
+}
+
+}  // namespace heldmem::cpu
+
+#endif  // PLATFORM_X86_64_STUBS_H_

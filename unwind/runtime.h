@@ -1,0 +1,54 @@
+// What the unwinder asks of a language runtime. Each has a folder that defines
+// one Runtime, and a row in runtimes/runtimes.cc. It puts its frames in
+// runtime_frames.h's table.
+
+#ifndef UNWIND_RUNTIME_H_
+#define UNWIND_RUNTIME_H_
+
+#include <link.h>
+#include <ucontext.h>
+
+#include <cstddef>
+#include <span>
+
+#include "unwind/code_map.h"
+#include "unwind/step.h"
+
+namespace heldmem {
+
+using DlsymFunction = void*(void* handle, const char* name);
+
+// Which runtimes' frames the user wants.
+struct RuntimeOptions {
+  bool java_frames;
+};
+
+// Bytes of scratch space that a walk of `depth` frames may use.
+constexpr size_t RuntimeScratchBytes(size_t depth) {
+  return sizeof(ucontext_t) + 16 * depth;
+}
+
+struct Runtime {
+  // Called once, before other threads exist and before malloc works. Notices a
+  // runtime that the program links.
+  void (*watch)(const RuntimeOptions& options);
+
+  // Called before each dlsym, to notice one that the program loads. `dlsym` is
+  // libc's.
+  void (*notice_lookup)(void* handle, const char* name, DlsymFunction* dlsym);
+
+  // Called for each sample, so it must be cheap.
+  bool (*is_present)();
+
+  // As WalkStack, with the runtime's frames among the native ones. It is called
+  // inside malloc, wherever the thread is, and must not call into the runtime's
+  // locks or heap.
+  size_t (*walk)(CodeMap& code, std::span<FrameId> frames, void* scratch);
+
+  // Whether signal handlers in `object` crash on a signal from outside.
+  bool (*takes_only_own_signals)(const link_map& object);
+};
+
+}  // namespace heldmem
+
+#endif  // UNWIND_RUNTIME_H_
