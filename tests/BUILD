@@ -34,25 +34,32 @@ program_test(
 program_test(
     name = "hazards_test",
     size = "large",
+    checked = True,
     data = [
         "//tests/hazards",
     ] + _GLIBCS,
 )
 
-[
-    program_test(
-        name = name,
-        data = ["//tests/programs"],
-    )
-    for name in [
-        "settings_test",
-        "storm_test",
-        "trigger_test",
-    ]
-]
+program_test(
+    name = "settings_test",
+    data = ["//tests/programs"],
+)
+
+program_test(
+    name = "storm_test",
+    checked = True,
+    data = ["//tests/programs"],
+)
+
+program_test(
+    name = "trigger_test",
+    checked = True,
+    data = ["//tests/programs"],
+)
 
 program_test(
     name = "faults_test",
+    checked = True,
     data = ["//tests/programs"],
     searches_path = True,
 )

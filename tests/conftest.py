@@ -11,10 +11,16 @@ from harness import BACKENDS, Workspace, require, require_root, wait_until
 
 
 @pytest.fixture
-def work():
+def build():
+    """Which of BUILDS `work` preloads, unless the test has a parameter of this name."""
+    return "shipped"
+
+
+@pytest.fixture
+def work(build):
     # Directly in /tmp, so that a test's other users can reach it.
     folder = Path(tempfile.mkdtemp(prefix="heldmem-test-", dir="/tmp"))
-    workspace = Workspace(folder)
+    workspace = Workspace(folder, build)
     yield workspace
     workspace.stop_all()
     shutil.rmtree(folder)

@@ -26,10 +26,11 @@ def test_library(name, srcs, copts = [], linkopts = [], **kwargs):
     """A shared library, built likewise."""
     _build(name, srcs, copts, linkopts, linkshared = True, **kwargs)
 
-def program_test(name, data = [], size = "medium", tags = [], searches_path = False):
+def program_test(name, data = [], size = "medium", tags = [], searches_path = False, checked = False):
     """Runs NAME.py with pytest, against the tree that would be installed.
 
     Only a test that `searches_path` for programs gets the user's PATH, and runs again if it changes.
+    One that is `checked` may also preload the library that checks its invariants.
     """
     native.sh_test(
         name = name,
@@ -43,7 +44,7 @@ def program_test(name, data = [], size = "medium", tags = [], searches_path = Fa
             "//:tree",
             "//tests:harness",
             "@python//:python",
-        ],
+        ] + (["//allocator:libheldmem_checked.so"] if checked else []),
         env = {"TESTS_SEARCH_PATH": "1"} if searches_path else {},
         env_inherit = ["CI"] + (["PATH"] if searches_path else []),
         # These make namespaces and change users themselves.

@@ -7,7 +7,9 @@ import subprocess
 import time
 
 import pytest
-from harness import MIB, NOBODY, Report, heldmem, installed, program, require_root
+from harness import MIB, NOBODY, Report, heldmem, installed, on_both_builds, program, require_root
+
+pytestmark = on_both_builds
 
 HOLDER = program("holder")
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}

@@ -17,6 +17,9 @@ RUNFILES = Path.cwd()
 TREE = (RUNFILES / "tree/bin/heldmem").resolve().parent.parent
 HELDMEM = TREE / "bin/heldmem"
 LIBRARY = TREE / "lib/libheldmem.so"
+# In the checked one, a broken invariant kills the process. The test's rule needs checked = True.
+BUILDS = {"shipped": LIBRARY, "checked": (RUNFILES / "allocator/libheldmem_checked.so").resolve()}
+on_both_builds = pytest.mark.parametrize("build", BUILDS)
 SYSTEM_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 
 BACKENDS = ["glibc", "jemalloc", "mimalloc"]
@@ -99,8 +102,8 @@ def under_loader(version):
     return [loader, "--library-path", f"{loader.parent}:{runtime}"]
 
 
-def preload(backend="glibc"):
-    return str(LIBRARY) if backend == "glibc" else f"{LIBRARY}:{allocator_library(backend)}"
+def preload(backend="glibc", library=LIBRARY):
+    return str(library) if backend == "glibc" else f"{library}:{allocator_library(backend)}"
 
 
 def wait_until(read, what, holds=bool):
@@ -180,8 +183,11 @@ class Process(subprocess.Popen):
 
 
 class Workspace:
-    def __init__(self, folder):
+    def __init__(self, folder, build="shipped"):
         self.folder = folder
+        self.library = BUILDS[build]
+        # The loader would only warn, and run the program without it.
+        assert self.library.exists(), f"the test's rule does not provide the {build} library"
         self.snapshot_folder = folder / "snapshots"
         self.processes = []
 
@@ -190,7 +196,7 @@ class Workspace:
         merged = {
             "PATH": os.environ["PATH"],
             "HOME": self.folder,
-            "LD_PRELOAD": preload(backend),
+            "LD_PRELOAD": preload(backend, self.library),
             "HELDMEM_DIR": self.snapshot_folder,
             "HELDMEM_SEED": 1,
         } | variables
@@ -246,6 +252,9 @@ class Workspace:
         """Copies the tree and `programs` to where any user can run them."""
         self.folder.chmod(0o755)
         shutil.copytree(TREE, self.folder / "tree", copy_function=shutil.copy)
+        shared = self.folder / "tree/lib/libheldmem.so"
+        shared.unlink()
+        shutil.copy(self.library, shared)
         return [Path(shutil.copy(path, self.folder)) for path in programs]
 
     def stop_all(self):

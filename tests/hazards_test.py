@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 
 import pytest
-from harness import RUNFILES, allocator_library, require, under_loader
+from harness import RUNFILES, allocator_library, on_both_builds, require, under_loader
 
 FOLDER = RUNFILES / "tests/hazards"
 HAZARDS = sorted(path.name for path in FOLDER.iterdir() if not path.suffix)
@@ -52,7 +52,9 @@ def check(work, name, **keywords):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("interval", [None, "4K"])
+@pytest.mark.parametrize(
+    ("build", "interval"), [("shipped", None), ("shipped", "4K"), ("checked", "4K")]
+)
 @pytest.mark.parametrize("name", HAZARDS)
 def test_over_glibc(work, name, interval):
     check(work, name, HELDMEM_SAMPLE=interval)
@@ -109,5 +111,6 @@ def test_under_other_glibc(work, version, name):
         "signal_sigwait",
     ],
 )
+@on_both_builds
 def test_with_periodic_snapshots(work, name):
     check(work, name, HELDMEM_EVERY="1h" if name == "process_drop_privileges" else "10ms")

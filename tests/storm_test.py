@@ -9,7 +9,7 @@ import threading
 import time
 
 import pytest
-from harness import MIB, Report, heldmem, program, wait_until
+from harness import BACKENDS, BUILDS, MIB, Report, heldmem, on_both_builds, program, wait_until
 
 
 @contextlib.contextmanager
@@ -54,9 +54,12 @@ def start_turmoil(work, activities, **keywords):
 
 
 @pytest.mark.parametrize(
-    ("activities", "backend"),
-    [(name, "glibc") for name in ["fork", "load", "threads", "throw", "stack", "descriptors"]]
-    + [("fork,load,threads,throw", name) for name in ["glibc", "jemalloc", "mimalloc"]],
+    ("activities", "backend", "build"),
+    [
+        (name, "glibc", "shipped")
+        for name in ["fork", "load", "threads", "throw", "stack", "descriptors"]
+    ]
+    + [("fork,load,threads,throw", backend, build) for backend in BACKENDS for build in BUILDS],
 )
 def test_totals_are_right_after_a_storm(work, activities, backend):
     process = start_turmoil(work, activities, backend=backend)
@@ -73,6 +76,9 @@ def test_totals_are_right_after_a_storm(work, activities, backend):
     assert_whole(work)
 
 
+@pytest.mark.parametrize(
+    ("backend", "build"), [(backend, "shipped") for backend in BACKENDS] + [("glibc", "checked")]
+)
 def test_exit_in_a_storm(work, backend):
     for _ in range(5):
         process = start_turmoil(work, "threads,throw", backend=backend, HELDMEM_AT_EXIT=1)
@@ -85,6 +91,7 @@ def test_exit_in_a_storm(work, backend):
     assert_whole(work)
 
 
+@on_both_builds
 def test_requests_never_kill_a_program_that_execs(work):
     script = work.folder / "again.sh"
     script.write_text('[ -e stop ] || exec /bin/sh "$0"\n')

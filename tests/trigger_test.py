@@ -7,7 +7,9 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import MIB, Report, heldmem, program, wait_until
+from harness import MIB, Report, heldmem, on_both_builds, program, wait_until
+
+pytestmark = on_both_builds
 
 HOLDER = program("holder")
 

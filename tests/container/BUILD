@@ -32,6 +32,7 @@ program_test(
 
 program_test(
     name = "limit_test",
+    checked = True,
     data = [":runc"],
     tags = ["local"],
 )

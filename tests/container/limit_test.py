@@ -7,7 +7,9 @@ import time
 
 import pytest
 from container.runc import GROWER
-from harness import MIB, NOBODY, PATIENCE, Report, require, wait_until
+from harness import MIB, NOBODY, PATIENCE, Report, on_both_builds, require, wait_until
+
+pytestmark = on_both_builds
 
 LIMIT = 128 * MIB
 # More than fits, and untouched: this is what gives a single-threaded program the watch's thread.
