@@ -71,8 +71,9 @@ void TellEnding(const std::string& name, pid_t pid, int status,
   for (const LastSnapshot& last : found.processes) {
     if (last.process.pid != static_cast<uint32_t>(pid)) continue;
     if (reports::ReasonOf(last.process) == reports::Reason::kExit &&
-        !WIFSIGNALED(status))
+        !WIFSIGNALED(status)) {
       return;
+    }
     has_snapshot = true;
     near_limit = reports::ReasonOf(last.process) == reports::Reason::kLimit;
   }

@@ -46,8 +46,9 @@ std::vector<std::string> WithEveryProcess(
   for (const std::string& argument : arguments) {
     const std::vector<reports::Series> all = reports::FindSeries(argument);
     if (all.empty()) expanded.push_back(argument);
-    for (const reports::Series& series : all)
+    for (const reports::Series& series : all) {
       expanded.push_back(series.paths.front());
+    }
   }
   return expanded;
 }

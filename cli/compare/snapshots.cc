@@ -92,8 +92,9 @@ void ReadExitSnapshots(const Variant& variant, const MemoryWatch& watch,
     std::optional<reports::Snapshot> snapshot =
         ReadOrSkip(series.paths.front());
     if (!snapshot ||
-        reports::ReasonOf(snapshot->process) != reports::Reason::kExit)
+        reports::ReasonOf(snapshot->process) != reports::Reason::kExit) {
       continue;
+    }
     const auto pid = static_cast<pid_t>(series.pid);
     if (last.resident.contains(pid)) totals.Add(*snapshot);
     const uint64_t resident = reports::ResidentBytes(*snapshot).value_or(0);

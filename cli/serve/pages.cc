@@ -41,10 +41,12 @@ HttpResponse Pages::Answer(const HttpRequest& request) {
     return {200, collector_.Collect()->metrics,
             "text/plain; version=0.0.4; charset=utf-8"};
   }
-  if (path == "/debug/pprof/heap")
+  if (path == "/debug/pprof/heap") {
     return Profile(request, reports::View::kHeld);
-  if (path == "/debug/pprof/allocs")
+  }
+  if (path == "/debug/pprof/allocs") {
     return Profile(request, reports::View::kAllocated);
+  }
   return {path == "/" || path == "/debug/pprof/" ? 200 : 404, kIndex};
 }
 
@@ -58,8 +60,9 @@ HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
   if (request.query.contains("view")) {
     const auto* named = std::ranges::find(
         reports::kViews, request.query.at("view"), &reports::ViewTraits::name);
-    if (named == reports::kViews.end())
+    if (named == reports::kViews.end()) {
       return {400, "There is no such view.\n"};
+    }
     view = named->view;
   }
 

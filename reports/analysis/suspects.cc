@@ -208,8 +208,9 @@ std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
                                   const std::vector<SnapshotSummary>& series) {
   GrowthSearch growth_search = {.uptime_millis = UptimeMillis(snapshot)};
   // Whatever is filling the container matters, however fast it does so.
-  if (ReasonOf(snapshot.process) == Reason::kLimit)
+  if (ReasonOf(snapshot.process) == Reason::kLimit) {
     growth_search.least_millis = 40;
+  }
   const uint64_t least_gain =
       std::clamp(ResidentBytes(snapshot).value_or(0) / 100, kMiB, 16 * kMiB);
 

@@ -41,8 +41,9 @@ std::optional<uint64_t> MillisToLimit(const Snapshot& snapshot,
 std::optional<Finding> FindLeak(const Facts& facts) {
   const Snapshot& snapshot = facts.snapshot;
   const std::vector<Suspect>& suspects = facts.suspects;
-  if (suspects.empty() || !IsSerious(suspects.front(), snapshot))
+  if (suspects.empty() || !IsSerious(suspects.front(), snapshot)) {
     return std::nullopt;
+  }
   const Suspect& first = suspects.front();
   Finding finding = {
       VerdictKind::kLeak,

@@ -10,8 +10,9 @@ namespace heldmem::reports {
 std::optional<Finding> FindMappedFiles(const Facts& facts) {
   const Ledger* ledger = facts.ledger();
   if (ledger == nullptr ||
-      ledger->files < std::max(8 * facts.least_bytes(), ledger->total / 2))
+      ledger->files < std::max(8 * facts.least_bytes(), ledger->total / 2)) {
     return std::nullopt;
+  }
   return Finding{
       VerdictKind::kPageCache,
       fmt::format("Page cache: {} of the {} resident is mapped files.",

@@ -68,8 +68,9 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
   const Ledger& ledger = *facts.ledger();
   const JvmMemory& jvm = facts.jvm;
   if (BytesOutsideMalloc(ledger, jvm) <
-      std::max(facts.least_bytes(), ledger.total / 3))
+      std::max(facts.least_bytes(), ledger.total / 3)) {
     return std::nullopt;
+  }
   const uint64_t mappings = ledger.mappings - jvm.total;
   const uint64_t metaspace = UnusualMetaspace(jvm);
   const uint64_t largest = std::max({mappings, metaspace, ledger.stacks});

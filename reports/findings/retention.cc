@@ -90,8 +90,9 @@ std::optional<Finding> FindRetention(const Facts& facts) {
   if (facts.ledger() == nullptr) return std::nullopt;
   const Ledger& ledger = *facts.ledger();
   if (ledger.malloc_free < std::max({facts.least_bytes(), ledger.total / 4,
-                                     BytesOutsideMalloc(ledger, facts.jvm)}))
+                                     BytesOutsideMalloc(ledger, facts.jvm)})) {
     return std::nullopt;
+  }
   const Snapshot& snapshot = facts.snapshot;
   const AllocatorInfo& allocator = snapshot.allocator;
   const size_t arenas = ArenasKeepingMost(allocator);

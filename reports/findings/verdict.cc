@@ -45,8 +45,9 @@ std::string WhyNotSteady(const Facts& facts) {
 
 Finding Judge(const Facts& facts) {
   for (Finder* find : kFinders) {
-    if (std::optional<Finding> finding = find(facts))
+    if (std::optional<Finding> finding = find(facts)) {
       return *std::move(finding);
+    }
   }
   if (const std::string why = WhyNotSteady(facts); !why.empty()) {
     return {VerdictKind::kUnknown, "No verdict: " + why};

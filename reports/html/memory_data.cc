@@ -69,8 +69,9 @@ Json ContainerData(const Snapshot& snapshot) {
 Json TrendData(const std::vector<SnapshotSummary>& series) {
   if (series.size() < 2) return {};
   Json millis = Json::array();
-  for (const SnapshotSummary& summary : series)
+  for (const SnapshotSummary& summary : series) {
     millis.push_back(summary.uptime_millis);
+  }
 
   // A stacked chart cannot show a gap.
   Json parts = Json::array();

@@ -31,8 +31,9 @@ Json Suspects(const Report& report) {
 
 Json ListOf(const std::vector<SnapshotSummary>& summaries) {
   Json list = Json::array();
-  for (const SnapshotSummary& summary : summaries)
+  for (const SnapshotSummary& summary : summaries) {
     list.push_back(JsonOf(summary));
+  }
   return list;
 }
 

@@ -53,8 +53,9 @@ void WritePath(const SnapshotSummary& summary, TextPage& page) {
 
 void WriteSuspects(const Report& report, TextPage& page) {
   const std::vector<Suspect>& suspects = report.suspects;
-  if (suspects.size() <= (report.verdict.kind == VerdictKind::kLeak ? 1 : 0))
+  if (suspects.size() <= (report.verdict.kind == VerdictKind::kLeak ? 1 : 0)) {
     return;
+  }
   page.Section("Still growing");
   for (size_t i = 0; i < std::min(suspects.size(), kMostListed); ++i) {
     const Growth& growth = suspects[i].growth;
@@ -101,8 +102,9 @@ void WriteTrend(const Report& report, TextPage& page) {
 void WriteOtherRuns(const Report& report, TextPage& page) {
   std::vector<const SnapshotSummary*> runs;
   runs.reserve(report.history.other_runs.size());
-  for (const SnapshotSummary& run : report.history.other_runs)
+  for (const SnapshotSummary& run : report.history.other_runs) {
     runs.push_back(&run);
+  }
   if (runs.empty()) return;
   const auto near_limit = [](const SnapshotSummary* run) {
     return ReasonOf(run->process) == Reason::kLimit;

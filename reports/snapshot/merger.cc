@@ -30,8 +30,9 @@ void AddAges(const Stack& from, uint64_t uptime_millis, Stack& to) {
 // Follows the field's rule in the schema.
 template <typename T>
 void AddFigure(const schema::Field& field, T& sum, const T& other) {
-  if (field.sum == schema::Sum::kFirst || field.sum == schema::Sum::kDrop)
+  if (field.sum == schema::Sum::kFirst || field.sum == schema::Sum::kDrop) {
     return;
+  }
   if constexpr (schema::Message<T>) {
     T::ForEachField(
         [](const auto& inner, auto&... each) { AddFigure(inner, each...); },
@@ -40,13 +41,12 @@ void AddFigure(const schema::Field& field, T& sum, const T& other) {
     sum&& other ? AddFigure(field, *sum, *other) : sum.reset();
   } else if constexpr (schema::List<T>) {
     if (sum != other) sum.clear();
-  } else if (field.sum == schema::Sum::kLargest) {
+  } else if (field.sum == schema::Sum::kLargest || std::is_enum_v<T> ||
+             std::is_same_v<T, bool>) {
     sum = std::max(sum, other);
   } else if constexpr (schema::Text<T>) {
     if (sum != other) sum = field.if_mixed;
-  } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
-    sum = std::max(sum, other);
-  } else {
+  } else if constexpr (std::is_integral_v<T>) {
     sum += other;
   }
 }
