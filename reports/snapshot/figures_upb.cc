@@ -38,9 +38,10 @@ class PartReader {
             std::string("it does not describe its ").append(field.name));
       }
     } else if constexpr (schema::Optional<T>) {
-      read(upb_Message_GetField(message, slot, {}), to.emplace());
+      read(upb_Message_GetField(message, slot, upb_MessageValue_Zero()),
+           to.emplace());
     } else {
-      read(upb_Message_GetField(message, slot, {}), to);
+      read(upb_Message_GetField(message, slot, upb_MessageValue_Zero()), to);
     }
   }
 
