@@ -3,11 +3,16 @@
 #ifndef BASE_SIDE_STACK_H_
 #define BASE_SIDE_STACK_H_
 
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 #include "base/pages.h"
 #include "platform/cpu.h"
+#include "platform/page.h"
+#include "platform/syscall.h"
 
 namespace heldmem {
 
@@ -33,6 +38,16 @@ class SideStack {
         &function,
         [](void* callable) { (*static_cast<Function*>(callable))(); }, Top());
     return true;
+  }
+
+  // For code that runs on it: gives back the pages below its frame.
+  void ReleaseUnused() {
+    constexpr uintptr_t kMargin = 512;  // Covers the red zone.
+    const uintptr_t unused = PageStart(cpu::StackPointer() - kMargin) -
+                             reinterpret_cast<uintptr_t>(bottom_);
+    if (bottom_ != nullptr && unused < size_) {
+      Syscall(SYS_madvise, bottom_, unused, MADV_DONTNEED);
+    }
   }
 
  private:

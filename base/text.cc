@@ -22,6 +22,8 @@ std::string_view DescribeErrno(int error) {
       return "Permission denied";
     case EAGAIN:
       return "Resource temporarily unavailable";
+    case ECANCELED:
+      return "It gave way to a change of the program's rights or namespaces";
     case EDEADLK:
       return "A thread is stopped inside the profiler";
     case EDQUOT:

@@ -153,6 +153,7 @@ std::optional<CgroupFigures> CgroupReader::Read(std::string_view proc) {
   const std::optional<uint64_t> usage =
       ReadNumber(binding, first ? "memory.usage_in_bytes" : "memory.current");
   if (!usage) return std::nullopt;
+  binding_length_ = binding.size();
   figures.usage = *usage;
   ReadBreakdown(binding, figures);
   return figures;

@@ -27,6 +27,11 @@ class CgroupReader {
   // KiB of stack.
   std::optional<CgroupFigures> Read(std::string_view proc);
 
+  // The folder of the cgroup that was last read.
+  std::string_view binding_folder() const {
+    return Prefix(folder_.view(), binding_length_);
+  }
+
   void Forget() { version_ = kNotLocated; }
 
  private:
@@ -40,6 +45,7 @@ class CgroupReader {
   CgroupPath group_;
   CgroupPath folder_;  // Empty if it is not mounted.
   size_t mount_length_ = 0;
+  size_t binding_length_ = 0;
 };
 
 }  // namespace heldmem

@@ -45,6 +45,7 @@ in_process_library(
         "//allocator/host",
         "//allocator/memory",
         "//allocator/profile:tracking",
+        "//allocator/threads",
         "//base",
         "//schema:constants",
         "//unwind",

@@ -10,6 +10,7 @@
 #include "allocator/snapshot/figures.h"
 #include "allocator/snapshot/live_cohorts.h"
 #include "allocator/snapshot/locations.h"
+#include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "schema/figures.h"
 #include "schema/format.h"
@@ -146,12 +147,14 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   // Measured first, before the snapshot's own memory counts.
   const size_t table_bytes = MappedBytes();
   const uint64_t resident = ResidentBytesNow();
+  const uint32_t stops = StopCount();
   LiveCohorts cohorts;
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
   }
   Survey survey;
   survey.Take(extent, label.call_allocator);
+  if (StopCount() != stops) return ECANCELED;
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;
 

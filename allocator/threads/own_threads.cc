@@ -30,6 +30,9 @@ namespace {
 // A job can be stuck in a file system, or behind the very thread that waits.
 constexpr uint64_t kLongestWaitMillis = 10'000;
 constexpr uint64_t kLongestRestMillis = 1000;
+// Enough for most snapshots, so that a program that keeps changing its user can
+// still have one.
+constexpr uint64_t kGraceMillis = 25;
 
 constexpr uint32_t kWanted = 1;
 constexpr uint32_t kRuns = 2;
@@ -54,6 +57,10 @@ struct State {
   // How many StandAsides live. It is raised before they read a slot's stage,
   // and read after kRuns is set, so one side always sees the other.
   std::atomic<uint32_t> asides;
+  std::atomic<uint64_t>
+      stop_millis;  // Stored before `asides` is raised from 0.
+  // These two order nothing.
+  std::atomic<uint32_t> stops;
   std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
 };
 constinit ProcessLocal<State> state;
@@ -72,16 +79,18 @@ bool Claim(Slot& slot) { return (slot.stage.fetch_or(kRuns) & kRuns) == 0; }
 bool ReleaseOrReclaim(Slot& slot) {
   slot.stage &= ~kRuns;
   FutexWake(&slot.stage);
-  return (slot.stage & kWanted) != 0 && !MustStop() && Claim(slot);
+  return (slot.stage & kWanted) != 0 && !IsStandingAside() && Claim(slot);
 }
 
 void RunWhileWanted(Slot& slot, bool own_thread) {
   do {
     if (own_thread) slot.thread_pointer = ThreadPointer();
-    while (!MustStop() && (slot.stage.fetch_and(~kWanted) & kWanted) != 0) {
+    while (!IsStandingAside() &&
+           (slot.stage.fetch_and(~kWanted) & kWanted) != 0) {
       HELDMEM_CHECK((slot.stage & kRuns) != 0);
       if (!slot.job.load()->body()) slot.stage |= kWanted;
     }
+    slot.job.load()->stack.ReleaseUnused();
     slot.thread_pointer = 0;
     slot.done_millis = MonotonicMillis();
   } while (ReleaseOrReclaim(slot));
@@ -182,7 +191,7 @@ int Start(const Job& job, int (*start)(const Job&, Slot&)) {
   slot.job = &job;
   slot.stage |= kWanted;
   if (!Claim(slot)) return 0;
-  while (MustStop()) {
+  while (IsStandingAside()) {
     if (!ReleaseOrReclaim(slot)) return 0;
   }
   AwaitClear(slot.on_stack, UINT32_MAX, UINT64_MAX);
@@ -240,18 +249,27 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
   }
   int thread = slot.last_thread;
   // If the job runs again, that may be its new thread.
-  if (thread == 0 || (JobRuns(id) && !MustStop())) return;
+  if (thread == 0 || (JobRuns(id) && !IsStandingAside())) return;
   if (MonotonicMillis() < slot.done_millis + kSurelyGoneMillis) {
     AwaitRemoval(thread);
   }
   slot.last_thread.compare_exchange_strong(thread, 0);
 }
 
-bool MustStop() { return state->asides != 0; }
+bool IsStandingAside() { return state->asides != 0; }
+
+bool MustStop() {
+  if (!IsStandingAside() || MonotonicMillis() < state->stop_millis)
+    return false;
+  ++state->stops;
+  return true;
+}
+
+uint32_t StopCount() { return state->stops; }
 
 bool Rest(uint64_t millis) {
   FutexWait(&state->asides, 0, std::min(millis, kLongestRestMillis));
-  if (MustStop()) return false;
+  if (IsStandingAside()) return false;
   const uint64_t now = MonotonicMillis();
   if (now < state->next_count_millis) return true;
   if (IsProgramGone()) return false;
@@ -261,10 +279,11 @@ bool Rest(uint64_t millis) {
 
 bool JobsAwaitThisThread() {
   if (!allowed) return true;
-  return MustStop() && (OnBareThread() || asides_of_this_thread > 0 ||
-                        std::ranges::any_of(state->slots, [](const Slot& slot) {
-                          return slot.thread_pointer == ThreadPointer();
-                        }));
+  return IsStandingAside() &&
+         (OnBareThread() || asides_of_this_thread > 0 ||
+          std::ranges::any_of(state->slots, [](const Slot& slot) {
+            return slot.thread_pointer == ThreadPointer();
+          }));
 }
 
 bool OnBareThread() { return SlotOfBareThread() != nullptr; }
@@ -281,6 +300,7 @@ StandAside::StandAside(bool process_ends) {
   HELDMEM_CHECK(!OnBareThread());
   epoch_ = ForkEpoch();
   ++asides_of_this_thread;
+  if (!IsStandingAside()) state->stop_millis = MonotonicMillis() + kGraceMillis;
   ++state->asides;
   if (std::ranges::none_of(
           state->slots, [](const Slot& slot) { return slot.job != nullptr; })) {

@@ -26,7 +26,7 @@ struct Job {
   };
 
   Id id;
-  // Returns false if it stopped early because MustStop().
+  // Returns false if it stood aside, and has more to do.
   bool (*body)();
   SideStack& stack;
   Descriptors descriptors;
@@ -55,11 +55,17 @@ void AwaitJob(Job::Id id, uint64_t millis);
 // Likewise, and until the kernel no longer counts its thread.
 void AwaitThreadGone(Job::Id id, uint64_t millis);
 
-// For a job's body: whether a StandAside is waiting for it.
+bool IsStandingAside();
+
+// For a job's body: whether a StandAside has waited for it as long as it
+// should. Cheap enough for a loop.
 bool MustStop();
 
+// How often MustStop has said so, which tells whether any work was abandoned.
+uint32_t StopCount();
+
 // For a job's body: sleeps for `millis`, a second at most. Returns false if it
-// should end, because it MustStop or would keep the process alive.
+// should end, to stand aside or because it would keep the process alive.
 bool Rest(uint64_t millis);
 
 // Whether the caller would wait for a job in vain, since it is itself what a

@@ -79,6 +79,7 @@ FilterThreat ThreatOfProgram(uint64_t address) {
                                             SYS_pread64,
                                             SYS_write,
                                             SYS_fcntl,
+                                            SYS_flock,
                                             SYS_fstat,
                                             SYS_newfstatat,
                                             SYS_faccessat,

@@ -59,7 +59,7 @@ bool PendingAllocatorCall::Post(void (*function)(void*), void* argument,
   FutexWait(&stage_, kPosted, kFirstCallMillis);
   for (uint32_t stage; (stage = stage_) < kDone;) {
     if (stage == kPosted) {
-      if ((CoarseMillis() >= deadline || MustStop()) &&
+      if ((CoarseMillis() >= deadline || IsStandingAside()) &&
           stage_.compare_exchange_strong(stage, kNone)) {
         return false;
       }

@@ -91,33 +91,40 @@ bool CallAllocatorRationed(void (*function)(void*), void* argument) {
       &timed);
 }
 
-void Serve(uint32_t work) {
+// Returns the work that is left because it stood aside.
+uint32_t Serve(uint32_t work) {
   const AllocatorCaller automatic =
       (work & kHelperWaiting) != 0 ? CallAllocatorRationed : nullptr;
   for (const Reason reason :
        {Reason::kLimit, Reason::kSignal, Reason::kPeriodic, Reason::kExit}) {
-    if ((work & BitOf(reason)) != 0) {
-      WriteSnapshot(state->series, reason,
-                    IsAutomatic(reason) ? automatic : CallAllocator<true>);
+    if ((work & BitOf(reason)) == 0) continue;
+    if (IsStandingAside() ||
+        !WriteSnapshot(state->series, reason,
+                       IsAutomatic(reason) ? automatic : CallAllocator<true>)) {
+      return work;
     }
+    work &= ~BitOf(reason);
   }
-  if ((work & kCommandsWaiting) == 0) return;
+  if ((work & kCommandsWaiting) == 0) return 0;
   for (std::atomic<uint64_t>& command : state->commands) {
     if (const uint64_t value = command.load()) {
+      if (IsStandingAside()) return work;
       if (!commands_refused)
         AnswerCommand(state->series, value, CallAllocator<true>);
       command.store(0);
     }
   }
+  return 0;
 }
 
 bool RunWriter() {
   const FloatGuard guard;
   const uint32_t requests = state->requests;
-  Serve(state->work.exchange(0));
-  state->served = requests;
+  const uint32_t left = Serve(state->work.exchange(0));
+  state->work |= left;
+  if (left == 0) state->served = requests;
   Announce();
-  return true;
+  return left == 0;
 }
 
 constinit SideStack writer_stack(192 << 10);

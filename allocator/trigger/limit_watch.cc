@@ -10,13 +10,13 @@
 #include "allocator/profile/tracking.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/headroom.h"
 #include "allocator/trigger/limit_plan.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "base/pages.h"
 #include "base/side_stack.h"
 #include "base/signal_block.h"
 #include "base/text.h"
@@ -50,7 +50,7 @@ uint64_t Demand() {
 }
 
 // Makes a new plan. Runs for the holder of `lock`.
-bool CheckLimit() {
+[[gnu::noinline]] bool CheckLimit() {
   const uint64_t now = CoarseMillis();
   const uint64_t demand = Demand();
   std::optional<Pressure> pressure = pressure_reader.Read(
@@ -60,7 +60,7 @@ bool CheckLimit() {
   plan = planner.Plan(pressure, {.age_millis = now - start_millis,
                                  .demand = demand,
                                  .held = heap_profile.footprint(),
-                                 .snapshot_bytes = 2 * kMiB + MappedBytes() / 2,
+                                 .snapshot_bytes = SnapshotBytes(),
                                  .has_thread = JobRuns(Job::kLimitWatch)});
   may_have_limit = pressure.has_value();
   next_check_millis = now + plan.rest_millis;
@@ -74,6 +74,8 @@ void SnapshotIfPlanned() {
     RequestSnapshot(schema::Reason::kLimit, Wait::kAWhile);
 }
 
+constinit SideStack check_stack(48 << 10), watch_stack(64 << 10);
+
 bool Watch() {
   uint64_t rest_millis;
   do {
@@ -83,11 +85,11 @@ bool Watch() {
     SnapshotIfPlanned();
     if (!plan.wants_thread) return true;
     rest_millis = plan.thread_rest_millis;
+    watch_stack.ReleaseUnused();
   } while (Rest(rest_millis));
-  return !MustStop();
+  return !IsStandingAside();
 }
 
-constinit SideStack check_stack(48 << 10), watch_stack(64 << 10);
 constexpr Job kCheck = {.id = Job::kLimitCheck,
                         .body = CheckLimit,
                         .stack = check_stack,
@@ -117,7 +119,7 @@ bool IsCheckDue() {
 }
 
 [[gnu::noinline]] void CheckFromProgram() {
-  if (MustStop() || JobsAwaitThisThread() || BorrowsParentMemory() ||
+  if (IsStandingAside() || JobsAwaitThisThread() || BorrowsParentMemory() ||
       IsInsideFork() || heap_profile.InterruptedOnThisThread()) {
     return;
   }

@@ -121,7 +121,7 @@ bool RunTimer() {
     RunDueTasks(Wait::kUntilWritten);
     if (HandOverToAlarm()) return true;
   }
-  return !MustStop();
+  return !IsStandingAside();
 }
 
 // Only an ordinary thread can trim, or read an allocator's statistics. But libc

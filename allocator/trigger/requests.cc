@@ -9,6 +9,8 @@
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/snapshot/reply.h"
 #include "allocator/snapshot/snapshot_file.h"
+#include "allocator/threads/own_threads.h"
+#include "allocator/trigger/headroom.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "schema/request.h"
@@ -16,7 +18,9 @@
 namespace heldmem {
 namespace {
 
-SnapshotLabel NextLabel(SnapshotSeries& series, schema::Reason reason,
+using schema::Reason;
+
+SnapshotLabel NextLabel(SnapshotSeries& series, Reason reason,
                         AllocatorCaller call_allocator) {
   series.NoteStart();
   return {reason, series.start_wall_nanos, series.start_monotonic_nanos,
@@ -27,16 +31,15 @@ void LogFailure(std::string_view cause) {
   LogLine(Text<1000>("no snapshot written: ", cause).view());
 }
 
-void WriteFile(SnapshotSeries& series, schema::Reason reason,
+constexpr std::string_view kNoHeadroom =
+    "too little memory is left under the cgroup's limit";
+
+void WriteFile(SnapshotSeries& series, Reason reason,
                AllocatorCaller call_allocator, SnapshotOutcome* outcome) {
   WriteSnapshotFile(NextLabel(series, reason, call_allocator), outcome);
-  if (outcome->written) {
-    ++series.files;
-    series.automatic_failure_logged = false;
-  } else if (!IsAutomatic(reason) ||
-             !std::exchange(series.automatic_failure_logged, true)) {
-    LogFailure(outcome->text.view());
-  }
+  if (!outcome->written) return;
+  ++series.files;
+  series.automatic_failure_logged = false;
 }
 
 void Trim(ReplyChannel& channel, AllocatorCaller call_allocator) {
@@ -69,10 +72,29 @@ void SnapshotSeries::NoteStart() {
   start_wall_nanos = WallNanos();
 }
 
-void WriteSnapshot(SnapshotSeries& series, schema::Reason reason,
+bool WriteSnapshot(SnapshotSeries& series, Reason reason,
                    AllocatorCaller call_allocator) {
+  constexpr uint32_t kMostInterruptions = 3;
+  const uint32_t stops = StopCount();
   SnapshotOutcome outcome;
-  WriteFile(series, reason, call_allocator, &outcome);
+  if (const SnapshotTurn turn(reason); turn) {
+    WriteFile(series, reason, call_allocator, &outcome);
+  } else if (IsAutomatic(reason)) {
+    return true;
+  } else {
+    outcome.text.Append(kNoHeadroom);
+  }
+  if (!outcome.written && (StopCount() != stops || IsStandingAside()) &&
+      ++series.interruptions < kMostInterruptions) {
+    return false;
+  }
+  series.interruptions = 0;
+  if (!outcome.written &&
+      (!IsAutomatic(reason) ||
+       !std::exchange(series.automatic_failure_logged, true))) {
+    LogFailure(outcome.text.view());
+  }
+  return true;
 }
 
 void AnswerCommand(SnapshotSeries& series, uint64_t value,
@@ -87,25 +109,30 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value,
         Text<100>("cannot answer the heldmem command: ", Errno{channel.error()})
             .view());
   }
-  switch (request::CommandOf(value)) {
-    case Command::kTrim:
-      return Trim(channel, call_allocator);
+  const Command command = request::CommandOf(value);
+  if (command == Command::kTrim) return Trim(channel, call_allocator);
+  const SnapshotTurn turn(Reason::kRequest);
+  if (!turn) return channel.Send(Reply::kError, kNoHeadroom);
+  switch (command) {
     case Command::kWriteSnapshot: {
       SnapshotOutcome outcome;
-      WriteFile(series, schema::Reason::kRequest, call_allocator, &outcome);
+      WriteFile(series, Reason::kRequest, call_allocator, &outcome);
+      if (!outcome.written) LogFailure(outcome.text.view());
       return channel.Send(outcome.written ? Reply::kPath : Reply::kError,
                           outcome.text.view());
     }
     case Command::kStreamSnapshot: {
       const int error = EncodeSnapshot(
-          NextLabel(series, schema::Reason::kRequest, call_allocator), channel);
+          NextLabel(series, Reason::kRequest, call_allocator), channel);
       if (error != 0 && !channel.sent_data()) {
         channel.Send(Reply::kError, Text<100>(Errno{error}).view());
       }
       return;
     }
+    default:
+      channel.Send(Reply::kError,
+                   "its libheldmem.so is older than this command");
   }
-  channel.Send(Reply::kError, "its libheldmem.so is older than this command");
 }
 
 }  // namespace heldmem

@@ -18,6 +18,7 @@ struct SnapshotSeries {
   std::atomic<uint64_t> start_wall_nanos;
   std::atomic<uint64_t> start_monotonic_nanos;
   uint32_t files = 0;
+  uint32_t interruptions = 0;  // Of the snapshot that is being attempted.
   // So that a period's worth of failures is not logged again and again.
   bool automatic_failure_logged = false;
   // Likewise for a request that the command sends again.
@@ -26,7 +27,8 @@ struct SnapshotSeries {
   void NoteStart();
 };
 
-void WriteSnapshot(SnapshotSeries& series, schema::Reason reason,
+// Returns false if it stood aside, and should be called again.
+bool WriteSnapshot(SnapshotSeries& series, schema::Reason reason,
                    AllocatorCaller call_allocator);
 
 // `value` is what came with the request signal.

@@ -1,0 +1,71 @@
+#include "allocator/trigger/headroom.h"
+
+#include <errno.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "allocator/memory/cgroup.h"
+#include "allocator/memory/residency.h"
+#include "allocator/snapshot/disk_budget.h"
+#include "allocator/threads/own_threads.h"
+#include "base/clock.h"
+#include "base/pages.h"
+#include "platform/syscall.h"
+
+namespace heldmem {
+namespace {
+
+// With room for so many snapshots, nobody need wait.
+constexpr uint64_t kAmpleSnapshots = 32;
+constexpr uint64_t kRetryMillis = 4;
+
+uint64_t Headroom(const CgroupFigures& cgroup) {
+  const uint64_t limit = *cgroup.limit;
+  // Version 1 does not tell page tables from caches that it could drop.
+  const uint64_t kernel =
+      cgroup.version == 1 ? std::min(cgroup.kernel.value_or(0), limit / 16) : 0;
+  // The total is current, and the parts may be old.
+  return limit - std::min({limit, cgroup.usage, cgroup.unreclaimable + kernel});
+}
+
+// A crowd of waiting writers would itself take memory, so of those that nobody
+// asked for, only a process that may be filling the cgroup waits.
+uint64_t PatienceMillis(schema::Reason reason, const CgroupFigures& cgroup) {
+  if (!IsAutomatic(reason)) return 5000;
+  return ResidentBytesNow() >= cgroup.anonymous / 10 ? 1000 : 0;
+}
+
+}  // namespace
+
+uint64_t SnapshotBytes() { return (uint64_t{2} << 20) + MappedBytes() / 2; }
+
+SnapshotTurn::SnapshotTurn(schema::Reason reason) {
+  CgroupReader reader;
+  const uint64_t start = MonotonicMillis();
+  for (bool my_turn = false;;) {
+    const std::optional<CgroupFigures> cgroup =
+        reader.Read(ProcPath("").view());
+    granted_ =
+        !cgroup || !cgroup->limit ||
+        Headroom(*cgroup) >= SnapshotBytes() * (my_turn ? 1 : kAmpleSnapshots);
+    if (granted_ || my_turn) return;
+    if (!lock_)
+      lock_ = File::Open(
+          Text<1100>(reader.binding_folder(), "/memory.stat").c_str());
+    // Where it cannot be locked at all, every process has its turn.
+    my_turn = Syscall(SYS_flock, lock_.fd(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
+    if (!my_turn &&
+        (MonotonicMillis() >= start + PatienceMillis(reason, *cgroup) ||
+         !Rest(kRetryMillis)))
+      return;
+  }
+}
+
+// A child that shares the descriptor would otherwise keep the lock.
+SnapshotTurn::~SnapshotTurn() {
+  if (lock_) Syscall(SYS_flock, lock_.fd(), LOCK_UN);
+}
+
+}  // namespace heldmem
