@@ -62,7 +62,6 @@ void ReportBadSettings() {
 
 void AfterForkInChild() {
   ReseedSampler(Seed() + ForkEpoch());
-  NoteProcessStart();
   RestartPeriodicWorkInChild();
 }
 

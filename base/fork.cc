@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/check.h"
+#include "base/clock.h"
 #include "platform/cpu.h"
 #include "platform/syscall.h"
 
@@ -15,10 +16,12 @@ namespace {
 
 constexpr int kMadviseWipeOnFork = 18;
 
-// Both are zero until this process first asks; racing threads agree on them.
+// All zero until this process first asks. `epoch` publishes the rest, on which
+// racing threads agree.
 struct Identity {
   std::atomic<uint16_t> epoch;
   std::atomic<int> pid;
+  std::atomic<uint64_t> wall_nanos, monotonic_nanos;
 };
 constinit ProcessLocal<Identity> identity;
 
@@ -45,6 +48,10 @@ void MarkFork(bool inside) {
 
 [[gnu::noinline]] uint16_t StartEpoch() {
   identity->pid.store(ProcessId(), std::memory_order_relaxed);
+  uint64_t no_wall = 0, no_monotonic = 0;
+  identity->wall_nanos.compare_exchange_strong(no_wall, WallNanos());
+  identity->monotonic_nanos.compare_exchange_strong(no_monotonic,
+                                                    MonotonicNanos());
   uint16_t fresh = 0;
   while (fresh == 0) fresh = latest_epoch.fetch_add(1) + 1;
   uint16_t current = 0;
@@ -80,6 +87,11 @@ void WatchForks(void (*in_child)()) {
 uint16_t ForkEpoch() {
   const uint16_t epoch = identity->epoch.load(std::memory_order_acquire);
   return epoch != 0 ? epoch : StartEpoch();
+}
+
+ProcessStart ThisProcessStart() {
+  ForkEpoch();
+  return {identity->wall_nanos, identity->monotonic_nanos};
 }
 
 void NoticeForkEarly() {

@@ -21,6 +21,14 @@ void WatchForks(void (*in_child)());
 // Never 0, and differs between a process and each of its ancestors.
 uint16_t ForkEpoch();
 
+// When the program started or the process was forked; for a child of a raw
+// fork, when we first noticed.
+struct ProcessStart {
+  uint64_t wall_nanos;
+  uint64_t monotonic_nanos;
+};
+ProcessStart ThisProcessStart();
+
 // Before Linux 4.14 a child learns of the fork only from our handler. Call this
 // before waiting for another thread, in case an earlier handler is the caller.
 void NoticeForkEarly();

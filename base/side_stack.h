@@ -71,7 +71,10 @@ template <typename Function>
 bool CallOnSpareStack(Function function) {
   for (internal::SpareStack& spare : internal::spare_stacks) {
     if (spare.taken.exchange(true, std::memory_order_acquire)) continue;
-    const bool called = spare.stack.Call(function);
+    const bool called = spare.stack.Call([&] {
+      function();
+      spare.stack.ReleaseUnused();
+    });
     spare.taken.store(false, std::memory_order_release);
     return called;
   }

@@ -36,8 +36,23 @@ program_test(
     size = "large",
     checked = True,
     data = [
+        "hazard_runs.py",
         "//tests/hazards",
     ] + _GLIBCS,
+)
+
+program_test(
+    name = "hazards_wide_test",
+    size = "enormous",
+    checked = True,
+    data = [
+        "hazard_runs.py",
+        "//tests/hazards",
+    ],
+    tags = [
+        "manual",
+        "wide",
+    ],
 )
 
 program_test(

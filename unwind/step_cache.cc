@@ -3,7 +3,7 @@
 namespace heldmem {
 namespace {
 
-constexpr int kFirstBits = 10;
+constexpr int kFirstBits = 7;  // One page.
 constexpr int kMostBits = 17;  // 2 MiB.
 
 }  // namespace

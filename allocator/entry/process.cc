@@ -20,6 +20,9 @@
 #include "base/fork.h"
 #include "platform/cpu.h"
 
+// Its child returns first, on the same stack, so ours must end in a jump.
+HELDMEM_ROUTED_FUNCTION(vfork, heldmem_route_vfork);
+
 namespace heldmem {
 namespace {
 
@@ -65,6 +68,13 @@ int WithArgumentList(const char* first, va_list rest, Function exec) {
 }  // namespace
 
 extern "C" {
+
+// A child of a raw fork must know itself before a child of its own can ask.
+[[gnu::used]] auto heldmem_route_vfork() {
+  const auto next = HELDMEM_NEXT(vfork);
+  if (ThisHost().profiling) ForkEpoch();
+  return next;
+}
 
 HELDMEM_EXPORT int execve(const char* path, Strings arguments,
                           Strings environment) noexcept {

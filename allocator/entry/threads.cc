@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <cstdint>
+
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/host.h"
 #include "allocator/trigger/limit_watch.h"
@@ -27,15 +29,20 @@ HELDMEM_EXPORT int pthread_create(pthread_t* thread,
 
 // From glibc 2.34, the first call replaces the request signal's handler.
 HELDMEM_EXPORT int pthread_cancel(pthread_t thread) {
+  BeforeThreadEnds(thread);
   const int result = HELDMEM_NEXT(pthread_cancel)(thread);
   if (ThisHost().profiling) CatchRequestSignal();
   return result;
 }
 
 HELDMEM_EXPORT void pthread_exit(void* result) {
-  BeforeThreadExit();
+  BeforeThreadEnds(pthread_self());
   Next<void(void*)>("pthread_exit")(result);
   __builtin_unreachable();
+}
+
+HELDMEM_EXPORT void thrd_exit(int result) {
+  pthread_exit(reinterpret_cast<void*>(static_cast<intptr_t>(result)));
 }
 
 }  // extern "C"

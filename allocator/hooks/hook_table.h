@@ -27,8 +27,9 @@ inline constexpr std::string_view kLibcHooks[] = {
     // entry/process.cc
     "execve", "execveat", "fexecve", "execv", "execvp", "execvpe", "execl",
     "execle", "execlp", "posix_spawn", "posix_spawnp", "system", "popen",
+    "vfork",
     // entry/threads.cc
-    "pthread_create", "pthread_cancel", "pthread_exit",
+    "pthread_create", "pthread_cancel", "pthread_exit", "thrd_exit",
     // entry/rights.cc
     "unshare", "setns", "setuid", "setgid", "seteuid", "setegid", "setreuid",
     "setregid", "setresuid", "setresgid", "setfsuid", "setfsgid", "setgroups",

@@ -198,10 +198,7 @@ void PrepareWriter() {
   state.WipeInChildren();
   // Mapped now, so that a process with no addresses left can still say so.
   writer_stack.Top();
-  NoteProcessStart();
 }
-
-void NoteProcessStart() { state->series.NoteStart(); }
 
 void RequestSnapshot(Reason reason, Wait wait) {
   if (BorrowsParentMemory()) return;

@@ -27,9 +27,6 @@ enum class Wait : uint8_t {
 // Call once, at start-up.
 void PrepareWriter();
 
-// Call in a forked child.
-void NoteProcessStart();
-
 // Requests with one reason that arrive during a snapshot share the next one.
 void RequestSnapshot(schema::Reason reason, Wait wait);
 

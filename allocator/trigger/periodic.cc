@@ -34,6 +34,7 @@ struct State {
   std::atomic<uint64_t> snapshot_due, trim_due;
   // Set on the only thread. `start_millis` is 0 where there is no such work.
   uint64_t start_millis = 0;
+  pthread_t main_thread = {};
   int alarm = 0;
   // When the alarm will ring; 0 if the thread stands in for it. A wait raises
   // `quiet_until` and then reads this, and the thread does the opposite.
@@ -148,6 +149,7 @@ void StartTimerJob() {
 
 void StartInThisProcess() {
   const uint64_t now = state->start_millis = MonotonicMillis();
+  state->main_thread = pthread_self();
   const auto first_due = [&](uint64_t period) {
     return period == 0 ? kForever : std::min(now + period, kForever);
   };
@@ -215,8 +217,8 @@ void StartTimerThread() {
   StartTimerJob();
 }
 
-void BeforeThreadExit() {
-  if (!HasWork() || ThreadId() != ProcessId()) return;
+void BeforeThreadEnds(pthread_t thread) {
+  if (!HasWork() || thread != state->main_thread) return;
   const StandAside aside;
   state->main_thread_ended = true;
 }

@@ -9,6 +9,8 @@
 #ifndef ALLOCATOR_TRIGGER_PERIODIC_H_
 #define ALLOCATOR_TRIGGER_PERIODIC_H_
 
+#include <pthread.h>
+
 #include <cstdint>
 
 namespace heldmem {
@@ -32,8 +34,8 @@ void ForbidAlarm();
 // The program has started a thread.
 void StartTimerThread();
 
-// The calling thread is about to end, and leave the process to the others.
-void BeforeThreadExit();
+// `thread` is about to end, and leave the process to the others.
+void BeforeThreadEnds(pthread_t thread);
 
 // For the request signal's handler.
 void OnAlarm();

@@ -11,7 +11,7 @@
 #include "allocator/snapshot/snapshot_file.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/headroom.h"
-#include "base/clock.h"
+#include "base/fork.h"
 #include "base/log.h"
 #include "schema/request.h"
 
@@ -22,9 +22,9 @@ using schema::Reason;
 
 SnapshotLabel NextLabel(SnapshotSeries& series, Reason reason,
                         AllocatorCaller call_allocator) {
-  series.NoteStart();
-  return {reason, series.start_wall_nanos, series.start_monotonic_nanos,
-          series.files + 1, call_allocator};
+  const ProcessStart start = ThisProcessStart();
+  return {reason, start.wall_nanos, start.monotonic_nanos, series.files + 1,
+          call_allocator};
 }
 
 void LogFailure(std::string_view cause) {
@@ -65,12 +65,6 @@ void Trim(ReplyChannel& channel, AllocatorCaller call_allocator) {
 }
 
 }  // namespace
-
-void SnapshotSeries::NoteStart() {
-  if (start_wall_nanos != 0) return;
-  start_monotonic_nanos = MonotonicNanos();
-  start_wall_nanos = WallNanos();
-}
 
 bool WriteSnapshot(SnapshotSeries& series, Reason reason,
                    AllocatorCaller call_allocator) {

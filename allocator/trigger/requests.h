@@ -3,7 +3,6 @@
 #ifndef HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_
 #define HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_
 
-#include <atomic>
 #include <cstdint>
 #include <string_view>
 
@@ -14,17 +13,12 @@ namespace heldmem {
 
 // One process's snapshots. All zero is the state of a new process.
 struct SnapshotSeries {
-  // Set once, by whichever comes first of start-up and a snapshot.
-  std::atomic<uint64_t> start_wall_nanos;
-  std::atomic<uint64_t> start_monotonic_nanos;
   uint32_t files = 0;
   uint32_t interruptions = 0;  // Of the snapshot that is being attempted.
   // So that a period's worth of failures is not logged again and again.
   bool automatic_failure_logged = false;
   // Likewise for a request that the command sends again.
   uint64_t unanswered_request = 0;
-
-  void NoteStart();
 };
 
 // Returns false if it stood aside, and should be called again.

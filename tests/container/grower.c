@@ -119,6 +119,24 @@ static void go_on_in_child(size_t unused) {
   exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+// Forks workers that each take the remaining steps. Fails unless all of them
+// end well.
+static void workers(size_t count) {
+  while (count-- > 0) {
+    const pid_t child = fork();
+    MUST(child >= 0);
+    if (child == 0) return;
+  }
+  for (int status; wait(&status) > 0;) MUST(status == 0);
+  exit(0);
+}
+
+static void fill_slowly(size_t kib) {
+  for (; kib >= 100; kib -= 100, usleep(5000)) {
+    memset(Keep(malloc(100 * KIB)), 1, 100 * KIB);
+  }
+}
+
 // From here on, opening a file or starting a thread kills the process.
 static void sandbox(size_t all_threads) {
   const unsigned kKillProcess = 0x80000000;
@@ -145,13 +163,29 @@ static const struct {
   const char* name;
   void (*take)(size_t);
 } kSteps[] = {
-    STEP(leak),      STEP(spike),       STEP(release),
-    STEP(threads),   STEP(map),         STEP(reserve),
-    STEP(touch),     STEP(cache),       STEP(tmpfs),
-    STEP(hover),     STEP(idle),        STEP(ready),
-    STEP(become),    STEP(idle_thread), STEP(end_main),
-    STEP(be_alone),  STEP(end_thread),  STEP(go_on_in_child),
-    STEP(generated), STEP(sandbox),     STEP(reserve_by_syscall),
+    STEP(leak),
+    STEP(spike),
+    STEP(release),
+    STEP(threads),
+    STEP(map),
+    STEP(reserve),
+    STEP(touch),
+    STEP(cache),
+    STEP(tmpfs),
+    STEP(hover),
+    STEP(idle),
+    STEP(ready),
+    STEP(become),
+    STEP(idle_thread),
+    STEP(end_main),
+    STEP(be_alone),
+    STEP(end_thread),
+    STEP(go_on_in_child),
+    STEP(generated),
+    STEP(workers),
+    STEP(fill_slowly),
+    STEP(sandbox),
+    STEP(reserve_by_syscall),
 };
 
 int main(int count, char** arguments) {

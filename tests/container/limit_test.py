@@ -7,7 +7,7 @@ import time
 
 import pytest
 from container.runc import GROWER
-from harness import MIB, NOBODY, PATIENCE, Report, on_both_builds, require, wait_until
+from harness import MIB, NOBODY, PATIENCE, Report, heldmem, on_both_builds, require, wait_until
 
 pytestmark = on_both_builds
 
@@ -200,3 +200,46 @@ def test_a_sandbox_ends_the_watch(work, cgroup, all_threads):
     process = watched(work, cgroup, f"sandbox={all_threads}", "leak=115", "idle=100", "ready")
     assert len(process.ready().threads()) == 1
     assert process.tell().finish() == ""
+
+
+def start_workers(work, cgroup, *steps, **keywords):
+    """Forty that fill all but about 6 MiB of the cgroup without heldmem."""
+    cgroup.limit(256 * MIB)
+    process = start(work, cgroup, "workers=40", "fill_slowly=6200", "ready", *steps, **keywords)
+    for _ in range(40):
+        process.ready()
+    return process
+
+
+@pytest.mark.parametrize("period", [None, "200ms"])
+def test_workers_that_just_fit_still_fit(work, cgroup, period):
+    assert start_workers(work, cgroup, HELDMEM_EVERY=period).finish() == ""
+
+
+def test_workers_that_are_all_asked_at_once_take_turns(work, cgroup):
+    cgroup.limit(32 * MIB)
+    process = start(work, cgroup, "workers=40", "fill_slowly=400", "ready")
+    for _ in range(40):
+        process.ready()
+    os.killpg(process.pid, signal.SIGUSR2)
+    wait_until(lambda: len(work.snapshots("*-signal")) == 41, "every process's snapshot")
+    assert process.finish() == ""
+
+
+def test_a_runaway_among_workers_leaves_a_snapshot(work, cgroup):
+    cgroup.limit(LIMIT)
+    crowd = start(work, cgroup, "workers=20", "fill_slowly=3000", "ready", HELDMEM_EVERY="50ms")
+    for _ in range(20):
+        crowd.ready()
+    runaway = start(work, cgroup, "leak=500")
+    assert runaway.wait(PATIENCE) == -signal.SIGKILL
+    assert Report(work.snapshots(f"grower-{runaway.pid}-*-limit")[-1]).total("leak") > 0.3 * LIMIT
+
+
+def test_a_request_with_no_headroom_is_refused(work, cgroup):
+    process = start(work, cgroup, "leak=40", "ready").ready()
+    used = int((cgroup.folder / "memory.usage_in_bytes").read_text())
+    wait_until(lambda: cgroup.statistic("total_rss") >= 40 * MIB, "the kernel's figures")
+    cgroup.limit(used - cgroup.statistic("total_cache") + MIB)
+    assert "too little memory" in heldmem("snapshot", process.pid, check=False).stderr
+    assert process.finish() == ""

@@ -1,0 +1,23 @@
+// A child made by the system call, whose first act is vfork, still gets its
+// snapshots.
+#include <glob.h>
+
+#include "hazard.h"
+
+int main(void) {
+  if (!getenv("LD_PRELOAD")) return 0;
+  const pid_t child = (pid_t)syscall(SYS_fork);
+  if (child == 0) {
+    if (vfork() == 0) {
+      execl("/no/such/program", "none", NULL);
+      _exit(0);
+    }
+    _exit(raise(SIGUSR2));
+  }
+  expect_clean_exit(child, "the child");
+  char pattern[PATH_MAX];
+  snprintf(pattern, sizeof pattern, "%s/*-%d-*-signal.pb.gz",
+           getenv("HELDMEM_DIR"), child);
+  glob_t found;
+  CHECK(glob(pattern, 0, NULL, &found) == 0, "the child ignored its signal");
+}
