@@ -92,7 +92,7 @@ void StartWatching() {
   StartLimitWatch();
   AfterEachSample([] {
     CheckLimitIfDue();
-    TrimIfLeftToProgram();
+    HelpTimer();
   });
 }
 

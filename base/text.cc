@@ -56,6 +56,8 @@ std::string_view DescribeErrno(int error) {
       return "Broken pipe";
     case EROFS:
       return "Read-only file system";
+    case ESRCH:
+      return "No such process";
     case ESTALE:
       return "Stale file handle";
     default:

@@ -8,7 +8,7 @@ import sys
 import urllib.request
 
 import pytest
-from harness import MIB, Report, installed, reserve_port, wait_until
+from harness import MIB, NOBODY, Report, installed, reserve_port, wait_until
 
 
 def listening(port):
@@ -124,3 +124,21 @@ def test_python(work, backend):
     assert report.total("PyByteArray_Resize") == pytest.approx(100_000_000, rel=0.06)
     assert report.total("[broken stack]") == 0
     assert process.tell().finish() == ""
+
+
+@pytest.mark.parametrize("setting", ["HELDMEM_EVERY", "HELDMEM_TRIM_EVERY"])
+def test_chromium_in_its_sandbox(work, setting):
+    """It refuses to start as root with the sandbox, which insists on single threads."""
+    chromium = installed("chromium", root=True)
+    work.share()
+    work.folder.chmod(0o777)
+    result = work.run(
+        *(chromium, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
+        *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+        f"--user-data-dir={work.folder}/profile",
+        *("--dump-dom", "data:text/html,<script>document.write(6 * 7)</script>"),
+        options={"user": NOBODY, "group": NOBODY, "extra_groups": []},
+        LD_PRELOAD=work.folder / "tree/lib/libheldmem.so",
+        **{setting: "1s"},
+    )
+    assert (result.returncode, ">42<" in result.stdout) == (0, True), result.stderr

@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import MIB, Report, heldmem, on_both_builds, program, wait_until
+from harness import MIB, Report, heldmem, on_both_builds, program, require_root, wait_until
 
 pytestmark = on_both_builds
 
@@ -109,3 +109,15 @@ def test_periodic_snapshots_keep_to_their_budget(work):
 def test_periodic_snapshots_in_a_forked_child(work):
     [child] = work.start(HOLDER, "fork", HELDMEM_EVERY="20ms").ready().truth["child"]
     wait_until(lambda: work.snapshots(f"holder-{child}-*-periodic"), "the child's snapshot")
+
+
+def test_a_snapshot_gives_way_to_setuid_and_is_then_written(work):
+    require_root()
+    work.folder.chmod(0o755)
+    work.snapshot_folder.mkdir()
+    work.snapshot_folder.chmod(0o777)
+    process = work.start(HOLDER, "branches", 17, "ready", "become-nobody", HELDMEM_SAMPLE="all")
+    process.ready().send_signal(signal.SIGUSR2)
+    process.tell().ready()
+    [snapshot] = wait_until(work.snapshots, "the snapshot")
+    assert Report(snapshot).total("branch") == 100 * 2**17

@@ -16,8 +16,10 @@
 #include "base/file.h"
 #include "base/fork.h"
 #include "base/futex.h"
+#include "base/log.h"
 #include "base/pages.h"
 #include "base/signal_block.h"
+#include "base/text.h"
 #include "platform/bare_thread.h"
 #include "platform/cpu.h"
 #include "platform/libc.h"
@@ -50,6 +52,7 @@ struct Slot {
   std::atomic<uint64_t> done_millis;
   // That of the job's own thread while it has kRuns; or 0. It orders nothing.
   std::atomic<uintptr_t> thread_pointer;
+  std::atomic<bool> failure_logged;  // Likewise.
 };
 
 struct State {
@@ -228,7 +231,17 @@ void AllowOwnThreads() {
   allowed = true;
 }
 
-int StartJob(const Job& job) { return Start(job, StartOnOwnThread); }
+bool JobsAreAllowed() { return allowed; }
+
+int StartJob(const Job& job) {
+  const int error = Start(job, StartOnOwnThread);
+  if (error != 0 && !job.without_thread.empty() &&
+      !state->slots[job.id].failure_logged.exchange(true)) {
+    LogLine(
+        Text<200>(job.without_thread, ": no thread: ", Errno{error}).view());
+  }
+  return error;
+}
 
 void RunJobHere(const Job& job) { Start(job, StartOnThisThread); }
 

@@ -12,6 +12,7 @@
 #define ALLOCATOR_THREADS_OWN_THREADS_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "base/side_stack.h"
 
@@ -33,12 +34,15 @@ struct Job {
   // If this says so, it gets an ordinary thread, which may call the allocator,
   // and not a bare one (platform/bare_thread.h). Asked at each start.
   bool (*wants_libc_thread)() = nullptr;
+  // Printed once if it can have no thread, unless it is empty.
+  std::string_view without_thread = {};
   // Whether it is still of use when a StandAside has ended.
   bool resumes = true;
 };
 
 // No job starts before this.
 void AllowOwnThreads();
+bool JobsAreAllowed();
 
 // Has `job` run once more from now, on a thread of its own. Returns 0, or an
 // errno value if there can be none.

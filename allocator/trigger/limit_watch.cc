@@ -16,10 +16,8 @@
 #include "base/file.h"
 #include "base/fork.h"
 #include "base/lock.h"
-#include "base/log.h"
 #include "base/side_stack.h"
 #include "base/signal_block.h"
-#include "base/text.h"
 
 namespace heldmem {
 namespace {
@@ -95,21 +93,13 @@ constexpr Job kCheck = {.id = Job::kLimitCheck,
                         .stack = check_stack,
                         .descriptors = Job::kOwn,
                         .resumes = false};
-constexpr Job kWatch = {.id = Job::kLimitWatch,
-                        .body = Watch,
-                        .stack = watch_stack,
-                        .descriptors = Job::kOwn};
-
-void StartWatchThread() {
-  static constinit bool failure_logged = false;  // Guarded by `lock`.
-  const int error = StartJob(kWatch);
-  if (error != 0 && !std::exchange(failure_logged, true)) {
-    LogLine(Text<160>("the memory limit is checked only when the program "
-                      "allocates: no thread: ",
-                      Errno{error})
-                .view());
-  }
-}
+constexpr Job kWatch = {
+    .id = Job::kLimitWatch,
+    .body = Watch,
+    .stack = watch_stack,
+    .descriptors = Job::kOwn,
+    .without_thread =
+        "the memory limit is checked only as the program allocates"};
 
 bool IsCheckDue() {
   const uint64_t demand = Demand();
@@ -119,7 +109,7 @@ bool IsCheckDue() {
 }
 
 [[gnu::noinline]] void CheckFromProgram() {
-  if (IsStandingAside() || JobsAwaitThisThread() || BorrowsParentMemory() ||
+  if (IsStandingAside() || !JobsAreAllowed() || BorrowsParentMemory() ||
       IsInsideFork() || heap_profile.InterruptedOnThisThread()) {
     return;
   }
@@ -135,7 +125,7 @@ bool IsCheckDue() {
       RunJobHere(kCheck);
     AwaitJob(Job::kLimitCheck, UINT32_MAX);
   }
-  if (plan.wants_thread) StartWatchThread();
+  if (plan.wants_thread) StartJob(kWatch);
   SnapshotIfPlanned();
 }
 

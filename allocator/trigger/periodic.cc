@@ -14,9 +14,7 @@
 #include "allocator/trigger/dispatcher.h"
 #include "base/clock.h"
 #include "base/fork.h"
-#include "base/log.h"
 #include "base/signal_block.h"
-#include "base/text.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
 
@@ -50,8 +48,6 @@ constinit ProcessLocal<State> state;
 bool has_periods = false;
 std::atomic<bool> alarm_is_forbidden = false;
 
-const Settings& TheSettings() { return ThisHost().settings; }
-
 template <typename Task>
 void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
   const uint64_t start = MonotonicMillis();
@@ -69,14 +65,14 @@ void TrimIfDue() {
       MayBeInsideAllocator()) {
     return;
   }
-  RunIfDue(state->trim_due, TheSettings().trim_every_millis, [] {
+  RunIfDue(state->trim_due, ThisHost().settings.trim_every_millis, [] {
     const SignalBlock block;
     TrimHere();
   });
 }
 
 void RunDueTasks(Wait wait) {
-  RunIfDue(state->snapshot_due, TheSettings().every_millis,
+  RunIfDue(state->snapshot_due, ThisHost().settings.every_millis,
            [&] { RequestSnapshot(schema::Reason::kPeriodic, wait); });
   TrimIfDue();
 }
@@ -132,20 +128,13 @@ bool TimerWantsLibcThread() {
 }
 
 constinit SideStack timer_stack(32 << 10);
-constexpr Job kTimer = {.id = Job::kTimer,
-                        .body = RunTimer,
-                        .stack = timer_stack,
-                        .descriptors = Job::kShared,
-                        .wants_libc_thread = TimerWantsLibcThread};
-
-void StartTimerJob() {
-  if (const int error = StartJob(kTimer)) {
-    LogLine(Text<140>(
-                "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored: no thread: ",
-                Errno{error})
-                .view());
-  }
-}
+constexpr Job kTimer = {
+    .id = Job::kTimer,
+    .body = RunTimer,
+    .stack = timer_stack,
+    .descriptors = Job::kShared,
+    .wants_libc_thread = TimerWantsLibcThread,
+    .without_thread = "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored"};
 
 void StartInThisProcess() {
   const uint64_t now = state->start_millis = MonotonicMillis();
@@ -153,8 +142,8 @@ void StartInThisProcess() {
   const auto first_due = [&](uint64_t period) {
     return period == 0 ? kForever : std::min(now + period, kForever);
   };
-  state->snapshot_due = first_due(TheSettings().every_millis);
-  state->trim_due = first_due(TheSettings().trim_every_millis);
+  state->snapshot_due = first_due(ThisHost().settings.every_millis);
+  state->trim_due = first_due(ThisHost().settings.trim_every_millis);
   sigevent event = {};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = request::kRequestSignal;
@@ -163,7 +152,7 @@ void StartInThisProcess() {
     return SetAlarmAfter(now);
   }
   state->quiet_until = kForever;
-  StartTimerJob();
+  StartJob(kTimer);
 }
 
 bool HasWork() { return has_periods && state->start_millis != 0; }
@@ -171,15 +160,15 @@ bool HasWork() { return has_periods && state->start_millis != 0; }
 }  // namespace
 
 void StartPeriodicWork() {
-  has_periods =
-      TheSettings().every_millis != 0 || TheSettings().trim_every_millis != 0;
+  has_periods = ThisHost().settings.every_millis != 0 ||
+                ThisHost().settings.trim_every_millis != 0;
   if (!has_periods) return;
   state.WipeInChildren();
   StartInThisProcess();
 }
 
 void RestartPeriodicWorkInChild() {
-  if (has_periods && !JobsAwaitThisThread()) StartInThisProcess();
+  if (has_periods && JobsAreAllowed()) StartInThisProcess();
 }
 
 bool MayUseAlarm() {
@@ -214,7 +203,7 @@ void ForbidAlarm() {
 void StartTimerThread() {
   if (!HasWork() || state->alarm_millis == 0 || BorrowsParentMemory()) return;
   SetAlarm(0);
-  StartTimerJob();
+  StartJob(kTimer);
 }
 
 void BeforeThreadEnds(pthread_t thread) {
@@ -225,13 +214,17 @@ void BeforeThreadEnds(pthread_t thread) {
 
 void OnAlarm() {
   if (!HasWork() || state->alarm_millis == 0) return;
-  if (!IsYoung() && TimerWantsLibcThread()) return StartTimerThread();
+  if (!IsYoung() && !MayBeInsideAllocator()) return StartTimerThread();
   RunDueTasks(Wait::kShortly);
   SetAlarmAfter(MonotonicMillis() + kShortWaitMillis);
 }
 
-void TrimIfLeftToProgram() {
-  if (HasWork() && state->timer_is_bare) TrimIfDue();
+void HelpTimer() {
+  if (!HasWork()) return;
+  if (state->timer_is_bare) TrimIfDue();
+  if (state->alarm_millis != 0 && !IsYoung() && !MayBeInsideAllocator()) {
+    StartTimerThread();
+  }
 }
 
 }  // namespace heldmem

@@ -4,7 +4,7 @@
 // process starts with a single thread, and has one after fork. So a process
 // begins with an alarm, a kernel timer that sends the request signal. The alarm
 // gives way to the thread when the program starts one of its own, begins a wait
-// that the signal would cut short, or is ten seconds old when work falls due.
+// that the signal would cut short, or is ten seconds old.
 
 #ifndef ALLOCATOR_TRIGGER_PERIODIC_H_
 #define ALLOCATOR_TRIGGER_PERIODIC_H_
@@ -40,8 +40,8 @@ void BeforeThreadEnds(pthread_t thread);
 // For the request signal's handler.
 void OnAlarm();
 
-// For a thread that is outside the allocator. It trims if the timer cannot.
-void TrimIfLeftToProgram();
+// After a sample: starts the thread if it is time, and trims if that cannot.
+void HelpTimer();
 
 }  // namespace heldmem
 

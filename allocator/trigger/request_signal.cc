@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/periodic.h"
 #include "base/side_stack.h"
@@ -32,7 +33,7 @@ void OnRequestSignal(int number, siginfo_t* info, void* context) {
       RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
     };
     // The thread's own stack, or its alternate one, may be nearly full.
-    if (!CallOnSpareStack(handle)) handle();
+    if (JobsAreAllowed() && !CallOnSpareStack(handle)) handle();
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.

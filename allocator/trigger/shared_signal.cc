@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "allocator/hooks/hooks.h"
+#include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "base/fork.h"
 #include "base/side_stack.h"
@@ -105,7 +106,7 @@ void OnSharedSignal(int number, siginfo_t* info, void* context) {
       runs_handler && between_threads &&
       (disposition.own_signals_only ||
        !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
-  if (!programs_own_business) {
+  if (!programs_own_business && JobsAreAllowed()) {
     RequestFromHandler(from_this_process ? Wait::kUntilWritten
                        : runs_handler    ? Wait::kUnlessStormed
                                          : Wait::kBriefly,

@@ -143,6 +143,14 @@ static void sandbox(size_t all_threads) {
   Forbid(SYS_openat, SYS_clone, kKillProcess, all_threads != 0);
 }
 
+static void forbid_threads(size_t unused) {
+  Forbid(SYS_clone, SYS_clone, SECCOMP_RET_ERRNO | EAGAIN, (int)unused);
+}
+
+static void forbid_exec(size_t unused) {
+  Forbid(SYS_execve, SYS_ptrace, SECCOMP_RET_KILL, (int)unused);
+}
+
 // Allocates from generated code, which only its perf map can name.
 static void generated(size_t mib) {
   // push %rbp; mov %rsp,%rbp; call *%rsi; pop %rbp; ret
@@ -183,6 +191,8 @@ static const struct {
     STEP(go_on_in_child),
     STEP(generated),
     STEP(workers),
+    STEP(forbid_threads),
+    STEP(forbid_exec),
     STEP(fill_slowly),
     STEP(sandbox),
     STEP(reserve_by_syscall),

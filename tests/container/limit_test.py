@@ -202,35 +202,31 @@ def test_a_sandbox_ends_the_watch(work, cgroup, all_threads):
     assert process.tell().finish() == ""
 
 
-def start_workers(work, cgroup, *steps, **keywords):
-    """Forty that fill all but about 6 MiB of the cgroup without heldmem."""
-    cgroup.limit(256 * MIB)
-    process = start(work, cgroup, "workers=40", "fill_slowly=6200", "ready", *steps, **keywords)
-    for _ in range(40):
+def start_workers(work, cgroup, count, kib, **keywords):
+    process = start(work, cgroup, f"workers={count}", f"fill_slowly={kib}", "ready", **keywords)
+    for _ in range(count):
         process.ready()
     return process
 
 
-@pytest.mark.parametrize("period", [None, "200ms"])
-def test_workers_that_just_fit_still_fit(work, cgroup, period):
-    assert start_workers(work, cgroup, HELDMEM_EVERY=period).finish() == ""
+# With a period, each also has the timer's thread.
+@pytest.mark.parametrize(("mib", "period"), [(256, None), (268, "200ms")])
+def test_workers_that_just_fit_still_fit(work, cgroup, mib, period):
+    cgroup.limit(mib * MIB)
+    process = start_workers(work, cgroup, 40, 6200, HELDMEM_EVERY=period)
+    assert process.finish() == ""
 
 
 def test_workers_that_are_all_asked_at_once_take_turns(work, cgroup):
     cgroup.limit(32 * MIB)
-    process = start(work, cgroup, "workers=40", "fill_slowly=400", "ready")
-    for _ in range(40):
-        process.ready()
+    process = start_workers(work, cgroup, 40, 400)
     os.killpg(process.pid, signal.SIGUSR2)
     wait_until(lambda: len(work.snapshots("*-signal")) == 41, "every process's snapshot")
     assert process.finish() == ""
 
 
 def test_a_runaway_among_workers_leaves_a_snapshot(work, cgroup):
-    cgroup.limit(LIMIT)
-    crowd = start(work, cgroup, "workers=20", "fill_slowly=3000", "ready", HELDMEM_EVERY="50ms")
-    for _ in range(20):
-        crowd.ready()
+    start_workers(work, cgroup, 20, 3000, HELDMEM_EVERY="50ms")
     runaway = start(work, cgroup, "leak=500")
     assert runaway.wait(PATIENCE) == -signal.SIGKILL
     assert Report(work.snapshots(f"grower-{runaway.pid}-*-limit")[-1]).total("leak") > 0.3 * LIMIT
@@ -243,3 +239,22 @@ def test_a_request_with_no_headroom_is_refused(work, cgroup):
     cgroup.limit(used - cgroup.statistic("total_cache") + MIB)
     assert "too little memory" in heldmem("snapshot", process.pid, check=False).stderr
     assert process.finish() == ""
+
+
+def test_a_watch_that_gets_no_thread_says_so(work, cgroup):
+    process = start(work, cgroup, "forbid_threads", WATCHED, "leak=20", "ready").ready()
+    [line] = process.finish().splitlines()
+    assert "memory limit" in line and "no thread" in line
+
+
+def test_a_harmless_filter_leaves_the_watch_on(work, cgroup):
+    process = watched(work, cgroup, "forbid_exec", *TOUCH_UNTIL_KILLED)
+    assert last_while_touching(work, process).total("reserve") == 500 * MIB
+
+
+def test_a_request_does_not_kill_a_sandboxed_program(work, cgroup):
+    process = start(work, cgroup, "sandbox", "ready", "ready", HELDMEM_EVERY="10ms").ready()
+    before = work.snapshots()
+    process.send_signal(signal.SIGUSR2)
+    assert process.tell().ready().finish() == ""
+    assert work.snapshots() == before

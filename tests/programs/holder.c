@@ -107,6 +107,8 @@ int main(int argc, char** argv) {
     if (Is(step, "cancel")) pthread_cancel(Start(Idle));
     if (Is(step, "fork")) Fork();
     if (Is(step, "raise")) raise(SIGUSR2);
+    if (Is(step, "ready")) Ready();
+    if (Is(step, "become-nobody")) MUST(setuid(65534) == 0);
     if (Is(step, "quit")) _exit(0);
     if (Is(step, "chdir")) MUST(chdir("/") == 0);
     if (Is(step, "chroot")) MUST(chroot(argv[++i]) == 0);
