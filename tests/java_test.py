@@ -72,13 +72,38 @@ def test_noise_does_not_thin_the_samples_of_a_leak(work):
     assert report.total("Leaks.leakUnsafe") == pytest.approx(expected, rel=0.45)
 
 
-def test_jdk_8_names_methods_that_have_no_id_yet(work):
-    command = java(8, "ManyMethods", 0, JNI_LIBRARY)
-    truth, report = work.profile(*command, HELDMEM_SAMPLE="16K")
-    assert_methods_hold(truth, report)
-    # On a busy machine the thread can have moved on before its stack is dumped.
-    [once] = [s for s in report.under("ManyMethods.main") if s["bytes"] == 32 * MIB]
-    assert once["frames"][-2] in ("ManyMethods$Late.leakOnce", "[unknown Java method]")
+def callers_of(report, function):
+    """The distinct stacks from `function` outwards, as Stacks.java spells them."""
+
+    def spell(stack):
+        lines = (report["locations"][place]["line"] or 0 for place in stack["locations"])
+        frames = [f"{name}:{line}" for name, line in zip(stack["frames"], lines, strict=True)]
+        return "|".join(frames[stack["frames"].index(function) :])
+
+    return {spell(stack) for stack in report.under(function) if stack["bytes"] >= MIB // 2}
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_stacks_are_those_that_the_jvm_gives(work, jdk):
+    flags = ["-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:+ShowHiddenFrames"]
+    process = work.start(*java(jdk, *flags, "Stacks", JNI_LIBRARY), HELDMEM_SAMPLE="32K").ready()
+    assert len(process.truth) > 100
+    assert callers_of(Report(process.pid), "Stacks.leak") == set(process.truth)
+
+
+@pytest.mark.parametrize(
+    ("jdk", "shape"),
+    [(8, "kept"), (11, "huge"), (17, "hidden"), (21, "small"), (25, "huge")],
+)
+def test_classes_cost_no_memory_and_are_named(work, jdk, shape):
+    steady = ["-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-Xint"]
+    command = java(jdk, *steady, "ClassChurn", shape)
+    bare, wrapped = work.start(*command, LD_PRELOAD=None), work.start(*command)
+    assert wrapped.ready().resident("Anonymous") < bare.ready().resident("Anonymous") + 5 * MIB
+    report = Report(wrapped.pid)
+    assert len(wrapped.truth) == 10
+    for method, [expected] in wrapped.truth.items():
+        assert report.total(method) == pytest.approx(expected, rel=0.01), method
 
 
 @pytest.mark.parametrize(("jdk", "rounds"), [(21, 20000), (25, 0), (25, 20000)])
@@ -88,6 +113,9 @@ def test_foreign_function_api(work, jdk, rounds):
     process = work.start(*command, HELDMEM_SAMPLE="16K").ready()
     report = Report(process.pid)
     assert_methods_hold(process.truth, report)
+    assert {stack["frames"][-1] for stack in report.under("Foreign.leakInUpcall")} == {
+        stack["frames"][-1] for stack in report.under("Foreign.leakDowncall")
+    }
     for stack in report.under("Foreign.leakDowncall") + report.under("Foreign.leakCritical"):
         assert stack["bytes"] < MIB or ".LambdaForm$" in stack["frames"][0], stack["frames"]
 
@@ -103,8 +131,7 @@ def test_memory_is_bounded_when_classes_keep_coming(work):
     process = work.start(*java(21, "Unloading", 36000), HELDMEM_SAMPLE="512K").ready()
     first, second = (Report(process.tell().ready().pid, "--view=allocated") for _ in range(2))
     assert second.total("Unloading$Generated#.run") >= 0.9 * 36000 * 16 * MIB
-    # The first batch takes 14 MiB. In the second, the frame cache takes the last MiB that it may.
-    assert second["sampling"]["table_bytes"] <= first["sampling"]["table_bytes"] + 2 * MIB
+    assert second["sampling"]["table_bytes"] <= first["sampling"]["table_bytes"] + MIB
 
 
 @pytest.mark.parametrize("kind", ["program", "plugin"])

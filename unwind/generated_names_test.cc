@@ -76,58 +76,46 @@ TEST(PerfMap, ReadsLinesAcrossBuffersAndSkipsHugeOnes) {
   EXPECT_EQ(NamesOf(FileHolding(text), addresses), expected);
 }
 
-std::string Method(std::string_view signature, bool without_numbers = false) {
-  return std::string(JavaMethodName(signature, "m2", without_numbers).view());
+std::string Method(std::string_view class_name, bool without_numbers = false) {
+  return std::string(JavaMethodName(class_name, "m2", without_numbers).view());
 }
 
 TEST(JavaMethodName, ReadsAsInSource) {
-  EXPECT_EQ(Method("Ljava/util/zip/Inflater;"), "java.util.zip.Inflater.m2");
-  EXPECT_EQ(Method("LLeaks$1;"), "Leaks$1.m2");
-  EXPECT_EQ(Method("Lcafé/Größe;"), "café.Größe.m2");
+  EXPECT_EQ(Method("java/util/zip/Inflater"), "java.util.zip.Inflater.m2");
+  EXPECT_EQ(Method("Leaks$1"), "Leaks$1.m2");
+  EXPECT_EQ(Method("café/Größe"), "café.Größe.m2");
 }
 
 TEST(JavaMethodName, LeavesOutTheAddressOfAHiddenClass) {
-  EXPECT_EQ(Method("La/B$$Lambda$7/1831932724;"), "a.B$$Lambda$7.m2");
-  EXPECT_EQ(Method("La/B$$Lambda$7/0x0000000840060840;"), "a.B$$Lambda$7.m2");
-  EXPECT_EQ(Method("La/B$$Lambda.0x00007f2c5c000a00;"), "a.B$$Lambda.m2");
+  EXPECT_EQ(Method("a/B$$Lambda$7/1831932724"), "a.B$$Lambda$7.m2");
+  EXPECT_EQ(Method("a/B$$Lambda$7/0x0000000840060840"), "a.B$$Lambda$7.m2");
+  EXPECT_EQ(Method("a/B$$Lambda+0x00007f2c5c000a00"), "a.B$$Lambda.m2");
 }
 
 TEST(JavaMethodName, AFamilyLosesOnlyTheNumbersOfItsClass) {
-  EXPECT_EQ(Method("Ljdk/proxy2/$Proxy17$3;", true), "jdk.proxy2.$Proxy#$#.m2");
+  EXPECT_EQ(Method("jdk/proxy2/$Proxy17$3", true), "jdk.proxy2.$Proxy#$#.m2");
+  EXPECT_EQ(Method("a/B$$CGLIB$$fa39c1be", true), "a.B$$CGLIB$$#.m2");
+  EXPECT_EQ(Method("Script_d81d4fae-7dec-11d0-a765-00a0c91e6bf6", true),
+            "Script_#.m2");
+  EXPECT_EQ(Method("Generated0000001", true), "Generated#.m2");
+  EXPECT_EQ(Method("Facade$Code2", true), "Facade$Code#.m2");
 }
 
 TEST(JavaMethodName, AHugeClassNameDoesNotPushTheMethodOut) {
-  const std::string name = Method("L" + std::string(65'000, 'x') + ";");
+  const std::string name = Method(std::string(65'000, 'x'));
   EXPECT_TRUE(name.starts_with("xxx"));
   EXPECT_TRUE(name.ends_with(".m2"));
 }
 
 TEST(RuntimeFrames, SitesThatReadTheSameShareAnId) {
   RuntimeFrames frames;
-  const int64_t methods[2] = {};
-  const BytecodeSite first(&methods[0], 65'535), reloaded(&methods[1], 65'535),
-      entry(&methods[0], -3);
-  EXPECT_EQ(first.method(), &methods[0]);
-  EXPECT_EQ(first.index(), 65'535);
-  EXPECT_FALSE(frames.Find(first));
-  frames.Define(first, {"A.run", "A.java", 7});
-  frames.Define(reloaded, {"A.run", "A.java", 7});
-  frames.Define(entry, {"A.run", "A.java", 0});
-  EXPECT_EQ(frames.Find(first).value(), frames.Find(reloaded));
-  EXPECT_NE(frames.Find(first), frames.Find(entry).value());
-  EXPECT_EQ(frames.frames().size(), 2U);
-}
-
-TEST(RuntimeFrames, AReservedFrameGetsItsNameLater) {
-  RuntimeFrames frames;
-  const BytecodeSite site(&frames, 1);
-  const FrameId id = frames.Reserve(site);
-  EXPECT_EQ(frames.Reserve(site), id);
-  const RuntimeFrame& frame = frames.frames()[id - kFirstRuntimeFrame];
-  EXPECT_EQ(frame.name, nullptr);
-  frames.NameLater(id - kFirstRuntimeFrame, {"A.run", "A.java", 7});
-  EXPECT_STREQ(frame.name, "A.run");
-  EXPECT_EQ(frame.line, 7U);
+  EXPECT_FALSE(frames.Find({"A.run", "A.java", 7}));
+  const FrameId id = frames.FrameFor({"A.run", "A.java", 7}).value();
+  EXPECT_EQ(frames.FrameFor({"A.run", "A.java", 7}), id);
+  EXPECT_EQ(frames.Find({"A.run", "A.java", 7}), id);
+  EXPECT_NE(frames.FrameFor({"A.run", "A.java", 0}).value(), id);
+  EXPECT_NE(frames.FrameFor({"A.run", "B.java", 7}).value(), id);
+  EXPECT_EQ(frames.frames().size(), 3U);
 }
 
 }  // namespace

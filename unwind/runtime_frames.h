@@ -4,7 +4,6 @@
 #ifndef HELDMEM_UNWIND_RUNTIME_FRAMES_H_
 #define HELDMEM_UNWIND_RUNTIME_FRAMES_H_
 
-#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -13,33 +12,12 @@
 #include "base/lock.h"
 #include "base/pages.h"
 #include "unwind/step.h"
-#include "unwind/step_cache.h"
 
 namespace heldmem {
 
-// An instruction of a method's bytecode, as the runtime identifies it.
-class BytecodeSite {
- public:
-  // `index` is negative in a native method and at a method's entry.
-  BytecodeSite(const void* method, int32_t index)
-      : bits_(reinterpret_cast<uintptr_t>(method) << kIndexBits |
-              (index < 0 ? 0 : (index + 1) & kIndexMask)) {}
-  BytecodeSite() = default;
-
-  void* method() const { return reinterpret_cast<void*>(bits_ >> kIndexBits); }
-  int32_t index() const { return static_cast<int32_t>(bits_ & kIndexMask) - 1; }
-  uint64_t key() const { return bits_; }
-
- private:
-  static constexpr int kIndexBits = 17;
-  static constexpr int32_t kIndexMask = (1 << kIndexBits) - 1;
-
-  uint64_t bits_ = 0;
-};
-
 enum class RuntimeFrameKind : uint8_t { kJavaMethod, kThread };
 
-// The same instruction, as people know it.
+// A place in a program, as people know it.
 struct SourceSite {
   std::string_view name;
   std::string_view file;
@@ -48,13 +26,10 @@ struct SourceSite {
 };
 
 struct RuntimeFrame {
-  // Null until it is known. Publishes the next three; read and written
-  // atomically.
   const char* name;
   const char* file;
   uint32_t line;
   RuntimeFrameKind kind;
-  BytecodeSite site;  // What to ask the runtime about, while `name` is null.
 };
 
 // Frames that read the same share an id, so reloading a class adds nothing. Any
@@ -66,36 +41,22 @@ class RuntimeFrames {
   static constexpr uint32_t kPlenty = 1 << 15;
   static constexpr uint32_t kMostFrames = 1 << 18;
 
-  // Takes no lock.
-  std::optional<FrameId> Find(BytecodeSite site) const {
-    const std::optional<Step> step = cache_.Find(site.key());
-    if (!step) return std::nullopt;
-    return kFirstRuntimeFrame + step->frame();
-  }
-
-  // Says what `site` is.
-  void Define(BytecodeSite site, const SourceSite& source);
-
-  // An id for a site that has not been defined yet. NameLater must follow.
-  FrameId Reserve(BytecodeSite site);
-  // Likewise for a frame whose very method is not known yet.
-  FrameId ReserveUnknown();
-  void NameLater(uint32_t index, const SourceSite& source);
-
-  // For a frame that is known by its name alone.
+  // Nothing if it is new and there is no room for it.
   std::optional<FrameId> FrameFor(const SourceSite& source);
+
+  // Nothing if it is new.
+  std::optional<FrameId> Find(const SourceSite& source);
 
   // Indexed by id less kFirstRuntimeFrame. Readable without the lock.
   const StableVector<RuntimeFrame>& frames() const { return frames_; }
 
  private:
-  std::optional<uint32_t> Intern(const SourceSite& source);
+  std::optional<FrameId> FindLocked(const SourceSite& source) const;
   const char* InternString(std::string_view text);
 
   // Guards changes to everything below. Each change is whole after any prefix
   // of its stores.
   Lock lock_{LockRank::kRuntimeFrames};
-  StepCache cache_;
   StableVector<RuntimeFrame> frames_;
   HashIndex frame_index_;
   StableVector<const char*> strings_;

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "allocator/profile/tracking.h"
 #include "base/text.h"
@@ -61,13 +60,8 @@ class LocationWriter final : public NameSink {
     WriteLocation(frame, kind);
   }
 
-  void WriteRuntimeFrame(FrameId id, RuntimeFrame& frame) {
-    const char* name =
-        std::atomic_ref(frame.name).load(std::memory_order_acquire);
-    if (name == nullptr) {
-      return WriteSpecial(id, kUnknownMethodName, FrameKind::kJava);
-    }
-    WriteFunction(name, frame.file);
+  void WriteRuntimeFrame(FrameId id, const RuntimeFrame& frame) {
+    WriteFunction(frame.name, frame.file);
     WriteLocation(id, KindInFile(frame.kind), {.line = frame.line});
   }
 

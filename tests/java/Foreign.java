@@ -4,6 +4,8 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 
 /** Leaks through the foreign function and memory API. Argument: rounds of warming up. Runs from source. */
 public class Foreign {
@@ -62,6 +64,16 @@ public class Foreign {
     Arena.global().allocate(SIZE);
   }
 
+  static void leakInUpcall() {
+    Arena.global().allocate(SIZE * COUNT);
+  }
+
+  static void callBack() throws Throwable {
+    MethodHandle target = MethodHandles.lookup().findStatic(Foreign.class, "leakInUpcall", MethodType.methodType(void.class));
+    FunctionDescriptor type = FunctionDescriptor.ofVoid();
+    LINKER.downcallHandle(LINKER.upcallStub(target, type, Arena.global()), type).invokeExact();
+  }
+
   public static void main(String[] arguments) throws Throwable {
     for (int i = Integer.parseInt(arguments[0]); i > 0; i--) round();
     size = SIZE;
@@ -69,7 +81,8 @@ public class Foreign {
       round();
       Thread.ofVirtual().start(Foreign::leakOnVirtual).join();
     }
-    for (String method : new String[] {"Downcall", "Critical", "Arena", "OnVirtual"}) {
+    callBack();
+    for (String method : new String[] {"Downcall", "Critical", "Arena", "OnVirtual", "InUpcall"}) {
       System.out.println("Foreign.leak" + method + " " + SIZE * COUNT);
     }
     System.out.println("ready");

@@ -7,3 +7,9 @@ SITE JNIEXPORT void Java_Leaks_allocateInJni(JNIEnv* jni, jclass type,
   MUST(jni && type);
   Keep(malloc(size));
 }
+
+JNIEXPORT void JNICALL Java_Stacks_throughJni(JNIEnv* jni, jclass type,
+                                              jlong path) {
+  jmethodID next = (*jni)->GetStaticMethodID(jni, type, "next", "(J)V");
+  (*jni)->CallStaticVoidMethod(jni, type, next, path);
+}

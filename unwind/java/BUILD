@@ -3,18 +3,17 @@ load("//tools:defs.bzl", "in_process_library")
 in_process_library(
     name = "java",
     srcs = [
-        "call_trace.cc",
-        "call_trace.h",
-        "downcall.cc",
-        "downcall.h",
+        "code_blob.cc",
+        "code_blob.h",
+        "java_method.cc",
+        "java_method.h",
+        "java_stack.cc",
+        "java_stack.h",
         "jvm.cc",
         "method_name.cc",
-        "method_namer.cc",
-        "method_namer.h",
-        "stack_query.cc",
-        "stack_query.h",
         "vm_layout.cc",
         "vm_layout.h",
+        "vm_reader.h",
     ],
     hdrs = [
         "jvm.h",
@@ -28,5 +27,6 @@ in_process_library(
         "//base",
         "//unwind",
         "@toolchain//:jni",
+        "@toolchain//:xxhash",
     ],
 )

@@ -1,6 +1,7 @@
 #include "unwind/java/jvm.h"
 
 #include <dlfcn.h>
+#include <jni.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -15,8 +16,9 @@
 #include "platform/loader/loaded_object.h"
 #include "platform/loader/relink.h"
 #include "platform/syscall.h"
-#include "unwind/java/call_trace.h"
-#include "unwind/java/method_namer.h"
+#include "unwind/java/java_stack.h"
+#include "unwind/java/vm_layout.h"
+#include "unwind/runtime_frames.h"
 #include "unwind/stack_walker.h"
 
 namespace heldmem {
@@ -26,56 +28,45 @@ constexpr const char* kCreateName = "JNI_CreateJavaVM";
 
 bool wanted = false;
 
-// Leaving kNone confers the right to set the next three, which is done before
+// Leaving kNone confers the right to set the next two, which is done before
 // the JVM starts.
 std::atomic<JvmState> state = JvmState::kNone;
 decltype(&JNI_CreateJavaVM) create_jvm = nullptr;
-constinit CallTracer tracer;
 std::atomic<uintptr_t> libjvm_bias = 0;
 
-// Set while the JVM can be asked for stacks, which is only in the process that
-// started it. Publishes `vm_epoch` and `tracer.layout`.
+// Set once the JVM's stacks can be read, which is only in the process that
+// started it. Publishes the next three.
 std::atomic<JavaVM*> running_vm = nullptr;
 uint16_t vm_epoch = 0;
+constinit VmLayout layout = {};
+uintptr_t jni_in_thread = 0;  // Where a JavaThread holds its JNIEnv.
 
-constinit MethodNamer namer(runtime_frames);
+// The address of the caller's JavaThread, or 0.
+uintptr_t AskForJavaThread(JNIEnv* jni) {
+  jclass type = jni->FindClass("java/lang/Thread");
+  if (jni->ExceptionCheck()) return 0;
+  jfieldID address = jni->GetFieldID(type, "eetop", "J");
+  if (jni->ExceptionCheck()) return 0;
+  jmethodID current =
+      jni->GetStaticMethodID(type, "currentThread", "()Ljava/lang/Thread;");
+  if (jni->ExceptionCheck()) return 0;
+  jobject thread = jni->CallStaticObjectMethod(type, current);
+  return jni->ExceptionCheck() ? 0 : jni->GetLongField(thread, address);
+}
 
 bool Attach(JavaVM* vm, JNIEnv* jni) {
-  jvmtiEnv* jvmti = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_0) !=
-      JNI_OK) {
-    return false;
+  uintptr_t thread = 0;
+  if (jni->PushLocalFrame(2) == JNI_OK) {
+    thread = AskForJavaThread(jni);
+    jni->PopLocalFrame(nullptr);
   }
-  jvmtiCapabilities capabilities = {};
-  capabilities.can_get_line_numbers = 1;
-  capabilities.can_get_source_file_name = 1;
-  jvmti->AddCapabilities(&capabilities);
-
-  jvmtiEventCallbacks callbacks = {};
-  // AsyncGetCallTrace refuses to work unless this event is on.
-  callbacks.ClassLoad = [](jvmtiEnv*, JNIEnv*, jthread, jclass) {};
-  callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv*, jthread, jclass type) {
-    namer.OnClassPrepared(type);
-  };
-  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
-    if (running_vm.exchange(nullptr) != nullptr) namer.Stop();
-  };
-  const auto enable = [&](jvmtiEvent event) {
-    return jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr) ==
-           JVMTI_ERROR_NONE;
-  };
-  // Older JVMs have a shorter list of callbacks.
-  constexpr jint kCallbackBytes = offsetof(jvmtiEventCallbacks, VMStart);
-  if (jvmti->SetEventCallbacks(&callbacks, kCallbackBytes) !=
-          JVMTI_ERROR_NONE ||
-      !enable(JVMTI_EVENT_VM_DEATH) || !enable(JVMTI_EVENT_CLASS_LOAD) ||
-      !namer.Start(jvmti, jni)) {
-    return false;
-  }
-  if (const link_map* libjvm =
-          FindObject(reinterpret_cast<uintptr_t>(tracer.function))) {
-    tracer.layout = ReadVmLayout(*libjvm);
-  }
+  jni->ExceptionClear();
+  const link_map* libjvm = FindObject(reinterpret_cast<uintptr_t>(create_jvm));
+  if (thread == 0 || libjvm == nullptr) return false;
+  const std::optional<VmLayout> read = ReadVmLayout(*libjvm, jni->GetVersion());
+  if (!read) return false;
+  layout = *read;
+  jni_in_thread = reinterpret_cast<uintptr_t>(jni) - thread;
   vm_epoch = ForkEpoch();
   running_vm = vm;
   return true;
@@ -97,20 +88,16 @@ bool IsHotspot(const link_map& object) {
 
 // Returns whether `libjvm`'s JNI_CreateJavaVM should be relinked.
 bool Adopt(const link_map& libjvm) {
-  const LoadedObject object(libjvm);
-  void* asgct = object.FindAddress("AsyncGetCallTrace");
-  // OpenJ9 has that function too, but asserts when it is called from malloc.
   const JvmState found = !IsHotspot(libjvm) ? JvmState::kOther
                          : wanted           ? JvmState::kHotspotUnreached
                                             : JvmState::kHotspotOff;
   JvmState none = JvmState::kNone;
   if (!state.compare_exchange_strong(none, found) ||
-      found != JvmState::kHotspotUnreached || asgct == nullptr) {
+      found != JvmState::kHotspotUnreached) {
     return false;
   }
-  create_jvm =
-      reinterpret_cast<decltype(create_jvm)>(object.FindAddress(kCreateName));
-  tracer.function = reinterpret_cast<GetCallTraceFunction*>(asgct);
+  create_jvm = reinterpret_cast<decltype(create_jvm)>(
+      LoadedObject(libjvm).FindAddress(kCreateName));
   libjvm_bias = libjvm.l_addr;
   return true;
 }
@@ -127,21 +114,7 @@ std::optional<FrameId> LabelOfThisThread() {
        "", 0, RuntimeFrameKind::kThread});
 }
 
-// Returns how many frames it wrote: at least one.
-size_t WalkJavaFrames(JNIEnv* jni, const cpu::CallerFrame& top,
-                      std::span<FrameId> frames, void* scratch) {
-  const std::span<const BytecodeSite> sites =
-      GetCallTrace(tracer, jni, top, frames.size(), scratch);
-  if (sites.empty()) {
-    frames[0] = kNoJavaFramesFrame;
-    return 1;
-  }
-  namer.Identify(sites, frames);
-  if (sites.size() == frames.size()) frames.back() = kTruncatedFrame;
-  return sites.size();
-}
-
-size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
+size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void*) {
   cpu::CallerFrame top = {};
   size_t depth = WalkStack(code, frames, &top);
   const bool broken = depth > 0 && frames[depth - 1] == kBrokenFrame;
@@ -167,7 +140,9 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void* scratch) {
     return broken ? depth : WalkStack(code, frames);
   }
   if (depth == frames.size()) return depth;
-  const size_t java = WalkJavaFrames(jni, top, frames.subspan(depth), scratch);
+  const size_t java =
+      WalkJavaStack(layout, reinterpret_cast<uintptr_t>(jni) - jni_in_thread,
+                    top, frames.subspan(depth));
   // The marker stays between the native frames and the Java ones, if there are
   // any.
   return broken && frames[depth] == kNoJavaFramesFrame ? depth : depth + java;

@@ -1,8 +1,8 @@
 // Java frames from HotSpot, with no flag and no agent on the command line.
 //
-// JNI_CreateJavaVM is relinked, so that a JVMTI environment can be had just
-// after it returns. Stacks then come from AsyncGetCallTrace, the one way to ask
-// that is safe wherever the thread is.
+// JNI_CreateJavaVM is relinked, to learn when the JVM has started. From then on
+// its stacks and names are read from its memory, so it does no work for us and
+// keeps nothing for us, however many classes it loads.
 
 #ifndef HELDMEM_UNWIND_JAVA_JVM_H_
 #define HELDMEM_UNWIND_JAVA_JVM_H_

@@ -11,11 +11,12 @@ namespace heldmem {
 
 using MethodName = Text<1024>;
 
-// "java.util.zip.Inflater.inflate", from "Ljava/util/zip/Inflater;" and
+// "java.util.zip.Inflater.inflate", from "java/util/zip/Inflater" and
 // "inflate". A hidden class loses the address that the JVM appends to its name.
-// With `without_numbers`, each run of digits in the class's name becomes '#'.
-MethodName JavaMethodName(std::string_view class_signature,
-                          std::string_view method, bool without_numbers);
+// With `without_numbers`, each number in the class's name becomes '#', be it
+// decimal, a hash in hex or a UUID.
+MethodName JavaMethodName(std::string_view class_name, std::string_view method,
+                          bool without_numbers);
 
 }  // namespace heldmem
 

@@ -1,97 +1,250 @@
 #include "unwind/java/vm_layout.h"
 
+#include <cstring>
+#include <initializer_list>
 #include <string_view>
-#include <utility>
 
+#include "base/text.h"
 #include "platform/loader/loaded_object.h"
+#include "unwind/java/code_blob.h"
 
 namespace heldmem {
 namespace {
 
-class FieldTable {
- public:
-  explicit FieldTable(const link_map& libjvm) {
-    const LoadedObject object(libjvm);
-    const auto is = [&](std::string_view name, uint64_t expected) {
-      const auto* value = static_cast<uint64_t*>(object.FindAddress(name));
-      return value != nullptr && *value == expected;
-    };
-    const void* entries = object.FindAddress("gHotSpotVMStructs");
-    if (entries != nullptr &&
-        is("gHotSpotVMStructEntryArrayStride", sizeof(Entry)) &&
-        is("gHotSpotVMStructEntryOffsetOffset", offsetof(Entry, offset))) {
-      entries_ = *static_cast<const Entry* const*>(entries);
-    }
-  }
+template <typename T>
+const T& At(uintptr_t address) {
+  return *reinterpret_cast<const T*>(address);
+}
 
-  // The field's offset, or its address if it is static.
-  uint64_t operator()(std::string_view type, std::string_view field) {
-    for (const Entry* entry = entries_;
-         entry != nullptr && entry->type != nullptr; ++entry) {
-      if (entry->type == type && entry->field == field) {
-        return entry->is_static != 0 ? entry->address : entry->offset;
+// One of the exported tables. Each row starts with its name, and the JVM
+// exports where the other columns are.
+class Table {
+ public:
+  Table(const LoadedObject& libjvm, std::string_view kind)
+      : libjvm_(libjvm),
+        kind_(kind),
+        rows_(Exported("s")),
+        stride_(Exported("EntryArrayStride")) {}
+
+  // A field's row has a second name. Returns 0 if there is none.
+  uintptr_t Row(const char* name, const char* field = nullptr) const {
+    if (rows_ == 0 || stride_ == 0) return 0;
+    for (uintptr_t row = rows_; At<uintptr_t>(row) != 0; row += stride_) {
+      const auto* names = &At<const char*>(row);
+      if (strcmp(names[0], name) == 0 &&
+          (field == nullptr || strcmp(names[1], field) == 0)) {
+        return row;
       }
     }
-    missed_ = true;
     return 0;
   }
 
-  // Whether every field was there, since the last call.
-  bool FoundAll() { return !std::exchange(missed_, false); }
+  template <typename T>
+  T Cell(uintptr_t row, std::string_view column) const {
+    return At<T>(row + Exported(Text<32>("Entry", column, "Offset").view()));
+  }
 
  private:
-  struct Entry {
-    const char* type;
-    const char* field;
-    const char* field_type;
-    int32_t is_static;
-    uint64_t offset;
-    uint64_t address;
-  };
+  uint64_t Exported(std::string_view suffix) const {
+    const void* value =
+        libjvm_.FindAddress(Text<64>("gHotSpotVM", kind_, suffix).view());
+    return value == nullptr ? 0 : *static_cast<const uint64_t*>(value);
+  }
 
-  const Entry* entries_ = nullptr;
-  bool missed_ = false;
+  const LoadedObject& libjvm_;
+  std::string_view kind_;
+  uintptr_t rows_;
+  uint64_t stride_;
 };
+
+class VmTables {
+ public:
+  explicit VmTables(const LoadedObject& libjvm)
+      : fields_(libjvm, "Struct"),
+        types_(libjvm, "Type"),
+        constants_(libjvm, "IntConstant") {}
+
+  // The field's offset, or its address if it is static.
+  std::optional<uint64_t> Find(const char* type, const char* field) const {
+    const uintptr_t row = fields_.Row(type, field);
+    if (row == 0) return std::nullopt;
+    const bool is_static = fields_.Cell<int32_t>(row, "IsStatic") != 0;
+    return fields_.Cell<uint64_t>(row, is_static ? "Address" : "Offset");
+  }
+
+  // The rest return 0 for what is missing, and note it.
+  uint64_t Field(const char* type, const char* field) {
+    return FirstOf({Find(type, field)});
+  }
+
+  uint64_t FirstOf(std::initializer_list<std::optional<uint64_t>> choices) {
+    for (const std::optional<uint64_t>& choice : choices) {
+      if (choice) return *choice;
+    }
+    return Miss();
+  }
+
+  // The value of a static field.
+  uintptr_t Pointer(const char* type, const char* field) {
+    const uintptr_t address = Field(type, field);
+    return address == 0 || At<uintptr_t>(address) == 0 ? Miss()
+                                                       : At<uintptr_t>(address);
+  }
+
+  uint64_t SizeOf(const char* type) {
+    const uintptr_t row = types_.Row(type);
+    return row == 0 ? Miss() : types_.Cell<uint64_t>(row, "Size");
+  }
+
+  int64_t Constant(std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      if (const uintptr_t row = constants_.Row(name)) {
+        return constants_.Cell<int32_t>(row, "Value");
+      }
+    }
+    return static_cast<int64_t>(Miss());
+  }
+
+  bool found_all() const { return found_all_; }
+
+ private:
+  uint64_t Miss() {
+    found_all_ = false;
+    return 0;
+  }
+
+  Table fields_, types_, constants_;
+  bool found_all_ = true;
+};
+
+AddressRange ReadInterpreter(VmTables& vm) {
+  const uintptr_t queue = vm.Pointer("AbstractInterpreter", "_code");
+  const uint64_t buffer = vm.Field("StubQueue", "_stub_buffer");
+  const uint64_t size = vm.Field("StubQueue", "_buffer_limit");
+  if (!vm.found_all()) return {};
+  const uintptr_t start = At<uintptr_t>(queue + buffer);
+  return {start, start + At<uint32_t>(queue + size)};
+}
+
+VmLayout::Frames ReadFrames(VmTables& vm) {
+  return {
+      .thread_anchor = vm.Field("JavaThread", "_anchor"),
+      .call_anchor = vm.Field("JavaCallWrapper", "_anchor"),
+      .anchor_sp = vm.Field("JavaFrameAnchor", "_last_Java_sp"),
+      .anchor_pc = vm.Field("JavaFrameAnchor", "_last_Java_pc"),
+      .anchor_fp = vm.Field("JavaFrameAnchor", "_last_Java_fp"),
+      .call_wrapper = sizeof(uintptr_t) *
+                      vm.Constant({"frame::entry_frame_call_wrapper_offset"}),
+      .call_stub_return_address =
+          vm.Pointer("StubRoutines", "_call_stub_return_address"),
+      .interpreter = ReadInterpreter(vm)};
+}
+
+// The list never changes once the JVM has started. JDK 8 has a single heap.
+std::span<const uintptr_t> ReadCodeHeaps(VmTables& vm) {
+  if (const std::optional<uint64_t> only = vm.Find("CodeCache", "_heap")) {
+    return {&At<uintptr_t>(*only), 1};
+  }
+  const uintptr_t list = vm.Pointer("CodeCache", "_heaps");
+  const uint64_t items = vm.Field("GrowableArray<int>", "_data");
+  const uint64_t size = vm.FirstOf({vm.Find("GrowableArrayBase", "_len"),
+                                    vm.Find("GenericGrowableArray", "_len")});
+  if (!vm.found_all()) return {};
+  return {At<const uintptr_t*>(list + items), At<uint32_t>(list + size)};
+}
+
+void ReadPartsOfCompiledMethods(VmTables& vm, VmLayout::Code& code) {
+  using Part = VmLayout::Part;
+  const auto pointer_or_distance = [&](std::optional<uint64_t> pointer,
+                                       const char* type, const char* distance) {
+    return pointer ? Part{pointer, {}, {}}
+                   : Part{{}, vm.Field(type, distance), {}};
+  };
+  code.instructions = pointer_or_distance(vm.Find("CodeBlob", "_code_begin"),
+                                          "CodeBlob", "_code_offset");
+  code.scopes =
+      pointer_or_distance(vm.Find("CompiledMethod", "_scopes_data_begin"),
+                          "nmethod", "_scopes_data_offset");
+  // From JDK 23 the tables lie apart from the code, and in another order.
+  const std::optional<uint64_t> apart = vm.Find("nmethod", "_immutable_data");
+  code.points = {apart, vm.Field("nmethod", "_scopes_pcs_offset"), {}};
+  if (!apart) {
+    code.points_end = {{}, vm.Field("nmethod", "_dependencies_offset"), {}};
+    code.metadata = {{}, vm.Field("nmethod", "_metadata_offset"), {}};
+    return;
+  }
+  code.scopes.pointer = apart;
+  code.points_end = code.scopes;
+  // From JDK 25, so does the list of methods.
+  const std::optional<uint64_t> data = vm.Find("CodeBlob", "_mutable_data");
+  code.metadata = data
+                      ? Part{data, vm.Field("CodeBlob", "_relocation_size"), {}}
+                      : Part{{},
+                             vm.Field("CodeBlob", "_data_offset"),
+                             vm.Field("nmethod", "_metadata_offset")};
+}
+
+VmLayout::Code ReadCode(VmTables& vm) {
+  VmLayout::Code code = {};
+  code.heaps = ReadCodeHeaps(vm);
+  code.heap_memory = vm.Field("CodeHeap", "_memory");
+  code.heap_segment_map = vm.Field("CodeHeap", "_segmap");
+  code.heap_segment_bits = vm.Field("CodeHeap", "_log2_segment_size");
+  code.space_low = vm.Field("VirtualSpace", "_low");
+  code.space_high = vm.Field("VirtualSpace", "_high");
+  code.block_header_size = vm.SizeOf("HeapBlock");
+  code.blob_name = vm.Field("CodeBlob", "_name");
+  code.blob_frame_words = vm.Field("CodeBlob", "_frame_size");
+  code.blob_header_size = vm.Field("CodeBlob", "_header_size");
+  code.method = vm.FirstOf(
+      {vm.Find("nmethod", "_method"), vm.Find("CompiledMethod", "_method")});
+  code.original_pc = vm.Field("nmethod", "_orig_pc_offset");
+  ReadPartsOfCompiledMethods(vm, code);
+  return code;
+}
+
+VmLayout::Methods ReadMethods(VmTables& vm) {
+  const std::optional<uint64_t> file_in_pool =
+      vm.Find("ConstantPool", "_source_file_name_index");
+  // JDK 12 to 14 keep it in the upper half of this word.
+  std::optional<uint64_t> packed_size =
+      vm.Find("Symbol", "_length_and_refcount");
+  if (packed_size) *packed_size += sizeof(uint16_t);
+  return {
+      .constants = vm.Field("Method", "_constMethod"),
+      .bytecode = vm.SizeOf("ConstMethod"),
+      .bytecode_size = vm.Field("ConstMethod", "_code_size"),
+      .name_index = vm.Field("ConstMethod", "_name_index"),
+      .flags = vm.FirstOf({vm.Find("ConstMethod", "_flags._flags"),
+                           vm.Find("ConstMethod", "_flags")}),
+      .has_lines_mask = static_cast<uint64_t>(
+          vm.Constant({"ConstMethodFlags::_misc_has_linenumber_table",
+                       "ConstMethod::_has_linenumber_table"})),
+      .pool = vm.Field("ConstMethod", "_constants"),
+      .pool_entries = vm.SizeOf("ConstantPool"),
+      .pool_class = vm.Field("ConstantPool", "_pool_holder"),
+      .class_name = vm.Field("Klass", "_name"),
+      .class_pool = vm.Field("InstanceKlass", "_constants"),
+      .file_index = vm.FirstOf(
+          {file_in_pool, vm.Find("InstanceKlass", "_source_file_name_index")}),
+      .file_index_is_in_pool = file_in_pool.has_value(),
+      .symbol_size = vm.FirstOf({vm.Find("Symbol", "_length"), packed_size}),
+      .symbol_text = vm.Field("Symbol", "_body")};
+}
 
 }  // namespace
 
-std::optional<VmLayout> ReadVmLayout(const link_map& libjvm) {
-  FieldTable field(libjvm);
-  VmLayout layout = {
-      .heaps = field("CodeCache", "_heaps"),
-      .array_size = field("GrowableArrayBase", "_len"),
-      .array_items = field("GrowableArray<int>", "_data"),
-      .heap_memory = field("CodeHeap", "_memory"),
-      .heap_segment_map = field("CodeHeap", "_segmap"),
-      .heap_segment_bits = field("CodeHeap", "_log2_segment_size"),
-      .space_low = field("VirtualSpace", "_low"),
-      .space_high = field("VirtualSpace", "_high"),
-      .block_used = field("HeapBlock::Header", "_used"),
-      .blob_name = field("CodeBlob", "_name"),
-      .points_offset = field("nmethod", "_scopes_pcs_offset"),
-      .method_constants = field("Method", "_constMethod"),
-      .constants_pool = field("ConstMethod", "_constants"),
-      .constants_number = field("ConstMethod", "_method_idnum"),
-      .pool_class = field("ConstantPool", "_pool_holder"),
-      .class_method_ids = field("InstanceKlass", "_methods_jmethod_ids"),
-      .apart = {},
-      .behind = {}};
-  if (!field.FoundAll()) return std::nullopt;
-
-  const VmLayout::Apart apart = {
-      .code_offset = field("CodeBlob", "_code_offset"),
-      .immutable_data = field("nmethod", "_immutable_data"),
-      .scopes_offset = field("nmethod", "_scopes_data_offset"),
-      .mutable_data = field("CodeBlob", "_mutable_data"),
-      .relocation_size = field("CodeBlob", "_relocation_size")};
-  if (field.FoundAll()) layout.apart = apart;
-  const VmLayout::Behind behind = {
-      .code = field("CodeBlob", "_code_begin"),
-      .scopes = field("CompiledMethod", "_scopes_data_begin"),
-      .metadata_offset = field("nmethod", "_metadata_offset"),
-      .dependencies_offset = field("nmethod", "_dependencies_offset")};
-  if (field.FoundAll()) layout.behind = behind;
-  if (!layout.apart && !layout.behind) return std::nullopt;
+std::optional<VmLayout> ReadVmLayout(const link_map& libjvm, jint jni_version) {
+  const LoadedObject object(libjvm);
+  VmTables vm(object);
+  const VmLayout layout = {
+      .frames = ReadFrames(vm),
+      .code = ReadCode(vm),
+      .methods = ReadMethods(vm),
+      .zero_digit = static_cast<uint8_t>(jni_version >= JNI_VERSION_20)};
+  if (vm.SizeOf("PcDesc") != sizeof(DebugPoint) || !vm.found_all()) {
+    return std::nullopt;
+  }
   return layout;
 }
 
