@@ -12,7 +12,6 @@ namespace heldmem {
 // held across fork; see fork.h.
 enum class LockRank : uint8_t {
   kLimitWatch,  // Held while a snapshot is awaited.
-  kMethodQueue,
   kRuntimeFrames,
   kCodeMap,  // Watches a library's link_map in the heap profile.
   kHeapProfile,

@@ -6,7 +6,6 @@
 #define UNWIND_RUNTIME_H_
 
 #include <link.h>
-#include <ucontext.h>
 
 #include <cstddef>
 #include <span>
@@ -23,11 +22,6 @@ struct RuntimeOptions {
   bool java_frames;
 };
 
-// Bytes of scratch space that a walk of `depth` frames may use.
-constexpr size_t RuntimeScratchBytes(size_t depth) {
-  return sizeof(ucontext_t) + 16 * depth;
-}
-
 struct Runtime {
   // Called once, before other threads exist and before malloc works. Notices a
   // runtime that the program links.
@@ -43,7 +37,7 @@ struct Runtime {
   // As WalkStack, with the runtime's frames among the native ones. It is called
   // inside malloc, wherever the thread is, and must not call into the runtime's
   // locks or heap.
-  size_t (*walk)(CodeMap& code, std::span<FrameId> frames, void* scratch);
+  size_t (*walk)(CodeMap& code, std::span<FrameId> frames);
 
   // Whether signal handlers in `object` crash on a signal from outside.
   bool (*takes_only_own_signals)(const link_map& object);

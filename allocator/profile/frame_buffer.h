@@ -12,7 +12,7 @@
 #include "base/hash_index.h"
 #include "base/pages.h"
 #include "platform/cpu.h"
-#include "unwind/runtime.h"
+#include "unwind/step.h"
 
 namespace heldmem {
 
@@ -47,13 +47,9 @@ class FrameBuffer {
     return {frames_, frames_ == nullptr ? 0 : kMaxStackDepth};
   }
 
-  // For WalkMixedStack. Only a runtime ever touches it.
-  void* scratch() const { return frames_ + kMaxStackDepth; }
-
  private:
   static constexpr size_t kSpareSlots = 32;
-  static constexpr size_t kBytes =
-      kMaxStackDepth * sizeof(FrameId) + RuntimeScratchBytes(kMaxStackDepth);
+  static constexpr size_t kBytes = kMaxStackDepth * sizeof(FrameId);
 
   // Each thread starts its search at a slot of its own.
   static std::atomic<FrameId*>& SpareSlot(size_t step) {

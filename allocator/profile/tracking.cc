@@ -59,8 +59,8 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
     heap_profile.EndMove(replaces, /*still_in_place=*/false);
     return heap_profile.CountLoss(size, scale);
   }
-  const std::span<const FrameId> frames = buffer.frames().first(
-      WalkMixedStack(code_map, buffer.frames(), buffer.scratch()));
+  const std::span<const FrameId> frames =
+      buffer.frames().first(WalkMixedStack(code_map, buffer.frames()));
   const uint64_t now = CoarseMillis();
   heap_profile.Record(
       {AddressOf(block), size, scale, now, frames,
@@ -112,8 +112,7 @@ void RecordMapping(AddressRange range, bool replaces) {
   static constexpr FrameId kNoStack[] = {kBrokenFrame};
   std::span<const FrameId> frames = kNoStack;
   if (!buffer.frames().empty() && !heap_profile.InterruptedOnThisThread()) {
-    frames = buffer.frames().first(
-        WalkMixedStack(code_map, buffer.frames(), buffer.scratch()));
+    frames = buffer.frames().first(WalkMixedStack(code_map, buffer.frames()));
   }
   heap_profile.RecordMapping(range, frames, replaces);
 }

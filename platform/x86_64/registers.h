@@ -54,13 +54,6 @@ struct FrameRecord {
   uintptr_t pc;
 };
 
-inline void WriteContext(const CallerFrame& frame, ucontext_t& context) {
-  greg_t* registers = context.uc_mcontext.gregs;
-  registers[REG_RIP] = static_cast<greg_t>(frame.pc);
-  registers[REG_RSP] = static_cast<greg_t>(frame.sp);
-  registers[REG_RBP] = static_cast<greg_t>(frame.fp);
-}
-
 // Where the pc of a frame that has made a call was read from.
 inline uintptr_t ReturnAddressSlot(const Registers& caller) {
   return caller.sp - 8;

@@ -114,7 +114,7 @@ std::optional<FrameId> LabelOfThisThread() {
        "", 0, RuntimeFrameKind::kThread});
 }
 
-size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames, void*) {
+size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames) {
   cpu::CallerFrame top = {};
   size_t depth = WalkStack(code, frames, &top);
   const bool broken = depth > 0 && frames[depth - 1] == kBrokenFrame;

@@ -28,11 +28,11 @@ void NoticeLookup(void* handle, const char* name, DlsymFunction* dlsym) {
   }
 }
 
-size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames, void* scratch) {
+size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames) {
   for (const Runtime* runtime : kRuntimes) {
     if (!runtime->is_present()) continue;
     const int saved_errno = errno;
-    const size_t depth = runtime->walk(code, frames, scratch);
+    const size_t depth = runtime->walk(code, frames);
     errno = saved_errno;
     return depth;
   }

@@ -16,7 +16,7 @@ namespace heldmem {
 void WatchForRuntimes(const RuntimeOptions& options);
 void NoticeLookup(void* handle, const char* name, DlsymFunction* dlsym);
 // With the first runtime that is present, or else natively.
-size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames, void* scratch);
+size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames);
 bool TakesOnlyOwnSignals(const link_map& object);
 
 }  // namespace heldmem
