@@ -11,6 +11,7 @@ SKIPPED = 77
 OWN_FAILURES = {
     "jemalloc": {
         "dlopen_deepbind",
+        "exit_handlers_own_thread",
         "fork_handlers",
         "glibc_no_foreign_symbols",
         "glibc_tiny_alignment",
@@ -20,6 +21,7 @@ OWN_FAILURES = {
     },
     "mimalloc": {
         "dlopen_deepbind",
+        "exit_handlers_own_thread",
         "glibc_errno_success",
         "glibc_tiny_alignment",
         "thread_key_destructors",
@@ -83,4 +85,4 @@ def check(work, name, **keywords):
     lines = result.stderr.splitlines()
     if name in THWART_SNAPSHOTS or (name in MAY_THWART and keywords.keys() & ASKING):
         lines = [line for line in lines if not line.startswith(COMPLAINT)]
-    assert (result.returncode, lines) == (0, [])
+    assert (result.returncode, lines) == (0, []), (result.returncode, result.stderr)

@@ -9,80 +9,31 @@
 #include "allocator/hooks/hooks.h"
 #include "allocator/threads/own_threads.h"
 
-namespace heldmem {
-namespace {
+// Defines NAME, which passes its arguments on with no thread of ours around.
+#define HELDMEM_ALONE(NAME, PARAMETERS, ARGUMENTS) \
+  extern "C" HELDMEM_EXPORT int NAME PARAMETERS {  \
+    const auto next = HELDMEM_NEXT(NAME);          \
+    const heldmem::StandAside aside;               \
+    return next ARGUMENTS;                         \
+  }
 
-template <typename Function, typename... Args>
-int CallAlone(Function* function, Args... args) {
-  const StandAside aside;
-  return function(args...);
-}
-
-}  // namespace
-
-extern "C" {
-
-HELDMEM_EXPORT int unshare(int flags) noexcept {
-  return CallAlone(HELDMEM_NEXT(unshare), flags);
-}
-
-HELDMEM_EXPORT int setns(int file, int type) noexcept {
-  return CallAlone(HELDMEM_NEXT(setns), file, type);
-}
-
-HELDMEM_EXPORT int setuid(uid_t user) noexcept {
-  return CallAlone(HELDMEM_NEXT(setuid), user);
-}
-
-HELDMEM_EXPORT int setgid(gid_t group) noexcept {
-  return CallAlone(HELDMEM_NEXT(setgid), group);
-}
-
-HELDMEM_EXPORT int seteuid(uid_t user) noexcept {
-  return CallAlone(HELDMEM_NEXT(seteuid), user);
-}
-
-HELDMEM_EXPORT int setegid(gid_t group) noexcept {
-  return CallAlone(HELDMEM_NEXT(setegid), group);
-}
-
-HELDMEM_EXPORT int setreuid(uid_t real, uid_t effective) noexcept {
-  return CallAlone(HELDMEM_NEXT(setreuid), real, effective);
-}
-
-HELDMEM_EXPORT int setregid(gid_t real, gid_t effective) noexcept {
-  return CallAlone(HELDMEM_NEXT(setregid), real, effective);
-}
-
-HELDMEM_EXPORT int setresuid(uid_t real, uid_t effective,
-                             uid_t saved) noexcept {
-  return CallAlone(HELDMEM_NEXT(setresuid), real, effective, saved);
-}
-
-HELDMEM_EXPORT int setresgid(gid_t real, gid_t effective,
-                             gid_t saved) noexcept {
-  return CallAlone(HELDMEM_NEXT(setresgid), real, effective, saved);
-}
-
-HELDMEM_EXPORT int setfsuid(uid_t user) noexcept {
-  return CallAlone(HELDMEM_NEXT(setfsuid), user);
-}
-
-HELDMEM_EXPORT int setfsgid(gid_t group) noexcept {
-  return CallAlone(HELDMEM_NEXT(setfsgid), group);
-}
-
-HELDMEM_EXPORT int setgroups(size_t count, const gid_t* groups) noexcept {
-  return CallAlone(HELDMEM_NEXT(setgroups), count, groups);
-}
-
-HELDMEM_EXPORT int initgroups(const char* user, gid_t group) {
-  return CallAlone(HELDMEM_NEXT(initgroups), user, group);
-}
-
-HELDMEM_EXPORT int capset(void* header, const void* sets) noexcept {
-  return CallAlone(HELDMEM_NEXT(capset), header, sets);
-}
-
-}  // extern "C"
-}  // namespace heldmem
+HELDMEM_ALONE(unshare, (int flags) noexcept, (flags))
+HELDMEM_ALONE(setns, (int file, int type) noexcept, (file, type))
+HELDMEM_ALONE(setuid, (uid_t user) noexcept, (user))
+HELDMEM_ALONE(setgid, (gid_t group) noexcept, (group))
+HELDMEM_ALONE(seteuid, (uid_t user) noexcept, (user))
+HELDMEM_ALONE(setegid, (gid_t group) noexcept, (group))
+HELDMEM_ALONE(setreuid, (uid_t real, uid_t effective) noexcept,
+              (real, effective))
+HELDMEM_ALONE(setregid, (gid_t real, gid_t effective) noexcept,
+              (real, effective))
+HELDMEM_ALONE(setresuid, (uid_t real, uid_t effective, uid_t saved) noexcept,
+              (real, effective, saved))
+HELDMEM_ALONE(setresgid, (gid_t real, gid_t effective, gid_t saved) noexcept,
+              (real, effective, saved))
+HELDMEM_ALONE(setfsuid, (uid_t user) noexcept, (user))
+HELDMEM_ALONE(setfsgid, (gid_t group) noexcept, (group))
+HELDMEM_ALONE(setgroups, (size_t count, const gid_t* groups) noexcept,
+              (count, groups))
+HELDMEM_ALONE(initgroups, (const char* user, gid_t group), (user, group))
+HELDMEM_ALONE(capset, (void* header, const void* sets) noexcept, (header, sets))

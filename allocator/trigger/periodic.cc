@@ -25,7 +25,7 @@ constexpr uint64_t kYouthMillis = 10'000;
 // Work can wait for the end of a wait this short, so it needs no thread.
 constexpr uint64_t kShortWaitMillis = 10;
 // How much later than planned a wait may end, on a busy machine.
-constexpr uint64_t kLatenessMillis = 250;
+constexpr uint64_t kLatenessMillis = 600;
 
 struct State {
   // When each task is next due. Setting it to kForever confers the task.
@@ -97,6 +97,13 @@ void SetAlarm(uint64_t millis) {
 
 void SetAlarmAfter(uint64_t millis) {
   SetAlarm(std::max({millis, NextDue(), state->quiet_until.load()}));
+}
+
+void KeepQuietUntil(uint64_t millis) {
+  for (uint64_t seen = state->quiet_until;
+       seen < millis &&
+       !state->quiet_until.compare_exchange_weak(seen, millis);) {
+  }
 }
 
 bool HandOverToAlarm() {
@@ -178,20 +185,21 @@ bool MayUseAlarm() {
 
 void BeforeWait(uint64_t millis) {
   if (!MayUseAlarm()) return;
-  const uint64_t now = MonotonicMillis();
-  const uint64_t end = std::min(now + millis + kLatenessMillis, kForever);
-  for (uint64_t seen = state->quiet_until;
-       seen < end && !state->quiet_until.compare_exchange_weak(seen, end);) {
-  }
+  const uint64_t end = MonotonicMillis() + millis + kLatenessMillis;
+  // While a task runs, its next time is not known.
+  const bool work_falls_due = end > NextDue() || NextDue() == kForever;
+  const bool is_short = millis <= kShortWaitMillis && IsYoung();
+  // Nothing tells when a wait has really ended, so the thread then stays.
+  KeepQuietUntil(work_falls_due && !is_short ? kForever : end);
   const uint64_t alarm = state->alarm_millis;
-  if (alarm == 0 || end <= std::min(alarm, NextDue())) return;
-  if (millis > kShortWaitMillis || !IsYoung()) return StartTimerThread();
+  if (alarm == 0 || (!work_falls_due && end <= alarm)) return;
+  if (!is_short) return StartTimerThread();
   if (BorrowsParentMemory()) return;
   RunDueTasks(Wait::kShortly);
   // Far enough that the next waits need not move it again.
   const uint64_t later = MonotonicMillis() + millis + kLatenessMillis;
   if (state->alarm_millis != 0 && later > alarm) {
-    SetAlarmAfter(later + kLatenessMillis);
+    SetAlarmAfter(later + 10 * kShortWaitMillis);
   }
 }
 
