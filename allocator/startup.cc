@@ -8,6 +8,8 @@
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/bootstrap.h"
 #include "allocator/host/host.h"
+#include "allocator/host/placement.h"
+#include "allocator/host/sandbox.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/threads/own_threads.h"
@@ -37,6 +39,7 @@ void LearnHost() {
   RememberProgramPath(ThisLaunch().name);
   UseVdsoClock(reinterpret_cast<ClockFunction>(
       FindDefinition(cpu::kVdsoClock, MainObject()).address));
+  FindPlacement();
   RememberHost();
 }
 
@@ -51,14 +54,17 @@ void StartSampling() {
 
 // From here on malloc works. The backend may call our other hooks as it starts.
 void StartAllocating() {
-  ChooseBackend();
-  RouteOperators();
+  if (ThisPlacement().obstacle == Obstacle::kNone) {
+    ChooseBackend();
+    RouteOperators();
+  } else {
+    PassToNextAllocator();
+    PassToNextOperators();
+    StepOutOfCalls();
+  }
 }
 
-void ReportBadSettings() {
-  RememberStderr();
-  ParseSettings(ThisLaunch().environment, LogLine);
-}
+void ReportBadSettings() { ParseSettings(ThisLaunch().environment, LogLine); }
 
 void AfterForkInChild() {
   ReseedSampler(Seed() + ForkEpoch());
@@ -85,6 +91,7 @@ void AcceptRequests() {
   PrepareWriter();
   ShareSignal(ThisHost().settings.signal);
   CatchRequestSignal();
+  MarkAsTakingRequests();
 }
 
 void StartWatching() {
@@ -98,10 +105,10 @@ void StartWatching() {
 
 using Phase = void (*)();
 
-// At the first call of any hook. They allocate nothing and take no lock of
-// libc's.
+// At the first call of any hook. They allocate nothing, and take no lock of
+// libc's but the loader's, which its holder may take again.
 constexpr Phase kEarlyPhases[] = {LearnHost, BindLibcHooks, StartSampling,
-                                  StartAllocating};
+                                  StartAllocating, HideFromSanitizer};
 
 // Once libc is ready, and only if this program is to be profiled.
 constexpr Phase kLatePhases[] = {ReportBadSettings, FollowForkAndExit,
@@ -109,6 +116,10 @@ constexpr Phase kLatePhases[] = {ReportBadSettings, FollowForkAndExit,
 
 [[gnu::constructor]] void RunLatePhases() {
   Bootstrap();
+  StopHidingFromSanitizer();
+  if (!ThisHost().is_wanted) return;
+  RememberStderr();
+  ReportPlacement();
   if (!ThisHost().profiling) return;
   const int saved_errno = errno;
   const SamplingPause pause;

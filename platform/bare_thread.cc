@@ -43,7 +43,9 @@ int StartBareThread(char* stack_top, void* thread_pointer, void (*function)(),
 
 void DetachDescriptors(bool keep_stderr) {
   constexpr int kUnshareFirst = 2;
-  if (Syscall(kSysCloseRange, STDERR_FILENO + 1, ~0U, kUnshareFirst) == 0) {
+  // gVisor refuses a higher end.
+  if (Syscall(kSysCloseRange, STDERR_FILENO + 1, INT32_MAX, kUnshareFirst) ==
+      0) {
     Syscall(kSysCloseRange, 0, keep_stderr ? STDOUT_FILENO : STDERR_FILENO, 0);
   }
 }

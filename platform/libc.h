@@ -1,5 +1,5 @@
 // What heldmem needs of a libc's insides. The libc's folder defines these. None
-// locks, allocates or needs a thread that libc knows.
+// locks, allocates or needs a thread that libc knows, unless it says so.
 
 #ifndef PLATFORM_LIBC_H_
 #define PLATFORM_LIBC_H_
@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "platform/address_range.h"
 
 namespace heldmem {
 
@@ -20,6 +22,16 @@ std::string_view LibcVersion();
 // The executable. The list that starts here is in symbol search order, and the
 // objects that came with the program are never unloaded.
 const link_map* MainObject();
+
+// Only libc defines this.
+extern const std::string_view kLibcSymbol;
+
+// The object that holds `address`, or null. Takes the loader's lock.
+const link_map* ObjectInAnyNamespace(const void* address);
+
+// The absolute folder of the object that is `mapped` there, as the loader noted
+// it when it opened the file; or empty.
+std::string_view FolderWhenLoaded(const link_map& object, AddressRange mapped);
 
 // The load bias of the dynamic loader itself.
 uintptr_t LoaderBias();

@@ -18,6 +18,12 @@ cc_library(
 )
 
 cc_library(
+    name = "request_mark",
+    hdrs = ["request_mark.h"],
+    visibility = _USERS,
+)
+
+cc_library(
     name = "figures",
     hdrs = [
         "field.h",

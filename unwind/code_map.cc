@@ -10,6 +10,7 @@
 #include "base/signal_block.h"
 #include "base/text.h"
 #include "platform/cpu.h"
+#include "platform/libc.h"
 #include "platform/loader/find_object.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/page.h"
@@ -48,6 +49,27 @@ SymbolTable ExportsOf(const link_map& map) {
   return {reinterpret_cast<uintptr_t>(symbols.data()), symbols.size(),
           reinterpret_cast<uintptr_t>(object.strings().data()),
           object.strings().size()};
+}
+
+// The program may have changed folder since it opened the library.
+void FindPath(const link_map& object, const ElfLayout& layout, Path* path) {
+  const std::string_view name = object.l_name;
+  std::string_view folder;
+  if (!name.empty() && !name.starts_with('/')) {
+    folder = FolderWhenLoaded(object, {object.l_addr + layout.extent.start,
+                                       object.l_addr + layout.extent.end});
+  }
+  if (folder.empty()) {
+    // The executable and the vDSO have no slash in their names.
+    if (name.find('/') != name.npos) return MakeAbsolute(name, path);
+    path->Append(name);
+    return;
+  }
+  while (!folder.empty()) {
+    const std::string_view part = TakeField(folder, "/");
+    if (!part.empty() && part != ".") path->Append('/', part);
+  }
+  path->Append('/', BaseName(name));
 }
 
 }  // namespace
@@ -168,11 +190,8 @@ bool CodeMap::HadGeneratedCode(AddressRange range) const {
 
 std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
                                               const ElfLayout& layout) {
-  // The executable and the vDSO have no slash in their names.
-  const std::string_view name = object.l_name;
-  Path path(name);
-  if (name.find('/') != std::string_view::npos) MakeAbsolute(name, &path);
-
+  Path path;
+  FindPath(object, layout, &path);
   for (uint32_t i = modules_.size(); i-- > 0;) {
     if (modules_[i].layout.identity == layout.identity &&
         modules_[i].path == path.view()) {

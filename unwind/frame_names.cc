@@ -13,6 +13,14 @@ namespace {
 
 bool IsExecutable(const Module& module) { return module.path[0] == '\0'; }
 
+// qemu-user answers for the program at the first alone, which is gone once the
+// main thread has ended.
+Text<64> ExecutableLink() {
+  char target[1];
+  const Text<64> link("/proc/self/exe");
+  return ReadLink(link.c_str(), target).empty() ? ProcPath("exe") : link;
+}
+
 bool IsSameBuild(const File& file, const Module& module, bool may_be_replaced) {
   struct stat info = {};
   if (!file || !file.Stat(&info) || !S_ISREG(info.st_mode)) return false;
@@ -26,7 +34,7 @@ bool IsSameBuild(const File& file, const Module& module, bool may_be_replaced) {
 
 File OpenModule(const Module& module) {
   if (IsExecutable(module)) {
-    File file = File::Open(ProcPath("exe").c_str());
+    File file = File::Open(ExecutableLink().c_str());
     if (IsSameBuild(file, module, /*may_be_replaced=*/false)) return file;
   }
   Path path;
@@ -108,7 +116,7 @@ void ModulePath(const Module& module, Path* path) {
     return;
   }
   char target[sizeof(Path)];
-  std::string_view text = ReadLink(ProcPath("exe").c_str(), target);
+  std::string_view text = ReadLink(ExecutableLink().c_str(), target);
   if (text.empty() || ThisLaunch().through_loader) text = ProgramPath();
   constexpr std::string_view kDeleted = " (deleted)";
   if (text.ends_with(kDeleted)) text.remove_suffix(kDeleted.size());

@@ -6,6 +6,7 @@
 #include "allocator/backend/adapters.h"
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/bootstrap.h"
+#include "allocator/host/placement.h"
 #include "platform/loader/elf_image.h"
 
 namespace heldmem {
@@ -17,6 +18,17 @@ template <auto kMember, typename... Args>
 auto StartAndRetry(Args... args) {
   Bootstrap();
   return (backend.*kMember)(args...);
+}
+
+// Before 2.34, glibc's malloc calls through variables, which jemalloc defines
+// too so as to lead it back to the public malloc.
+void RestoreLibcMalloc(const link_map& allocator, const link_map& libc) {
+  for (const std::string_view name :
+       {"__malloc_hook", "__free_hook", "__realloc_hook", "__memalign_hook"}) {
+    auto* used = static_cast<void**>(LoadedObject(allocator).FindAddress(name));
+    auto* own = static_cast<void**>(LoadedObject(libc).FindAddress(name));
+    if (used != nullptr && own != nullptr) *used = *own;
+  }
 }
 
 }  // namespace
@@ -52,12 +64,22 @@ void SetObject(const link_map& object, BackendIdentity& chosen) {
   }
 }
 
+void PassToNextAllocator() {
+  backend = NextDefinitions();
+  identity.replaces_libc_aliases = false;
+}
+
 void ChooseBackend() {
   identity.shadowed_by =
       FindDefinition("malloc", MainObject(), OwnObject()).object;
   const link_map& object = *FindNextDefinition("malloc").object;
   SetObject(object, identity);
-  for (const auto adopt : {AdoptMimalloc, AdoptJemalloc, AdoptGlibc}) {
+  if (const link_map* unusable = ThisPlacement().audited_allocator) {
+    RestoreLibcMalloc(*unusable, object);
+  } else if (AdoptMimalloc(object, identity)) {
+    return;
+  }
+  for (const auto adopt : {AdoptJemalloc, AdoptGlibc}) {
     if (adopt(object, identity)) return;
   }
   AdoptUnknown(object, identity);

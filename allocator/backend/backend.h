@@ -52,6 +52,9 @@ const BackendIdentity& ThisBackend();
 // move blocks.
 void ChooseBackend();
 
+// In its place where there is an Obstacle. ThisBackend() then has no object.
+void PassToNextAllocator();
+
 }  // namespace heldmem
 
 #endif  // HELDMEM_ALLOCATOR_BACKEND_BACKEND_H_

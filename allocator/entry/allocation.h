@@ -7,9 +7,11 @@
 #include <errno.h>
 
 #include <cstddef>
+#include <utility>
 
 #include "allocator/backend/backend.h"
 #include "allocator/host/bootstrap.h"
+#include "allocator/host/placement.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
 
@@ -21,18 +23,22 @@ inline bool IsSampled(size_t size) {
   return TakeSamplePoint(size);
 }
 
+// LeakSanitizer knows the loader's blocks by their return address, so there
+// even a slow path must end in a tail call.
+inline bool MustLeaveNoFrame() {
+  return ThisPlacement().obstacle == Obstacle::kSanitizer;
+}
+
 template <auto kFunction, typename... Args>
 [[gnu::noinline]] void* AllocateAtSamplePoint(Args... args, size_t size) {
   const bool sampled = IsSampled(size);
-  const int errno_before = errno;
+  if (MustLeaveNoFrame()) return (backend.*kFunction)(args..., size);
+  const int errno_before = std::exchange(errno, 0);
   void* block = (backend.*kFunction)(args..., size);
-  if (block == nullptr) {
-    // jemalloc and mimalloc do not always set errno. They fail silently only
-    // for impossible sizes, which all come this way.
-    if (errno == errno_before && size != 0) errno = ENOMEM;
-  } else if (sampled) {
-    RecordBlock(block, size);
-  }
+  // jemalloc and mimalloc do not always set errno. They fail silently only for
+  // impossible sizes, which all come this way.
+  if (errno == 0) errno = block == nullptr && size != 0 ? ENOMEM : errno_before;
+  if (block != nullptr && sampled) RecordBlock(block, size);
   return block;
 }
 

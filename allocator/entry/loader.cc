@@ -2,6 +2,7 @@
 // of whoever calls it.
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/profile/tracking.h"
@@ -9,6 +10,9 @@
 
 // dlsym finds RTLD_NEXT from its return address, so ours must end in a jump.
 HELDMEM_ROUTED_FUNCTION(dlsym, heldmem_route_dlsym);
+// Likewise for its caller's namespace. Ours only makes the library start before
+// AddressSanitizer looks at the list: see host/placement.h.
+HELDMEM_ROUTED_FUNCTION(dl_iterate_phdr, heldmem_route_dl_iterate_phdr);
 
 namespace heldmem {
 extern "C" {
@@ -18,6 +22,10 @@ extern "C" {
   DlsymFunction* next = HELDMEM_NEXT(dlsym);
   NoticeLookup(handle, name, next);
   return next;
+}
+
+[[gnu::used]] auto heldmem_route_dl_iterate_phdr() {
+  return HELDMEM_NEXT(dl_iterate_phdr);
 }
 
 HELDMEM_EXPORT int dlclose(void* handle) noexcept {

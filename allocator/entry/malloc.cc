@@ -15,6 +15,7 @@ namespace {
 [[gnu::noinline]] void* CallocAtSamplePoint(size_t count, size_t size,
                                             size_t bytes) {
   const bool sampled = IsSampled(bytes);
+  if (MustLeaveNoFrame()) return backend.calloc(count, size);
   void* block = backend.calloc(count, size);
   if (block == nullptr) {
     if (bytes != 0) errno = ENOMEM;

@@ -46,10 +46,11 @@ int ConsiderObject(dl_phdr_info* info, size_t /*size*/, void* argument) {
   const auto* dynamic =
       reinterpret_cast<const Elf64_Dyn*>(info->dlpi_addr + header->p_vaddr);
   if (dynamic == _DYNAMIC) return 0;
+  const link_map* allocator = ThisBackend().object;
   // A library that has the runtime linked into it is second best.
-  const int rank = IsCxxRuntime(info->dlpi_name)           ? 3
-                   : dynamic != ThisBackend().object->l_ld ? 2
-                                                           : 1;
+  const int rank = IsCxxRuntime(info->dlpi_name)                        ? 3
+                   : allocator == nullptr || dynamic != allocator->l_ld ? 2
+                                                                        : 1;
   void* found = LoadedObject(info->dlpi_addr, dynamic).FindAddress(search.name);
   if (found != nullptr && rank > search.best_rank) {
     search.best = found;
@@ -87,6 +88,12 @@ void RouteOperators() {
   // In a C program, a plugin loaded later would get its own operators or its
   // own runtime's, and so it still should.
   if (!defined_elsewhere) WithdrawOperators();
+}
+
+void PassToNextOperators() {
+  for (size_t form = 0; form < kForms; ++form) {
+    forwarded[form] = FindNextDefinition(kOperatorHooks[form]).address;
+  }
 }
 
 void* ForwardedOperator(size_t form) { return forwarded[form]; }

@@ -14,6 +14,9 @@ namespace heldmem {
 // Call once, after ChooseBackend.
 void RouteOperators();
 
+// In its place where there is an Obstacle.
+void PassToNextOperators();
+
 // `form` is an index into kOperatorHooks.
 //
 // The definition to pass the call on to, or null to use the backend directly.

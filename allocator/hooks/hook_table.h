@@ -42,7 +42,7 @@ inline constexpr std::string_view kLibcHooks[] = {
     // entry/syscall.cc
     "syscall", "prctl",
     // entry/loader.cc
-    "dlclose", "dlsym",
+    "dlclose", "dlsym", "dl_iterate_phdr",
 };
 
 // Exported, and routed as entry/operator_routes.h says.

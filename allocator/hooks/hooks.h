@@ -40,6 +40,10 @@ template <typename Function>
 
 void BindLibcHooks();
 
+// Makes every object call what it would call without us. Only pointers that
+// were copied earlier, as the loader's own are, still lead here.
+void StepOutOfCalls();
+
 struct Replacement {
   template <typename Function>
   Replacement(BackendHook row, Function* ours)

@@ -14,15 +14,22 @@ in_process_library(
 
 in_process_library(
     name = "host",
-    srcs = ["host.cc"],
+    srcs = [
+        "host.cc",
+        "placement.cc",
+        "sandbox.cc",
+    ],
     hdrs = [
         "bootstrap.h",
         "host.h",
+        "placement.h",
+        "sandbox.h",
     ],
     deps = [
         ":settings",
         "//base",
         "//platform/loader",
+        "//schema:request_mark",
     ],
 )
 

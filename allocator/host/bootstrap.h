@@ -12,7 +12,7 @@ namespace internal {
 void RunEarlyPhases();
 }  // namespace internal
 
-// Allocates nothing and takes no lock of libc's, since the caller may be a
+// Allocates nothing and waits for no lock of libc's, since the caller may be a
 // malloc from anywhere, long before our constructor.
 inline void Bootstrap() {
   if (!internal::bootstrapped) [[unlikely]]

@@ -1,5 +1,6 @@
 #include "allocator/host/host.h"
 
+#include "allocator/host/placement.h"
 #include "base/file.h"
 #include "platform/loader/launch.h"
 
@@ -28,7 +29,9 @@ void RememberHost() {
   if (launch.secure) return;
   const Settings& settings = host.settings =
       ParseSettings(launch.environment, nullptr);
-  host.profiling = settings.only.empty() || IsListed(settings.only);
+  host.is_wanted = settings.only.empty() || IsListed(settings.only);
+  host.profiling =
+      host.is_wanted && ThisPlacement().obstacle == Obstacle::kNone;
   if (!host.profiling) return;
 
   host.program = BaseName(ProgramPath());
@@ -36,7 +39,16 @@ void RememberHost() {
   std::string_view folder =
       host.folder_is_chosen ? settings.folder : settings.temporary_folder;
   while (folder.size() > 1 && folder.ends_with('/')) folder.remove_suffix(1);
-  MakeAbsolute(folder, &host.folder);
+  if (host.folder_is_chosen && folder.starts_with('~')) {
+    MakeAbsolute(settings.home, &host.folder);
+    folder.remove_prefix(1);
+    if (host.folder.view().ends_with('/') && !folder.empty()) {
+      folder.remove_prefix(1);
+    }
+    host.folder.Append(folder);
+  } else {
+    MakeAbsolute(folder, &host.folder);
+  }
   for (char** entry = launch.environment; *entry != nullptr; ++entry) {
     if ((**entry == 'M' || **entry == 'G' || **entry == 'H') &&
         IsAllocatorSetting(*entry)) {

@@ -13,6 +13,8 @@
 namespace heldmem {
 
 struct Host {
+  // The user means this program to be profiled.
+  bool is_wanted = false;
   // False when every call passes straight through.
   bool profiling = false;
   // Its views into the environment are valid only during start-up.
@@ -27,7 +29,7 @@ struct Host {
 
 const Host& ThisHost();
 
-// Reads the environment. Follows RememberLaunch.
+// Reads the environment. Follows FindPlacement.
 void RememberHost();
 
 }  // namespace heldmem

@@ -45,6 +45,26 @@ bool ApplyLimit(std::string_view value, Settings& settings) {
   return bytes >= kLeast && Assign(bytes, settings.limit_bytes);
 }
 
+bool ApplyFolder(std::string_view value, Settings& settings) {
+  size_t size = value.size();
+  if (value.starts_with('~')) {
+    // Another user's home cannot be looked up without the heap.
+    if (settings.home.empty() || (size > 1 && value[1] != '/')) return false;
+    size += settings.home.size();
+  }
+  if (size <= kLongestFolder) settings.folder = value;
+  return size <= kLongestFolder;
+}
+
+std::string_view FindHome(const char* const* environment) {
+  for (; *environment != nullptr; ++environment) {
+    if (**environment != 'H') continue;
+    std::string_view value = *environment;
+    if (TakeField(value, "=") == "HOME") return value;
+  }
+  return {};
+}
+
 constexpr std::string_view kPeriod =
     "a period of 10ms or more, such as 30s or 5m, or off";
 
@@ -53,11 +73,9 @@ constexpr Variable kVariables[] = {
      [](std::string_view value, Settings& settings) {
        return Assign(ParseSwitch(value), settings.at_exit);
      }},
-    {"HELDMEM_DIR", "a path of at most 3800 bytes",
-     [](std::string_view value, Settings& settings) {
-       if (value.size() <= kLongestFolder) settings.folder = value;
-       return value.size() <= kLongestFolder;
-     }},
+    {"HELDMEM_DIR",
+     "a path of at most 3800 bytes; it may start with ~/ if HOME is set",
+     ApplyFolder},
     {"HELDMEM_EVERY", kPeriod, ApplyPeriod<&Settings::every_millis>},
     {"HELDMEM_JVM", "on or off",
      [](std::string_view value, Settings& settings) {
@@ -111,6 +129,7 @@ constexpr Variable kVariables[] = {
 Settings ParseSettings(const char* const* environment,
                        void (*complain)(std::string_view line)) {
   Settings settings;
+  settings.home = FindHome(environment);
   for (; *environment != nullptr; ++environment) {
     // Most entries are dismissed without measuring them.
     const char initial = **environment;

@@ -30,7 +30,8 @@ struct Settings {
   uint64_t keep_bytes = uint64_t{256} << 20;
 
   // These point into the environment.
-  std::string_view folder;
+  std::string_view folder;  // A ~ at its start stands for `home`.
+  std::string_view home;
   std::string_view temporary_folder = "/tmp";
   std::string_view only;
   std::string_view preload;

@@ -53,6 +53,7 @@ void ReadBreakdown(std::string_view folder, CgroupFigures& figures) {
   ForEachLine(OpenIn(folder, "memory.stat"), [&](std::string_view line) {
     const std::string_view key = TakeField(line, " ");
     const uint64_t value = LeadingNumber(line);
+    figures.has_parts = true;
     if (key == (first ? "total_rss" : "anon")) figures.anonymous = value;
     if (key == (first ? "total_cache" : "file")) files = value;
     if (key == (first ? "total_shmem" : "shmem")) figures.tmpfs = value;
@@ -70,6 +71,7 @@ void ReadBreakdown(std::string_view folder, CgroupFigures& figures) {
       figures.limit = value;
     }
   });
+  if (!figures.has_parts) figures.anonymous = figures.usage;
   figures.page_cache = files - std::min(files, figures.tmpfs);
   if (!figures.kernel) {
     figures.kernel =

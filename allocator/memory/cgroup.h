@@ -16,6 +16,9 @@ struct CgroupFigures : schema::Cgroup<schema::Borrowed> {
   // Version 1 does not say how much of the kernel's part could be reclaimed, so
   // there this leaves all of it out.
   uint64_t unreclaimable = 0;
+  // gVisor gives only the usage. All of it is then taken to be anonymous, which
+  // is fit to watch the limit by, and not to be shown.
+  bool has_parts = false;
 };
 
 // Finding the cgroup's folder is slow, so this remembers it until the process

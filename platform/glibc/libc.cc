@@ -1,6 +1,9 @@
 #include "platform/libc.h"
 
+#include <dlfcn.h>
 #include <gnu/libc-version.h>
+
+#include "platform/page.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" void* __libc_stack_end;
@@ -14,6 +17,40 @@ const int kSetCredentialsSignal = 33;
 std::string_view LibcVersion() { return gnu_get_libc_version(); }
 
 const link_map* MainObject() { return _r_debug.r_map; }
+
+constinit const std::string_view kLibcSymbol = "gnu_get_libc_version";
+
+const link_map* ObjectInAnyNamespace(const void* address) {
+  Dl_info info;
+  void* object = nullptr;
+  dladdr1(address, &info, &object, RTLD_DL_LINKMAP);
+  return static_cast<const link_map*>(object);
+}
+
+// dlinfo would say, but changes what dlerror says. The field's offset varies
+// with the version; its neighbours do not.
+std::string_view FolderWhenLoaded(const link_map& object, AddressRange mapped) {
+  struct Fields {
+    const char* origin;  // -1 if the loader could not tell.
+    uintptr_t map_start;
+    uintptr_t map_end;
+  };
+  constexpr size_t kFarthest = 1200;
+  const auto start = reinterpret_cast<uintptr_t>(&object);
+  for (uintptr_t at = start + sizeof object; at < start + kFarthest;
+       at += alignof(Fields)) {
+    Fields fields;
+    if (!ProbeAndRead(reinterpret_cast<const Fields*>(at), &fields)) break;
+    if (fields.map_start == PageStart(mapped.start) &&
+        RoundUpToPage(fields.map_end) == RoundUpToPage(mapped.end)) {
+      return IsReadable(reinterpret_cast<uintptr_t>(fields.origin)) &&
+                     fields.origin[0] == '/'
+                 ? fields.origin
+                 : "";
+    }
+  }
+  return {};
+}
 
 uintptr_t LoaderBias() { return _r_debug.r_ldbase; }
 

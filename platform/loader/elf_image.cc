@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "platform/cpu.h"
+#include "platform/libc.h"
 #include "platform/loader/launch.h"
 #include "platform/page.h"
 
@@ -151,16 +152,17 @@ std::optional<ElfLayout> ReadLoadedLayout(const link_map& object) {
   };
 
   std::optional<ElfLayout> layout =
-      object.l_prev == nullptr ? ReadLayout(image, ThisLaunch().program_headers,
-                                            ThisLaunch().program_header_count)
-                               : ReadLayoutFromHeader(image, object.l_addr);
+      &object == MainObject() ? ReadLayout(image, ThisLaunch().program_headers,
+                                           ThisLaunch().program_header_count)
+                              : ReadLayoutFromHeader(image, object.l_addr);
   if (describes_object(layout)) return layout;
 
   // A prelinked library does not start at its bias, but its header is still the
   // first one below its dynamic section.
   constexpr uintptr_t kFarthest = uintptr_t{256} << 20;
   for (uintptr_t page = PageStart(dynamic);
-       page > object.l_addr && dynamic - page < kFarthest; page -= PageSize()) {
+       page != 0 && page != object.l_addr && dynamic - page < kFarthest;
+       page -= PageSize()) {
     layout = ReadLayoutFromHeader(image, page);
     if (describes_object(layout)) return layout;
   }

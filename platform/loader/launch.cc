@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "platform/cpu.h"
@@ -26,6 +27,16 @@ void RememberArguments() {
   launch.environment = environ != nullptr ? environ : argument + 1;
 }
 
+// Its vDSO is prelinked to a high address, which Linux's has not been since
+// version 3.
+bool IsGvisor(uintptr_t vdso) {
+  if (vdso == 0) return false;
+  const uint64_t headers = reinterpret_cast<const Elf64_Ehdr*>(vdso)->e_phoff;
+  utsname system;
+  return reinterpret_cast<const Elf64_Phdr*>(vdso + headers)->p_vaddr > vdso &&
+         Syscall(SYS_uname, &system) == 0 && system.release[0] > '3';
+}
+
 }  // namespace
 
 const Launch& ThisLaunch() { return launch; }
@@ -36,6 +47,7 @@ void RememberLaunch() {
   launch.program_header_count = getauxval(AT_PHNUM);
   launch.through_loader = getauxval(AT_BASE) == 0;
   launch.secure = getauxval(AT_SECURE) != 0;
+  launch.under_gvisor = IsGvisor(getauxval(AT_SYSINFO_EHDR));
   const auto* executed = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   errno = saved_errno;
 

@@ -19,6 +19,7 @@ struct Launch {
   bool through_loader = false;
   // The program is setuid or the like, and must not trust its environment.
   bool secure = false;
+  bool under_gvisor = false;
 
   // The rest is valid only until the program's main starts.
   std::string_view name;  // The executable or script, as it was named to exec.

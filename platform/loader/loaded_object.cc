@@ -24,6 +24,8 @@ struct GnuHash {
   const uint32_t* chains;
 };
 
+uintptr_t Distance(uintptr_t a, uintptr_t b) { return std::min(a - b, b - a); }
+
 }  // namespace
 
 LoadedObject::LoadedObject(uintptr_t bias, const Elf64_Dyn* dynamic)
@@ -34,9 +36,12 @@ LoadedObject::LoadedObject(uintptr_t bias, const Elf64_Dyn* dynamic)
   size_t strings_size = 0, data_size = 0, calls_size = 0;
   for (; dynamic != nullptr && dynamic->d_tag != DT_NULL; ++dynamic) {
     const uint64_t value = dynamic->d_un.d_val;
-    // The loader adds the bias in place, unless the section is read-only.
+    // The loader adds the bias in place, unless the section is read-only. The
+    // bias of a prelinked object, such as gVisor's vDSO, can wrap round.
     const auto point = [&]<typename T>(const T*& pointer) {
-      pointer = reinterpret_cast<const T*>(value < bias ? value + bias : value);
+      const auto here = reinterpret_cast<uintptr_t>(dynamic);
+      const bool biased = Distance(value, here) < Distance(value + bias, here);
+      pointer = reinterpret_cast<const T*>(biased ? value : value + bias);
     };
     switch (dynamic->d_tag) {
       case DT_SYMTAB:
@@ -81,6 +86,7 @@ LoadedObject::LoadedObject(uintptr_t bias, const Elf64_Dyn* dynamic)
 bool LoadedObject::Defines(uint32_t index, std::string_view name) const {
   constexpr uint16_t kHiddenVersion = 0x8000;
   return symbols_[index].st_shndx != SHN_UNDEF &&
+         symbols_[index].st_value != 0 &&
          (versions_ == nullptr || (versions_[index] & kHiddenVersion) == 0) &&
          NameAt(index) == name;
 }
@@ -129,11 +135,11 @@ void* LoadedObject::FindAddress(std::string_view name) const {
   return reinterpret_cast<void*>(address);
 }
 
-bool LoadedObject::Needs(std::string_view library) const {
+bool LoadedObject::HasEntry(int64_t tag, std::string_view text) const {
   for (const Elf64_Dyn* entry = dynamic_;
        entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_NEEDED &&
-        strings_.data() + entry->d_un.d_val == library) {
+    if (entry->d_tag == tag &&
+        (text.empty() || strings_.data() + entry->d_un.d_val == text)) {
       return true;
     }
   }
@@ -156,6 +162,11 @@ std::span<const Elf64_Sym> LoadedObject::symbols() const {
 const link_map* OwnObject() {
   const link_map* object = MainObject();
   while (object != nullptr && object->l_ld != _DYNAMIC) object = object->l_next;
+  return object != nullptr ? object : ObjectInAnyNamespace(_DYNAMIC);
+}
+
+const link_map* FirstInNamespace(const link_map* object) {
+  while (object->l_prev != nullptr) object = object->l_prev;
   return object;
 }
 

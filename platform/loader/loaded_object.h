@@ -30,7 +30,12 @@ class LoadedObject {
   void* FindAddress(std::string_view name) const;
 
   // Whether it names `library` as a direct dependency.
-  bool Needs(std::string_view library) const;
+  bool Needs(std::string_view library) const {
+    return HasEntry(DT_NEEDED, library);
+  }
+
+  // Whether its dynamic section has `tag`, with that `text` if one is given.
+  bool HasEntry(int64_t tag, std::string_view text = {}) const;
 
   std::span<const Elf64_Sym> symbols() const;
   std::string_view strings() const { return strings_; }
@@ -63,6 +68,9 @@ class LoadedObject {
 
 // The object that holds this code.
 const link_map* OwnObject();
+
+// MainObject(), unless `object` came through dlmopen.
+const link_map* FirstInNamespace(const link_map* object);
 
 struct Definition {
   const link_map* object = nullptr;

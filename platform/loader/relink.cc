@@ -63,7 +63,8 @@ void RebindReferences(const link_map& user, const link_map& owner,
           redirects, object.NameOf(relocation), &Redirect::name);
       void* word = reinterpret_cast<void*>(user.l_addr + relocation.r_offset);
       auto* slot = static_cast<void**>(word);
-      if (redirect == redirects.end() || *slot == nullptr ||
+      if (redirect == redirects.end() || redirect->target == nullptr ||
+          *slot == nullptr ||
           *slot != LoadedObject(owner).FindAddress(redirect->name)) {
         continue;
       }

@@ -14,7 +14,8 @@ namespace heldmem {
 
 struct Redirect {
   std::string_view name;
-  // Null makes the loader pass over the definition from now on.
+  // Null makes the loader pass over the definition from now on, and leaves the
+  // references that it has bound.
   void* target;
 };
 

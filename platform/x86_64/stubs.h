@@ -38,6 +38,9 @@
       "\n"                                               \
       ".popsection")
 
+// Marks a signal handler. qemu-user enters one with a misaligned stack.
+#define HELDMEM_SIGNAL_HANDLER [[gnu::force_align_arg_pointer]]
+
 namespace heldmem::cpu {
 
 // Calls `function(argument)` with the stack pointer at `top`, a multiple of 16.

@@ -1,0 +1,31 @@
+#include "allocator/host/sandbox.h"
+
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "platform/cpu.h"
+#include "platform/loader/launch.h"
+#include "platform/syscall.h"
+#include "schema/request_mark.h"
+
+namespace heldmem {
+
+// It answers for the first link itself, and leaves the second to the kernel.
+bool IsEmulated() {
+  char first[256], second[256];
+  const std::string_view program = ReadLink("/proc/self/exe", first);
+  const std::string_view runs = ReadLink("/proc/thread-self/exe", second);
+  return !program.empty() && !runs.empty() && program != runs;
+}
+
+bool KernelTellsResidency() {
+  return !ThisLaunch().under_gvisor && !IsEmulated();
+}
+
+void MarkAsTakingRequests() {
+  if (!ThisLaunch().under_gvisor) return;
+  const File mark(Syscall(cpu::kSysMemfdCreate, request::kMarkName, 0));
+  Syscall(SYS_mmap, 0, PageSize(), PROT_NONE, MAP_PRIVATE, mark.fd(), 0);
+}
+
+}  // namespace heldmem
