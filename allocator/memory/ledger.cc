@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocator/host/sandbox.h"
 #include "allocator/memory/regions.h"
 #include "allocator/memory/unlisted.h"
 #include "allocator/profile/tracking.h"
@@ -210,6 +211,7 @@ std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
   Claims claims;
   std::optional<Ledger> ledger;
   const bool listed =
+      KernelTellsResidency() &&
       ReadRegions(File::Open(ProcPath("smaps").c_str()), regions);
   if (claims.Collect(extent, shares) && listed) {
     UnlistedMemory unlisted(residency);

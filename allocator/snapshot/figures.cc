@@ -6,6 +6,7 @@
 
 #include "allocator/backend/backend.h"
 #include "allocator/host/host.h"
+#include "allocator/host/sandbox.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/profile/tracking.h"
 #include "base/clock.h"
@@ -77,14 +78,17 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .jvm = static_cast<schema::Jvm>(StateOfJvm()),
       .peak_age_millis = peak_age_millis,
       .limit_bytes = ThisHost().settings.limit_bytes};
-  if (resident_bytes != 0) process.resident_bytes = resident_bytes;
+  if (resident_bytes != 0 && KernelTellsResidency()) {
+    process.resident_bytes = resident_bytes;
+  }
   out.Figure(Profile::kProcess, process);
 }
 
 void WriteMemory(const Survey& survey, ProfileStream& out) {
   WriteAllocator(survey, out);
   out.Figure(Profile::kLedger, survey.ledger);
-  out.Figure(Profile::kCgroup, CgroupReader().Read(ProcPath("").view()));
+  const auto cgroup = CgroupReader().Read(ProcPath("").view());
+  if (cgroup && cgroup->has_parts) out.Figure(Profile::kCgroup, cgroup);
 }
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,

@@ -8,6 +8,7 @@ in_process_library(
     hdrs = ["own_threads.h"],
     deps = [
         "//allocator/hooks",
+        "//allocator/host",
         "//allocator/profile:sampler",
         "//base",
     ],

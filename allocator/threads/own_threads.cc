@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "allocator/hooks/hooks.h"
+#include "allocator/host/sandbox.h"
 #include "allocator/profile/sampler.h"
 #include "base/check.h"
 #include "base/clock.h"
@@ -160,6 +161,8 @@ int StartThroughLibc(const Job& /*job*/, Slot& slot) {
 }
 
 int StartOnOwnThread(const Job& job, Slot& slot) {
+  // qemu-user aborts at a new thread in the child of a process that had some.
+  if (ForkEpoch() > 1 && IsEmulated()) return ENOSYS;
   return job.wants_libc_thread != nullptr && job.wants_libc_thread()
              ? StartThroughLibc(job, slot)
              : StartBare(job, slot);

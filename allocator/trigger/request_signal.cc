@@ -26,7 +26,8 @@ constexpr uintptr_t kIgnore = 1;
 // it.
 std::atomic<Handler> glibc_handler = nullptr;
 
-void OnRequestSignal(int number, siginfo_t* info, void* context) {
+HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
+                                            void* context) {
   if (info->si_code == SI_QUEUE || info->si_code == SI_TIMER) {
     const auto handle = [info] {
       if (info->si_code == SI_TIMER) return OnAlarm();

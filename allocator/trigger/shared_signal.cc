@@ -93,7 +93,8 @@ void RequestFromHandler(Wait wait, const ucontext_t& context) {
   CallOnSpareStack(request);
 }
 
-void OnSharedSignal(int number, siginfo_t* info, void* context) {
+HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
+                                           void* context) {
   Disposition disposition = program.load();
   const bool from_this_process =
       info->si_code <= 0 && info->si_pid == ProcessId();

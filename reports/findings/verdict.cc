@@ -19,7 +19,7 @@ std::string WhyNotSteady(const Facts& facts) {
       snapshot.sampling.lost_bytes > held / 10) {
     return "heldmem has missed too much of the heap.";
   }
-  if (!snapshot.ledger) return "without /proc, resident memory is not known.";
+  if (!snapshot.ledger) return "resident memory is unavailable on this system.";
   if (snapshot.ledger->unexplained > snapshot.ledger->total / 5) {
     return "memory changed too fast to be accounted for.";
   }
