@@ -16,6 +16,7 @@ unity_library(
     deps = [
         "//base:parse",
         "//schema:constants",
+        "//schema:request_mark",
         "//util",
     ],
 )

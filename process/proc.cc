@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include "base/parse.h"
+#include "schema/request_mark.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -73,6 +74,11 @@ bool MapsHavePreload(std::string_view maps) {
     return fields.size() > 5 && fields[1].find('x') != std::string_view::npos &&
            BaseName(line).starts_with("libheldmem");
   });
+}
+
+bool MapsHaveRequestMark(std::string_view maps) {
+  const std::string mark = std::string(" /memfd:") + request::kMarkName;
+  return maps.find(mark) != std::string_view::npos;
 }
 
 std::optional<pid_t> ParsePid(std::string_view text) {

@@ -35,14 +35,14 @@ struct ProcessStatus {
   std::string name;
   char state = '?';
   pid_t thread_group = 0;
-  uint64_t caught_signals = 0;
+  std::optional<uint64_t> caught_signals;  // gVisor does not say.
   std::string user_ids;  // Real, effective, saved and for files.
   // In bytes. A zombie has neither.
   std::optional<uint64_t> resident;
   std::optional<uint64_t> peak_resident;
 
   bool Catches(int signal) const {
-    return (caught_signals >> (signal - 1) & 1) != 0;
+    return (caught_signals.value_or(0) >> (signal - 1) & 1) != 0;
   }
 };
 
@@ -55,6 +55,9 @@ inline ProcessStatus ReadStatus(const std::string& folder) {
 
 // Whether the text of /proc/PID/maps has libheldmem in it.
 bool MapsHavePreload(std::string_view maps);
+
+// Likewise for the mark that stands in for SigCgt; see schema/request_mark.h.
+bool MapsHaveRequestMark(std::string_view maps);
 
 // Nothing unless all of `text` is a number that could be a process id.
 std::optional<pid_t> ParsePid(std::string_view text);

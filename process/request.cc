@@ -115,12 +115,14 @@ Descriptor Listen(const Target& target, uint64_t token) {
   return listener;
 }
 
+// gVisor gives a socket its own credentials for its peer's. The token is then
+// all that we have.
 bool IsFrom(const Descriptor& connection, pid_t pid) {
   ucred peer{};
   socklen_t size = sizeof peer;
   return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) ==
              0 &&
-         peer.pid == pid;
+         (peer.pid == pid || peer.pid == getpid());
 }
 
 // One request and its answer, within one deadline.

@@ -122,6 +122,19 @@ std::optional<bool> Target::HasPreload() const {
   return MapsHavePreload(*maps);
 }
 
+bool Target::CatchesRequests() const {
+  const ProcessStatus status = RunningStatus();
+  if (status.caught_signals) return status.Catches(request::kRequestSignal);
+  return MapsHaveRequestMark(Read(LiveThreadFolder() + "maps").value_or(""));
+}
+
+// qemu-user, which gives the program's request signal another number.
+bool Target::IsEmulated() const {
+  const std::string file = RealPath(ProcPath("exe")).value_or("");
+  return BaseName(file).starts_with("qemu-x86_64") ||
+         BaseName(file).starts_with("qemu-aarch64");
+}
+
 int64_t Target::AgeMillis() const {
   const ProcessStat stat = ParseStat(Read("stat").value_or(""));
   if (!stat.is_alive) return 0;
@@ -146,9 +159,14 @@ void Target::AwaitProfiler() const {
   if (kill(pid_, 0) != 0 && errno == EPERM) {
     throw Failure("belongs to another user: no permission to signal it");
   }
+  if (IsEmulated()) {
+    throw Failure(
+        "runs under qemu-user, where heldmem cannot ask it: if it has the "
+        "preload, use `kill -USR2` or HELDMEM_EVERY, and report on the file");
+  }
   const int64_t deadline = NowMillis() + kStartUpMillis;
   while (true) {
-    const bool catches = RunningStatus().Catches(request::kRequestSignal);
+    const bool catches = CatchesRequests();
     const std::optional<bool> preloaded = HasPreload();
     // If the maps are hidden, the handler is ours or glibc's, which ignores us.
     if (catches && preloaded != false) return;
@@ -161,7 +179,8 @@ void Target::AwaitProfiler() const {
     if (preloaded == true) {
       throw Failure(
           "has heldmem loaded but is not being profiled, probably because "
-          "HELDMEM_ONLY leaves it out");
+          "HELDMEM_ONLY leaves it out, it runs under a sanitizer, or the "
+          "library was not preloaded");
     }
     const std::string hint = ProfiledChildHint();
     throw Failure("is not running under the heldmem preload; " +
@@ -172,8 +191,7 @@ void Target::AwaitProfiler() const {
 }
 
 void Target::SendRequest(uint64_t value) const {
-  if (HasPreload() == false ||
-      !RunningStatus().Catches(request::kRequestSignal)) {
+  if (HasPreload() == false || !CatchesRequests()) {
     RunningStatus();  // Exiting is the likelier cause.
     throw Failure("is exiting, or has started another program");
   }

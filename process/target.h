@@ -52,6 +52,8 @@ class Target {
   std::optional<std::string> Read(const std::string& entry) const;
   std::string LiveThreadFolder() const;
   std::optional<bool> HasPreload() const;  // Nothing if we may not look.
+  bool CatchesRequests() const;
+  bool IsEmulated() const;
   int64_t AgeMillis() const;
   std::string ProfiledChildHint() const;
 

@@ -1,10 +1,12 @@
 #include "process/launch/run_folder.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <functional>
 
@@ -33,6 +35,22 @@ std::string MakeFolder(const std::string& path) {
   return *absolute;
 }
 
+// A shell leaves the ~ or ~USER in --dir=~/x alone.
+std::string ExpandHome(const std::string& path) {
+  if (!path.starts_with('~')) return path;
+  const size_t end = std::min(path.find('/'), path.size());
+  std::string home(end == 1 ? Variable("HOME") : "");
+  if (home.empty()) {
+    const passwd* user = end == 1 ? getpwuid(getuid())
+                                  : getpwnam(path.substr(1, end - 1).c_str());
+    if (user == nullptr) {
+      throw Error("cannot find the home folder " + path.substr(0, end));
+    }
+    home = user->pw_dir;
+  }
+  return home + path.substr(end);
+}
+
 }  // namespace
 
 std::string PrivateFolder() {
@@ -59,7 +77,7 @@ std::string PrivateFolder() {
 }
 
 RunFolder::RunFolder(const std::string& path)
-    : path_(MakeFolder(path)),
+    : path_(MakeFolder(ExpandHome(path))),
       lock_(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
       start_millis_(NowMillis(CLOCK_REALTIME)) {
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
