@@ -42,8 +42,10 @@ PACKAGES = {
     "nginx": "nginx-light",
     "node": "nodejs",
     "promtool": "prometheus",
+    "qemu-x86_64": "qemu-user",
     "redis-benchmark": "redis-server",
     "redis-cli": "redis-server",
+    "setarch": "util-linux",
     "unshare": "util-linux",
 }
 NOBODY = 65534

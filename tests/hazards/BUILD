@@ -45,5 +45,5 @@ _LIBRARIES = {"lib{}.so".format(source[4:].split(".")[0]): source for source in 
 filegroup(
     name = "hazards",
     srcs = [source.split(".")[0] for source in _SOURCES] + _LIBRARIES.keys(),
-    visibility = ["//tests:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
 )
