@@ -1,5 +1,5 @@
 // Calls `visit` with each line of `file`, without its newline. Lines are cut at
-// 8 KiB.
+// 8 KiB. If `visit` returns a bool, false ends the reading.
 
 #ifndef HELDMEM_BASE_LINES_H_
 #define HELDMEM_BASE_LINES_H_
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string_view>
+#include <type_traits>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -28,7 +29,11 @@ void ForEachLine(const File& file, Visit visit) {
     while (!text.empty() &&
            (ended || too_long || text.find('\n') != std::string_view::npos)) {
       const std::string_view line = TakeField(text, "\n");
-      if (!inside_long_line) visit(line);
+      if constexpr (std::is_void_v<decltype(visit(line))>) {
+        if (!inside_long_line) visit(line);
+      } else if (!inside_long_line && !visit(line)) {
+        return;
+      }
       inside_long_line = too_long;
     }
     if (ended) return;

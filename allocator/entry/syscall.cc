@@ -16,6 +16,7 @@
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "platform/cpu.h"
+#include "platform/syscall.h"
 #include "schema/request.h"
 
 // syscall can make a call that returns twice or never, so ours must end in a
