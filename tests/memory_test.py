@@ -1,6 +1,8 @@
 """Every resident byte is accounted for, on programs whose use of memory is known."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -10,6 +12,7 @@ from harness import (
     heldmem,
     program,
     require,
+    require_root,
     under_loader,
     wait_until,
 )
@@ -168,8 +171,9 @@ def test_mappings(work, backend):
 
 def test_pages_shared_with_a_child_stay_shared(work):
     process = start(work, "shared")
-    assert ledger(process)[1]["mappings"] == near(16 * MIB)
-    assert process.resident("Shared_Dirty") >= 16 * MIB
+    _, parts = ledger(process)
+    assert (parts["mappings"], parts["malloc_free"]) == (near(16 * MIB), near(8 * MIB))
+    assert process.resident("Shared_Dirty") >= 32 * MIB
 
 
 def test_a_seccomp_profile_that_refuses_process_vm_calls(work):
@@ -177,6 +181,98 @@ def test_a_seccomp_profile_that_refuses_process_vm_calls(work):
     assert (parts["malloc_in_use"], parts["malloc_free"]) == (near(64 * MIB), near(32 * MIB))
     assert parts["stacks"] == near(100 * 72 * 1024)
     assert parts["mappings"] < MIB
+
+
+@pytest.mark.parametrize(
+    ("arguments", "glibc", "free", "reclaimable"),
+    [
+        (("shattered", 2), None, 64, 0),
+        (("shattered", 2**16), None, 128, 127),
+        (("shattered-bins",), None, 64, 0),
+        # Its fast bins leave no mark on a chunk, so the samples must tell.
+        (("shattered", 2), "2.28", 64, None),
+    ],
+)
+def test_millions_of_free_chunks(work, arguments, glibc, free, reclaimable):
+    loader = under_loader(glibc) if glibc else []
+    process = work.start(*loader, MEMORY, *arguments, HELDMEM_SAMPLE="8K").ready()
+    snapshot = heldmem("snapshot", process.pid).stdout.strip()
+    report = Report(snapshot, "--view=pinned")
+    assert report["allocator"]["stall_nanos"] == 0
+    assert report["rss"]["parts"]["malloc_free"] == near(free * MIB)
+    assert sum(arena["free"] for arena in report["arenas"]) == near(free * MIB)
+    assert report["accuracy"]["malloc_split"] == report["accuracy"]["arenas"] == "estimated"
+    assert "~ is an estimate" in heldmem("report", "--arenas", snapshot).stdout
+    if reclaimable is None:
+        assert report["reclaimable"] is None
+    else:
+        assert report["reclaimable"] == near(reclaimable * MIB, slack=MIB)
+    if not reclaimable:
+        assert report.total("shattered") > 0.7 * free * MIB
+
+
+@pytest.mark.parametrize("use", ["churn", "churn-on-thread"])
+def test_a_heap_that_changes_while_it_is_read(work, use):
+    process = start(work, use)
+    for _ in range(5):
+        parts = Report(process.pid)["rss"]["parts"]
+        assert (parts["malloc_in_use"], parts["malloc_free"]) == (near(32 * MIB), near(32 * MIB))
+
+
+@pytest.mark.parametrize(("threads", "arenas"), [(100, 101), (400, 0)])
+def test_jemalloc_is_not_asked_about_too_many_arenas(work, threads, arenas):
+    process = start(work, "arena-each", threads, backend="jemalloc", MALLOC_CONF="narenas:1000")
+    report = Report(process.pid)
+    assert len(report["arenas"] or []) == arenas
+    assert report["accuracy"]["arenas"] == ("exact" if arenas else "unavailable")
+
+
+def kernel_count(process, file, key):
+    return int(re.search(rf"{key}:\s+(\d+)", Path(f"/proc/{process.pid}/{file}").read_text())[1])
+
+
+def frugal_report(work, *arguments, **keywords):
+    """A report that neither reads through the empty addresses nor gives them page tables."""
+    if "undumpable" in arguments[-1]:
+        require_root()
+    process = start(work, *arguments, **keywords)
+    reads, tables = kernel_count(process, "io", "syscr"), kernel_count(process, "status", "VmPTE")
+    report = Report(process.pid, "--view=mapped")
+    # A read covers 2 MiB, so 16 TiB would take 8 million.
+    assert kernel_count(process, "io", "syscr") - reads < 250_000
+    assert kernel_count(process, "status", "VmPTE") - tables < 1024
+    assert report["rss"]["total"] == near(process.resident(), slack=2 * MIB)
+    return report
+
+
+CONFINEMENTS = ["free", "filtered", "undumpable", "undumpable-filtered"]
+
+
+@pytest.mark.parametrize("confinement", CONFINEMENTS)
+@pytest.mark.parametrize("call", ["raw", "mmap"])
+@pytest.mark.parametrize("shape", ["ends", "middle", "scattered"])
+def test_huge_reservation(work, shape, call, confinement):
+    report = frugal_report(work, "reserve", shape, call, confinement)
+    parts = report["rss"]["parts"]
+    assert parts["malloc_in_use"] + parts["malloc_free"] == near(8 * MIB)
+    assert parts["mappings"] == near(4 * MIB, slack=MIB)
+    if call == "mmap":
+        assert report.total("reserves") == near(4 * MIB, slack=MIB)
+
+
+@pytest.mark.parametrize("confinement", ["free", "undumpable-filtered"])
+def test_huge_untouched_blocks(work, backend, confinement):
+    report = frugal_report(work, "huge-blocks", confinement, backend=backend)
+    assert report["held"]["bytes"] == near(200 * GIB)
+    assert report["rss"]["parts"]["mappings"] < MIB
+
+
+@pytest.mark.parametrize("confinement", CONFINEMENTS[:3])
+def test_a_process_too_large_for_smaps(work, confinement):
+    report = frugal_report(work, "large", confinement)
+    assert report.total("map_large") == pytest.approx(1100 * MIB, rel=0.01)
+    assert report["rss"]["parts"]["malloc_in_use"] == near(8 * MIB)
+    assert report["accuracy"]["rss_parts"] == "exact"
 
 
 def share(report, function):

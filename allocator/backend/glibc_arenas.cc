@@ -1,11 +1,10 @@
 #include "allocator/backend/glibc_arenas.h"
 
-#include <errno.h>
-#include <linux/futex.h>
-
 #include <atomic>
 #include <optional>
 
+#include "allocator/backend/glibc_chunk.h"
+#include "allocator/backend/glibc_free_list.h"
 #include "base/hash_index.h"
 #include "base/kernel_copy.h"
 #include "platform/cpu.h"
@@ -13,29 +12,13 @@
 #include "platform/loader/elf_image.h"
 #include "platform/loader/launch.h"
 #include "platform/page.h"
-#include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
 
-struct Chunk {
-  static constexpr uint64_t kOwnMapping = 2;
-  static constexpr uint64_t kSecondaryArena = 4;
-
-  uint64_t previous_size;
-  uint64_t size_and_flags;
-  Chunk* forward;
-  Chunk* back;
-
-  uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
-  AddressRange range() const {
-    return {address(), address() + (size_and_flags & ~uint64_t{7})};
-  }
-};
-
 // The start of each heap of a secondary arena.
 struct HeapHeader {
-  static constexpr uintptr_t kAlignment = uintptr_t{64} << 20;
+  static constexpr uintptr_t kAlignment = kGlibcHeapAlignment;
 
   uintptr_t arena;
   const HeapHeader* previous;
@@ -43,6 +26,13 @@ struct HeapHeader {
 
   static const HeapHeader* Around(uintptr_t address) {
     return reinterpret_cast<const HeapHeader*>(address & ~(kAlignment - 1));
+  }
+  // Zeros if the heap has gone.
+  HeapHeader Copy() const {
+    HeapHeader copy;
+    const iovec piece = {const_cast<HeapHeader*>(this), sizeof copy};
+    GatherThroughKernel({&piece, 1}, &copy);
+    return copy;
   }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
   bool IsPlausible() const {
@@ -54,12 +44,17 @@ constexpr int kBins = 127;
 constexpr int kFastBins = 10;
 constexpr int kMostArenas = 1 << 16;
 
+// Arenas are never unmapped, but the program is writing to them.
+uint64_t Peek(const uint64_t& word) {
+  return __atomic_load_n(&word, __ATOMIC_RELAXED);
+}
+
 // The part of an arena that has never changed. Before it come a lock, flags
 // and, up to glibc 2.42, the fast bins.
 struct ArenaBody {
-  Chunk* top;
-  Chunk* last_remainder;
-  Chunk* bins[kBins][2];
+  uintptr_t top;
+  uintptr_t last_remainder;
+  uintptr_t bins[kBins][2];
   uint32_t bin_map[4];
   uintptr_t next;
   uintptr_t next_free;
@@ -68,13 +63,16 @@ struct ArenaBody {
   uint64_t counts[2];
 
   // A bin's two pointers stand where a chunk's would.
-  const Chunk* Head(int bin) const {
-    return reinterpret_cast<const Chunk*>(&bins[bin][0] - 2);
+  uintptr_t Head(int bin) const {
+    return reinterpret_cast<uintptr_t>(&bins[bin][0]) -
+           offsetof(Chunk, forward);
   }
-  bool counts_threads() const {
-    return counts[0] == 0 || counts[0] % PageSize() != 0;
+  std::optional<uint32_t> threads() const {
+    const uint64_t count = Peek(counts[0]);
+    if (count != 0 && count % PageSize() == 0) return std::nullopt;
+    return count;
   }
-  uint64_t system_bytes() const { return counts[counts_threads() ? 1 : 0]; }
+  uint64_t system_bytes() const { return Peek(counts[threads() ? 1 : 0]); }
 };
 
 struct Layout {
@@ -125,148 +123,202 @@ std::optional<Layout> FindLayout(const link_map& libc) {
   return std::nullopt;
 }
 
-// glibc's low-level lock: 0 is free, 1 held, 2 held with waiters.
-class ArenaLock {
+// Reads one arena while the program goes on using it.
+class ArenaReader final : FreeListWalker::Owner {
  public:
-  explicit ArenaLock(uintptr_t arena)
-      : word_(*reinterpret_cast<std::atomic<int>*>(arena)) {
-    int free = 0;
-    held_ = word_.compare_exchange_strong(free, 1);
-    // The holder may be suspended until the thread that we are borrowing goes
-    // on.
-    const timespec patience = {1, 0};
-    while (!held_) {
-      held_ = word_.exchange(2) == 0;
-      if (!held_ && Syscall(SYS_futex, &word_, FUTEX_WAIT_PRIVATE, 2,
-                            &patience) == -ETIMEDOUT) {
-        return;
-      }
-    }
-  }
-  ~ArenaLock() {
-    if (held_ && word_.exchange(0) > 1) {
-      Syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, 1);
-    }
-  }
-  ArenaLock(const ArenaLock&) = delete;
-  ArenaLock& operator=(const ArenaLock&) = delete;
-
-  explicit operator bool() const { return held_; }
-
- private:
-  std::atomic<int>& word_;
-  bool held_;
-};
-
-// Reads one arena, under its lock. It follows a pointer only into the arena's
-// own heaps, so a corrupt heap makes it fail and not crash.
-class ArenaReader {
- public:
-  ArenaReader(const Layout& layout, uintptr_t arena,
+  ArenaReader(const Layout& layout, uintptr_t arena, WorkBudget& budget,
               AllocatorStatistics& statistics)
       : layout_(layout),
         arena_(arena),
         body_(layout.BodyOf(arena)),
+        budget_(budget),
         statistics_(statistics),
-        first_heap_(statistics.heaps.size()),
-        likely_heap_(first_heap_) {}
+        walker_(*this, budget) {}
 
+  // False if not even its heaps are known.
   bool Read() {
-    figures_.id = statistics_.arenas.size();
-    if (body_.counts_threads()) figures_.threads = body_.counts[0];
-    if (body_.system_bytes() != 0 &&
-        !(ListHeaps() && Count(body_.top) && ReadBins() && ReadFastBins())) {
-      return false;
+    if (!statistics_.arenas.Append({})) return false;
+    const uint32_t id = statistics_.arenas.size() - 1;
+    figures_ = &statistics_.arenas[id];
+    figures_->id = id;
+    figures_->threads = body_.threads();
+    figures_->first_heap = figures_->heaps_end = statistics_.heaps.size();
+    if (body_.system_bytes() == 0) return true;
+    for (int attempt = 1; !ListHeaps(); ++attempt) {
+      if (attempt == kAttempts) return false;
     }
-    figures_.in_use = body_.system_bytes() - figures_.free;
-    return statistics_.arenas.Append(figures_);
+    figures_->is_estimate = !ReadUntilSettled();
+    return !statistics_.free_map.out_of_memory();
   }
 
  private:
-  bool ListHeaps() {
-    if (arena_ == layout_.main_arena) {
-      // Where brk has failed, the arena is in pieces that nothing lists.
-      constexpr int kNotContiguous = 2;
-      const uintptr_t end = body_.top->range().end;
-      return (reinterpret_cast<const int*>(arena_)[1] & kNotContiguous) == 0 &&
-             statistics_.heaps.Append(
-                 {{PageStart(end - body_.system_bytes()), RoundUpToPage(end)},
-                  figures_.id,
-                  false});
-    }
-    HeapHeader header;
-    for (const HeapHeader* heap = HeapHeader::Around(body_.top->address());
-         heap != nullptr; heap = header.previous) {
-      if (!ProbeAndRead(heap, &header) || header.arena != arena_ ||
-          !header.IsPlausible() ||
-          !statistics_.heaps.Append(
-              {{heap->address(), heap->address() + header.size},
-               figures_.id,
-               statistics_.heaps.size() == first_heap_})) {
-        return false;
+  static constexpr int kAttempts = 4;
+
+  bool is_main() const { return arena_ == layout_.main_arena; }
+
+  // Chunks can move in bulk from a list that is yet to be read to one that has
+  // been. So an arena that is in use is read until two readings agree.
+  bool ReadUntilSettled() {
+    std::optional<uint64_t> last;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      statistics_.ForgetFreeChunks(*figures_);
+      const uint64_t before = Fingerprint();
+      const uint64_t setbacks = walker_.setbacks();
+      const bool whole = ReadLists();
+      if (budget_.spent()) return whole;
+      if (!whole) continue;
+      if (walker_.setbacks() == setbacks && Fingerprint() == before)
+        return true;
+      figures_->was_busy = true;
+      CatchLargeChunks();
+      const uint64_t free = figures_->free;
+      const uint64_t slack = (free + figures_->in_use) / 32 + (256 << 10);
+      if (last && std::max(*last, free) - std::min(*last, free) < slack) {
+        return true;
       }
+      last = free;
     }
-    return true;
+    return false;
   }
 
-  const Heap* HeapOf(uintptr_t address) {
-    const uint32_t count = statistics_.heaps.size() - first_heap_;
-    for (uint32_t i = 0; i < count; ++i) {
-      const Heap& heap = statistics_.heaps[likely_heap_];
-      if (heap.range.Contains(address)) return &heap;
-      if (++likely_heap_ == statistics_.heaps.size()) {
-        likely_heap_ = first_heap_;
-      }
+  uint64_t Fingerprint() const {
+    uint64_t hash = Peek(body_.top);
+    for (const auto& links : body_.bins) {
+      hash = SpreadBits(hash + Peek(links[0]));
     }
-    return nullptr;
+    return hash;
   }
 
-  bool Count(const Chunk* chunk) {
-    const Heap* heap = HeapOf(chunk->address());
-    if (heap == nullptr || chunk->address() + sizeof(Chunk) > heap->range.end) {
+  bool ListHeaps() { return is_main() ? ListMainHeap() : ListSecondaryHeaps(); }
+
+  bool AddHeap(AddressRange range, uintptr_t top) {
+    const bool has_top = range.Contains(top);
+    if (!statistics_.heaps.Append(
+            {range, has_top ? top : range.end, has_top && !is_main()})) {
       return false;
     }
-    const AddressRange range = chunk->range();
-    if (range.empty() || range.end > heap->range.end) return false;
-    figures_.AddFree(range.size(), range.size());
-    // Passing the arena's size means a cycle.
-    return figures_.free <= body_.system_bytes() && statistics_.MarkFree(range);
+    likely_heap_ = figures_->heaps_end++;
+    return true;
   }
 
-  bool ReadBins() {
-    for (int bin = 0; bin < kBins; ++bin) {
-      for (const Chunk* chunk = body_.bins[bin][0]; chunk != body_.Head(bin);
-           chunk = chunk->forward) {
-        if (!Count(chunk)) return false;
+  bool ListMainHeap() {
+    // Where brk has failed, the arena is in pieces that nothing lists.
+    constexpr int kNotContiguous = 2;
+    if ((reinterpret_cast<const int*>(arena_)[1] & kNotContiguous) != 0) {
+      return false;
+    }
+    const uint64_t size = body_.system_bytes();
+    const uintptr_t top = Peek(body_.top);
+    uintptr_t end = top + ChunkReader::ReadFresh(top).size();
+    if (end == top) return false;
+    // The header of a top that is moving cannot be caught. The break is as
+    // good, unless the program has moved that itself.
+    if (Peek(body_.top) != top || end % PageSize() != 0 ||
+        end > RoundUpToPage(ProgramBreak())) {
+      end = ProgramBreak();
+    }
+    return body_.system_bytes() == size && top < end && size < end &&
+           AddHeap({PageStart(end - size), RoundUpToPage(end)}, top);
+  }
+
+  bool ListSecondaryHeaps() {
+    figures_->first_heap = figures_->heaps_end;
+    const uintptr_t top = Peek(body_.top);
+    const uint64_t most = body_.system_bytes() / PageSize();
+    for (const HeapHeader* heap = HeapHeader::Around(top); heap != nullptr;) {
+      const HeapHeader header = heap->Copy();
+      if (header.arena != arena_ || !header.IsPlausible() ||
+          figures_->heaps_end - figures_->first_heap > most ||
+          !AddHeap({heap->address(), heap->address() + header.size}, top)) {
+        return false;
       }
+      heap = header.previous;
     }
     return true;
   }
 
-  bool ReadFastBins() {
-    if (layout_.body_offset < kFastBins * sizeof(Chunk*)) return true;
-    std::string_view version = LibcVersion();
-    TakeField(version, ".");
-    const bool scrambled = LeadingNumber(version) >= 32;
-    for (const Chunk* chunk : std::span(&body_.top - kFastBins, kFastBins)) {
-      while (chunk != nullptr) {
-        if (!Count(chunk)) return false;
-        const uintptr_t key =
-            scrambled ? reinterpret_cast<uintptr_t>(&chunk->forward) >> 12 : 0;
-        chunk = reinterpret_cast<const Chunk*>(
-            reinterpret_cast<uintptr_t>(chunk->forward) ^ key);
+  // Also in what a heap has grown by since it was listed.
+  bool MayHold(uintptr_t chunk) override {
+    for (uint32_t i = figures_->first_heap; i < figures_->heaps_end; ++i) {
+      const AddressRange heap = statistics_.heaps[likely_heap_].range;
+      if (heap.Contains(chunk) ||
+          (chunk >= heap.start &&
+           chunk < (is_main() ? ProgramBreak()
+                              : heap.start + HeapHeader::kAlignment))) {
+        return true;
+      }
+      if (++likely_heap_ == figures_->heaps_end) {
+        likely_heap_ = figures_->first_heap;
       }
     }
+    return false;
+  }
+
+  bool Count(AddressRange chunk) override {
+    // A heap holds no more chunks than this, so the list has a cycle.
+    if (chunks_left_ == 0) return false;
+    --chunks_left_;
+    if (chunk.size() >= least_size_ && MayHold(chunk.start)) {
+      statistics_.AddFreeChunk(
+          *figures_, chunk.Within(statistics_.heaps[likely_heap_].range));
+    }
     return true;
+  }
+
+  FreeList Bin(int bin) const {
+    return {.first = &body_.bins[bin][0], .head = body_.Head(bin)};
+  }
+
+  // The largest chunks come first, in case the time runs out.
+  bool ReadLists() {
+    chunks_left_ = figures_->in_use / Chunk::kSmallest;
+    least_size_ = 0;
+    bool whole = true;
+    for (int bin = kBins - 1; bin >= 0; --bin) {
+      whole &= IsEmpty(Bin(bin)) || walker_.Walk(Bin(bin));
+    }
+    if (layout_.body_offset < kFastBins * sizeof(uintptr_t)) return whole;
+    const auto* fast_bins = reinterpret_cast<const uintptr_t*>(
+        arena_ + layout_.body_offset - kFastBins * sizeof(uintptr_t));
+    for (int bin = 0; bin < kFastBins; ++bin) {
+      const FreeList list = {
+          .first = &fast_bins[bin],
+          .fast_size = Chunk::kSmallest + bin * Chunk::kAlignment};
+      if (IsEmpty(list)) continue;
+      figures_->largest_fast_chunk = list.fast_size;
+      whole &= walker_.Walk(list);
+    }
+    return whole;
+  }
+
+  static bool IsEmpty(const FreeList& list) {
+    return Peek(*list.first) == list.head;
+  }
+
+  // A large chunk that is being cut up goes to and fro between the unsorted bin
+  // and its own, and may have been in neither when they were read.
+  void CatchLargeChunks() {
+    constexpr int kRounds = 8, kFirstLargeBin = 120;  // From 64 KiB.
+    constexpr uint64_t kChunksPerRound = 64;
+    least_size_ = 16 * PageSize();
+    for (int round = 0; round < kRounds; ++round) {
+      for (int bin = kFirstLargeBin; bin <= kBins; ++bin) {
+        chunks_left_ = kChunksPerRound;
+        walker_.Walk(Bin(bin % kBins));
+      }
+    }
   }
 
   const Layout& layout_;
   uintptr_t arena_;
   const ArenaBody& body_;
+  WorkBudget& budget_;
   AllocatorStatistics& statistics_;
-  uint32_t first_heap_;
-  uint32_t likely_heap_;
-  ArenaFigures figures_;
+  ArenaFigures* figures_ = nullptr;
+  uint32_t likely_heap_ = 0;
+  uint64_t chunks_left_ = 0;
+  uint64_t least_size_ = 0;
+  FreeListWalker walker_;
 };
 
 // The parameters start with five words, the fourth of them 8 unless it was
@@ -275,7 +327,7 @@ void ReadParameters(const Layout& layout, AllocatorStatistics& statistics) {
   constexpr uint64_t kArenaTest = 8;
   const std::span words(reinterpret_cast<const uint64_t*>(layout.data.start),
                         layout.data.size() / 8);
-  if (layout.BodyOf(layout.main_arena).system_bytes() == 0) return;
+  if (statistics.arenas[0].heaps_end == 0) return;
   const uintptr_t heap_start = statistics.heaps[0].range.start;
   for (size_t i = 0; i + 16 < words.size(); ++i) {
     if (words[i + 3] != kArenaTest || words[i + 2] > HeapHeader::kAlignment ||
@@ -307,35 +359,31 @@ bool HasHeapHeader(const HeapHeader* heap) {
 
 }  // namespace
 
-void ReadGlibcArenas(const link_map& libc, AllocatorStatistics& statistics) {
+void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
+                     AllocatorStatistics& statistics) {
   const std::optional<Layout> layout = FindLayout(libc);
   if (!layout) return;
   uintptr_t arena = layout->main_arena;
   do {
-    const ArenaLock lock(arena);
-    if (!lock || !ArenaReader(*layout, arena, statistics).Read()) return;
-    arena = layout->BodyOf(arena).next;
+    if (MustStop() || !ArenaReader(*layout, arena, budget, statistics).Read()) {
+      return;
+    }
+    arena = Peek(layout->BodyOf(arena).next);
   } while (arena != layout->main_arena);
   statistics.has_arenas = true;
   ReadParameters(*layout, statistics);
 }
 
-AddressRange FindGlibcHeap(AddressRange range) {
-  const AddressRange main =
-      range.Within({ThisLaunch().first_break, RoundUpToPage(ProgramBreak())});
-  if (!main.empty()) return main;
-  for (uintptr_t start = HeapHeader::Around(range.start)->address();
-       start < range.end; start += HeapHeader::kAlignment) {
-    HeapHeader header;
-    // An arena lies just after the header of its first heap.
-    if (CopyThroughKernel(start, &header, sizeof header) &&
-        header.IsPlausible() && header.arena != 0 &&
-        header.arena % HeapHeader::kAlignment - 32 <= 32 &&
-        start + header.size > range.start) {
-      return range.Within({start, start + header.size});
-    }
-  }
-  return {};
+AddressRange GlibcMainHeap() {
+  return {ThisLaunch().first_break, RoundUpToPage(ProgramBreak())};
+}
+
+AddressRange GlibcHeapAt(uintptr_t start) {
+  const HeapHeader header = HeapHeader::Around(start)->Copy();
+  // An arena lies just after the header of its first heap.
+  const bool is_heap = header.IsPlausible() && header.arena != 0 &&
+                       header.arena % HeapHeader::kAlignment - 32 <= 32;
+  return is_heap ? AddressRange{start, start + header.size} : AddressRange{};
 }
 
 BlockHeap LocateGlibcBlock(const void* block) {

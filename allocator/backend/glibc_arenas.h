@@ -14,13 +14,21 @@
 
 namespace heldmem {
 
-// Leaves `has_arenas` false if the layout is not one that it knows. It takes
-// each arena's lock in turn, as malloc_info does.
-void ReadGlibcArenas(const link_map& libc, AllocatorStatistics& statistics);
+// Takes no lock, and works on any thread. Leaves `has_arenas` false if the
+// layout is not one that it knows. An arena whose lists were too long for the
+// budget, or changed too fast, is marked as an estimate and has only the free
+// chunks that were reached.
+void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
+                     AllocatorStatistics& statistics);
 
-// The first part of `range` that is a heap of glibc's; empty if none is. Takes
-// no lock, and works on any thread.
-AddressRange FindGlibcHeap(AddressRange range);
+// The heap of the main arena, and whatever else the break has moved over.
+AddressRange GlibcMainHeap();
+
+// Every other heap starts at a multiple of this.
+inline constexpr uintptr_t kGlibcHeapAlignment = uintptr_t{64} << 20;
+
+// The heap that starts at such a multiple; or nothing.
+AddressRange GlibcHeapAt(uintptr_t start);
 
 // Where a live block of glibc's lies.
 BlockHeap LocateGlibcBlock(const void* block);

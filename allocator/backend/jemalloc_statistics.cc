@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "allocator/backend/adapters.h"
+#include "allocator/profile/tracking.h"
 #include "platform/cpu.h"
 
 namespace heldmem {
@@ -56,7 +57,7 @@ class Indexed {
   bool known_;
 };
 
-void ReadArenas(AllocatorStatistics& statistics) {
+void ReadArenas(WorkBudget& budget, AllocatorStatistics& statistics) {
   Indexed<unsigned> threads("stats.arenas.0.nthreads");
   Indexed small("stats.arenas.0.small.allocated"),
       large("stats.arenas.0.large.allocated");
@@ -83,6 +84,7 @@ void ReadArenas(AllocatorStatistics& statistics) {
     arena.resident = resident.Find(id);
     arena.threads = threads.Find(id);
     for (unsigned bin = 0; bin < bins; ++bin) {
+      if (!budget.Allows()) return;
       const size_t room = slabs(id, bin) * regions_per_slab(bin);
       arena.AddFree(
           region_size(bin),
@@ -111,16 +113,23 @@ void ReadArenas(AllocatorStatistics& statistics) {
 
 // A block may have been freed since it was listed. jemalloc then answers for
 // whatever is at its address.
-void ReadSlabs(std::span<LiveSample> samples) {
+void ReadSlabs(std::span<LiveSample> samples, WorkBudget& budget) {
   constexpr uint64_t kSmallestLargeSize = 16 << 10;
+  size_t query[3];
+  size_t length = std::size(query);
+  if (mallctlnametomib("experimental.utilization.batch_query", query,
+                       &length) != 0) {
+    return;
+  }
   for (LiveSample& sample : samples) {
+    if (!budget.Allows()) return;
     struct {
       size_t free, regions, size;
     } slab = {};
     size_t size = sizeof slab;
     if (sample.size < kSmallestLargeSize &&
-        mallctl("experimental.utilization.batch_query", &slab, &size,
-                &sample.address, sizeof sample.address) == 0 &&
+        mallctlbymib(query, length, &slab, &size, &sample.address,
+                     sizeof sample.address) == 0 &&
         slab.regions > std::max<size_t>(slab.free, 1)) {
       sample.slab_waste = static_cast<float>(slab.free) /
                           static_cast<float>(slab.regions - slab.free);
@@ -128,7 +137,7 @@ void ReadSlabs(std::span<LiveSample> samples) {
   }
 }
 
-void ReadStatistics(std::span<LiveSample> samples,
+void ReadStatistics(std::span<LiveSample> samples, WorkBudget& budget,
                     AllocatorStatistics& statistics) {
   uint64_t epoch = 1;
   mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);
@@ -141,8 +150,22 @@ void ReadStatistics(std::span<LiveSample> samples,
   add("dirty_decay_ms", Read<ssize_t>("arenas.dirty_decay_ms"));
   add("muzzy_decay_ms", Read<ssize_t>("arenas.muzzy_decay_ms"));
   add("background_thread", Read<bool>("background_thread"));
-  ReadArenas(statistics);
-  ReadSlabs(samples);
+  ReadArenas(budget, statistics);
+  ReadSlabs(samples, budget);
+}
+
+// Refreshing the figures is one call, of some 70 microseconds for each arena,
+// and the first mallctl of any kind does so too. So arenas are counted by their
+// mappings: each begins with two of 2 MiB, and its later ones are larger.
+bool HasTooManyArenas() {
+  constexpr uint64_t kMostArenas = 260, kFirstMappingSize = 2 << 20;
+  uint64_t mappings = 0;
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+    mappings +=
+        mapping.stack == kNoRecord && mapping.range.size() == kFirstMappingSize;
+    return !MustStop();
+  });
+  return mappings > 2 * kMostArenas;
 }
 
 // Four size classes to each doubling. nallocx would say, but needs the caller's
@@ -163,7 +186,9 @@ BackendControls JemallocControls(const LoadedObject& library) {
   Bind(library, "mallctlnametomib", mallctlnametomib);
   Bind(library, "mallctlbymib", mallctlbymib);
   if (mallctlnametomib == nullptr || mallctlbymib == nullptr) return {};
-  return {.read_statistics = ReadStatistics,
+  return {.statistics_need_libc_thread = true,
+          .read_statistics = ReadStatistics,
+          .reading_is_slow = HasTooManyArenas,
           .trim = Trim,
           .rounded_size = RoundedSize};
 }

@@ -30,12 +30,14 @@ bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,
 
 struct PageTotals {
   std::span<LiveSample> samples;
+  WorkBudget& budget;
   ArenaFigures arena;
 };
 
 bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
                size_t /*size*/, void* argument) {
-  auto& [samples, arena] = *static_cast<PageTotals*>(argument);
+  auto& [samples, budget, arena] = *static_cast<PageTotals*>(argument);
+  if (!budget.Allows()) return false;
   // Its thread may be giving the page up, and then these are garbage.
   if (area->block_size == 0 || area->committed > area->reserved ||
       area->used_blocks > area->committed / area->block_size) {
@@ -56,7 +58,7 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
   return true;
 }
 
-void ReadStatistics(std::span<LiveSample> samples,
+void ReadStatistics(std::span<LiveSample> samples, WorkBudget& budget,
                     AllocatorStatistics& statistics) {
   constexpr int kPurgeDelay = 15;
   statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
@@ -64,7 +66,7 @@ void ReadStatistics(std::span<LiveSample> samples,
       std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
         return ThisBackend().version.view().starts_with(release);
       });
-  PageTotals totals = {samples, {}};
+  PageTotals totals = {samples, budget, {}};
   statistics.has_arenas =
       lists_pages && mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
       statistics.arenas.Append(totals.arena);
@@ -81,7 +83,8 @@ bool ListTrimmable(AddressRange mapping,
 }  // namespace
 
 BackendControls MimallocControls(const LoadedObject& library) {
-  BackendControls controls = {.read_statistics = ReadStatistics,
+  BackendControls controls = {.statistics_need_libc_thread = true,
+                              .read_statistics = ReadStatistics,
                               .trim = [] { mi_collect(/*force=*/true); },
                               .list_trimmable = ListTrimmable};
   Bind(library, "mi_good_size", controls.rounded_size);

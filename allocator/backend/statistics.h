@@ -9,12 +9,11 @@
 #include <optional>
 #include <span>
 
+#include "allocator/backend/free_map.h"
+#include "allocator/backend/work_budget.h"
 #include "base/pages.h"
-#include "base/sparse_array.h"
 #include "base/text.h"
 #include "platform/address_range.h"
-#include "platform/cpu.h"
-#include "platform/page.h"
 #include "schema/figures.h"
 
 namespace heldmem {
@@ -31,12 +30,19 @@ struct ArenaFigures : schema::Arena<SizeClassStorage> {
                                   std::size(free_by_size)) -
                  1] += bytes;
   }
+
+  // The rest is for glibc. Its heaps are these of AllocatorStatistics::heaps.
+  uint32_t first_heap = 0;
+  uint32_t heaps_end = 0;
+  uint64_t largest_fast_chunk = 0;
+  // The program changed its lists while they were read.
+  bool was_busy = false;
 };
 
 // A stretch of addresses that belongs to one of glibc's arenas.
 struct Heap {
   AddressRange range;
-  uint32_t arena;  // An index into `arenas`.
+  uintptr_t top;  // From here on it is free, and in no list.
   // Free pages at its end are beyond the reach of malloc_trim.
   bool keeps_its_top;
 };
@@ -57,7 +63,6 @@ class AllocatorStatistics {
   ~AllocatorStatistics() {
     arenas.Clear();
     heaps.Clear();
-    free_in_page_.Clear();
   }
   AllocatorStatistics(const AllocatorStatistics&) = delete;
   AllocatorStatistics& operator=(const AllocatorStatistics&) = delete;
@@ -68,41 +73,45 @@ class AllocatorStatistics {
                     '\0');
   }
 
-  // False if there is no memory.
-  bool MarkFree(AddressRange range) {
-    for (uintptr_t page = PageStart(range.start); page < range.end;
-         page += PageSize()) {
-      uint16_t* free = free_in_page_.Make(page / PageSize());
-      if (free == nullptr) return false;
-      *free += range.Within({page, page + PageSize()}).size() / kGrain;
-    }
-    return true;
+  // Moves a chunk of one of the arena's heaps from `in_use` to `free`.
+  void AddFreeChunk(ArenaFigures& arena, AddressRange chunk) {
+    const uint64_t bytes = free_map.Add(chunk);
+    arena.AddFree(chunk.size(), bytes);
+    arena.in_use -= bytes;
   }
-  uint64_t FreeInPage(uintptr_t page) const {
-    const uint16_t* free = free_in_page_.Find(page / PageSize());
-    return free == nullptr ? 0 : *free * kGrain;
+
+  // Leaves all of the arena in use but its top.
+  void ForgetFreeChunks(ArenaFigures& arena) {
+    arena.in_use = arena.free = 0;
+    arena.free_by_size = {};
+    for (uint32_t i = arena.first_heap; i < arena.heaps_end; ++i) {
+      free_map.Remove(heaps[i].range);
+      arena.in_use += heaps[i].range.size();
+      AddFreeChunk(arena, {heaps[i].top, heaps[i].range.end});
+    }
   }
 
   bool has_arenas = false;
   StableVector<ArenaFigures> arenas;
   StableVector<Heap> heaps;
+  FreeMap free_map;  // Of `heaps`.
   // Free memory that a trim would give back, if the allocator knows.
   std::optional<uint64_t> purgeable;
   Text<256> in_force;  // Each name=value ends in a zero byte.
   Text<32> version;
-
- private:
-  // Free chunks are multiples of it, and a page has fewer than 2^16.
-  static constexpr uint64_t kGrain = 8;
-
-  SparseArray<uint16_t, 11> free_in_page_;
 };
 
-// What we can ask of a backend; null where it has no answer. The first two must
-// be called by a thread of the program's that is not inside the allocator.
+// What we can ask of a backend; null where it has no answer.
 struct BackendControls {
-  void (*read_statistics)(std::span<LiveSample> samples,
+  // Whether `read_statistics` must be called as `trim` must: by a thread that
+  // libc knows, and that is not inside the allocator.
+  bool statistics_need_libc_thread = false;
+  // Leaves out what the budget does not allow.
+  void (*read_statistics)(std::span<LiveSample> samples, WorkBudget& budget,
                           AllocatorStatistics& statistics) = nullptr;
+  // Whether it would take too long, whatever the budget. For any thread of
+  // ours.
+  bool (*reading_is_slow)() = nullptr;
   void (*trim)() = nullptr;
   // The size that the backend gives a block.
   size_t (*rounded_size)(size_t size) = nullptr;

@@ -17,6 +17,7 @@ in_process_library(
         "residency.h",
     ],
     deps = [
+        "//allocator/threads",
         "//base",
         "//schema:figures",
     ],
@@ -25,10 +26,16 @@ in_process_library(
 in_process_library(
     name = "memory",
     srcs = [
+        "arena_estimates.cc",
+        "arena_estimates.h",
+        "chunk_sweep.cc",
+        "chunk_sweep.h",
         "ledger.cc",
         "ledger.h",
         "pinning.cc",
         "pinning.h",
+        "region_figures.cc",
+        "region_figures.h",
         "sample_list.cc",
         "sample_list.h",
         "survey.cc",
@@ -41,6 +48,7 @@ in_process_library(
         "//allocator/backend",
         "//allocator/host",
         "//allocator/profile:tracking",
+        "//allocator/threads",
         "//base",
     ],
 )

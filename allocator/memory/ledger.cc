@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "allocator/host/sandbox.h"
-#include "allocator/memory/regions.h"
+#include "allocator/memory/region_figures.h"
 #include "allocator/memory/unlisted.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/threads/own_threads.h"
 #include "platform/cpu.h"
 #include "platform/loader/elf_image.h"
 #include "platform/loader/loaded_object.h"
@@ -42,7 +43,7 @@ class Claims {
     }
     heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
       AddMapping(mapping, extent, shares);
-      return count_ < storage_.size();
+      return count_ < storage_.size() && !MustStop();
     });
     rest_ = storage_.span().first(count_);
     std::ranges::sort(rest_, {},
@@ -84,40 +85,50 @@ class Claims {
 
 class LedgerBuilder {
  public:
-  LedgerBuilder(Claims& claims, UnlistedMemory& unlisted, Residency& residency,
-                ShareTable& shares)
+  LedgerBuilder(Claims& claims, Residency& residency, ShareTable& shares,
+                Ledger& ledger)
       : claims_(claims),
-        unlisted_(unlisted),
+        unlisted_(residency),
         residency_(residency),
-        shares_(shares) {
-    ledger_.residency_is_estimate = !residency.available();
+        shares_(shares),
+        ledger_(ledger) {
+    ledger_.residency_is_estimate |= !residency.available();
   }
 
   void Add(const Region& region) {
+    if (region.resident == 0) return;
     ledger_.total += region.resident;
-    ledger_.huge_pages += region.huge;
-    ledger_.swapped += region.swapped;
+    unlisted_.AllowFor(region.resident);
+    const uint64_t searches_cut = residency_.searches_cut();
+    largest_ = {};
     region_ = &region;
     left_ = region.resident;
     scale_ = std::nullopt;
     for (uintptr_t at = region.range.start;
-         at < region.range.end && region.resident > 0;) {
+         at < region.range.end && !MustStop();) {
       const Claim* claim = claims_.After(at);
       const AddressRange rest = {at, region.range.end};
       const AddressRange claimed =
           claim == nullptr ? AddressRange{} : claim->range.Within(rest);
       AddUnclaimed({at, claimed.empty() ? rest.end : claimed.start});
       if (claimed.empty()) break;
-      AddClaimed(claimed, *claim);
+      AddPiece({claimed, claim->part, claim->stack, claim->origin});
       at = claimed.end;
+    }
+    if (residency_.searches_cut() != searches_cut) {
+      // What was not found is likeliest to be where we did not look.
+      ledger_.residency_is_estimate |= largest_.range == region.range
+                                           ? region.resident > FewBytes()
+                                           : left_ > 0;
+      if (left_ > 0) Credit(largest_, std::exchange(left_, 0));
     }
     // The program touched or dropped pages between the two readings.
     ledger_.unexplained += left_;
   }
 
-  const Ledger& ledger() const { return ledger_; }
-
  private:
+  static uint64_t FewBytes() { return 64 * PageSize(); }
+
   // The part of the region's figure that belongs to `range`. The page map also
   // shows the shared page of zeros, which the figure leaves out, so it gives
   // proportions.
@@ -135,12 +146,11 @@ class LedgerBuilder {
   }
 
   void FindScale() {
-    // So few are likelier to be pages that we have touched since.
-    const uint64_t few_bytes = 64 * PageSize();
     const uint64_t present = residency_.ResidentBytes(region_->range);
     const uint64_t more = present - std::min(present, region_->resident);
     scale_ = 1;
-    if (more > few_bytes || !residency_.available()) {
+    // A few are likelier to be pages that we have touched since.
+    if (more > FewBytes() || !residency_.available()) {
       scale_ = static_cast<double>(present - more) /
                static_cast<double>(std::max<uint64_t>(present, 1));
     } else {
@@ -149,12 +159,21 @@ class LedgerBuilder {
     }
   }
 
-  void AddClaimed(AddressRange range, const Claim& claim) {
-    const uint64_t bytes = Take(range);
+  void AddPiece(const Claim& piece) {
+    if (piece.range.size() > largest_.range.size()) largest_ = piece;
+    Credit(piece, Take(piece.range));
+  }
+
+  void Credit(const Claim& claim, uint64_t bytes) {
     const bool is_file =
         claim.part == &Ledger::mappings && region_->kind == Region::Kind::kFile;
     ledger_.*(is_file ? &Ledger::files : claim.part) += bytes;
-    if (claim.stack == kNoRecord) return;
+    if (claim.stack == kNoRecord) {
+      if (claim.part == &Ledger::mappings && !is_file) {
+        ledger_.mappings_without_stack += bytes;
+      }
+      return;
+    }
     if (StackShares* share = shares_.Make(claim.stack)) {
       share->mapped_resident += bytes;
     }
@@ -165,7 +184,7 @@ class LedgerBuilder {
   }
 
   void AddUnclaimed(AddressRange range) {
-    while (!range.empty()) {
+    while (!range.empty() && !MustStop()) {
       Unlisted piece = {Unlisted::Kind::kOther, range};
       if (region_->kind == Region::Kind::kMainStack) {
         piece.kind = Unlisted::Kind::kStack;
@@ -173,17 +192,13 @@ class LedgerBuilder {
       if (region_->kind == Region::Kind::kAnonymous) {
         piece = unlisted_.Identify(range);
       }
-      const uint64_t bytes = Take(piece.range);
-      if (region_->kind == Region::Kind::kFile) {
-        ledger_.files += bytes;
-      } else if (piece.kind == Unlisted::Kind::kStack) {
-        ledger_.stacks += bytes;
+      if (piece.kind == Unlisted::Kind::kStack) {
+        AddPiece({piece.range, &Ledger::stacks});
         ++ledger_.stack_count;
       } else if (piece.kind == Unlisted::Kind::kOther) {
-        ledger_.mappings += bytes;
-        ledger_.mappings_without_stack += bytes;
+        AddPiece({piece.range, &Ledger::mappings});
       } else {
-        ledger_.malloc_in_use += bytes;
+        AddPiece({piece.range, &Ledger::malloc_in_use});
         if (piece.kind == Unlisted::Kind::kDirectBlock) {
           ledger_.direct_bytes += piece.range.size();
         }
@@ -193,12 +208,13 @@ class LedgerBuilder {
   }
 
   Claims& claims_;
-  UnlistedMemory& unlisted_;
+  UnlistedMemory unlisted_;
   Residency& residency_;
   ShareTable& shares_;
-  Ledger ledger_;
+  Ledger& ledger_;
 
   const Region* region_ = nullptr;
+  Claim largest_ = {};  // Of its pieces.
   uint64_t left_ = 0;
   std::optional<double> scale_;
 };
@@ -209,18 +225,18 @@ std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
                                   Residency& residency, ShareTable& shares) {
   StableVector<Region> regions;
   Claims claims;
-  std::optional<Ledger> ledger;
+  Ledger ledger;
   const bool listed =
-      KernelTellsResidency() &&
-      ReadRegions(File::Open(ProcPath("smaps").c_str()), regions);
-  if (claims.Collect(extent, shares) && listed) {
-    UnlistedMemory unlisted(residency);
-    LedgerBuilder builder(claims, unlisted, residency, shares);
-    for (uint32_t i = 0; i < regions.size(); ++i) builder.Add(regions[i]);
-    ledger = builder.ledger();
+      KernelTellsResidency() && MeasureRegions(residency, regions, ledger);
+  const bool known = claims.Collect(extent, shares) && listed;
+  if (known) {
+    LedgerBuilder builder(claims, residency, shares, ledger);
+    for (uint32_t i = 0; i < regions.size() && !MustStop(); ++i) {
+      builder.Add(regions[i]);
+    }
   }
   regions.Clear();
-  return ledger;
+  return known ? std::optional(ledger) : std::nullopt;
 }
 
 }  // namespace heldmem

@@ -2,7 +2,7 @@
 //
 // A block whose slab's occupancy is known takes its part of the slab's free
 // space. The others share the free bytes of the window of addresses that they
-// lie in. Those come from `free_pages` if it is not null, and are otherwise
+// lie in. Those come from the free map if `by_pages`, and are otherwise
 // what is resident and not live. Memory with no sample near it is blamed on
 // nobody, and the whole never exceeds `free_resident`.
 
@@ -19,7 +19,7 @@
 namespace heldmem {
 
 void SharePinnedMemory(const SampleList& samples,
-                       const AllocatorStatistics* free_pages,
+                       const AllocatorStatistics& statistics, bool by_pages,
                        uint64_t free_resident, Residency& residency,
                        ShareTable& shares);
 

@@ -1,5 +1,6 @@
 #include "allocator/memory/regions.h"
 
+#include "allocator/threads/own_threads.h"
 #include "base/lines.h"
 #include "base/text.h"
 
@@ -23,7 +24,8 @@ Region ParseHeading(std::string_view line) {
   Region region;
   region.range.start = ParseHex(TakeField(line, "-")).value_or(0);
   region.range.end = ParseHex(TakeField(line, " ")).value_or(0);
-  for (int field = 0; field < 4; ++field) TakeField(line, " ");
+  region.accessible = !TakeField(line, " ").starts_with("---");
+  for (int field = 0; field < 3; ++field) TakeField(line, " ");
   region.kind = KindOf(SkipSpaces(line));
   return region;
 }
@@ -41,17 +43,18 @@ bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
       const bool repeated =
           regions.size() > 0 &&
           region.range.start < regions[regions.size() - 1].range.end;
-      complete = complete && (repeated || regions.Append(region));
+      complete = !MustStop() && (repeated || regions.Append(region));
       current = complete && !repeated ? &regions[regions.size() - 1] : nullptr;
-      return;
+      return complete;
     }
-    if (current == nullptr) return;
+    if (current == nullptr) return true;
     const std::string_view key = TakeField(line, ":");
     uint64_t* figure = key == "Rss"             ? &current->resident
                        : key == "AnonHugePages" ? &current->huge
                        : key == "Swap"          ? &current->swapped
                                                 : nullptr;
     if (figure != nullptr) *figure = LeadingNumber(SkipSpaces(line)) * 1024;
+    return true;
   });
   return complete && regions.size() > 0;
 }

@@ -21,13 +21,14 @@ struct Region {
 
   AddressRange range;
   Kind kind = Kind::kAnonymous;
+  bool accessible = true;
   uint64_t resident = 0;
   uint64_t huge = 0;
   uint64_t swapped = 0;
 };
 
-// Appends the regions of an smaps file, in order. False if there are none, or
-// no memory.
+// Appends the regions of a maps or smaps file, in order. False if there are
+// none, or no memory, or if it MustStop().
 bool ReadRegions(const File& smaps, StableVector<Region>& regions);
 
 }  // namespace heldmem

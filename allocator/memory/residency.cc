@@ -1,70 +1,194 @@
 #include "allocator/memory/residency.h"
 
+#include <linux/ioctl.h>
+
 #include <algorithm>
 
+#include "allocator/threads/own_threads.h"
 #include "base/lines.h"
 #include "platform/cpu.h"
 #include "platform/page.h"
 #include "platform/syscall.h"
 
 namespace heldmem {
+namespace {
 
-Residency::Residency() : pagemap_(File::Open(ProcPath("pagemap").c_str())) {
-  // A process that has changed its user may not read its own page map. mincore
-  // would do, but common seccomp filters kill for it.
-  if (pagemap_) return;
-  ForEachLine(File::Open(ProcPath("status").c_str()),
-              [&](std::string_view line) {
-                may_call_mincore_ |= line == "Seccomp:\t0";
-              });
+// PAGEMAP_SCAN, from Linux 6.7, which skips the page tables that do not exist.
+struct Scan {
+  static constexpr uint64_t kFile = 1 << 2, kPresent = 1 << 3, kZeros = 1 << 5,
+                            kHuge = 1 << 6;
+  // One call holds the kernel's lock, and walks no more than this.
+  static constexpr uint64_t kMostBytes = uint64_t{2} << 30;
+
+  struct Found {
+    AddressRange range;
+    uint64_t categories;
+  };
+
+  // The first pages of `range` that are all of `wanted` and none of `unwanted`,
+  // or an empty range where it stopped looking. Nothing on failure.
+  static std::optional<AddressRange> First(const File& pagemap,
+                                           AddressRange range, uint64_t wanted,
+                                           uint64_t unwanted,
+                                           uint64_t most_pages) {
+    Found found = {};
+    Scan scan = {.start = range.start,
+                 .end = std::min(range.end, range.start + kMostBytes),
+                 .found = &found,
+                 .most_pages = most_pages,
+                 .inverted = unwanted,
+                 .all_of = wanted | unwanted};
+    const int64_t count =
+        Syscall(SYS_ioctl, pagemap.fd(), _IOWR('f', 16, Scan), &scan);
+    if (count < 0) return std::nullopt;
+    return count > 0 ? found.range : AddressRange{scan.end, scan.end};
+  }
+
+  uint64_t size = sizeof(Scan);
+  uint64_t flags = 0;
+  uint64_t start;
+  uint64_t end;
+  uint64_t walk_end = 0;
+  Found* found;
+  uint64_t most_found = 1;
+  uint64_t most_pages;  // 0 for any number.
+  uint64_t inverted;
+  uint64_t all_of;
+  uint64_t any_of = 0;
+  uint64_t returned = kPresent;
+};
+
+}  // namespace
+
+// A process that has changed its user may not read its own page map.
+Residency::Residency() : pagemap_(File::Open(ProcPath("pagemap").c_str())) {}
+
+bool Residency::IsUnfiltered() const {
+  if (!unfiltered_) {
+    unfiltered_ = false;
+    ForEachLine(File::Open(ProcPath("status").c_str()),
+                [&](std::string_view line) {
+                  if (line == "Seccomp:\t0") unfiltered_ = true;
+                });
+  }
+  return *unfiltered_;
+}
+
+bool Residency::SkipsVoids() {
+  if (!can_scan_) {
+    can_scan_ = pagemap_ && IsUnfiltered() &&
+                Scan::First(pagemap_, {0, PageSize()}, Scan::kPresent, 0, 1);
+  }
+  return *can_scan_;
 }
 
 void Residency::Load(uint64_t batch) {
-  batch_ = batch;
+  if (std::exchange(batch_, batch) == batch) return;
   if (pagemap_) {
+    constexpr int kPresentBit = 63, kExclusiveBit = 56;
     uint64_t entries[kBatchPages] = {};
     pagemap_.ReadAt(batch * sizeof entries,
                     {reinterpret_cast<char*>(entries), sizeof entries});
-    std::ranges::transform(entries, resident_,
-                           [](uint64_t entry) { return entry >> 63 != 0; });
+    std::ranges::transform(entries, flags_, [](uint64_t entry) {
+      const uint8_t shared = (~entry >> kExclusiveBit & 1) * kShared;
+      return (entry >> kPresentBit) * (kResident | shared);
+    });
   } else {
-    uint8_t flags[kBatchPages];
-    std::ranges::fill(flags, !may_call_mincore_);
+    std::ranges::fill(flags_, IsUnfiltered() ? 0 : kResident);
     const uintptr_t start = batch * kBatchPages * PageSize();
     // It refuses a range with a hole in it.
-    if (may_call_mincore_ &&
-        Syscall(SYS_mincore, start, kBatchPages * PageSize(), flags) != 0) {
+    if (IsUnfiltered() &&
+        Syscall(SYS_mincore, start, kBatchPages * PageSize(), flags_) != 0) {
       for (size_t i = 0; i < kBatchPages; ++i) {
-        Syscall(SYS_mincore, start + i * PageSize(), PageSize(), &flags[i]);
+        Syscall(SYS_mincore, start + i * PageSize(), PageSize(), &flags_[i]);
       }
     }
-    std::ranges::transform(flags, resident_,
-                           [](uint8_t flag) { return (flag & 1) != 0; });
+    for (uint8_t& flags : flags_) flags &= kResident;
   }
-  resident_in_batch_ = std::ranges::count(resident_, true);
+  resident_in_batch_ = kBatchPages - std::ranges::count(flags_, 0);
+  shared_in_batch_ = std::ranges::count(flags_, kResident | kShared);
+  if (resident_in_batch_ > 0) patience_ += 4;
 }
 
 bool Residency::IsResident(uintptr_t address) {
   const uint64_t page = address / PageSize();
-  if (page / kBatchPages != batch_) Load(page / kBatchPages);
-  return resident_[page % kBatchPages];
+  Load(page / kBatchPages);
+  return flags_[page % kBatchPages] != 0;
 }
 
-uint64_t Residency::ResidentBytes(AddressRange range) {
+// Returns how far `range` is known to be empty.
+uintptr_t Residency::SkipVoid(AddressRange range) {
+  while (!range.empty() && SkipsVoids() && !MustStop()) {
+    const std::optional<AddressRange> found =
+        Scan::First(pagemap_, range, Scan::kPresent, 0, /*most_pages=*/1);
+    if (found) range.start = found->start;
+    if (!found || !found->empty()) break;
+  }
+  return range.start;
+}
+
+uintptr_t Residency::NextResident(AddressRange range) {
+  constexpr uint64_t kShortVoid = 4;  // In batches.
   const uint64_t batch_bytes = kBatchPages * PageSize();
-  uint64_t bytes = 0;
-  for (uintptr_t page = PageStart(range.start); page < range.end;) {
-    const bool resident = IsResident(page);
-    if (page % batch_bytes == 0 && page >= range.start &&
-        range.end - page >= batch_bytes) {
-      bytes += resident_in_batch_ * PageSize();
-      page += batch_bytes;
-    } else {
-      if (resident) bytes += range.Within({page, page + PageSize()}).size();
+  // A search that could not be finished anyway leaves patience for the others.
+  const uint64_t most_empty =
+      2 * kShortVoid + (range.size() / batch_bytes <= patience_ / 2
+                            ? patience_
+                            : patience_ / 64);
+  uint64_t empty = 0;
+  for (uintptr_t page = range.empty() ? range.end : PageStart(range.start);
+       page < range.end && !MustStop();) {
+    if (IsResident(page)) return page;
+    if (resident_in_batch_ > 0) {
       page += PageSize();
+      continue;
+    }
+    page = (batch_ + 1) * batch_bytes;
+    patience_ -= patience_ > 0;
+    if (++empty >= kShortVoid)
+      page = SkipVoid({page, RoundUpToPage(range.end)});
+    if (empty > most_empty && page < range.end) {
+      ++searches_cut_;
+      break;
     }
   }
-  return bytes;
+  return range.end;
+}
+
+Residency::Count Residency::CountResident(AddressRange range) {
+  if (!available()) return {.bytes = range.size()};
+  const uint64_t batch_bytes = kBatchPages * PageSize();
+  Count count;
+  for (uintptr_t page = NextResident(range); page < range.end;) {
+    const AddressRange batch = {batch_ * batch_bytes,
+                                (batch_ + 1) * batch_bytes};
+    if (range.Within(batch) == batch) {
+      count.bytes += resident_in_batch_ * PageSize();
+      count.shared += shared_in_batch_ * PageSize();
+    } else {
+      for (; page < std::min(range.end, batch.end); page += PageSize()) {
+        const uint8_t flags = flags_[(page - batch.start) / PageSize()];
+        if (flags == 0) continue;
+        count.bytes += range.Within({page, page + PageSize()}).size();
+        if ((flags & kShared) != 0) count.shared += PageSize();
+      }
+    }
+    page = NextResident(range.Within({batch.end, range.end}));
+  }
+  return count;
+}
+
+std::optional<uint64_t> Residency::HugeBytes(AddressRange range) {
+  uint64_t bytes = 0;
+  while (!range.empty() && SkipsVoids() && !MustStop()) {
+    const std::optional<AddressRange> found =
+        Scan::First(pagemap_, range, Scan::kPresent | Scan::kHuge,
+                    Scan::kFile | Scan::kZeros, /*most_pages=*/0);
+    if (!found) break;
+    bytes += found->size();
+    range.start = found->end;
+  }
+  return range.empty() ? std::optional(bytes) : std::nullopt;
 }
 
 uint64_t ResidentBytesNow() {

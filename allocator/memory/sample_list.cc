@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocator/threads/own_threads.h"
 #include "base/hash_index.h"
 
 namespace heldmem {
@@ -19,7 +20,7 @@ bool SampleList::Collect(HeapProfile& profile,
       profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
         Add({block.address, block.size,
              Estimate::OfSample(block.size, block.scale).bytes, block.stack});
-        return true;
+        return !MustStop();
       });
   std::ranges::sort(items(), {}, &LiveSample::address);
   return error == 0;

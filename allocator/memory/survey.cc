@@ -4,16 +4,30 @@
 
 #include "allocator/backend/backend.h"
 #include "allocator/host/host.h"
+#include "allocator/memory/arena_estimates.h"
 #include "allocator/memory/ledger.h"
 #include "allocator/memory/pinning.h"
 #include "allocator/memory/residency.h"
 #include "allocator/memory/sample_list.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "platform/cpu.h"
 
 namespace heldmem {
 namespace {
+
+struct Allowance {
+  uint64_t list_millis;
+  uint64_t sweep_millis;
+};
+constexpr Allowance kFullAllowance = {500, 3000};
+constexpr Allowance kHurriedAllowance = {15, 30};
+// For a thread of the program's, which must never wait for 50.
+constexpr uint64_t kBorrowedMillis = 15;
+
+// Until then, a rationed survey is hurried. It belongs to the writer.
+uint64_t hurried_until_nanos = 0;
 
 std::string_view HugePageMode() {
   char buffer[64];
@@ -27,32 +41,45 @@ std::string_view HugePageMode() {
   return {};
 }
 
+// Where a trim stops giving back the free pages of `heap`.
+uintptr_t EndOfTrim(const Heap& heap, const FreeMap& free_map) {
+  uintptr_t end = heap.range.end;
+  while (heap.keeps_its_top && end > heap.range.start &&
+         free_map.InPage(end - PageSize()) == PageSize()) {
+    end -= PageSize();
+  }
+  return end;
+}
+
 // glibc's free chunks are known page by page.
 void SplitByPages(AllocatorStatistics& statistics, Residency& residency,
                   Ledger& ledger) {
+  const FreeMap& free_map = statistics.free_map;
   uint64_t free_resident = 0, reclaimable = 0;
-  for (uint32_t i = 0; i < statistics.heaps.size(); ++i) {
-    const Heap& heap = statistics.heaps[i];
-    uint64_t resident = 0, free = 0, free_at_end = 0;
-    for (uintptr_t page = heap.range.start; page < heap.range.end;
-         page += PageSize()) {
-      const uint64_t free_in_page = statistics.FreeInPage(page);
-      // A trim merges neighbours, and keeps the page that has the header.
-      const bool droppable = free_in_page == PageSize() &&
-                             statistics.FreeInPage(page - PageSize()) != 0;
-      if (free_in_page != PageSize()) {
-        reclaimable += std::exchange(free_at_end, 0);
+  for (uint32_t id = 0; id < statistics.arenas.size(); ++id) {
+    ArenaFigures& arena = statistics.arenas[id];
+    uint64_t resident = 0, free = 0;
+    for (uint32_t i = arena.first_heap; i < arena.heaps_end && !MustStop();
+         ++i) {
+      const auto [start, end] = statistics.heaps[i].range;
+      const uintptr_t end_of_trim = EndOfTrim(statistics.heaps[i], free_map);
+      for (uintptr_t page = start;
+           (page = residency.NextResident({page, end})) < end;
+           page += PageSize()) {
+        const uint64_t free_in_page = free_map.InPage(page);
+        resident += PageSize();
+        free += free_in_page;
+        // A trim merges neighbours, and keeps the page that has the header.
+        if (free_in_page == PageSize() && page < end_of_trim &&
+            free_map.InPage(page - PageSize()) != 0) {
+          reclaimable += PageSize();
+        }
       }
-      if (!residency.IsResident(page)) continue;
-      resident += PageSize();
-      free += free_in_page;
-      if (droppable) free_at_end += PageSize();
     }
-    if (!heap.keeps_its_top) reclaimable += free_at_end;
-    ArenaFigures& arena = statistics.arenas[heap.arena];
-    arena.resident = arena.resident.value_or(0) + resident;
-    arena.free_resident = arena.free_resident.value_or(0) + free;
+    arena.resident = resident;
+    arena.free_resident = free;
     free_resident += free;
+    ledger.malloc_split_is_estimate |= arena.is_estimate;
   }
   ledger.malloc_free = std::min(free_resident, ledger.malloc_in_use);
   ledger.malloc_in_use -= ledger.malloc_free;
@@ -66,7 +93,7 @@ void SplitBySamples(const AllocatorStatistics& statistics,
   const auto rounded_size = ThisBackend().controls.rounded_size;
   Estimate touched, untouched;
   for (const LiveSample& sample : samples.items()) {
-    if (sample.size == 0) continue;
+    if (sample.size == 0 || MustStop()) continue;
     const uint64_t size =
         rounded_size == nullptr ? sample.size : rounded_size(sample.size);
     const uint64_t resident =
@@ -107,7 +134,7 @@ void MeasureTrimmable(AllocatorStatistics& statistics, Residency& residency,
     if (mapping.stack == kNoRecord) {
       known |= list_trimmable(mapping.range, stretches);
     }
-    return true;
+    return !MustStop();
   });
   const uint64_t total = ledger.malloc_in_use + ledger.malloc_free;
   uint64_t trimmable = 0;
@@ -127,47 +154,77 @@ void MeasureTrimmable(AllocatorStatistics& statistics, Residency& residency,
   ledger.malloc_in_use = total - ledger.malloc_free;
 }
 
+// Returns for how long a thread of the program's was held up, if the backend
+// was asked at all.
+std::optional<uint64_t> ReadStatistics(AllocatorCaller call_allocator,
+                                       uint64_t own_millis,
+                                       std::span<LiveSample> samples,
+                                       AllocatorStatistics& statistics) {
+  const BackendControls& controls = ThisBackend().controls;
+  if (controls.read_statistics == nullptr) return std::nullopt;
+  if (!controls.statistics_need_libc_thread) {
+    WorkBudget budget(own_millis);
+    controls.read_statistics(samples, budget, statistics);
+    return 0;
+  }
+  if (controls.reading_is_slow != nullptr && controls.reading_is_slow()) {
+    return std::nullopt;
+  }
+  std::optional<uint64_t> stall_nanos;
+  auto read = [&] {
+    const uint64_t start = MonotonicNanos();
+    WorkBudget budget(kBorrowedMillis);
+    controls.read_statistics(samples, budget, statistics);
+    stall_nanos = MonotonicNanos() - start;
+  };
+  if (call_allocator != nullptr) {
+    call_allocator(
+        [](void* function) { (*static_cast<decltype(read)*>(function))(); },
+        &read);
+  }
+  return stall_nanos;
+}
+
 }  // namespace
 
 void Survey::Take(const HeapProfile::Extent& extent,
-                  AllocatorCaller call_allocator) {
+                  AllocatorCaller call_allocator, Effort effort) {
   SampleList samples;
   if (!samples.Collect(heap_profile, extent,
                        ThisHost().settings.sample_interval)) {
     return;
   }
 
-  struct Arguments {
-    Survey& survey;
-    SampleList& samples;
-  } arguments = {*this, samples};
-  if (call_allocator != nullptr &&
-      ThisBackend().controls.read_statistics != nullptr) {
-    call_allocator(
-        [](void* argument) {
-          auto& [survey, list] = *static_cast<Arguments*>(argument);
-          const uint64_t start = MonotonicNanos();
-          ThisBackend().controls.read_statistics(list.items(),
-                                                 survey.statistics);
-          survey.stall_nanos = MonotonicNanos() - start;
-        },
-        &arguments);
+  const uint64_t start = MonotonicNanos();
+  const bool hurried =
+      effort == Effort::kHurried ||
+      (effort == Effort::kRationed && start < hurried_until_nanos);
+  const Allowance allowance = hurried ? kHurriedAllowance : kFullAllowance;
+  stall_nanos = ReadStatistics(call_allocator, allowance.list_millis,
+                               samples.items(), statistics);
+  Residency residency;
+  const bool by_pages =
+      statistics.has_arenas && statistics.heaps.size() > 0 &&
+      CompleteArenas(statistics, samples, residency, allowance.sweep_millis) &&
+      residency.available();
+  if (!hurried && !MustStop()) {
+    hurried_until_nanos = start + 20 * (MonotonicNanos() - start);
   }
 
-  Residency residency;
   ledger = BuildLedger(extent, residency, shares);
   if (!ledger) return;
   ledger->huge_page_mode = HugePageMode();
-  const bool by_pages = statistics.has_arenas && statistics.heaps.size() > 0 &&
-                        residency.available();
+  if (ledger->huge_page_mode == "never") ledger->huge_pages_unknown = false;
   if (by_pages) {
+    const uint64_t searches_cut = residency.searches_cut();
     SplitByPages(statistics, residency, *ledger);
+    ledger->residency_is_estimate |= residency.searches_cut() != searches_cut;
   } else {
     SplitBySamples(statistics, samples, residency, *ledger);
     MeasureTrimmable(statistics, residency, *ledger);
   }
-  SharePinnedMemory(samples, by_pages ? &statistics : nullptr,
-                    ledger->malloc_free, residency, shares);
+  SharePinnedMemory(samples, statistics, by_pages, ledger->malloc_free,
+                    residency, shares);
 }
 
 }  // namespace heldmem

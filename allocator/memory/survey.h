@@ -35,6 +35,13 @@ using ShareTable = SparseArray<StackShares, 3>;
 using AllocatorCaller = bool (*)(void (*function)(void* argument),
                                  void* argument);
 
+// How much time the walks through glibc's heaps may take. They hold nobody up.
+enum class Effort : uint8_t {
+  kFull,      // Seconds, for a heap that needs them.
+  kRationed,  // Likewise, but for a twentieth of the time.
+  kHurried,   // Tens of milliseconds.
+};
+
 class Survey {
  public:
   Survey() = default;
@@ -42,14 +49,16 @@ class Survey {
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
-  // `extent` is what BeginRead returned. With a null
-  // `call_allocator` the allocator is not asked. What cannot be had stays
-  // absent.
-  void Take(const HeapProfile::Extent& extent, AllocatorCaller call_allocator);
+  // For the writer. `extent` is what BeginRead returned. With a null
+  // `call_allocator`, a backend whose statistics need a libc thread is not
+  // asked. What cannot be had stays absent. Once MustStop(), it returns within
+  // milliseconds, with figures that mean nothing.
+  void Take(const HeapProfile::Extent& extent, AllocatorCaller call_allocator,
+            Effort effort);
 
   std::optional<Ledger> ledger;
   AllocatorStatistics statistics;
-  std::optional<uint64_t> stall_nanos;
+  std::optional<uint64_t> stall_nanos;  // 0 if no thread was borrowed.
   ShareTable shares;
 };
 

@@ -11,6 +11,17 @@
 
 namespace heldmem {
 
+void UnlistedMemory::AllowFor(uint64_t resident_bytes) {
+  pages_left_ += 16 + 4 * resident_bytes / PageSize();
+}
+
+// A page, or the end of `range`.
+uintptr_t UnlistedMemory::NextToRead(AddressRange range) {
+  if (pages_left_ == 0 || range.empty()) return range.end;
+  --pages_left_;
+  return residency_.NextResident(range);
+}
+
 // A thread's control block lies at the top of its stack. The main thread's lies
 // elsewhere.
 bool UnlistedMemory::IsStack(AddressRange range) {
@@ -35,8 +46,8 @@ AddressRange UnlistedMemory::FindDirectBlock(AddressRange range,
   iovec pieces[kBatchPages];
   for (uintptr_t page = range.start; page < limit;) {
     size_t count = 0;
-    for (; page < limit && count < kBatchPages; page += PageSize()) {
-      if (!residency_.IsResident(page)) continue;
+    for (; count < kBatchPages && (page = NextToRead({page, limit})) < limit;
+         page += PageSize()) {
       pieces[count++] = {reinterpret_cast<void*>(page), sizeof(Header)};
     }
     GatherThroughKernel({pieces, count}, headers);
@@ -52,14 +63,35 @@ AddressRange UnlistedMemory::FindDirectBlock(AddressRange range,
   return {limit, limit};
 }
 
+// The first part of `range` that is a heap of glibc's; empty if none is.
+AddressRange UnlistedMemory::FindHeap(AddressRange range) {
+  const AddressRange main = range.Within(GlibcMainHeap());
+  if (!main.empty()) return main;
+  // A header at the very start is worth fetching from swap.
+  for (uintptr_t page = range.start; page < range.end;) {
+    const uintptr_t start = page / kGlibcHeapAlignment * kGlibcHeapAlignment;
+    if (start == range.start || residency_.IsResident(start)) {
+      const AddressRange heap = range.Within(GlibcHeapAt(start));
+      if (!heap.empty()) return heap;
+    }
+    // Each blind read in a void would cost the program two page tables.
+    if (!residency_.available() && range.size() / PageSize() > pages_left_) {
+      break;
+    }
+    page = NextToRead({start + kGlibcHeapAlignment, range.end});
+  }
+  return {};
+}
+
 Unlisted UnlistedMemory::Identify(AddressRange range) {
   using Kind = Unlisted::Kind;
   // First, since thousands may lie side by side, and the search for a heap
   // covers all the rest of the range.
+  ++pages_left_;
   const AddressRange first = FindDirectBlock(range, range.start + PageSize());
   if (!first.empty()) return {Kind::kDirectBlock, first};
 
-  const AddressRange heap = FindGlibcHeap(range);
+  const AddressRange heap = FindHeap(range);
   if (!heap.empty() && heap.start == range.start) return {Kind::kHeap, heap};
   if (!heap.empty()) range.end = heap.start;
 

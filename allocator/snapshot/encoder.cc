@@ -142,6 +142,12 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
   }
 }
 
+Effort EffortFor(schema::Reason reason) {
+  if (reason == schema::Reason::kLimit) return Effort::kHurried;
+  return reason == schema::Reason::kPeriodic ? Effort::kRationed
+                                             : Effort::kFull;
+}
+
 int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
                  ByteSink& sink) {
   // Measured first, before the snapshot's own memory counts.
@@ -153,7 +159,7 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
     return error;
   }
   Survey survey;
-  survey.Take(extent, label.call_allocator);
+  survey.Take(extent, label.call_allocator, EffortFor(label.reason));
   if (StopCount() != stops) return ECANCELED;
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;

@@ -63,6 +63,7 @@ Arena SumOfArenas(const AllocatorInfo& allocator) {
   for (const Arena& arena : allocator.arenas) {
     sum.in_use += arena.in_use;
     sum.free += arena.free;
+    sum.is_estimate |= arena.is_estimate;
     add(sum.resident, arena.resident);
     add(sum.free_resident, arena.free_resident);
     add(sum.threads, arena.threads);

@@ -55,9 +55,9 @@ Estimate EstimateIn(const Snapshot& snapshot, View view, const Tally& tally) {
 
   uint64_t high = EstimateBytes(tally, tally.coarsest_interval).high;
   const AllocatorInfo& allocator = snapshot.allocator;
-  if (view == View::kHeld && !allocator.arenas.empty()) {
-    high =
-        std::min(high, SumOfArenas(allocator).in_use + allocator.direct_bytes);
+  const Arena arenas = SumOfArenas(allocator);
+  if (view == View::kHeld && !allocator.arenas.empty() && !arenas.is_estimate) {
+    high = std::min(high, arenas.in_use + allocator.direct_bytes);
   }
   estimate.high = std::max(estimate.high, high);
   return estimate;

@@ -105,6 +105,11 @@ Json ArenasData(const AllocatorInfo& allocator) {
   for (const Arena& arena : allocator.arenas) rows.push_back(ArenaData(arena));
   const Arena sum = SumOfArenas(allocator);
   std::vector<std::string> notes;
+  if (sum.is_estimate) {
+    notes.emplace_back(
+        "These are estimates: the free lists were too long, or too busy, to "
+        "count.");
+  }
   if (!sum.free_resident) {
     notes.push_back(allocator.name +
                     " does not say how much it has returned to the kernel, or "

@@ -27,7 +27,8 @@ Json Rss(const Report& report) {
           {"jvm", JvmSplit(report, ledger)},
           {"mappings_without_stack", figure(ledger.mappings_without_stack)},
           {"stack_count", figure(ledger.stack_count)},
-          {"huge_pages", figure(ledger.huge_pages)},
+          {"huge_pages",
+           ledger.huge_pages_unknown ? Json() : figure(ledger.huge_pages)},
           {"huge_page_mode", TextOrNull(ledger.huge_page_mode)},
           {"swapped", figure(ledger.swapped)}};
 }
@@ -96,6 +97,7 @@ Json AccuracyOf(const Report& report) {
       {"stacks", word(true, !report.IsExact())},
       {"rss_parts", word(known, spread)},
       {"malloc_split", word(known, spread || ledger.malloc_split_is_estimate)},
+      {"arenas", word(!snapshot.allocator.arenas.empty(), arenas.is_estimate)},
       {"arena_resident",
        word(!snapshot.allocator.arenas.empty() && arenas.resident,
             spread || !arenas.free_resident)},

@@ -60,9 +60,12 @@ std::string SizeOrDash(std::optional<uint64_t> bytes) {
 }
 
 void WriteArenaRow(std::string_view name, const Arena& arena, TextPage& page) {
+  const auto counted = [&](std::optional<uint64_t> bytes) {
+    return (bytes && arena.is_estimate ? "~" : "") + SizeOrDash(bytes);
+  };
   page.Line(fmt::format("  {:>5} {:>9} {:>9} {:>9} {:>9} {:>8}", name,
-                        FormatSize(arena.in_use), FormatSize(arena.free),
-                        SizeOrDash(arena.free_resident),
+                        counted(arena.in_use), counted(arena.free),
+                        counted(arena.free_resident),
                         SizeOrDash(arena.resident),
                         arena.threads ? std::to_string(*arena.threads) : "-"));
 }
@@ -117,6 +120,11 @@ void WriteArenas(const Snapshot& snapshot, TextPage& page) {
   }
   const Arena sum = SumOfArenas(allocator);
   if (allocator.arenas.size() > 1) WriteArenaRow("all", sum, page);
+  if (sum.is_estimate) {
+    page.Wrapped(
+        "~ is an estimate: the free lists were too long, or too busy, to "
+        "count.");
+  }
 
   if (const std::optional<Ledger>& ledger = snapshot.ledger) {
     page.Wrapped(
@@ -129,10 +137,12 @@ void WriteArenas(const Snapshot& snapshot, TextPage& page) {
     settings.push_back(Printable(setting));
   }
   if (settings.size() > 1) page.Joined(settings, " ", kPlain);
-  if (allocator.stall_nanos) {
-    page.Wrapped(fmt::format("Reading these held a thread up for {:.2f} ms.",
-                             static_cast<double>(*allocator.stall_nanos) / 1e6),
-                 kFaint);
+  if (allocator.stall_nanos > 0) {
+    page.Wrapped(
+        fmt::format(
+            "Reading these held a thread up for {:.2f} ms.",
+            static_cast<double>(allocator.stall_nanos.value_or(0)) / 1e6),
+        kFaint);
   }
   WriteFreeBySize(sum, page);
 }

@@ -114,12 +114,90 @@ static void Mappings(void) {
   packed(16 * MIB, 2 * MIB);
 }
 
-// A child keeps every page of the static data shared, copy-on-write.
+// A child keeps every page of the heap and the static data shared,
+// copy-on-write.
 static void ShareWithChild(void) {
+  scattered(16 * MIB, KIB, 2);
   Keep(memset(blocks, 1, sizeof blocks));
   if (fork() != 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   Rest(NULL);
+}
+
+// Millions of the smallest chunks, freed in an order that has no locality.
+SITE static void shattered(size_t keep) {
+  enum { kCount = 4 << 20, kStride = 7919 };
+  uintptr_t** all = (uintptr_t**)Map(NULL, kCount * sizeof *all, 0);
+  for (size_t i = 0; i < kCount; i++) *(all[i] = Keep(malloc(24))) = i;
+  for (size_t i = 0; i < kCount; i++) {
+    const size_t which = i * kStride % kCount;
+    if (which % keep != keep - 1) free(all[which]);
+  }
+  MUST(munmap(all, kCount * sizeof *all) == 0);
+}
+
+static void* Shatter(void* unused) {
+  shattered(2);
+  return Rest(unused);
+}
+
+// For ever, around 32 MiB of holes that are too large to be worn away.
+static void* Churn(void* unused) {
+  enum { kSlots = 1000 };
+  void* slots[kSlots] = {0};
+  unsigned seed = 1;
+  scattered(64 * MIB, 64 * KIB, 2);
+  puts("ready");
+  fflush(stdout);
+  while (Keep(slots)) {
+    void** slot = &slots[rand_r(&seed) % kSlots];
+    free(*slot);
+    *slot = Touched(1 + rand_r(&seed) % (rand_r(&seed) % 4 ? 128 : 2048));
+  }
+  return unused;
+}
+
+static void* TakeArena(void* unused) {
+  Touched(1);
+  return Rest(unused);
+}
+
+// 16 TiB, with 4 MiB in all touched at the places that `shape` names.
+SITE static void reserves(const char* shape, int raw) {
+  const size_t size = MIB * MIB * 16, touched = 4 * MIB, page = 4 * KIB;
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+  char* start = raw ? (char*)syscall(SYS_mmap, NULL, size,
+                                     PROT_READ | PROT_WRITE, flags, -1, 0)
+                    : Map(NULL, size, flags);
+  MUST(start != MAP_FAILED);
+  MUST(prctl(41 /* PR_SET_THP_DISABLE */, 1, 0, 0, 0) == 0);
+  if (Is(shape, "scattered")) {
+    for (size_t i = 0; i < size; i += size / (touched / page)) start[i] = 1;
+  } else if (Is(shape, "ends")) {
+    memset(start, 1, touched / 2);
+    memset(start + size - touched / 2, 1, touched / 2);
+  } else {
+    memset(start + size / 2, 1, touched);
+  }
+  // The same region then has a second owner, and pages of zeros.
+  if (!raw) Keep(Map(start + size / 4, MIB, MAP_FIXED | MAP_NORESERVE));
+  for (size_t i = 0; i < MIB; i += page) {
+    MUST(((volatile char*)start)[size / 8 + page + i] == 0);
+  }
+}
+
+static void Confine(const char* how) {
+  if (strstr(how, "undumpable") != NULL) MUST(setuid(65534) == 0);
+  if (strstr(how, "filtered") != NULL) {
+    Forbid(SYS_ioctl, SYS_mincore, SECCOMP_RET_KILL, /*all_threads=*/0);
+  }
+}
+
+// More than smaps can count quickly, beside much that is only read.
+SITE static void map_large(void) {
+  Keep(Map(NULL, 1100 * MIB, MAP_POPULATE));
+  volatile char* zeros = Map(NULL, 256 * MIB, 0);
+  for (size_t i = 0; i < 256 * MIB; i += 4 * KIB) MUST(zeros[i] == 0);
 }
 
 // The kernel may drop cached pages at any time, so each line of input brings
@@ -164,6 +242,30 @@ int main(int argc, char** argv) {
     packed(64 * MIB, 2 * MIB);
     for (int i = 0; i < 100; i++) StartAndAwait(UseStack);
     StartAndAwait(Burst);
+  } else if (Is(use, "shattered")) {
+    shattered(size);
+  } else if (Is(use, "shattered-bins")) {
+    mallopt(M_MXFAST, 0);
+    StartAndAwait(Shatter);
+  } else if (Is(use, "churn")) {
+    Churn(NULL);
+  } else if (Is(use, "churn-on-thread")) {
+    StartAndAwait(Churn);
+  } else if (Is(use, "arena-each")) {
+    for (size_t i = 0; i < size; i++) StartAndAwait(TakeArena);
+  } else if (Is(use, "reserve")) {
+    MUST(argc == 5);
+    packed(8 * MIB, kBlock);
+    reserves(argv[2], Is(argv[3], "raw"));
+    Confine(argv[4]);
+  } else if (Is(use, "huge-blocks")) {
+    packed(8 * MIB, kBlock);
+    for (int i = 0; i < 200; i++) untouched();
+    Confine(argv[2]);
+  } else if (Is(use, "large")) {
+    packed(8 * MIB, kBlock);
+    map_large();
+    Confine(argv[2]);
   } else if (Is(use, "pinned")) {
     packed(24 * MIB, size);
     scattered(192 * MIB, size, 8);
