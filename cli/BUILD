@@ -7,14 +7,13 @@ cc_library(
     deps = [
         "//process/launch",
         "//reports/snapshot",
-        "//reports/snapshot:model",
         "//util",
     ],
 )
 
 unity_library(
     name = "commands",
-    srcs = ["commands.cc"] + glob(["*_command.cc"]),
+    srcs = glob(["*_command.cc"]),
     hdrs = ["commands.h"],
     visibility = ["//packaging:__pkg__"],
     deps = [
@@ -23,7 +22,6 @@ unity_library(
         "//cli/common",
         "//cli/compare",
         "//cli/serve",
-        "//cli/top:command",
         "//process",
         "//process/launch",
         "//reports/analysis",
@@ -31,8 +29,9 @@ unity_library(
         "//reports/html",
         "//reports/render",
         "//reports/snapshot",
-        "//reports/snapshot:model",
         "//reports/symbols",
+        "//schema:constants",
+        "//third_party:fmt",
         "//util",
     ],
 )

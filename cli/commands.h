@@ -1,4 +1,4 @@
-// The subcommands that have no package of their own.
+// The subcommands. Each is defined in NAME_command.cc.
 
 #ifndef HELDMEM_CLI_COMMANDS_H_
 #define HELDMEM_CLI_COMMANDS_H_
@@ -15,9 +15,16 @@ Command SnapshotCommand();
 Command ReportCommand();
 Command DiffCommand();
 Command TrimCommand();
+Command CompareCommand();
+Command TopCommand();
+Command ServeCommand();
 
 // Every subcommand, in the order of the help.
-std::vector<Command> AllCommands();
+inline std::vector<Command> AllCommands() {
+  return {RunCommand(),     EnvCommand(),  SnapshotCommand(),
+          ReportCommand(),  DiffCommand(), TrimCommand(),
+          CompareCommand(), TopCommand(),  ServeCommand()};
+}
 
 }  // namespace heldmem::cli
 

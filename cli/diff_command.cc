@@ -8,8 +8,8 @@
 #include "cli/common/source.h"
 #include "reports/analysis/diff.h"
 #include "reports/findings/report.h"
-#include "reports/html/diff_page.h"
-#include "reports/render/diff.h"
+#include "reports/html/page.h"
+#include "reports/render/formats.h"
 #include "reports/snapshot/merger.h"
 #include "reports/symbols/symbolize.h"
 

@@ -11,34 +11,27 @@
 namespace heldmem::cli {
 namespace {
 
-struct EnvOptions {
-  std::string backend;
-};
-
-int PrintVariables(const EnvOptions& options) {
+int PrintVariables(const std::string& backend) {
   const std::string folder = process::InstalledLibraryFolder();
   if (!process::FitsInPreload(folder)) {
     throw Error(
         "LD_PRELOAD cannot hold a path with a space or colon, such as " +
         folder + ": move the installation, or use `heldmem run`");
   }
-  Output output(STDOUT_FILENO);
-  output.Write(
-      "LD_PRELOAD=" + process::PreloadList(folder, options.backend, "") + "\n");
-  output.Finish();
-  return 0;
+  return Print("LD_PRELOAD=" + process::PreloadList(folder, backend, "") +
+               "\n");
 }
 
 }  // namespace
 
 Command EnvCommand() {
-  const auto options = std::make_shared<EnvOptions>();
+  const auto backend = std::make_shared<std::string>();
   return {.name = "env",
           .summary = "Print the variables that turn the profiler on",
           .usage = "[OPTIONS]",
           .examples = {"env $(heldmem env) ./server"},
-          .options = {BackendOption(options->backend)},
-          .run = [options] { return PrintVariables(*options); }};
+          .options = {BackendOption(*backend)},
+          .run = [backend] { return PrintVariables(*backend); }};
 }
 
 }  // namespace heldmem::cli

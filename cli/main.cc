@@ -74,20 +74,12 @@ std::vector<std::string> TakeCommand(const Command& ours, const CLI::App& run,
     const bool takes_value = option && option->get_expected_min() > 0;
     if (takes_value && end < arguments.size() && arguments[end] != "--") ++end;
   }
-  std::vector<std::string> command;
   const bool dashes = end < arguments.size() && arguments[end] == "--";
-  for (size_t i = end + dashes; i < arguments.size(); ++i) {
-    command.push_back(arguments[i]);
-  }
+  std::vector<std::string> command(
+      arguments.begin() + static_cast<ptrdiff_t>(end + dashes),
+      arguments.end());
   arguments.resize(end);
   return command;
-}
-
-int Print(const std::string& text) {
-  Output output(STDOUT_FILENO);
-  output.Write(text);
-  output.Finish();
-  return 0;
 }
 
 int Dispatch(std::vector<std::string> arguments) {

@@ -4,18 +4,14 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/common/many_sources.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "reports/findings/report.h"
-#include "reports/html/report_page.h"
-#include "reports/render/collapsed.h"
-#include "reports/render/json.h"
-#include "reports/render/text_report.h"
+#include "reports/html/page.h"
+#include "reports/render/formats.h"
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/gzip.h"
 #include "util/error.h"
-#include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
@@ -48,14 +44,6 @@ void Render(const Source& source, const ReportOptions& options,
                              options.view);
   };
   switch (options.format) {
-    case Format::kText: {
-      reports::TextOptions style = output.TextStyle();
-      style.top = options.top;
-      style.whole_stacks = options.whole_stacks;
-      style.arenas = options.arenas;
-      reports::RenderText(report(), style, output.AsSink());
-      break;
-    }
     case Format::kJson:
       reports::RenderJson(report(), output.AsSink());
       break;
@@ -73,6 +61,14 @@ void Render(const Source& source, const ReportOptions& options,
       output.Write(
           reports::Gzip(reports::EncodeSnapshot(snapshot, options.view)));
       break;
+    default: {
+      reports::TextOptions style = output.TextStyle();
+      style.top = options.top;
+      style.whole_stacks = options.whole_stacks;
+      style.arenas = options.arenas;
+      reports::RenderText(report(), style, output.AsSink());
+      break;
+    }
   }
 }
 

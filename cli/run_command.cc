@@ -10,7 +10,6 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
-#include "cli/common/many_sources.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "cli/run_snapshots.h"
@@ -19,7 +18,8 @@
 #include "process/launch/preload_check.h"
 #include "process/launch/run_folder.h"
 #include "reports/findings/report.h"
-#include "reports/render/text_report.h"
+#include "reports/render/formats.h"
+#include "reports/render/sentences.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
 #include "util/error.h"
@@ -58,10 +58,6 @@ void SetIfGiven(const char* name, const std::string& value) {
   if (!value.empty() && setenv(name, value.c_str(), 1) != 0) {
     throw SystemError(std::string("cannot set ") + name);
   }
-}
-
-std::string Describe(const reports::ProcessInfo& process) {
-  return process.program + " (pid " + std::to_string(process.pid) + ")";
 }
 
 // Says why the command wrote no snapshot at exit, if it wrote none.
@@ -140,7 +136,7 @@ void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
   TellOthers(found);
 }
 
-int Run(const RunOptions& options) {
+int RunAndReport(const RunOptions& options) {
   if (options.command.empty()) {
     throw UsageError("run needs a command, as in `heldmem run -- ./server`");
   }
@@ -215,7 +211,7 @@ Command RunCommand() {
                }},
           },
       .program = &options->command,
-      .run = [options] { return Run(*options); }};
+      .run = [options] { return RunAndReport(*options); }};
 }
 
 }  // namespace heldmem::cli

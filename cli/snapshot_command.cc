@@ -20,11 +20,8 @@ struct SnapshotOptions {
 int TakeSnapshot(const SnapshotOptions& options) {
   const std::string path = process::RequestSnapshotFile(
       process::Target(options.pid), options.timeout_millis);
-  Output output(STDOUT_FILENO);
   // A script needs the path exactly, whatever is in it.
-  output.Write((output.IsTerminal() ? Printable(path) : path) + "\n");
-  output.Finish();
-  return 0;
+  return Print((isatty(STDOUT_FILENO) != 0 ? Printable(path) : path) + "\n");
 }
 
 }  // namespace

@@ -1,13 +1,13 @@
 #include <unistd.h>
 
 #include <memory>
-#include <string>
 
 #include "cli/commands.h"
 #include "cli/common/output.h"
+#include "fmt/format.h"
 #include "process/request.h"
 #include "process/target.h"
-#include "reports/render/trim.h"
+#include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
@@ -21,12 +21,16 @@ struct TrimOptions {
 int TrimProcess(const TrimOptions& options) {
   const auto [before, after] = process::RequestTrim(
       process::Target(options.pid), options.timeout_millis);
-  Output output(STDOUT_FILENO);
-  output.Write(options.format == Format::kJson
-                   ? reports::TrimJson(before, after)
-                   : reports::TrimText(before, after));
-  output.Finish();
-  return 0;
+  // The program runs on meanwhile, and may take more than was given back.
+  const uint64_t returned = before > after ? before - after : 0;
+  if (options.format == Format::kJson) {
+    return Print(fmt::format(R"({{"before":{},"after":{},"returned":{}}})"
+                             "\n",
+                             before, after, returned));
+  }
+  return Print(fmt::format("{} came back: {} resident before, {} after.\n",
+                           returned == 0 ? "Nothing" : FormatSize(returned),
+                           FormatSize(before), FormatSize(after)));
 }
 
 }  // namespace

@@ -6,8 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/common/output.h"
-#include "cli/manual/completion.h"
-#include "cli/manual/man_page.h"
+#include "cli/manual/manual.h"
 #include "util/file.h"
 
 int main(int argc, char** argv) {

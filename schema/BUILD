@@ -1,11 +1,11 @@
-_USERS = [
+package(default_visibility = [
     "//allocator:__subpackages__",
     "//cli:__subpackages__",
     "//process:__subpackages__",
     "//reports:__subpackages__",
     "//tests:__subpackages__",
     "//unwind:__subpackages__",
-]
+])
 
 cc_library(
     name = "constants",
@@ -14,7 +14,6 @@ cc_library(
         "reason.h",
         "request.h",
     ],
-    visibility = _USERS,
 )
 
 cc_library(
@@ -29,7 +28,6 @@ cc_library(
         "field.h",
         "figures.h",
     ],
-    visibility = _USERS,
 )
 
 genrule(

@@ -24,11 +24,15 @@ def in_process_library(name, copts = [], **kwargs):
     """A library that runs inside the profiled process, without the C++ runtime."""
     native.cc_library(name = name, copts = _IN_PROCESS_COPTS + copts, linkstatic = True, **kwargs)
 
-def unity_library(name, srcs, **kwargs):
+def unity_library(name, srcs = None, exclude = [], **kwargs):
     """A library whose sources compile as one unit, so their file-local names must differ.
 
     Most of the time for one of these files goes on library templates, which are then compiled once.
+    Without `srcs`, it has the folder's sources and headers, less tests, fuzzers and `exclude`.
     """
+    if srcs == None:
+        srcs = native.glob(["*.cc"], exclude = ["*_fuzzer.cc", "*_test.cc"] + exclude)
+        kwargs["hdrs"] = native.glob(["*.h"], exclude = exclude)
     units = [source for source in srcs if source.endswith(".cc")]
     line = '#include "{}/{}"  // NOLINT(bugprone-suspicious-include)'
     includes = [line.format(native.package_name(), unit) for unit in units]
@@ -55,6 +59,17 @@ def unit_test(name, deps, srcs = None, tags = [], **kwargs):
         deps = deps + ["@toolchain//:gtest_main"],
         **kwargs
     )
+
+def unity_test(name, deps):
+    """A GoogleTest program of all the folder's tests, compiled as one unit."""
+    unity_library(
+        name = "tests",
+        testonly = True,
+        srcs = native.glob(["*_test.cc"]),
+        deps = deps + ["@toolchain//:gtest_main"],
+        alwayslink = True,
+    )
+    unit_test(name = name, srcs = [], deps = [":tests"])
 
 _COPT = "//command_line_option:copt"
 

@@ -13,13 +13,10 @@ cc_library(
         "file.cc",
         "text.cc",
     ],
-    hdrs = [
-        "clock.h",
-        "error.h",
-        "file.h",
-        "numbers.h",
-        "text.h",
-    ],
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["test_support.h"],
+    ),
 )
 
 cc_library(

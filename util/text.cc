@@ -97,6 +97,18 @@ std::string Ellipsize(std::string_view text, size_t columns) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+std::string Padding(std::string_view text, size_t columns) {
+  return std::string(columns - std::min(columns, Columns(text)), ' ');
+}
+
+std::string Replaced(std::string_view text, char character,
+                     std::string_view by) {
+  std::string result;
+  for (const char& c : text)
+    result += c == character ? by : std::string_view(&c, 1);
+  return result;
+}
+
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators) {
   std::vector<std::string_view> parts;

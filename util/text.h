@@ -3,8 +3,10 @@
 #ifndef HELDMEM_UTIL_TEXT_H_
 #define HELDMEM_UTIL_TEXT_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,12 +24,36 @@ size_t Columns(std::string_view text);
 // Printable text cut to `columns`, ending in "…" if anything was lost.
 std::string Ellipsize(std::string_view text, size_t columns);
 
+// The spaces that fill printable text out to `columns`.
+std::string Padding(std::string_view text, size_t columns);
+
+// `text` with `by` for each `character`.
+std::string Replaced(std::string_view text, char character,
+                     std::string_view by);
+
 // The non-empty parts between any of the `separators`.
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators);
 
 std::string Join(const std::vector<std::string>& words,
                  std::string_view separator);
+
+using Words = std::initializer_list<std::string_view>;
+
+inline bool IsAny(std::string_view name, Words words) {
+  return std::ranges::find(words, name) != words.end();
+}
+
+inline bool StartsWithAny(std::string_view name, Words prefixes) {
+  return std::ranges::any_of(
+      prefixes, [&](std::string_view word) { return name.starts_with(word); });
+}
+
+inline bool ContainsAny(std::string_view name, Words parts) {
+  return std::ranges::any_of(parts, [&](std::string_view word) {
+    return name.find(word) != std::string_view::npos;
+  });
+}
 
 // A number that is all of `text`.
 std::optional<uint64_t> ParseNumber(std::string_view text, int base = 10);

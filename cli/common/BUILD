@@ -7,11 +7,6 @@ package(default_visibility = [
 
 unity_library(
     name = "common",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
     deps = [
         "//base:parse",
         "//process",
@@ -19,7 +14,6 @@ unity_library(
         "//reports/analysis",
         "//reports/render",
         "//reports/snapshot",
-        "//reports/snapshot:model",
         "//reports/symbols",
         "//util",
     ],

@@ -7,6 +7,7 @@
 #include "process/launch/preload.h"
 #include "process/proc.h"
 #include "util/file.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -47,13 +48,10 @@ Option TimeoutOption(int64_t& millis) {
 }
 
 Option BackendOption(std::string& backend) {
-  std::vector<std::pair<std::string_view, std::string>> choices;
-  choices.reserve(process::kBackends.size());
-  for (const process::Backend& known : process::kBackends) {
-    choices.emplace_back(known.name, known.name);
-  }
-  return ChoiceOption("--backend", "B", " (default: the program's own)",
-                      choices, backend);
+  return WordOption(
+      "--backend", "B", " (default: the program's own)",
+      Map(process::kBackends, &process::Backend::name),
+      [&backend](size_t i) { backend = process::kBackends[i].name; });
 }
 
 Option PidArgument(pid_t& pid) {
@@ -70,12 +68,9 @@ Option PidArgument(pid_t& pid) {
 }
 
 Option ViewOption(reports::View& view) {
-  std::vector<std::pair<std::string_view, reports::View>> views;
-  views.reserve(reports::kViews.size());
-  for (const reports::ViewTraits& known : reports::kViews) {
-    views.emplace_back(known.name, known.view);
-  }
-  return ChoiceOption("--view", "V", " (default: held)", views, view);
+  return WordOption("--view", "V", " (default: held)",
+                    Map(reports::kViews, &reports::ViewTraits::name),
+                    [&view](size_t i) { view = reports::kViews[i].view; });
 }
 
 Option TopOption(size_t& rows) {
@@ -89,34 +84,27 @@ Option TopOption(size_t& rows) {
 }
 
 Option DebugFolderOption(std::vector<std::string>& folders) {
-  return {
-      .names = "--debug-dir",
-      .placeholder = "D",
-      .help = "Also look here for binaries and debug files; may be repeated",
-      .expected = "a folder that exists",
-      .accept =
-          [&folders](const std::string& text) {
-            folders.push_back(text);
-            return IsFolder(text);
-          },
-      .repeats = true};
+  return Repeating(
+      {"--debug-dir", "D",
+       "Also look here for binaries and debug files; may be repeated",
+       "a folder that exists", [&folders](const std::string& text) {
+         folders.push_back(text);
+         return IsFolder(text);
+       }});
 }
 
 Option FormatOption(const std::vector<Format>& formats, Format& result) {
-  constexpr std::array<std::string_view, 5> kNames = {
-      "text", "json", "collapsed", "pprof", "html"};
-  std::vector<std::pair<std::string_view, Format>> choices;
-  choices.reserve(formats.size());
-  for (const Format format : formats) {
-    choices.emplace_back(kNames.at(static_cast<size_t>(format)), format);
-  }
-  return ChoiceOption("--format", "F",
-                      " (default: " + std::string(choices[0].first) + ")",
-                      choices, result);
+  static constexpr std::string_view kNames[] = {
+      "text", "json", "collapsed", "pprof", "html", "csv", "markdown"};
+  return WordOption(
+      "--format", "F", " (default: text)",
+      Map(formats, [](Format f) { return kNames[static_cast<size_t>(f)]; }),
+      [formats, &result](size_t i) { result = formats[i]; });
 }
 
 Option WordOption(std::string names, std::string placeholder,
-                  const std::string& note, std::vector<std::string> words,
+                  const std::string& note,
+                  const std::vector<std::string_view>& words,
                   const std::function<void(size_t)>& choose) {
   std::string list;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -131,8 +119,8 @@ Option WordOption(std::string names, std::string placeholder,
     }
     return false;
   };
-  return {std::move(names), std::move(placeholder), list + note, list,
-          accept,           std::move(words)};
+  return {std::move(names), std::move(placeholder),      list + note, list,
+          accept,           {words.begin(), words.end()}};
 }
 
 }  // namespace heldmem::cli

@@ -10,7 +10,6 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "reports/snapshot/view.h"
@@ -34,6 +33,11 @@ struct Option {
   bool IsArgument() const { return !names.starts_with('-'); }
 };
 
+inline Option Repeating(Option option) {
+  option.repeats = true;
+  return option;
+}
+
 struct Command {
   std::string name;
   std::string summary;
@@ -51,7 +55,7 @@ struct Command {
 
 inline constexpr int64_t kDefaultTimeoutMillis = 30'000;
 
-enum class Format { kText, kJson, kCollapsed, kPprof, kHtml };
+enum class Format { kText, kJson, kCollapsed, kPprof, kHtml, kCsv, kMarkdown };
 
 // Each of these writes to its last parameter, which must outlive it.
 Option FlagOption(std::string names, std::string help, bool& result);
@@ -65,26 +69,14 @@ Option PidArgument(pid_t& pid);
 Option ViewOption(reports::View& view);
 Option TopOption(size_t& rows);
 Option DebugFolderOption(std::vector<std::string>& folders);
-// The first of `formats` is the default.
+// The first of `formats` is the default, kText.
 Option FormatOption(const std::vector<Format>& formats, Format& result);
 
 // The help is the list of `words`, then `note`. `choose` gets a word's index.
 Option WordOption(std::string names, std::string placeholder,
-                  const std::string& note, std::vector<std::string> words,
+                  const std::string& note,
+                  const std::vector<std::string_view>& words,
                   const std::function<void(size_t)>& choose);
-
-template <typename Value>
-Option ChoiceOption(
-    std::string names, std::string placeholder, const std::string& note,
-    const std::vector<std::pair<std::string_view, Value>>& choices,
-    Value& result) {
-  std::vector<std::string> words;
-  words.reserve(choices.size());
-  for (const auto& choice : choices) words.emplace_back(choice.first);
-  return WordOption(
-      std::move(names), std::move(placeholder), note, std::move(words),
-      [choices, &result](size_t index) { result = choices[index].second; });
-}
 
 }  // namespace heldmem::cli
 

@@ -1,5 +1,3 @@
-#include "cli/common/many_sources.h"
-
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -7,6 +5,7 @@
 #include <utility>
 
 #include "cli/common/output.h"
+#include "cli/common/source.h"
 #include "reports/analysis/holders.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/merger.h"
@@ -14,6 +13,7 @@
 #include "reports/symbols/symbolize.h"
 #include "util/error.h"
 #include "util/file.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -180,9 +180,7 @@ Source LoadSources(std::vector<std::string> arguments, bool every_process,
   if (latest.size() == 1) {
     std::ranges::sort(instances, std::greater<>(),
                       &reports::SnapshotSummary::uptime_millis);
-    std::vector<std::string> paths(instances.size());
-    std::ranges::transform(instances, paths.begin(),
-                           &reports::SnapshotSummary::path);
+    const auto paths = Map(instances, &reports::SnapshotSummary::path);
     Source last = reader.Read(paths.front());
     return LoadSeries(std::move(last), paths, reader.search());
   }

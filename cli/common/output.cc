@@ -34,6 +34,13 @@ void Tell(std::string_view message) {
   WriteAll(STDERR_FILENO, "heldmem: " + Printable(message) + "\n");
 }
 
+int Print(const std::string& text) {
+  Output output(STDOUT_FILENO);
+  output.Write(text);
+  output.Finish();
+  return 0;
+}
+
 void RefuseToOverwrite(const std::string& output,
                        const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {

@@ -8,14 +8,16 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/render/sink.h"
-#include "reports/render/text_report.h"
+#include "reports/render/formats.h"
 #include "util/file.h"
 
 namespace heldmem::cli {
 
 // Prints "heldmem: MESSAGE" on stderr, as one line of printable text.
 void Tell(std::string_view message);
+
+// Writes all of standard output, or throws Error. Returns the exit status, 0.
+int Print(const std::string& text);
 
 // Throws Error if `output`, or standard output for "-", is one of `inputs`.
 void RefuseToOverwrite(const std::string& output,

@@ -1,4 +1,5 @@
-// Gets the snapshots that FILE, DIR and PID on the command line stand for.
+// Gets the snapshots that FILE, DIR and PID on the command line stand for: one,
+// a series in time, or a fleet. In a sum, each process counts once.
 
 #ifndef HELDMEM_CLI_COMMON_SOURCE_H_
 #define HELDMEM_CLI_COMMON_SOURCE_H_
@@ -8,7 +9,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "process/poller.h"
@@ -59,6 +59,17 @@ reports::Snapshot ReadAnswer(const process::PollResult& result,
 
 // Nothing, and a warning on stderr, if the file cannot be read.
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path);
+
+// The last snapshot of one process, with the earlier ones as its history.
+// `paths` are newest first, and `last` is the first of them.
+Source LoadSeries(Source last, const std::vector<std::string>& paths,
+                  const reports::DebugSearch& search);
+
+// One argument gives its own report, with a history if it is a folder. Several
+// give their sum, in which each process counts once, or a series if they are
+// all of one process. With `every_process`, a folder stands for all of its own.
+Source LoadSources(std::vector<std::string> arguments, bool every_process,
+                   SourceReader& reader);
 
 }  // namespace heldmem::cli
 

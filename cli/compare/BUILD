@@ -2,11 +2,6 @@ load("//tools:defs.bzl", "unit_test", "unity_library")
 
 unity_library(
     name = "compare",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
     visibility = ["//cli:__pkg__"],
     deps = [
         "//base:parse",
@@ -15,12 +10,12 @@ unity_library(
         "//process/launch",
         "//reports/analysis",
         "//reports/findings",
-        "//reports/html:page",
+        "//reports/html",
         "//reports/render",
         "//reports/snapshot",
-        "//reports/snapshot:model",
         "//reports/symbols",
         "//schema:constants",
+        "//third_party:fmt",
         "//util",
     ],
 )

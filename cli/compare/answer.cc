@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "cli/compare/deployment.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -71,9 +71,7 @@ std::string Share(double part, double whole) {
 using Variants = std::vector<const Variant*>;
 
 std::string Names(const Variants& variants) {
-  std::vector<std::string> names;
-  for (const Variant* variant : variants) names.push_back(variant->name);
-  return Join(names, ", ");
+  return Join(Map(variants, &Variant::name), ", ");
 }
 
 // The variants, judged by one figure.

@@ -1,4 +1,4 @@
-// Decides what an experiment shows.
+// Decides what an experiment shows, and how to act on it.
 
 #ifndef HELDMEM_CLI_COMPARE_ANSWER_H_
 #define HELDMEM_CLI_COMPARE_ANSWER_H_
@@ -8,6 +8,10 @@
 namespace heldmem::cli {
 
 Answer Decide(const Experiment& experiment);
+
+// The lines that put a variant into service.
+// Without heldmem, where that is possible.
+Deployment DeploymentOf(const Variant& variant);
 
 }  // namespace heldmem::cli
 

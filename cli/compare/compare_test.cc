@@ -2,10 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "cli/compare/answer.h"
-#include "cli/compare/environment.h"
-#include "cli/compare/json.h"
+#include "cli/compare/formats.h"
 #include "cli/compare/memory_watch.h"
-#include "cli/compare/table.h"
 #include "cli/compare/variants.h"
 #include "util/numbers.h"
 #include "util/test_support.h"

@@ -1,6 +1,5 @@
-#include "cli/compare/confirm.h"
-
-#include "cli/compare/environment.h"
+#include "cli/compare/snapshots.h"
+#include "cli/compare/variants.h"
 #include "reports/analysis/allocator_state.h"
 #include "util/file.h"
 #include "util/text.h"

@@ -1,6 +1,5 @@
-#include "cli/compare/deployment.h"
 
-#include <algorithm>
+#include "cli/compare/answer.h"
 
 namespace heldmem::cli {
 

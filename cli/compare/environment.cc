@@ -1,10 +1,9 @@
-#include "cli/compare/environment.h"
-
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/parse.h"
+#include "cli/compare/variants.h"
 #include "process/launch/preload.h"
 #include "util/error.h"
 #include "util/file.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstdio>
 
+#include "fmt/format.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -81,9 +81,7 @@ std::string FormatFigure(Figure figure, double value) {
 }
 
 std::string Fixed(double value, int decimals) {
-  char text[40];
-  std::snprintf(text, sizeof text, "%.*f", decimals, value);
-  return text;
+  return fmt::format("{:.{}f}", value, decimals);
 }
 
 std::string ShellWord(const std::string& word) {
@@ -93,9 +91,7 @@ std::string ShellWord(const std::string& word) {
                std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
+  return "'" + Replaced(word, '\'', "'\\''") + "'";
 }
 
 std::vector<std::string> Assignments(const Variables& variables) {

@@ -30,6 +30,10 @@ enum class Figure {
   kWall,
 };
 
+// Those by which variants can be ranked.
+inline constexpr std::array kMeasures = {Figure::kPeakRss, Figure::kFinalRss,
+                                         Figure::kIdleRss};
+
 enum class Unit { kBytes, kShare, kCount, kSeconds };
 
 struct FigureTraits {

@@ -1,7 +1,6 @@
-#include "cli/compare/heap_figures.h"
-
 #include <cmath>
 
+#include "cli/compare/snapshots.h"
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/interval.h"
 #include "reports/findings/report.h"

@@ -1,26 +1,25 @@
-#include "cli/compare/html.h"
-
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <vector>
 
-#include "cli/compare/table.h"
+#include "cli/compare/formats.h"
 #include "reports/html/page.h"
 #include "reports/render/json_values.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
 
-reports::Json Listing(const std::string& title,
-                      const std::vector<std::string>& lines) {
+using reports::Json;
+
+Json Listing(const std::string& title, const std::vector<std::string>& lines) {
   return {{"title", Printable(title)}, {"lines", reports::Texts(lines)}};
 }
 
-reports::Json AnswerData(const Answer& answer) {
+Json AnswerData(const Answer& answer) {
   const Deployment& deployment = answer.deployment;
-  reports::Json listings = reports::Json::array();
+  Json listings = Json::array();
   if (!deployment.lines.empty()) {
     listings.push_back(Listing(deployment.needs_heldmem
                                    ? "To deploy it:"
@@ -45,9 +44,7 @@ reports::Json AnswerData(const Answer& answer) {
 // The run to draw: the one that failed, or else the median by `measure`.
 const Run* TypicalRun(const Variant& variant, Figure measure) {
   if (variant.Failure() != nullptr) return variant.Failure();
-  std::vector<const Run*> runs;
-  runs.reserve(variant.runs.size());
-  for (const Run& run : variant.runs) runs.push_back(&run);
+  auto runs = Map(variant.runs, [](const Run& run) { return &run; });
   std::ranges::stable_sort(
       runs, {}, [measure](const Run* run) { return run->Get(measure); });
   return runs.empty() ? nullptr : runs[(runs.size() - 1) / 2];
@@ -60,17 +57,16 @@ std::string_view RoleIn(const Experiment& experiment, size_t variant) {
   return experiment.answer.baseline == variant ? "baseline" : "";
 }
 
-reports::Json VariantData(const Experiment& experiment, size_t index,
-                          const std::vector<Figure>& columns) {
+Json VariantData(const Experiment& experiment, size_t index,
+                 const std::vector<Figure>& columns) {
   const Variant& variant = experiment.variants[index];
-  reports::Json figures = reports::Json::array();
+  Json figures = Json::array();
   for (const Figure figure : columns) {
     const std::optional<Spread> spread = variant.SpreadOf(figure);
-    figures.push_back(spread
-                          ? reports::Json{{"value", spread->median},
-                                          {"text", MedianText(variant, figure)},
-                                          {"margin", Margin(variant, figure)}}
-                          : reports::Json());
+    figures.push_back(spread ? Json{{"value", spread->median},
+                                    {"text", MedianText(variant, figure)},
+                                    {"margin", Margin(variant, figure)}}
+                             : Json());
   }
   std::vector<double> millis;
   std::vector<uint64_t> rss;
@@ -88,14 +84,14 @@ reports::Json VariantData(const Experiment& experiment, size_t index,
           {"rss", rss}};
 }
 
-reports::Json ComparisonData(const Experiment& experiment) {
+Json ComparisonData(const Experiment& experiment) {
   const std::vector<Figure> columns = ColumnsOf(experiment);
-  reports::Json headings = reports::Json::array();
+  Json headings = Json::array();
   for (const Figure figure : columns) {
     headings.push_back(TraitsOf(figure).heading);
   }
-  reports::Json variants = reports::Json::array();
-  reports::Json outputs = reports::Json::array();
+  Json variants = Json::array();
+  Json outputs = Json::array();
   for (size_t i = 0; i < experiment.variants.size(); ++i) {
     variants.push_back(VariantData(experiment, i, columns));
     const Variant& variant = experiment.variants[i];
@@ -119,7 +115,7 @@ std::string ExperimentToHtml(const Experiment& experiment) {
   std::vector<std::string> facts = {
       FormatCount(experiment.variants.size(), "variant")};
   if (!experiment.load.empty()) facts.push_back("load: " + experiment.load);
-  reports::Json page;
+  Json page;
   page["title"] = Title(experiment);
   page["facts"] = reports::Texts(facts);
   page["verdict"] = AnswerData(experiment.answer);

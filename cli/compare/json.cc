@@ -1,20 +1,22 @@
-#include "cli/compare/json.h"
-
 #include <algorithm>
 #include <cmath>
 
+#include "cli/compare/formats.h"
 #include "cli/compare/variants.h"
 #include "reports/render/json_values.h"
 #include "util/error.h"
+#include "util/lists.h"
 
 namespace heldmem::cli {
 namespace {
+
+using reports::Json;
 
 constexpr int kVersion = 1;
 constexpr double kLargestFigure = 1e18;  // Any figure fits in 64 bits.
 constexpr int kMaxDepth = 16;
 
-reports::Json Number(Unit unit, std::optional<double> value) {
+Json Number(Unit unit, std::optional<double> value) {
   if (!value) return {};
   if (unit == Unit::kBytes || unit == Unit::kCount) return std::llround(*value);
   return Rounded(unit, *value);
@@ -25,16 +27,16 @@ std::string NameIn(const Names& names, Enum value) {
   return std::string(names[static_cast<size_t>(value)]);
 }
 
-reports::Json ToJson(const Variables& variables) {
-  reports::Json object = reports::Json::object();
+Json ToJson(const Variables& variables) {
+  Json object = Json::object();
   for (const auto& [name, value] : variables) {
     object[Printable(name)] = Printable(value);
   }
   return object;
 }
 
-reports::Json ToJson(const Run& run) {
-  reports::Json json;
+Json RunToJson(const Run& run) {
+  Json json;
   json["status"] = NameIn(kStatusNames, run.status);
   json["problem"] = reports::TextOrNull(run.problem);
   json["last_output"] = reports::Texts(run.last_output);
@@ -47,16 +49,16 @@ reports::Json ToJson(const Run& run) {
   json["allocator_version"] = reports::TextOrNull(run.allocator_version);
   json["leak"] = reports::TextOrNull(run.leak);
   json["idle_from_seconds"] = Number(Unit::kSeconds, run.idle_from_seconds);
-  reports::Json& points = json["rss_over_time"] = reports::Json::array();
+  Json& points = json["rss_over_time"] = Json::array();
   for (const RssPoint& point : run.rss_over_time) {
     points.push_back({Number(Unit::kSeconds, point.seconds), point.bytes});
   }
   return json;
 }
 
-reports::Json ToJson(const Variant& variant) {
+Json VariantToJson(const Variant& variant) {
   const Run* failure = variant.Failure();
-  reports::Json json;
+  Json json;
   json["name"] = Printable(variant.name);
   json["backend"] =
       reports::TextOrNull(variant.backend.empty() && !variant.runs.empty()
@@ -68,9 +70,9 @@ reports::Json ToJson(const Variant& variant) {
   json["status"] = NameIn(kStatusNames, variant.status());
   json["problem"] = reports::TextOrNull(failure ? failure->problem : "");
   json["last_output"] =
-      failure ? reports::Texts(failure->last_output) : reports::Json::array();
+      failure ? reports::Texts(failure->last_output) : Json::array();
   json["confirmed"] = variant.IsConfirmed();
-  reports::Json spreads;
+  Json spreads;
   for (const FigureTraits& traits : kFigures) {
     const std::string key(traits.key);
     json[key] = spreads[key] = nullptr;
@@ -81,19 +83,17 @@ reports::Json ToJson(const Variant& variant) {
     }
   }
   json["spread"] = std::move(spreads);
-  reports::Json& runs = json["runs"] = reports::Json::array();
-  for (const Run& run : variant.runs) runs.push_back(ToJson(run));
+  json["runs"] = reports::ListOf(variant.runs, RunToJson);
   return json;
 }
 
-reports::Json VariantName(const Experiment& experiment,
-                          std::optional<size_t> variant) {
+Json VariantName(const Experiment& experiment, std::optional<size_t> variant) {
   return reports::TextOrNull(variant ? experiment.variants[*variant].name : "");
 }
 
-reports::Json AnswerToJson(const Experiment& experiment) {
+Json AnswerToJson(const Experiment& experiment) {
   const Answer& answer = experiment.answer;
-  reports::Json json;
+  Json json;
   json["kind"] = NameOf(answer.kind);
   json["text"] = Printable(Join(answer.sentences, " "));
   json["baseline"] = VariantName(experiment, answer.baseline);
@@ -107,11 +107,11 @@ reports::Json AnswerToJson(const Experiment& experiment) {
   return json;
 }
 
-std::string Text(const reports::Json& json) {
+std::string Text(const Json& json) {
   return json.is_null() ? "" : json.get<std::string>();
 }
 
-std::optional<double> Amount(const reports::Json& json) {
+std::optional<double> Amount(const Json& json) {
   if (json.is_null()) return std::nullopt;
   const auto value = json.get<double>();
   if (!(value >= 0 && value <= kLargestFigure)) {
@@ -120,25 +120,23 @@ std::optional<double> Amount(const reports::Json& json) {
   return value;
 }
 
-const reports::Json& List(const reports::Json& json, const char* key) {
+const Json& List(const Json& json, const char* key) {
   if (!json.at(key).is_array()) throw Error(std::string(key) + " is no list");
   return json.at(key);
 }
 
-std::vector<std::string> Lines(const reports::Json& json, const char* key) {
-  std::vector<std::string> lines;
-  for (const reports::Json& line : List(json, key)) lines.push_back(Text(line));
-  return lines;
+std::vector<std::string> Lines(const Json& json, const char* key) {
+  return Map(List(json, key), Text);
 }
 
 template <typename Enum, typename Names>
-Enum ValueIn(const Names& names, const reports::Json& json) {
+Enum ValueIn(const Names& names, const Json& json) {
   const auto found = std::ranges::find(names, Text(json));
   if (found == names.end()) throw Error("'" + Text(json) + "' is not known");
   return static_cast<Enum>(found - names.begin());
 }
 
-Run RunFromJson(const reports::Json& json) {
+Run RunFromJson(const Json& json) {
   Run run;
   run.status = ValueIn<Status>(kStatusNames, json.at("status"));
   run.problem = Text(json.at("problem"));
@@ -154,7 +152,7 @@ Run RunFromJson(const reports::Json& json) {
   run.allocator_version = Text(json.at("allocator_version"));
   run.leak = Text(json.at("leak"));
   run.idle_from_seconds = Amount(json.at("idle_from_seconds"));
-  for (const reports::Json& point : List(json, "rss_over_time")) {
+  for (const Json& point : List(json, "rss_over_time")) {
     run.rss_over_time.push_back(
         {Amount(point.at(0)).value_or(0),
          static_cast<uint64_t>(Amount(point.at(1)).value_or(0))});
@@ -162,7 +160,7 @@ Run RunFromJson(const reports::Json& json) {
   return run;
 }
 
-Variant VariantFromJson(const reports::Json& json) {
+Variant VariantFromJson(const Json& json) {
   Variant variant;
   variant.name = Text(json.at("name"));
   if (json.at("backend_is_chosen").get<bool>()) {
@@ -172,13 +170,11 @@ Variant VariantFromJson(const reports::Json& json) {
     variant.settings[setting.key()] = Text(setting.value());
   }
   variant.preload = Text(json.at("preload"));
-  for (const reports::Json& run : List(json, "runs")) {
-    variant.runs.push_back(RunFromJson(run));
-  }
+  variant.runs = Map(List(json, "runs"), RunFromJson);
   return variant;
 }
 
-Experiment FromJson(const reports::Json& json) {
+Experiment FromJson(const Json& json) {
   if (!json.contains("experiment_version")) {
     throw Error("not the JSON of `heldmem compare`");
   }
@@ -190,8 +186,7 @@ Experiment FromJson(const reports::Json& json) {
   experiment.command = Lines(json, "command");
   experiment.load = Text(json.at("load"));
   experiment.folder = Text(json.at("folder"));
-  for (const Figure figure :
-       {Figure::kPeakRss, Figure::kFinalRss, Figure::kIdleRss}) {
+  for (const Figure figure : kMeasures) {
     if (Text(json.at("rank_by")) == TraitsOf(figure).key) {
       experiment.rank_by = figure;
     }
@@ -201,16 +196,14 @@ Experiment FromJson(const reports::Json& json) {
   if (List(json, "variants").size() > kMaxVariants) {
     throw Error("more than " + FormatCount(kMaxVariants, "variant"));
   }
-  for (const reports::Json& variant : json.at("variants")) {
-    experiment.variants.push_back(VariantFromJson(variant));
-  }
+  experiment.variants = Map(json.at("variants"), VariantFromJson);
   return experiment;
 }
 
 }  // namespace
 
 std::string ExperimentToJson(const Experiment& experiment) {
-  reports::Json json;
+  Json json;
   json["experiment_version"] = kVersion;
   json["mode"] = NameIn(kModeNames, experiment.mode);
   json["command"] = reports::Texts(experiment.command);
@@ -222,22 +215,18 @@ std::string ExperimentToJson(const Experiment& experiment) {
   json["best"] = VariantName(experiment, experiment.answer.best);
   json["answer"] = AnswerToJson(experiment);
   json["notes"] = reports::Texts(experiment.notes);
-  reports::Json& variants = json["variants"] = reports::Json::array();
-  for (const Variant& variant : experiment.variants) {
-    variants.push_back(ToJson(variant));
-  }
+  json["variants"] = reports::ListOf(experiment.variants, VariantToJson);
   return json.dump() + "\n";
 }
 
 Experiment ExperimentFromJson(std::string_view text) {
-  const auto limit_depth = [](int depth, reports::Json::parse_event_t,
-                              const reports::Json&) {
+  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
     if (depth > kMaxDepth) throw Error("nested too deeply");
     return true;
   };
   try {
-    return FromJson(reports::Json::parse(text, limit_depth));
-  } catch (const reports::Json::exception& error) {
+    return FromJson(Json::parse(text, limit_depth));
+  } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     // Without the library's "[json.exception...] ".
     throw Error("damaged: " + std::string(what.substr(what.find("] ") + 2)));

@@ -6,7 +6,6 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "cli/compare/experiment.h"

@@ -1,11 +1,9 @@
-#include "cli/compare/production.h"
-
 #include <algorithm>
 #include <set>
 
 #include "cli/common/source.h"
-#include "cli/compare/environment.h"
-#include "cli/compare/heap_figures.h"
+#include "cli/compare/runner.h"
+#include "cli/compare/snapshots.h"
 #include "cli/compare/variants.h"
 #include "reports/snapshot/folder.h"
 #include "util/error.h"
@@ -146,10 +144,6 @@ Experiment ReadProduction(const std::vector<std::string>& folders) {
       "The comparison holds only if the instances had like traffic.");
   NoteWhatDiffers(instances, experiment.notes);
   return experiment;
-}
-
-bool HasSnapshots(const std::string& folder) {
-  return !reports::FindSeries(folder).empty();
 }
 
 }  // namespace heldmem::cli

@@ -9,9 +9,9 @@
 
 #include "cli/common/output.h"
 #include "cli/compare/answer.h"
-#include "cli/compare/environment.h"
-#include "cli/compare/json.h"
+#include "cli/compare/formats.h"
 #include "cli/compare/trial.h"
+#include "cli/compare/variants.h"
 #include "process/launch/preload.h"
 #include "process/launch/preload_check.h"
 #include "process/launch/run_folder.h"

@@ -1,4 +1,5 @@
-// Runs every variant in turn, several times over. What has finished is saved,
+// Gets an experiment: by running every variant in turn, several times over, or
+// from the snapshots that running services left. What has finished is saved,
 // however it ends.
 
 #ifndef HELDMEM_CLI_COMPARE_RUNNER_H_
@@ -6,9 +7,10 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "cli/compare/experiment.h"
-#include "cli/compare/workload.h"
+#include "cli/compare/trial.h"
 
 namespace heldmem::cli {
 
@@ -19,6 +21,11 @@ inline constexpr std::string_view kExperimentFile = "experiment.json";
 // interrupted it, or 0.
 int RunExperiment(const Workload& workload, size_t repeats,
                   Experiment& experiment);
+
+// Each process of a folder's largest program is a run, and those with the same
+// allocator and settings are a variant. Throws Error for a folder that has no
+// snapshot that can be read.
+Experiment ReadProduction(const std::vector<std::string>& folders);
 
 }  // namespace heldmem::cli
 

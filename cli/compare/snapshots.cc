@@ -6,8 +6,6 @@
 
 #include "cli/common/output.h"
 #include "cli/common/source.h"
-#include "cli/compare/confirm.h"
-#include "cli/compare/heap_figures.h"
 #include "process/request.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"

@@ -1,4 +1,5 @@
-// Gets the snapshots of a run, and checks its variant against them.
+// Fills a run in from its snapshots, and checks its variant against what the
+// allocator itself reported in them.
 
 #ifndef HELDMEM_CLI_COMPARE_SNAPSHOTS_H_
 #define HELDMEM_CLI_COMPARE_SNAPSHOTS_H_
@@ -9,8 +10,33 @@
 #include "cli/compare/experiment.h"
 #include "cli/compare/memory_watch.h"
 #include "process/tree.h"
+#include "reports/snapshot/figures.h"
+#include "reports/snapshot/snapshot.h"
 
 namespace heldmem::cli {
+
+// Sums the heaps of a run's processes.
+class HeapTotals {
+ public:
+  void Add(const reports::Snapshot& snapshot);
+  // Sets held bytes and fragmentation, as far as they are known.
+  void WriteTo(Run& run) const;
+
+ private:
+  bool empty_ = true;
+  double held_ = 0;
+  double squared_margin_ = 0;
+  reports::Ledger malloc_;
+};
+
+// Takes the allocator, its arenas and the verdict from the run's largest
+// process. Its load ended `idle_millis` before the snapshot.
+void ReadMainProcess(reports::Snapshot& snapshot, const std::string& path,
+                     uint64_t idle_millis, Run& run);
+
+// Why the variant did not take effect; empty if it did.
+std::string FindMismatch(const Variant& variant,
+                         const reports::AllocatorInfo& allocator);
 
 // Asks each of a server's processes for a snapshot, and keeps it in `folder`.
 void ReadLiveSnapshots(const Variant& variant,

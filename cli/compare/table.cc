@@ -1,9 +1,9 @@
-#include "cli/compare/table.h"
-
 #include <algorithm>
 #include <cmath>
 
+#include "cli/compare/formats.h"
 #include "reports/render/text_page.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -30,10 +30,6 @@ size_t Widest(const Row& cells) {
   size_t width = 0;
   for (const std::string& cell : cells) width = std::max(width, Columns(cell));
   return width;
-}
-
-std::string Padding(const std::string& text, size_t width) {
-  return std::string(width - std::min(width, Columns(text)), ' ');
 }
 
 // The heading, then a cell for each variant, all of one width.
@@ -161,9 +157,7 @@ std::string CsvText(const std::string& raw) {
   // A spreadsheet would run it as a formula.
   if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
   if (text.find_first_of(",\"") == text.npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
+  return '"' + Replaced(text, '"', "\"\"") + '"';
 }
 
 }  // namespace
@@ -211,12 +205,7 @@ std::string Mark(const Variant& variant) {
 }
 
 std::string Title(const Experiment& experiment) {
-  std::vector<std::string> words;
-  words.reserve(experiment.command.size());
-  for (const std::string& word : experiment.command) {
-    words.push_back(ShellWord(word));
-  }
-  return Printable(Join(words, " "));
+  return Printable(Join(Map(experiment.command, ShellWord), " "));
 }
 
 bool IsRecommended(const Experiment& experiment, const Variant& variant) {

@@ -10,10 +10,10 @@
 #include <algorithm>
 #include <functional>
 
-#include "cli/compare/environment.h"
 #include "cli/compare/memory_watch.h"
 #include "cli/compare/output_log.h"
 #include "cli/compare/snapshots.h"
+#include "cli/compare/variants.h"
 #include "process/launch/job.h"
 #include "util/clock.h"
 #include "util/error.h"

@@ -16,11 +16,7 @@ constexpr uint64_t kMaxArenaLimit = 65'536;
 constexpr size_t kLongestName = 100;
 
 Variant Make(std::string name, std::string backend, Variables settings = {}) {
-  Variant variant;
-  variant.name = std::move(name);
-  variant.backend = std::move(backend);
-  variant.settings = std::move(settings);
-  return variant;
+  return {std::move(name), std::move(backend), std::move(settings), "", {}};
 }
 
 Variant WithArenaLimit(uint64_t limit) {

@@ -1,30 +1,11 @@
-#include "cli/manual/completion.h"
-
 #include <algorithm>
 #include <string_view>
 
+#include "cli/manual/manual.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
-
-// What can be offered for a value or an argument.
-enum class Kind { kNothing, kWords, kFile, kFolder, kPid, kProgram };
-
-Kind KindOf(const Option& option) {
-  if (!option.choices.empty()) return Kind::kWords;
-  if (option.IsArgument()) {
-    return option.names.starts_with("PID") ? Kind::kPid : Kind::kFile;
-  }
-  if (option.placeholder == "FILE") return Kind::kFile;
-  return option.placeholder == "D" ? Kind::kFolder : Kind::kNothing;
-}
-
-Kind KindOfArguments(const Command& command) {
-  if (command.program != nullptr) return Kind::kProgram;
-  const auto first = std::ranges::find_if(command.options, &Option::IsArgument);
-  return first == command.options.end() ? Kind::kNothing : KindOf(*first);
-}
 
 // Calls `visit` with each option and each of its names, arguments left out.
 template <typename Visit>
@@ -39,73 +20,42 @@ void ForEachFlag(const Command& command, Visit visit) {
   visit(help, help.names);
 }
 
-std::string Words(const Option& option) {
-  std::string words;
-  for (const std::string& word : option.choices) {
-    words += (words.empty() ? "" : " ") + word;
-  }
-  return words;
-}
-
 // As all three shells read it.
 std::string Quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
+  return "'" + Replaced(text, '\'', "'\\''") + "'";
 }
 
-std::string BashOffer(Kind kind, const std::string& words = "") {
-  switch (kind) {
-    case Kind::kWords:
-      return "-W " + Quoted(words);
-    case Kind::kFile:
-      return "-f";
-    case Kind::kFolder:
-      return "-d";
-    case Kind::kPid:
-      return R"sh(-W "$(cd /proc && echo [0-9]*)")sh";
-    case Kind::kProgram:
-      return "-c";
-    case Kind::kNothing:
-      break;
+// How each shell is told what to offer.
+struct Offer {
+  std::string bash;
+  std::string zsh;
+  std::string fish;
+};
+
+const Offer kNothing = {"-W ''", " ", " -f"};
+const Offer kFiles = {"-f", "_files", " -F"};
+const Offer kFolders = {"-d", "_directories",
+                        " -f -a '(__fish_complete_directories)'"};
+const Offer kPids = {R"sh(-W "$(cd /proc && echo [0-9]*)")sh", "_pids",
+                     " -f -a '(__fish_complete_pids)'"};
+const Offer kPrograms = {"-c", "_normal", " -F -a '(__fish_complete_command)'"};
+
+Offer OfferFor(const Option& option) {
+  if (!option.choices.empty()) {
+    const std::string words = Join(option.choices, " ");
+    return {"-W " + Quoted(words), "(" + words + ")",
+            " -f -a " + Quoted(words)};
   }
-  return "-W ''";
+  if (option.IsArgument())
+    return option.names.starts_with("PID") ? kPids : kFiles;
+  if (option.placeholder == "FILE") return kFiles;
+  return option.placeholder == "D" ? kFolders : kNothing;
 }
 
-std::string ZshOffer(Kind kind, const std::string& words = "") {
-  switch (kind) {
-    case Kind::kWords:
-      return "(" + words + ")";
-    case Kind::kFile:
-      return "_files";
-    case Kind::kFolder:
-      return "_directories";
-    case Kind::kPid:
-      return "_pids";
-    case Kind::kProgram:
-      return "_normal";
-    case Kind::kNothing:
-      break;
-  }
-  return " ";
-}
-
-std::string FishOffer(Kind kind, const std::string& words = "") {
-  switch (kind) {
-    case Kind::kWords:
-      return " -f -a " + Quoted(words);
-    case Kind::kFile:
-      return " -F";
-    case Kind::kFolder:
-      return " -f -a '(__fish_complete_directories)'";
-    case Kind::kPid:
-      return " -f -a '(__fish_complete_pids)'";
-    case Kind::kProgram:
-      return " -F -a '(__fish_complete_command)'";
-    case Kind::kNothing:
-      break;
-  }
-  return " -f";
+Offer OfferForArguments(const Command& command) {
+  if (command.program != nullptr) return kPrograms;
+  const auto first = std::ranges::find_if(command.options, &Option::IsArgument);
+  return first == command.options.end() ? kNothing : OfferFor(*first);
 }
 
 std::string ZshSpecification(const Option& option, const std::string& name) {
@@ -118,8 +68,7 @@ std::string ZshSpecification(const Option& option, const std::string& name) {
   }
   text += "]";
   if (!has_value) return text;
-  return text + ":" + option.placeholder + ":" +
-         ZshOffer(KindOf(option), Words(option));
+  return text + ":" + option.placeholder + ":" + OfferFor(option).zsh;
 }
 
 }  // namespace
@@ -133,11 +82,11 @@ std::string BashCompletion(const std::vector<Command>& commands) {
       flags += " " + name;
       if (option.placeholder.empty()) return;
       cases += "    " + Quoted(command.name + " " + name + " ") + "*) offer=(" +
-               BashOffer(KindOf(option), Words(option)) + ") ;;\n";
+               OfferFor(option).bash + ") ;;\n";
     });
     cases += "    '" + command.name + " '*' -') offer=(-W " + Quoted(flags) +
              ") ;;\n    '" + command.name + " '*) offer=(" +
-             BashOffer(KindOfArguments(command)) + ") ;;\n";
+             OfferForArguments(command).bash + ") ;;\n";
   }
   return R"sh(# Completion of heldmem for bash.
 _heldmem() {
@@ -163,16 +112,16 @@ std::string ZshCompletion(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     summaries += "  " + Quoted(command.name + ":" + command.summary) + "\n";
     cases += "  " + command.name + ") _arguments -S";
-    const Kind arguments = KindOfArguments(command);
-    if (arguments == Kind::kProgram) cases += " -A '-*'";
+    const std::string arguments = OfferForArguments(command).zsh;
+    if (command.program != nullptr) cases += " -A '-*'";
     ForEachFlag(command, [&](const Option& option, const std::string& name) {
       cases += " \\\n    " + Quoted(ZshSpecification(option, name));
     });
-    if (arguments != Kind::kNothing) {
+    if (arguments != kNothing.zsh) {
       cases +=
-          " \\\n    " + Quoted((arguments == Kind::kProgram ? "*:::command:"
-                                                            : "*:argument:") +
-                               ZshOffer(arguments));
+          " \\\n    " +
+          Quoted((command.program != nullptr ? "*:::command:" : "*:argument:") +
+                 arguments);
     }
     cases += " ;;\n";
   }
@@ -201,11 +150,11 @@ std::string FishCompletion(const std::vector<Command>& commands) {
       script += within + (name.starts_with("--") ? " -l " + name.substr(2)
                                                  : " -s " + name.substr(1));
       if (!option.placeholder.empty()) {
-        script += " -r" + FishOffer(KindOf(option), Words(option));
+        script += " -r" + OfferFor(option).fish;
       }
       script += " -d " + Quoted(option.help) + "\n";
     });
-    script += within + FishOffer(KindOfArguments(command)) + "\n";
+    script += within + OfferForArguments(command).fish + "\n";
   }
   return script;
 }

@@ -1,8 +1,8 @@
-#include "cli/manual/man_page.h"
-
 #include <string_view>
 
+#include "cli/manual/manual.h"
 #include "schema/format.h"
+#include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
@@ -60,26 +60,9 @@ The packages have the manual in share/doc/heldmem/.
 
 // One line, of which nothing is read as a request.
 std::string Line(std::string_view text) {
-  std::string line = "\\&";
-  for (const char c : text) {
-    switch (c) {
-      case '\\':
-        line += "\\e";
-        break;
-      case '-':
-        line += "\\-";
-        break;
-      case '\'':
-        line += "\\(aq";
-        break;
-      case '`':
-        line += "\\(ga";
-        break;
-      default:
-        line += c;
-    }
-  }
-  return line + "\n";
+  std::string line = Replaced(Replaced(text, '\\', "\\e"), '-', "\\-");
+  line = Replaced(Replaced(line, '\'', "\\(aq"), '`', "\\(ga");
+  return "\\&" + line + "\n";
 }
 
 std::string Section(const Command& command) {
@@ -87,10 +70,7 @@ std::string Section(const Command& command) {
                      Line("heldmem " + command.name + " " + command.usage) +
                      Line(command.summary + ".");
   for (const Option& option : command.options) {
-    std::string names;
-    for (const char c : option.names) {
-      names += c == ',' ? ", " : std::string(1, c);
-    }
+    std::string names = Replaced(option.names, ',', ", ");
     if (!option.placeholder.empty()) names += " " + option.placeholder;
     text += ".TP\n.B " + Line(names) + Line(option.help);
   }

@@ -6,10 +6,7 @@ cc_library(
         "address.cc",
         "http.cc",
     ],
-    hdrs = [
-        "address.h",
-        "http.h",
-    ],
+    hdrs = ["http.h"],
     # A few requests a minute need no speed, and this compiles much sooner.
     copts = [
         "-O0",
@@ -24,21 +21,10 @@ cc_library(
 
 unity_library(
     name = "serve",
-    srcs = glob(
-        ["*.cc"],
-        exclude = [
-            "*_test.cc",
-            "address.cc",
-            "http.cc",
-        ],
-    ),
-    hdrs = glob(
-        ["*.h"],
-        exclude = [
-            "address.h",
-            "http.h",
-        ],
-    ),
+    exclude = [
+        "address.cc",
+        "http.*",
+    ],
     visibility = ["//cli:__pkg__"],
     deps = [
         ":http",
@@ -48,7 +34,7 @@ unity_library(
         "//reports/analysis",
         "//reports/findings",
         "//reports/snapshot",
-        "//reports/snapshot:model",
+        "//third_party:fmt",
         "//util",
     ],
 )

@@ -1,6 +1,5 @@
-#include "cli/serve/address.h"
-
 #include "base/parse.h"
+#include "cli/serve/http.h"
 #include "util/text.h"
 
 namespace heldmem::cli {

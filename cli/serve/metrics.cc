@@ -1,10 +1,8 @@
 #include "cli/serve/metrics.h"
 
-#include <algorithm>
-#include <cstdio>
 #include <utility>
-#include <vector>
 
+#include "fmt/format.h"
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
 #include "reports/analysis/ledger_rows.h"
@@ -52,12 +50,8 @@ std::string LabelValue(std::string_view text) {
 
 // `value` comes from LabelValue, or is a constant.
 std::string Label(std::string_view name, std::string_view value) {
-  std::string label = std::string(name) + "=\"";
-  for (const char c : value) {
-    if (c == '\\' || c == '"') label += '\\';
-    label += c;
-  }
-  return label + "\"";
+  return fmt::format("{}=\"{}\"", name,
+                     Replaced(Replaced(value, '\\', "\\\\"), '"', "\\\""));
 }
 
 // Names that are cut may coincide, and a series must not come twice.
@@ -154,10 +148,8 @@ void Metrics::Add(const Metrics& other) {
 
 void Metrics::Add(std::string_view name, const std::string& labels,
                   double value) {
-  char number[32];
-  std::snprintf(number, sizeof number, "%.15g", value);
-  lines_[name].append(kPrefix).append(name) +=
-      "{" + labels + "} " + number + "\n";
+  lines_[name] +=
+      fmt::format("{}{}{{{}}} {:.15g}\n", kPrefix, name, labels, value);
 }
 
 std::string Metrics::Text() const {
@@ -165,11 +157,9 @@ std::string Metrics::Text() const {
   for (const auto& [name, help] : kFamilies) {
     const auto found = lines_.find(name);
     if (found == lines_.end()) continue;
-    text.append("# HELP ").append(kPrefix).append(name).append(" ").append(
-        help);
-    text.append("\n# TYPE ").append(kPrefix).append(name);
-    text += name.ends_with("_total") ? " counter\n" : " gauge\n";
-    text += found->second;
+    text += fmt::format(
+        "# HELP {0}{1} {2}\n# TYPE {0}{1} {3}\n{4}", kPrefix, name, help,
+        name.ends_with("_total") ? "counter" : "gauge", found->second);
   }
   return text;
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "cli/serve/address.h"
+#include "cli/serve/http.h"
 #include "cli/serve/metrics.h"
 #include "reports/snapshot/fixtures.h"
 

@@ -1,29 +1,11 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 load(":files.bzl", "TOP_FILES")
 
-cc_library(
-    name = "command",
-    srcs = ["command.cc"],
-    hdrs = ["command.h"],
-    visibility = ["//cli:__pkg__"],
-    deps = [
-        "//cli/common",
-        "//process/launch",
-        "//util",
-    ],
-)
-
 unity_library(
     name = "model",
-    srcs = [
-        "cursor.cc",
-        "live_figures.cc",
-        "monitor.cc",
-    ],
-    hdrs = [
-        "cursor.h",
-        "live_figures.h",
-        "monitor.h",
+    exclude = [
+        "main.cc",
+        "screen.*",
     ],
     deps = [
         "//cli/common",

@@ -30,13 +30,8 @@ Element Tinted(Element element, Color tint) {
                                       : std::move(element);
 }
 
-std::string Pad(const std::string& text, size_t columns) {
-  std::string spaces(columns - std::min(columns, Columns(text)), ' ');
-  return spaces;
-}
-
 std::string Right(const std::string& text, size_t columns) {
-  return Pad(text, columns) + text;
+  return Padding(text, columns) + text;
 }
 
 std::string PerSecond(std::optional<double> bytes, bool with_sign) {
@@ -205,7 +200,7 @@ class Painter {
     for (const reports::LedgerRow& row : rows) {
       const std::string label(row.label);
       const std::string figures =
-          "  " + label + Pad(label, kLabelColumns) +
+          "  " + label + Padding(label, kLabelColumns) +
           Right((row.estimated ? "~" : "") + FormatSize(row.bytes), 9) + "  ";
       const size_t bar = std::min(
           kBarColumns, columns_ - std::min(columns_, Columns(figures)));
@@ -230,7 +225,7 @@ class Painter {
                   chosen ? bold : dim);
     };
     add_title(SortKey::kHeld, "HELD", 9);
-    heading.Add(Pad("", wide ? 11 : 6));
+    heading.Add(Padding("", wide ? 11 : 6));
     add_title(SortKey::kGrowth, "GROWTH", 12);
     add_title(SortKey::kAllocation, "ALLOCATING", 12);
     if (wide) add_title(SortKey::kBlocks, "BLOCKS", 10);
@@ -250,7 +245,7 @@ class Painter {
       ScreenLine line = NewLine();
       line.Add(i == position ? ">" : " ")
           .Add(Right(FormatSize(row.held.bytes), 8), bold)
-          .Add(" " + margin + Pad(margin, 5), dim);
+          .Add(" " + margin + Padding(margin, 5), dim);
       if (wide) {
         line.Add(Right(
             reports::Percent(row.held.bytes, figures_.total.held.bytes), 5));

@@ -1,16 +1,8 @@
-load("//tools:defs.bzl", "unit_test", "unity_library")
+load("//tools:defs.bzl", "unity_library", "unity_test")
 
 unity_library(
     name = "analysis",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//cli:__subpackages__",
-        "//reports:__subpackages__",
-    ],
+    visibility = ["//reports:users"],
     deps = [
         "//reports/snapshot:model",
         "//reports/symbols:names",
@@ -20,23 +12,13 @@ unity_library(
     ],
 )
 
-unit_test(
+unity_test(
     name = "analysis_test",
-    srcs = [],
-    deps = [":tests"],
-)
-
-unity_library(
-    name = "tests",
-    testonly = True,
-    srcs = glob(["*_test.cc"]),
     deps = [
         ":analysis",
         "//reports/snapshot",
         "//reports/snapshot:fixtures",
         "//third_party:fmt",
         "//util",
-        "@toolchain//:gtest_main",
     ],
-    alwayslink = True,
 )

@@ -10,8 +10,8 @@
 #include "reports/analysis/holders.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/site_labeller.h"
+#include "util/lists.h"
 #include "util/numbers.h"
-#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -146,11 +146,9 @@ Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
               : old.variance + now.variance};
       diff.total += change;
 
-      std::vector<const char*> names;
-      names.reserve(trace.frames.size());
-      for (const uint32_t frame : trace.frames) {
-        names.push_back(profile.frames[frame].name.data());
-      }
+      const auto names = Map(trace.frames, [&](uint32_t frame) {
+        return profile.frames[frame].name.data();
+      });
       const auto [entry, added] = by_names.try_emplace(names, stacks.size());
       if (added) stacks.push_back({{}, trace.frames, holder.name, {}});
       stacks[entry->second].change += change;

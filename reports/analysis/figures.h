@@ -7,7 +7,6 @@
 #include <string>
 
 #include "reports/analysis/interval.h"
-#include "util/numbers.h"
 
 namespace heldmem::reports {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "reports/analysis/method.h"
-#include "reports/analysis/words.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -44,20 +44,6 @@ bool IsInterpreter(std::string_view name) {
              "slot_tp_", "py_trampoline"});
 }
 
-FrameRole RoleOf(Method::Author author) {
-  switch (author) {
-    case Method::Author::kUser:
-      return FrameRole::kUserMethod;
-    case Method::Author::kLibrary:
-      return FrameRole::kLibraryMethod;
-    case Method::Author::kPlatform:
-      return FrameRole::kPlatformMethod;
-    case Method::Author::kNobody:
-      break;
-  }
-  return FrameRole::kStub;
-}
-
 }  // namespace
 
 FrameRole RoleOf(FrameKind kind, std::string_view name) {
@@ -65,7 +51,7 @@ FrameRole RoleOf(FrameKind kind, std::string_view name) {
     return FrameRole::kMarker;
   }
   if (kind == FrameKind::kStripped) return FrameRole::kStripped;
-  if (kind != FrameKind::kNative) return RoleOf(ParseMethod(kind, name).author);
+  if (kind != FrameKind::kNative) return ParseMethod(kind, name).role;
   if (name.starts_with("operator new")) return FrameRole::kOperatorNew;
   if (StartsWithAny(name, {"std::", "__gnu_cxx::", "alloc::raw_vec::",
                            "alloc::alloc::", "alloc::vec::", "core::ops::",

@@ -18,11 +18,10 @@ enum class FrameRole {
   kStartUp,      // Below main, or below a thread's function.
   kMarker,       // Says why the stack ends, or on which thread.
   kInterpreter,  // Native code that runs methods, or that they call through.
-  // As in Method::Author.
   kUserMethod,
-  kLibraryMethod,
-  kPlatformMethod,
-  kStub,
+  kLibraryMethod,   // Allocates for its callers, as Netty's pools do.
+  kPlatformMethod,  // Of the language's own library.
+  kStub,            // Or a trampoline, or code without a name.
 };
 
 FrameRole RoleOf(FrameKind kind, std::string_view name);

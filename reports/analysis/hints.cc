@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "reports/analysis/method.h"
-#include "reports/analysis/words.h"
 #include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "reports/analysis/ledger_rows.h"
+#include "util/lists.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {
@@ -19,8 +20,7 @@ void AddOutliers(const std::vector<SnapshotSummary>& instances,
                  std::string_view what,
                  const std::function<Tally(const SnapshotSummary&)>& figure,
                  std::vector<Outlier>& outliers) {
-  std::vector<Tally> tallies(instances.size());
-  std::ranges::transform(instances, tallies.begin(), figure);
+  const std::vector<Tally> tallies = Map(instances, figure);
   std::vector<Tally> sorted = tallies;
   std::ranges::sort(sorted, {}, &Tally::bytes);
   // Both are below any outlier, so they are figures of the others.

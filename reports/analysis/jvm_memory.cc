@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "reports/analysis/words.h"
 #include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

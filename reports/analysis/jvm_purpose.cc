@@ -4,8 +4,9 @@
 #include <span>
 
 #include "reports/analysis/method.h"
-#include "reports/analysis/words.h"
 #include "util/file.h"
+#include "util/lists.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -156,10 +157,8 @@ FrameEvidence ClueOf(const Frame& frame) {
 
 class Classifier {
  public:
-  explicit Classifier(const Profile& profile) : frames_(profile.frames) {
-    clues_.reserve(frames_.size());
-    for (const Frame& frame : frames_) clues_.push_back(ClueOf(frame));
-  }
+  explicit Classifier(const Profile& profile)
+      : frames_(profile.frames), clues_(Map(frames_, ClueOf)) {}
 
   Purpose Classify(std::span<const uint32_t> stack) const {
     const auto first_outside = [&](auto codes) {

@@ -1,10 +1,9 @@
-#include "reports/analysis/main_holders.h"
-
 #include <algorithm>
 #include <functional>
 #include <span>
 
 #include "reports/analysis/site_labeller.h"
+#include "reports/analysis/sites.h"
 
 namespace heldmem::reports {
 namespace {

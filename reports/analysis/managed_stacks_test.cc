@@ -4,11 +4,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "reports/analysis/main_holders.h"
 #include "reports/analysis/method.h"
 #include "reports/analysis/sites.h"
 #include "reports/analysis/unknown_callers.h"
@@ -45,7 +45,11 @@ Site SiteOf(const std::string& stack) {
 }
 
 TEST(Method, ReadsEachDialect) {
-  constexpr const char* kAuthors[] = {"user", "library", "platform", "nobody"};
+  const std::map<FrameRole, std::string_view> authors = {
+      {FrameRole::kUserMethod, "user"},
+      {FrameRole::kLibraryMethod, "library"},
+      {FrameRole::kPlatformMethod, "platform"},
+      {FrameRole::kStub, "nobody"}};
   for (const auto& [name, expected] :
        Cases{{"JS:*foo /my app/x.js:3:20", "user foo /my app/x.js:3"},
              {"LazyCompile:~get size /x.js:7", "user get size /x.js:7"},
@@ -66,10 +70,9 @@ TEST(Method, ReadsEachDialect) {
              {"Interpreter", "nobody Interpreter :0"},
              {"my trace 7", "user my trace 7 :0"}}) {
     const Method method = ParseMethod(FrameKind::kGenerated, name);
-    EXPECT_EQ(
-        fmt::format("{} {} {}:{}", kAuthors[static_cast<int>(method.author)],
-                    method.label, method.file, method.line),
-        expected);
+    EXPECT_EQ(fmt::format("{} {} {}:{}", authors.at(method.role), method.label,
+                          method.file, method.line),
+              expected);
   }
 }
 

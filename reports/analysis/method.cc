@@ -4,14 +4,12 @@
 #include <optional>
 #include <utility>
 
-#include "reports/analysis/words.h"
 #include "schema/format.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-using Author = Method::Author;
 constexpr size_t kNone = std::string_view::npos;
 
 // All of `text` if it has no `mark`.
@@ -19,30 +17,30 @@ std::string_view AfterLast(std::string_view text, char mark) {
   return text.substr(text.rfind(mark) + 1);
 }
 
-Method Labelled(Author author, std::string_view label) {
+Method Labelled(FrameRole role, std::string_view label) {
   Method method;
-  method.author = author;
+  method.role = role;
   method.label = label;
   return method;
 }
 
-Author JavaAuthor(std::string_view name) {
+FrameRole JavaRole(std::string_view name) {
   if (name.starts_with("java.lang.invoke.") ||
       ContainsAny(name, {"$$Lambda"})) {
-    return Author::kNobody;
+    return FrameRole::kStub;
   }
   if (StartsWithAny(name, {"java.", "javax.", "jdk.", "sun.", "com.sun.",
                            "com.ibm.oti.", "openj9.", "kotlin.", "scala."})) {
-    return Author::kPlatform;
+    return FrameRole::kPlatformMethod;
   }
   if (StartsWithAny(
           name, {"org.rocksdb.", "com.github.luben.zstd.", "org.xerial.snappy.",
                  "net.jpountz.", "org.agrona.", "org.apache.arrow.memory.",
                  "org.lwjgl.system.", "org.bytedeco.javacpp."}) ||
       ContainsAny(name, {"io.netty."})) {  // Often shaded under a prefix.
-    return Author::kLibrary;
+    return FrameRole::kLibraryMethod;
   }
-  return Author::kUser;
+  return FrameRole::kUserMethod;
 }
 
 // "java.util.zip.Inflater.inflate", with dots or slashes.
@@ -54,8 +52,7 @@ Method JavaMethod(std::string name) {
   }
   const std::string_view whole = name;
   const std::string_view type = whole.substr(0, whole.rfind('.'));
-  Method method =
-      Labelled(JavaAuthor(whole), whole.substr(type.rfind('.') + 1));
+  Method method = Labelled(JavaRole(whole), whole.substr(type.rfind('.') + 1));
   // Which of the linker's classes is on the stack says nothing to a user.
   if (whole.starts_with(kFfmLinkerPackage)) method.label = "[FFM call]";
   method.java_name = std::move(name);
@@ -68,13 +65,13 @@ std::optional<Method> PythonFunction(std::string_view name) {
   if (!name.starts_with(kPrefix)) return std::nullopt;
   name.remove_prefix(kPrefix.size());
   const size_t colon = name.find(':');
-  Method method = Labelled(Author::kUser, name.substr(0, colon));
+  Method method = Labelled(FrameRole::kUserMethod, name.substr(0, colon));
   if (colon != kNone) method.file = name.substr(colon + 1);
   if (ContainsAny(method.file, {"/site-packages/", "/dist-packages/"})) {
-    method.author = Author::kLibrary;
+    method.role = FrameRole::kLibraryMethod;
   } else if (ContainsAny(method.file,
                          {"<frozen ", "/lib/python3", "/lib64/python3"})) {
-    method.author = Author::kPlatform;
+    method.role = FrameRole::kPlatformMethod;
   }
   return method;
 }
@@ -99,7 +96,7 @@ std::optional<Method> JavaScriptFunction(std::string_view name) {
   // Both the function and the path may have spaces.
   size_t space = std::min(name.find(" /"), name.find(" file:"));
   if (space == kNone) space = name.rfind(' ');
-  Method method = Labelled(Author::kUser, name.substr(0, space));
+  Method method = Labelled(FrameRole::kUserMethod, name.substr(0, space));
   if (method.label.empty()) method.label = "<anonymous>";
   if (space == kNone) return method;
   method.file = name.substr(space + 1);
@@ -108,9 +105,9 @@ std::optional<Method> JavaScriptFunction(std::string_view name) {
   method.line =
       static_cast<uint32_t>(TakeLastNumber(method.file).value_or(last));
   if (StartsWithAny(method.file, {"node:", "internal/"})) {
-    method.author = Author::kPlatform;
+    method.role = FrameRole::kPlatformMethod;
   } else if (ContainsAny(method.file, {"/node_modules/"})) {
-    method.author = Author::kLibrary;
+    method.role = FrameRole::kLibraryMethod;
   }
   return method;
 }
@@ -125,8 +122,8 @@ std::optional<Method> DotNetMethod(std::string_view name) {
   const std::string_view rest = name.substr(colons + 2);
   Method method = Labelled(
       StartsWithAny(type, {"System.", "Microsoft.", "Interop", "dynamicClass"})
-          ? Author::kPlatform
-          : Author::kUser,
+          ? FrameRole::kPlatformMethod
+          : FrameRole::kUserMethod,
       AfterLast(type, '.'));
   method.label.append(".").append(rest.substr(0, rest.find('(')));
   return method;
@@ -152,13 +149,13 @@ bool IsStub(std::string_view name) {
 }  // namespace
 
 Method ParseMethod(FrameKind kind, std::string_view name) {
-  if (IsStub(name)) return Labelled(Author::kNobody, name);
+  if (IsStub(name)) return Labelled(FrameRole::kStub, name);
   if (kind == FrameKind::kJava) return JavaMethod(std::string(name));
   for (const auto parse :
        {PythonFunction, JavaScriptFunction, DotNetMethod, CompiledJavaMethod}) {
     if (std::optional<Method> method = parse(name)) return *std::move(method);
   }
-  return Labelled(Author::kUser, name);
+  return Labelled(FrameRole::kUserMethod, name);
 }
 
 }  // namespace heldmem::reports

@@ -7,21 +7,15 @@
 #include <string>
 #include <string_view>
 
+#include "reports/analysis/frame_role.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
 
 // A function of a language that is interpreted, or compiled at run time.
 struct Method {
-  enum class Author {
-    kUser,
-    kLibrary,   // Allocates for its callers, as Netty's pools do.
-    kPlatform,  // The language's own library.
-    kNobody,    // A stub or trampoline, or code without a name.
-  };
-
-  Author author = Author::kNobody;
-  std::string label;  // "Inflater.inflate".
+  FrameRole role = FrameRole::kStub;  // Or one for which IsMethod holds.
+  std::string label;                  // "Inflater.inflate".
   // "java.util.zip.Inflater.inflate", in any dialect; empty if not Java.
   std::string java_name;
   // Where the name itself says so.

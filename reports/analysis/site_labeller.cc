@@ -6,9 +6,9 @@
 
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/method.h"
-#include "reports/analysis/words.h"
-#include "reports/symbols/cxx_name.h"
+#include "reports/symbols/names.h"
 #include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

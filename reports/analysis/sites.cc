@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <unordered_map>
-#include <utility>
 
 #include "reports/analysis/site_labeller.h"
 

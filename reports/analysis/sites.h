@@ -1,5 +1,5 @@
-// Groups stacks by the line of the program that asked for the memory. The sites
-// and the others add up to the profile.
+// Groups stacks by the line of the program that asked for the memory, and those
+// sites into main holders. The sites and the others add up to the profile.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_SITES_H_
 #define HELDMEM_REPORTS_ANALYSIS_SITES_H_
@@ -54,6 +54,22 @@ struct Sites {
 
 Sites FindSites(const Profile& profile, const JvmPurposes& purposes,
                 size_t top);
+
+// All the sites of one method, or one native site, or one purpose of the JVM.
+struct MainHolder {
+  std::string name;
+  std::optional<JvmPurpose> jvm_purpose;
+  Tally tally;
+  Hint hint;  // Of the largest site.
+};
+
+// They are found among so many sites, however few a report shows.
+inline constexpr size_t kSitesForMainHolders = 200;
+
+// The holders worth a sentence, largest first: the largest of all, the largest
+// outside the JVM itself unless it is trivial, and any other with a tenth of
+// `total`.
+std::vector<MainHolder> FindMainHolders(const Sites& sites, const Tally& total);
 
 }  // namespace heldmem::reports
 

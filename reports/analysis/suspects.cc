@@ -5,6 +5,7 @@
 #include <map>
 
 #include "reports/analysis/site_labeller.h"
+#include "util/lists.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {
@@ -161,11 +162,9 @@ void ConsultSeries(const Holder& holder,
                    const std::vector<SnapshotSummary>& series,
                    std::optional<GrowingTraces>& found) {
   if (found && found->traces.size() < holder.traces.size()) return;
-  std::vector<SeriesPoint> levels;
-  levels.reserve(series.size());
-  for (const SnapshotSummary& summary : series) {
-    levels.push_back({summary.uptime_millis, summary.HeldBy(holder.name)});
-  }
+  const auto levels = Map(series, [&](const SnapshotSummary& summary) {
+    return SeriesPoint{summary.uptime_millis, summary.HeldBy(holder.name)};
+  });
   const std::optional<Growth> growth =
       Reconsider(found ? std::optional(found->growth) : std::nullopt, levels);
   found = growth ? std::optional(GrowingTraces{holder.traces, *growth})

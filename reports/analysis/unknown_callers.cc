@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <span>
 
-#include "reports/analysis/words.h"
 #include "schema/format.h"
 #include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {

@@ -1,11 +1,15 @@
-// The table of all that can be found. A finder is a pure function of the facts,
-// in a file of its own, and knows nothing of the others.
+// The table of all that can be found, which alone ranks the findings. A finder
+// is a pure function of the facts, in a file of its own, and knows nothing of
+// the others.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_FINDERS_H_
 #define HELDMEM_REPORTS_FINDINGS_FINDERS_H_
 
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
+
 #include "reports/findings/finding.h"
 
 namespace heldmem::reports {
@@ -24,6 +28,22 @@ inline constexpr std::array kFinders = {
     &FindPageCache,      // It is full of files that the kernel can drop.
     &FindMappedFiles,    // The process is.
 };
+
+// The finding of the highest rank. Without one, says that the process is
+// steady, or why that cannot be said.
+Finding Judge(const Facts& facts);
+
+// Whether `part` is most of what the process's cgroup uses, and matters against
+// its limit. Never for one process among many, of which the cgroup says
+// nothing.
+inline bool FillsContainer(const Facts& facts, uint64_t Cgroup::* part) {
+  const Ledger* ledger = facts.ledger();
+  const std::optional<Cgroup>& cgroup = facts.snapshot.cgroup;
+  return ledger != nullptr && cgroup && cgroup->limit &&
+         cgroup->anonymous < 4 * ledger->total + 2 * kLeastFinding &&
+         *cgroup.*part >=
+             std::max({kLeastFinding, cgroup->usage / 2, *cgroup->limit / 8});
+}
 
 }  // namespace heldmem::reports
 

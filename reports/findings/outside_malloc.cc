@@ -6,7 +6,6 @@
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
-#include "reports/analysis/words.h"
 #include "reports/findings/finders.h"
 #include "util/file.h"
 #include "util/text.h"

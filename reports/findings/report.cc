@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "reports/findings/verdict.h"
+#include "reports/findings/finders.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -40,11 +40,6 @@ bool Report::IsExact() const {
   }
   return TraitsOf(view).accuracy == Accuracy::kSampled &&
          snapshot.sampling.interval == 0;
-}
-
-const History& NoHistory() {
-  static const History none;
-  return none;
 }
 
 Analysis Analyze(const Snapshot& snapshot, const History& history) {

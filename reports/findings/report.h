@@ -49,11 +49,10 @@ struct Report : Analysis {
 // The reasons to distrust a snapshot's figures, a sentence each.
 std::vector<std::string> WarningsOf(const Snapshot& snapshot);
 
-const History& NoHistory();
+inline const History kNoHistory;
 
 // `snapshot` and `history` must outlive the result.
-Analysis Analyze(const Snapshot& snapshot,
-                 const History& history = NoHistory());
+Analysis Analyze(const Snapshot& snapshot, const History& history = kNoHistory);
 
 Report ReportOn(Analysis analysis, View view);
 

@@ -1,7 +1,6 @@
 // Finds that the container is full of tmpfs or shared memory.
 
 #include "fmt/format.h"
-#include "reports/findings/container.h"
 #include "reports/findings/finders.h"
 #include "util/text.h"
 

@@ -1,5 +1,3 @@
-#include "reports/findings/verdict.h"
-
 #include <algorithm>
 
 #include "fmt/format.h"

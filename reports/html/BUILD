@@ -30,44 +30,21 @@ genrule(
 )
 
 cc_library(
-    name = "page",
+    name = "page_text",
     srcs = [
-        "page.cc",
+        "page.h",
         "page_text.cc",
-        "page_text.h",
-    ],
-    hdrs = ["page.h"],
-    visibility = [
-        "//cli:__subpackages__",
-        "//reports:__subpackages__",
     ],
     deps = ["//reports/render"],
 )
 
 unity_library(
     name = "html",
-    srcs = [
-        "diff_page.cc",
-        "memory_data.cc",
-        "memory_data.h",
-        "page_stacks.cc",
-        "page_stacks.h",
-        "profile_data.cc",
-        "profile_data.h",
-        "report_page.cc",
-    ],
-    hdrs = [
-        "diff_page.h",
-        "report_page.h",
-    ],
     # Most of this is the JSON library's templates, which compile much sooner this way.
     copts = ["-O1"],
-    visibility = [
-        "//cli:__subpackages__",
-        "//reports:__subpackages__",
-    ],
+    visibility = ["//reports:users"],
     deps = [
-        ":page",
+        ":page_text",
         "//reports/analysis",
         "//reports/findings",
         "//reports/render",

@@ -16,7 +16,7 @@ digest=$(printf '%b' "$(sha256sum <"$scratch/page.js" | sed 's/ .*//; s/../\\x&/
 policy="default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-$digest'"
 
 cat <<HTML
-#include "reports/html/page_text.h"
+#include "reports/html/page.h"
 
 const std::string_view heldmem::reports::kBeforeData = R"heldmem(<!doctype html>
 <html lang="en">

@@ -1,5 +1,3 @@
-#include "reports/html/diff_page.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -7,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include "reports/html/memory_data.h"
 #include "reports/html/page.h"
-#include "reports/html/profile_data.h"
+#include "reports/html/page_data.h"
+#include "reports/render/sentences.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -21,13 +19,8 @@ Json ChangeData(const Change& change) {
           {"margin", change.Margin()}};
 }
 
-std::string Describe(const SnapshotSummary& summary) {
-  return summary.process.program + " (pid " +
-         std::to_string(summary.process.pid) + ")";
-}
-
 std::string When(const SnapshotSummary& summary, bool with_process) {
-  return (with_process ? Describe(summary) + ", up " : "up ") +
+  return (with_process ? Describe(summary.process) + ", up " : "up ") +
          FormatDuration(summary.uptime_millis);
 }
 
@@ -125,7 +118,7 @@ void RenderDiffHtml(const Diff& diff, std::vector<std::string> warnings,
   }
   Json page;
   page["title"] = Printable("Changes in " + (diff.same_process
-                                                 ? Describe(diff.after)
+                                                 ? Describe(diff.after.process)
                                                  : diff.after.process.program));
   page["facts"] = Texts({"old: " + When(diff.before, !diff.same_process),
                          "new: " + When(diff.after, !diff.same_process)});

@@ -1,11 +1,9 @@
-#include "reports/html/memory_data.h"
-
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/html/page_data.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -32,7 +30,7 @@ Json ArenaData(const Arena& arena) {
           {"in_use", arena.in_use},
           {"free", kept},
           {"returned", arena.free_resident ? Json(arena.free - kept) : Json()},
-          {"threads", arena.threads ? Json(*arena.threads) : Json()}};
+          {"threads", OrNull(arena.threads)}};
 }
 
 }  // namespace
@@ -90,19 +88,14 @@ Json TrendData(const std::vector<SnapshotSummary>& series) {
   }
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kSitesInTrend)) {
-    Json bytes = Json::array();
-    for (const SnapshotSummary& summary : series) {
-      bytes.push_back(summary.HeldBy(name).bytes);
-    }
-    sites.push_back({{"label", Printable(name)}, {"bytes", bytes}});
+    sites.push_back(
+        {{"label", Printable(name)}, {"bytes", HeldOverTime(series, name)}});
   }
   return {{"millis", millis}, {"parts", parts}, {"sites", sites}};
 }
 
 Json ArenasData(const AllocatorInfo& allocator) {
   if (allocator.arenas.empty()) return {};
-  Json rows = Json::array();
-  for (const Arena& arena : allocator.arenas) rows.push_back(ArenaData(arena));
   const Arena sum = SumOfArenas(allocator);
   std::vector<std::string> notes;
   if (sum.is_estimate) {
@@ -119,7 +112,9 @@ Json ArenasData(const AllocatorInfo& allocator) {
     notes.push_back("Another " + FormatSize(allocator.direct_bytes) +
                     " is in large blocks that belong to no arena.");
   }
-  return {{"rows", rows}, {"total", ArenaData(sum)}, {"notes", Texts(notes)}};
+  return {{"rows", ListOf(allocator.arenas, ArenaData)},
+          {"total", ArenaData(sum)},
+          {"notes", Texts(notes)}};
 }
 
 }  // namespace heldmem::reports

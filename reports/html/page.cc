@@ -1,7 +1,5 @@
 #include "reports/html/page.h"
 
-#include "reports/html/page_text.h"
-
 namespace heldmem::reports {
 
 void WritePage(std::string_view json, const Sink& sink) {

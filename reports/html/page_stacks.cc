@@ -4,29 +4,17 @@
 #include <utility>
 
 #include "reports/analysis/method.h"
-#include "reports/symbols/cxx_name.h"
+#include "reports/symbols/names.h"
 #include "util/file.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-std::string_view KindOf(const Frame& frame) {
-  switch (frame.kind) {
-    case FrameKind::kNative:
-      return "native";
-    case FrameKind::kJava:
-      return "java";
-    case FrameKind::kGenerated:
-      return "generated";
-    case FrameKind::kThread:
-      return "thread";
-    case FrameKind::kStripped:
-    case FrameKind::kMarker:
-      break;
-  }
-  return "unknown";
-}
+// In the order of FrameKind. Stripped frames and markers are both unknown.
+constexpr std::string_view kKinds[] = {"native",  "unknown", "generated",
+                                       "unknown", "java",    "thread"};
 
 }  // namespace
 
@@ -44,16 +32,14 @@ uint32_t PageStacks::AddFrame(const Frame& frame) {
     const std::string_view where =
         frame.module.empty() ? frame.file : frame.module;
     frames_.push_back({Printable(frame.name), FrameLabel(frame),
-                       Printable(BaseName(where)), KindOf(frame)});
+                       Printable(BaseName(where)),
+                       kKinds[static_cast<size_t>(frame.kind)]});
   }
   return entry->second;
 }
 
 std::vector<uint32_t> PageStacks::AddFrames(const std::vector<Frame>& frames) {
-  std::vector<uint32_t> ids;
-  ids.reserve(frames.size());
-  for (const Frame& frame : frames) ids.push_back(AddFrame(frame));
-  return ids;
+  return Map(frames, [this](const Frame& frame) { return AddFrame(frame); });
 }
 
 uint32_t PageStacks::AddStack(const std::vector<uint32_t>& frames,

@@ -1,5 +1,3 @@
-#include "reports/html/profile_data.h"
-
 #include <array>
 #include <map>
 #include <set>
@@ -8,6 +6,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/sites.h"
+#include "reports/html/page_data.h"
 #include "reports/render/sentences.h"
 #include "util/file.h"
 #include "util/text.h"

@@ -1,17 +1,14 @@
-#include "reports/html/report_page.h"
-
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "reports/analysis/figures.h"
-#include "reports/analysis/main_holders.h"
-#include "reports/html/memory_data.h"
+#include "reports/analysis/sites.h"
 #include "reports/html/page.h"
-#include "reports/html/profile_data.h"
+#include "reports/html/page_data.h"
+#include "reports/render/formats.h"
 #include "reports/render/sentences.h"
-#include "reports/render/text_report.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

@@ -2,18 +2,7 @@ load("//tools:defs.bzl", "unit_test", "unity_library")
 
 unity_library(
     name = "render",
-    srcs = glob(
-        ["*.cc"],
-        exclude = [
-            "*_fuzzer.cc",
-            "*_test.cc",
-        ],
-    ),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//cli:__subpackages__",
-        "//reports:__subpackages__",
-    ],
+    visibility = ["//reports:users"],
     deps = [
         "//reports/analysis",
         "//reports/findings",

@@ -1,10 +1,9 @@
-#include "reports/render/collapsed.h"
-
 #include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "reports/render/formats.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

@@ -1,11 +1,11 @@
-#include "reports/render/diff.h"
-
 #include <algorithm>
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
-#include "reports/render/json_history.h"
+#include "reports/render/formats.h"
+#include "reports/render/json_keys.h"
 #include "reports/render/json_values.h"
+#include "reports/render/sentences.h"
 #include "reports/render/text_page.h"
 #include "util/text.h"
 
@@ -16,9 +16,8 @@ constexpr size_t kDefaultRows = 8;
 
 void WriteSide(std::string_view side, const SnapshotSummary& summary,
                TextPage& page) {
-  std::string text =
-      fmt::format("{} (pid {})  up {}", Printable(summary.process.program),
-                  summary.process.pid, FormatDuration(summary.uptime_millis));
+  std::string text = Describe(summary.process) + "  up " +
+                     FormatDuration(summary.uptime_millis);
   if (summary.resident) {
     text += "  " + FormatSize(*summary.resident) + " resident";
   }
@@ -137,8 +136,8 @@ void RenderDiffJson(const Diff& diff, const Sink& sink) {
   const Json json = {{"view", NameOf(diff.view)},
                      {"text", Printable(Headline(diff))},
                      {"same_process", diff.same_process},
-                     {"old", JsonOf(diff.before)},
-                     {"new", JsonOf(diff.after)},
+                     {"old", SummaryJson(diff.before)},
+                     {"new", SummaryJson(diff.after)},
                      {"total", JsonOf(diff.total)},
                      {"rss", RssOf(diff)},
                      {"stacks", stacks}};

@@ -1,5 +1,3 @@
-#include "reports/render/json.h"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -8,9 +6,9 @@
 #include <vector>
 
 #include "reports/analysis/figures.h"
-#include "reports/analysis/main_holders.h"
-#include "reports/render/json_history.h"
-#include "reports/render/json_memory.h"
+#include "reports/analysis/sites.h"
+#include "reports/render/formats.h"
+#include "reports/render/json_keys.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

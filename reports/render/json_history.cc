@@ -1,8 +1,7 @@
-#include "reports/render/json_history.h"
-
 #include <cmath>
 
 #include "reports/analysis/ledger_rows.h"
+#include "reports/render/json_keys.h"
 
 namespace heldmem::reports {
 namespace {
@@ -29,25 +28,14 @@ Json Suspects(const Report& report) {
   return list;
 }
 
-Json ListOf(const std::vector<SnapshotSummary>& summaries) {
-  Json list = Json::array();
-  for (const SnapshotSummary& summary : summaries) {
-    list.push_back(JsonOf(summary));
-  }
-  return list;
-}
-
 Json Trend(const std::vector<SnapshotSummary>& series) {
   if (series.empty()) return nullptr;
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kTrendSites)) {
-    Json bytes = Json::array();
-    for (const SnapshotSummary& summary : series) {
-      bytes.push_back(summary.HeldBy(name).bytes);
-    }
-    sites.push_back({{"name", Printable(name)}, {"bytes", bytes}});
+    sites.push_back(
+        {{"name", Printable(name)}, {"bytes", HeldOverTime(series, name)}});
   }
-  return {{"snapshots", ListOf(series)}, {"sites", sites}};
+  return {{"snapshots", ListOf(series, SummaryJson)}, {"sites", sites}};
 }
 
 Json Outliers(const Report& report) {
@@ -64,7 +52,7 @@ Json Outliers(const Report& report) {
 
 }  // namespace
 
-Json JsonOf(const SnapshotSummary& summary) {
+Json SummaryJson(const SnapshotSummary& summary) {
   return {{"path", TextOrNull(summary.path)},
           {"program", Printable(summary.process.program)},
           {"pid", summary.process.pid},
@@ -82,8 +70,8 @@ Json HistoryKeys(const Report& report) {
   const History& history = report.history;
   return {{"suspects", Suspects(report)},
           {"trend", Trend(history.series)},
-          {"other_runs", ListOf(history.other_runs)},
-          {"instances", ListOf(history.instances)},
+          {"other_runs", ListOf(history.other_runs, SummaryJson)},
+          {"instances", ListOf(history.instances, SummaryJson)},
           {"outliers", Outliers(report)}};
 }
 

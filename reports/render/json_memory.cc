@@ -1,6 +1,5 @@
-#include "reports/render/json_memory.h"
-
 #include "reports/analysis/allocator_state.h"
+#include "reports/render/json_keys.h"
 
 namespace heldmem::reports {
 namespace {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/analysis/history.h"
 #include "reports/analysis/ledger_rows.h"
 #include "util/text.h"
 
@@ -33,10 +34,24 @@ inline Json PartsOf(const std::optional<Ledger>& ledger) {
   return parts;
 }
 
-inline Json Texts(const std::vector<std::string>& texts) {
+// What `function` gives for each of `items`.
+template <typename Items, typename Function>
+Json ListOf(const Items& items, const Function& function) {
   Json list = Json::array();
-  for (const std::string& text : texts) list.push_back(Printable(text));
+  for (const auto& item : items) list.push_back(function(item));
   return list;
+}
+
+inline Json Texts(const std::vector<std::string>& texts) {
+  return ListOf(texts, Printable);
+}
+
+// The bytes that one holder has in each snapshot.
+inline Json HeldOverTime(const std::vector<SnapshotSummary>& series,
+                         const std::string& holder) {
+  return ListOf(series, [&](const SnapshotSummary& summary) {
+    return summary.HeldBy(holder).bytes;
+  });
 }
 
 }  // namespace heldmem::reports

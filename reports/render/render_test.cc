@@ -3,9 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reports/render/collapsed.h"
-#include "reports/render/json.h"
-#include "reports/render/text_report.h"
+#include "reports/render/formats.h"
 #include "reports/snapshot/fixtures.h"
 #include "util/numbers.h"
 #include "util/text.h"

@@ -41,6 +41,10 @@ std::string_view Verb(const Report& report) { return WordsOf(report).verb; }
 
 }  // namespace
 
+std::string Describe(const ProcessInfo& process) {
+  return fmt::format("{} (pid {})", Printable(process.program), process.pid);
+}
+
 std::string TitleOf(const Report& report) {
   std::string title(WordsOf(report).title);
   if (report.view == View::kPeak && !IsSum(report.snapshot.process)) {

@@ -6,10 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "reports/analysis/main_holders.h"
+#include "reports/analysis/sites.h"
 #include "reports/findings/report.h"
 
 namespace heldmem::reports {
+
+// "server (pid 4242)".
+std::string Describe(const ProcessInfo& process);
 
 std::string Headline(const Report& report,
                      const std::vector<MainHolder>& holders);

@@ -7,12 +7,10 @@
 #include <string_view>
 
 #include "reports/findings/report.h"
-#include "reports/render/collapsed.h"
-#include "reports/render/json.h"
-#include "reports/render/text_report.h"
+#include "reports/render/formats.h"
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/reader.h"
-#include "reports/symbols/demangle.h"
+#include "reports/symbols/names.h"
 #include "util/error.h"
 
 namespace heldmem::reports {

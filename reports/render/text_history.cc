@@ -1,11 +1,12 @@
-#include "reports/render/text_history.h"
-
 #include <algorithm>
 #include <functional>
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/render/sentences.h"
+#include "reports/render/text_sections.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -37,11 +38,6 @@ void WriteTrendRow(
                   FormatSize(figure(series.back())));
   page.Row(figures + page.Styled(Sparkline(values), kBlue) + "  ",
            Columns(figures) + columns + 2, label);
-}
-
-std::string Describe(const SnapshotSummary& summary) {
-  return fmt::format("{} (pid {})", Printable(summary.process.program),
-                     summary.process.pid);
 }
 
 // A path is never cut: it is there to be copied.
@@ -100,11 +96,8 @@ void WriteTrend(const Report& report, TextPage& page) {
 }
 
 void WriteOtherRuns(const Report& report, TextPage& page) {
-  std::vector<const SnapshotSummary*> runs;
-  runs.reserve(report.history.other_runs.size());
-  for (const SnapshotSummary& run : report.history.other_runs) {
-    runs.push_back(&run);
-  }
+  auto runs = Map(report.history.other_runs,
+                  [](const SnapshotSummary& run) { return &run; });
   if (runs.empty()) return;
   const auto near_limit = [](const SnapshotSummary* run) {
     return ReasonOf(run->process) == Reason::kLimit;
@@ -116,7 +109,7 @@ void WriteOtherRuns(const Report& report, TextPage& page) {
     page.Row(
         "  ", 2,
         fmt::format(
-            "{} held {} after {}{}", Describe(*run),
+            "{} held {} after {}{}", Describe(run->process),
             FormatSize(run->held.bytes), FormatDuration(run->uptime_millis),
             near_limit(run) ? ", and was last seen near its limit" : ""),
         near_limit(run) ? kYellow : kPlain);
@@ -139,12 +132,12 @@ void WriteOutliers(const Report& report, TextPage& page) {
   for (const Outlier& outlier :
        std::span(outliers).first(std::min(outliers.size(), kMostListed))) {
     page.Row("  ", 2,
-             fmt::format("{} has {} where the others have {}: {}",
-                         Describe(*outlier.instance), FormatSize(outlier.bytes),
-                         outlier.typical_bytes == 0
-                             ? "little or none"
-                             : FormatSize(outlier.typical_bytes),
-                         Printable(outlier.what)));
+             fmt::format(
+                 "{} has {} where the others have {}: {}",
+                 Describe(outlier.instance->process), FormatSize(outlier.bytes),
+                 outlier.typical_bytes == 0 ? "little or none"
+                                            : FormatSize(outlier.typical_bytes),
+                 Printable(outlier.what)));
     WritePath(*outlier.instance, page);
   }
 }

@@ -1,11 +1,10 @@
-#include "reports/render/text_memory.h"
-
 #include <algorithm>
 
 #include "fmt/format.h"
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/render/text_sections.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

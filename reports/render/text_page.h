@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/render/text_report.h"
+#include "reports/render/formats.h"
 
 namespace heldmem::reports {
 

@@ -1,15 +1,12 @@
-#include "reports/render/text_report.h"
-
 #include <algorithm>
 
 #include "fmt/format.h"
 #include "reports/analysis/ledger_rows.h"
-#include "reports/analysis/main_holders.h"
+#include "reports/analysis/sites.h"
+#include "reports/render/formats.h"
 #include "reports/render/sentences.h"
-#include "reports/render/text_history.h"
-#include "reports/render/text_memory.h"
 #include "reports/render/text_page.h"
-#include "reports/render/text_rows.h"
+#include "reports/render/text_sections.h"
 #include "util/text.h"
 
 namespace heldmem::reports {

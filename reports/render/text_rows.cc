@@ -1,10 +1,10 @@
-#include "reports/render/text_rows.h"
-
 #include <algorithm>
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
+#include "reports/render/text_sections.h"
 #include "util/file.h"
+#include "util/lists.h"
 #include "util/numbers.h"
 #include "util/text.h"
 
@@ -95,11 +95,7 @@ class RowWriter {
   // " < a < b", as far as fits in `room`. Only a long name is ever cut.
   std::string Callers(const CallPath& path, bool say_forks, size_t room) const {
     constexpr std::string_view kMore = " < …";
-    std::vector<std::string> names;
-    names.reserve(path.callers.size() + 1);
-    for (const std::string& name : path.callers) {
-      names.push_back(Printable(name));
-    }
+    std::vector<std::string> names = Map(path.callers, Printable);
     const bool ends_in_forks = say_forks && path.forks > 0;
     if (ends_in_forks) {
       names.push_back(path.forks == 1 ? "…"

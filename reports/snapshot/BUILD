@@ -1,9 +1,6 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-package(default_visibility = [
-    "//cli:__subpackages__",
-    "//reports:__subpackages__",
-])
+package(default_visibility = ["//reports:users"])
 
 cc_library(
     name = "model",
@@ -20,27 +17,7 @@ cc_library(
 
 unity_library(
     name = "snapshot",
-    srcs = [
-        "checks.h",
-        "encoder.cc",
-        "figures_upb.cc",
-        "figures_upb.h",
-        "folder.cc",
-        "generated_runs.cc",
-        "generated_runs.h",
-        "gzip.cc",
-        "id_index.h",
-        "merger.cc",
-        "reader.cc",
-        "upb_support.h",
-    ],
-    hdrs = [
-        "encoder.h",
-        "folder.h",
-        "gzip.h",
-        "merger.h",
-        "reader.h",
-    ],
+    exclude = ["fixtures.*"],
     deps = [
         ":model",
         "//base:parse",

@@ -5,7 +5,6 @@
 #include <map>
 #include <tuple>
 
-#include "reports/snapshot/figures_upb.h"
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"

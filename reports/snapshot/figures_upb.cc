@@ -1,4 +1,3 @@
-#include "reports/snapshot/figures_upb.h"
 #include <string>
 #include <type_traits>
 #include "reports/snapshot/checks.h"

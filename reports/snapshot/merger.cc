@@ -7,6 +7,7 @@
 #include <type_traits>
 #include "reports/snapshot/checks.h"
 #include "reports/snapshot/view.h"
+#include "util/lists.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {
@@ -127,18 +128,16 @@ uint32_t Merger::InternLocation(const Snapshot& other, const Location& location,
 }
 
 std::vector<uint32_t> Merger::Intern(const Snapshot& other) {
-  std::vector<uint32_t> mappings, locations, stacks, frames;
-  mappings.reserve(other.mappings.size());
-  for (const Mapping& mapping : other.mappings) {
-    mappings.push_back(InternMapping(other, mapping));
-  }
-  locations.reserve(other.locations.size());
-  for (const Location& location : other.locations) {
-    locations.push_back(InternLocation(
-        other, location,
-        location.mapping ? std::optional(mappings[*location.mapping])
-                         : std::nullopt));
-  }
+  const auto mappings = Map(other.mappings, [&](const Mapping& mapping) {
+    return InternMapping(other, mapping);
+  });
+  const auto locations = Map(other.locations, [&](const Location& location) {
+    return InternLocation(other, location,
+                          location.mapping
+                              ? std::optional(mappings[*location.mapping])
+                              : std::nullopt);
+  });
+  std::vector<uint32_t> stacks, frames;
   for (const Stack& stack : other.stacks) {
     frames.clear();
     for (const uint32_t id : stack.locations) frames.push_back(locations[id]);

@@ -8,15 +8,13 @@
 
 #include "base/parse.h"
 #include "reports/snapshot/checks.h"
-#include "reports/snapshot/figures_upb.h"
-#include "reports/snapshot/generated_runs.h"
 #include "reports/snapshot/gzip.h"
-#include "reports/snapshot/id_index.h"
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
 #include "util/error.h"
 #include "util/file.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -31,6 +29,21 @@ template <typename Element>
 std::span<Element> Table(std::span<Element> table, std::string_view noun) {
   CheckLimit(table.size(), kMaxTableEntries, noun);
   return table;
+}
+
+// Leaves one frame of each run of unnamed generated frames. How many there are
+// depends on what the runtime inlined, and would only split equal stacks.
+void CollapseGeneratedRuns(Snapshot& snapshot) {
+  const auto unnamed = Map(snapshot.locations, [&](const Location& location) {
+    return location.kind == FrameKind::kGenerated &&
+           snapshot.strings[location.lines.front().name] == kGeneratedCodeName;
+  });
+  for (Stack& stack : snapshot.stacks) {
+    const auto rest = std::ranges::unique(
+        stack.locations,
+        [&](uint32_t a, uint32_t b) { return unnamed[a] && unnamed[b]; });
+    stack.locations.erase(rest.begin(), rest.end());
+  }
 }
 
 // Checks a parsed profile while it builds the model.
@@ -302,8 +315,7 @@ Snapshot DecodeUnzipped(std::string_view bytes) {
   CheckNotNewer(leading_version);
 
   const BoundedArena arena(kMaxDecodingBytes);
-  heldmem_Profile* profile = heldmem_Profile_new(arena.get());
-  if (profile == nullptr) throw std::bad_alloc();
+  heldmem_Profile* profile = Allocated(heldmem_Profile_new(arena.get()));
   const upb_DecodeStatus status =
       upb_Decode(bytes.data(), bytes.size(), UPB_UPCAST(profile),
                  &heldmem__Profile_msg_init, nullptr,

@@ -9,6 +9,8 @@
 #include <span>
 #include <string_view>
 
+#include "reports/snapshot/figures.h"
+#include "schema/snapshot.upb.h"
 #include "upb/base/string_view.h"
 #include "upb/mem/alloc.h"
 #include "upb/mem/arena.h"
@@ -66,6 +68,15 @@ Result Allocated(Result result) {
 inline upb_StringView ToUpb(std::string_view text) {
   return upb_StringView_FromDataAndSize(text.data(), text.size());
 }
+
+// These two carry a snapshot's figures by the schema, and name none of them.
+
+// Throws Error if the file breaks one of the schema's Rules.
+void ReadFigures(const heldmem_Profile* profile, ProcessFigures& figures);
+
+// `profile` then points into `figures`.
+void WriteFigures(const ProcessFigures& figures, heldmem_Profile* profile,
+                  upb_Arena* arena);
 
 }  // namespace heldmem::reports
 

@@ -1,9 +1,6 @@
 load("//tools:defs.bzl", "unit_test", "unity_library")
 
-package(default_visibility = [
-    "//cli:__subpackages__",
-    "//reports:__subpackages__",
-])
+package(default_visibility = ["//reports:users"])
 
 unity_library(
     name = "names",
@@ -11,10 +8,7 @@ unity_library(
         "cxx_name.cc",
         "demangle.cc",
     ],
-    hdrs = [
-        "cxx_name.h",
-        "demangle.h",
-    ],
+    hdrs = ["names.h"],
     # The shared libstdc++ hides its streaming demangler. In this order the archive supplies
     # nothing else.
     linkopts = ["-Wl,--push-state,--as-needed,-lstdc++,--pop-state,-l:libsupc++.a"],
@@ -26,18 +20,11 @@ unity_library(
 
 unity_library(
     name = "symbols",
-    srcs = [
-        "debug_files.cc",
-        "dwarf_index.cc",
-        "dwarf_index.h",
-        "elf_file.cc",
-        "symbolize.cc",
-    ],
-    hdrs = [
-        "debug_files.h",
-        "elf_file.h",
-        "range_index.h",
-        "symbolize.h",
+    exclude = [
+        "cxx_name.cc",
+        "demangle.cc",
+        "names.h",
+        "inlining_fixture.cc",
     ],
     deps = [
         ":names",

@@ -1,8 +1,8 @@
-#include "reports/symbols/cxx_name.h"
-
 #include <algorithm>
 #include <cctype>
 #include <cstddef>
+
+#include "reports/symbols/names.h"
 
 namespace heldmem::reports {
 namespace {

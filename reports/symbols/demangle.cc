@@ -1,5 +1,3 @@
-#include "reports/symbols/demangle.h"
-
 #include <algorithm>
 #include <csetjmp>
 #include <cstring>
@@ -7,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "reports/symbols/cxx_name.h"
+#include "reports/symbols/names.h"
 #include "util/text.h"
 
 // libstdc++'s demangler, in the form that streams its output and allocates

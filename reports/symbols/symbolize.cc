@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "reports/symbols/demangle.h"
 #include "reports/symbols/dwarf_index.h"
+#include "reports/symbols/names.h"
 
 namespace heldmem::reports {
 namespace {

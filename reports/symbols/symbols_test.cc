@@ -5,8 +5,7 @@
 #include <cstdio>
 
 #include "reports/snapshot/fixtures.h"
-#include "reports/symbols/cxx_name.h"
-#include "reports/symbols/demangle.h"
+#include "reports/symbols/names.h"
 #include "reports/symbols/range_index.h"
 #include "reports/symbols/symbolize.h"
 #include "util/test_support.h"

@@ -1,19 +1,17 @@
-#include "cli/compare/command.h"
-
 #include <unistd.h>
 
+#include <functional>
 #include <memory>
 
 #include "base/parse.h"
+#include "cli/commands.h"
 #include "cli/common/output.h"
 #include "cli/compare/answer.h"
-#include "cli/compare/html.h"
-#include "cli/compare/json.h"
-#include "cli/compare/production.h"
+#include "cli/compare/formats.h"
 #include "cli/compare/runner.h"
-#include "cli/compare/table.h"
 #include "cli/compare/variants.h"
 #include "process/launch/child.h"
+#include "reports/snapshot/folder.h"
 #include "schema/format.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -24,8 +22,6 @@ namespace {
 constexpr size_t kDefaultRepeats = 3;
 constexpr size_t kMaxRepeats = 100;
 
-enum class TableFormat { kText, kJson, kCsv, kMarkdown, kHtml };
-
 struct CompareOptions {
   VariantChoices choices;
   Workload workload;
@@ -34,7 +30,7 @@ struct CompareOptions {
   bool asks_for_runs = false;  // One of the above was given.
   std::vector<std::string> sources;
   std::optional<Figure> rank_by;
-  TableFormat format = TableFormat::kText;
+  Format format = Format::kText;
   std::string output = "-";
 };
 
@@ -54,7 +50,7 @@ bool IsSource(const std::string& word) {
   return ExperimentFile(word) || word.ends_with(kSnapshotSuffix) ||
          word.ends_with('/') ||
          (IsFolder(word) &&
-          (word.find('/') != word.npos || HasSnapshots(word)));
+          (word.find('/') != word.npos || !reports::FindSeries(word).empty()));
 }
 
 Experiment ReadSaved(const std::string& path) {
@@ -91,21 +87,20 @@ Experiment ReadSources(const CompareOptions& options) {
   return ReadProduction(options.sources);
 }
 
-std::string Render(const Experiment& experiment, TableFormat format,
+std::string Render(const Experiment& experiment, Format format,
                    const reports::TextOptions& style) {
   switch (format) {
-    case TableFormat::kJson:
+    case Format::kJson:
       return ExperimentToJson(experiment);
-    case TableFormat::kCsv:
+    case Format::kCsv:
       return ExperimentToCsv(experiment);
-    case TableFormat::kMarkdown:
+    case Format::kMarkdown:
       return ExperimentToMarkdown(experiment);
-    case TableFormat::kHtml:
+    case Format::kHtml:
       return ExperimentToHtml(experiment);
-    case TableFormat::kText:
-      break;
+    default:
+      return ExperimentToText(experiment, style);
   }
-  return ExperimentToText(experiment, style);
 }
 
 int Compare(const CompareOptions& options) {
@@ -150,35 +145,23 @@ Option NumberOption(std::string names, std::string placeholder,
           }};
 }
 
-Option ListOption(std::string names, std::string placeholder, std::string help,
-                  std::string expected,
-                  bool (VariantChoices::*add)(std::string_view),
-                  VariantChoices& choices) {
-  return {
-      .names = std::move(names),
-      .placeholder = std::move(placeholder),
-      .help = std::move(help),
-      .expected = std::move(expected),
-      .accept = [add, &choices](
-                    const std::string& text) { return (choices.*add)(text); },
-      .repeats = true};
-}
-
-std::vector<Option> RunOptions(CompareOptions& options) {
+std::vector<Option> WorkloadOptions(CompareOptions& options) {
   Workload& workload = options.workload;
   return {
-      ListOption("--backend", "A,B", "Allocators: glibc, jemalloc, mimalloc",
-                 "a list of glibc, jemalloc and mimalloc",
-                 &VariantChoices::AddBackends, options.choices),
-      ListOption("--arena-max", "1,2,default", "Arena limits, for glibc",
-                 "a list of numbers from 1 to 65536 and 'default'",
-                 &VariantChoices::AddArenaLimits, options.choices),
-      ListOption("--variant", "SPEC",
+      Repeating(
+          {"--backend", "A,B", "Allocators: glibc, jemalloc, mimalloc",
+           "a list of glibc, jemalloc and mimalloc",
+           std::bind_front(&VariantChoices::AddBackends, &options.choices)}),
+      Repeating(
+          {"--arena-max", "1,2,default", "Arena limits, for glibc",
+           "a list of numbers from 1 to 65536 and 'default'",
+           std::bind_front(&VariantChoices::AddArenaLimits, &options.choices)}),
+      Repeating({"--variant", "SPEC",
                  "'NAME: [BACKEND] VARIABLE=value...', or one of the default "
                  "set: glibc, arena-max=1, 2 and 4, mmap-threshold, trim, "
                  "jemalloc, jemalloc-background, mimalloc",
                  "'NAME: [BACKEND] VARIABLE=value...', or a default variant",
-                 &VariantChoices::AddNamed, options.choices),
+                 std::bind_front(&VariantChoices::AddNamed, &options.choices)}),
       NumberOption("--repeat", "N", "Runs of each variant (default: 3)",
                    kMaxRepeats, options.repeats),
       NumberOption("--ready-port", "PORT",
@@ -218,7 +201,7 @@ std::vector<Option> RunOptions(CompareOptions& options) {
 }
 
 std::vector<Option> AllOptions(CompareOptions& options) {
-  std::vector<Option> all = RunOptions(options);
+  std::vector<Option> all = WorkloadOptions(options);
   for (Option& option : all) {
     option.accept = [accept = option.accept,
                      &options](const std::string& text) {
@@ -226,30 +209,20 @@ std::vector<Option> AllOptions(CompareOptions& options) {
       return accept(text);
     };
   }
-  all.push_back(ChoiceOption<std::optional<Figure>>(
+  all.push_back(WordOption(
       "--by", "RSS", " (default: the one on which most can be saved)",
-      {{"peak", Figure::kPeakRss},
-       {"end", Figure::kFinalRss},
-       {"idle", Figure::kIdleRss}},
-      options.rank_by));
-  all.push_back(ChoiceOption<TableFormat>("--format", "F", " (default: text)",
-                                          {{"text", TableFormat::kText},
-                                           {"json", TableFormat::kJson},
-                                           {"csv", TableFormat::kCsv},
-                                           {"markdown", TableFormat::kMarkdown},
-                                           {"html", TableFormat::kHtml}},
-                                          options.format));
+      {"peak", "end", "idle"},
+      [&options](size_t i) { options.rank_by = kMeasures[i]; }));
+  all.push_back(FormatOption({Format::kText, Format::kJson, Format::kCsv,
+                              Format::kMarkdown, Format::kHtml},
+                             options.format));
   all.push_back(OutputOption(options.output));
-  all.push_back({.names = "DIR",
-                 .placeholder = "",
-                 .help = "A saved experiment, or folders of snapshots",
-                 .expected = "a folder",
-                 .accept =
-                     [&options](const std::string& text) {
-                       options.sources.push_back(text);
-                       return !text.empty();
-                     },
-                 .repeats = true});
+  all.push_back(
+      Repeating({"DIR", "", "A saved experiment, or folders of snapshots",
+                 "a folder", [&options](const std::string& text) {
+                   options.sources.push_back(text);
+                   return !text.empty();
+                 }}));
   return all;
 }
 
@@ -257,20 +230,19 @@ std::vector<Option> AllOptions(CompareOptions& options) {
 
 Command CompareCommand() {
   const auto options = std::make_shared<CompareOptions>();
-  Command command;
-  command.name = "compare";
-  command.summary = "Run a workload under several allocators and settings";
-  command.usage = "[OPTIONS] -- CMD [ARG...] | DIR...";
-  command.examples = {
-      "heldmem compare -- ./job",
-      "heldmem compare --arena-max 1,2,default --ready-port 8080 --load "
-      "./load.sh -- ./server",
-      "heldmem compare snapshots/pod-a snapshots/pod-b"};
-  command.options = AllOptions(*options);
-  command.program = &options->workload.command;
-  command.is_argument = IsSource;
-  command.run = [options] { return Compare(*options); };
-  return command;
+  return {
+      .name = "compare",
+      .summary = "Run a workload under several allocators and settings",
+      .usage = "[OPTIONS] -- CMD [ARG...] | DIR...",
+      .examples =
+          {"heldmem compare -- ./job",
+           "heldmem compare --arena-max 1,2,default --ready-port 8080 --load "
+           "./load.sh -- ./server",
+           "heldmem compare snapshots/pod-a snapshots/pod-b"},
+      .options = AllOptions(*options),
+      .program = &options->workload.command,
+      .is_argument = IsSource,
+      .run = [options] { return Compare(*options); }};
 }
 
 }  // namespace heldmem::cli

@@ -1,10 +1,12 @@
-// The views of a page, as the Profile of page/data.d.ts.
+// The parts of a page's data, as page/data.d.ts describes them: the views, and
+// the process's memory as a whole.
 
-#ifndef HELDMEM_REPORTS_HTML_PROFILE_DATA_H_
-#define HELDMEM_REPORTS_HTML_PROFILE_DATA_H_
+#ifndef HELDMEM_REPORTS_HTML_PAGE_DATA_H_
+#define HELDMEM_REPORTS_HTML_PAGE_DATA_H_
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reports/findings/report.h"
@@ -29,6 +31,17 @@ Json ViewData(const Report& report, PageStacks& stacks);
 // The page opens on `views[first]`.
 Json ProfileData(Json views, const PageStacks& stacks, size_t first);
 
+// The label of a part that is not split into the JVM's areas, as the ledger's
+// mappings are.
+std::string_view WholeLabel(std::string_view key, std::string_view label,
+                            const ProcessInfo& process);
+
+// Each of these is null if the report has nothing for it.
+Json LedgerData(const Analysis& analysis);
+Json ContainerData(const Snapshot& snapshot);
+Json TrendData(const std::vector<SnapshotSummary>& series);
+Json ArenasData(const AllocatorInfo& allocator);
+
 }  // namespace heldmem::reports
 
-#endif  // HELDMEM_REPORTS_HTML_PROFILE_DATA_H_
+#endif  // HELDMEM_REPORTS_HTML_PAGE_DATA_H_

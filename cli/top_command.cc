@@ -1,11 +1,10 @@
-#include "cli/top/command.h"
-
 #include <unistd.h>
 
 #include <cstdlib>
 #include <memory>
 #include <string>
 
+#include "cli/commands.h"
 #include "process/launch/preload.h"
 #include "util/error.h"
 
@@ -18,6 +17,7 @@ struct TopOptions {
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };
 
+// Becomes heldmem-top, which alone needs the terminal library.
 int StartTop(const TopOptions& options) {
   const std::string path =
       process::InstalledLibraryFolder() + "/heldmem/top/heldmem-top";

@@ -1,0 +1,7 @@
+package_group(
+    name = "users",
+    packages = [
+        "//cli/...",
+        "//reports/...",
+    ],
+)
