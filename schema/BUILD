@@ -19,7 +19,6 @@ cc_library(
 cc_library(
     name = "request_mark",
     hdrs = ["request_mark.h"],
-    visibility = _USERS,
 )
 
 cc_library(
