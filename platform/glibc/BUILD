@@ -5,5 +5,6 @@ package(default_visibility = ["//platform:__subpackages__"])
 in_process_library(
     name = "glibc",
     srcs = ["libc.cc"],
+    linkopts = ["-ldl"],
     deps = ["//platform:portable"],
 )
