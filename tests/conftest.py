@@ -31,6 +31,13 @@ def backend(request):
     return request.param
 
 
+def own_cgroup():
+    """The folder of this process's memory cgroup, if that is of version 1."""
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    own = [path for _, controllers, path in lines if controllers == "memory"]
+    return Path("/sys/fs/cgroup/memory" + own[0]) if own else None
+
+
 class Cgroup:
     def __init__(self, parent):
         self.folder = parent / f"heldmem-test-{uuid.uuid4().hex}"
@@ -65,11 +72,9 @@ class Cgroup:
 def cgroups(work):
     """A cgroup beneath the test's own, and one beneath that."""
     require_root()
-    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    own = [path for _, controllers, path in lines if controllers == "memory"]
+    parent = own_cgroup()
     # In version 2, a cgroup with processes in it cannot limit its children.
-    require(own, "version 1 of the memory cgroup")
-    parent = Path("/sys/fs/cgroup/memory" + own[0])
+    require(parent, "version 1 of the memory cgroup")
     require(os.access(parent, os.W_OK), "a memory cgroup that can be written")
     outer = Cgroup(parent)
     inner = Cgroup(outer.folder)
