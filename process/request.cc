@@ -85,6 +85,10 @@ Descriptor SocketBeside(const Target& target) {
     throw SystemError("cannot start a thread", error);
   }
   pthread_join(thread, nullptr);
+  // gVisor may have no setns, and then shows each task a namespace of its own.
+  if (task.socket < 0 && (task.error == EOPNOTSUPP || task.error == ENOSYS)) {
+    return Descriptor(NewSocket());
+  }
   Descriptor made = task.socket >= 0
                         ? Descriptor(task.socket)
                         : SocketThroughUserNamespace(target, space.get());

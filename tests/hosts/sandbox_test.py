@@ -48,7 +48,7 @@ def check_holder(report):
     assert report.total("leak") == 16 * MIB
     assert report.frames("leak")[:2] == ["leak", "main"]
     # gVisor counts 2 MiB for each thread's stack, and qemu-user its own memory.
-    assert report["rss"] is None
+    assert {report["rss"]["total"], *report["rss"]["parts"].values()} == {None}
     assert report["verdict"]["kind"] == "unknown"
 
 
@@ -85,8 +85,8 @@ def test_gvisor_limit_is_watched_without_a_breakdown(work):
     # The sandbox's own cgroup files, which end with it.
     script = """
         mkdir cgroup; mount -t cgroup -o memory none cgroup
-        echo $((2 * $(<cgroup/memory.usage_in_bytes))) >cgroup/memory.limit_in_bytes
-        hold branches 17; await "*limit.pb.gz"; finish
+        echo $(($(<cgroup/memory.usage_in_bytes) + (64 << 20))) >cgroup/memory.limit_in_bytes
+        hold branches 20; await "*limit.pb.gz"; finish
     """
     in_gvisor(work, script)
     assert Report(work.snapshots("*limit")[0])["cgroup"] is None
