@@ -12,7 +12,8 @@ int main(void) {
       execl("/no/such/program", "none", NULL);
       _exit(0);
     }
-    _exit(raise(SIGUSR2));
+    // Before glibc 2.25, raise and getpid would still mean the parent.
+    _exit(kill((pid_t)syscall(SYS_getpid), SIGUSR2));
   }
   expect_clean_exit(child, "the child");
   char pattern[PATH_MAX];
