@@ -16,6 +16,7 @@
 #include "platform/cpu.h"
 #include "platform/loader/find_object.h"
 #include "platform/syscall.h"
+#include "schema/request.h"
 #include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
@@ -125,6 +126,13 @@ HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
       static_cast<uintptr_t>(disposition.handler))(number, info, context);
 }
 
+// libc's functions on sets refuse the request signal.
+constexpr uint64_t kRequestSignalBit = uint64_t{1}
+                                       << (request::kRequestSignal - 1);
+uint64_t& FirstWord(sigset_t& set) {
+  return *reinterpret_cast<uint64_t*>(&set);
+}
+
 int InstallOurs(int number, struct sigaction action, Disposition disposition,
                 struct sigaction* old) {
   action.sa_sigaction = OnSharedSignal;
@@ -136,6 +144,9 @@ int InstallOurs(int number, struct sigaction action, Disposition disposition,
     // So that no other signal's frame lands on top of ours. sigfillset would
     // leave out the request signal.
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+  } else if (disposition.on_alternate_stack) {
+    // There may be room for one frame alone, and the writer sends this signal.
+    FirstWord(action.sa_mask) |= kRequestSignalBit;
   }
   return KernelSigaction(number, &action, old);
 }
@@ -144,6 +155,7 @@ void ShowAsProgramSetIt(Disposition disposition, struct sigaction& action) {
   if (action.sa_sigaction != OnSharedSignal) return;
   action.sa_handler = disposition.function();
   if (!disposition.is_function()) sigemptyset(&action.sa_mask);
+  FirstWord(action.sa_mask) &= ~kRequestSignalBit;
   action.sa_flags =
       static_cast<int>((action.sa_flags & ~kVirtualFlags) |
                        (disposition.wants_info ? SA_SIGINFO : 0) |

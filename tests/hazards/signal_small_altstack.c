@@ -5,7 +5,12 @@
 #include <sys/auxv.h>
 
 static volatile sig_atomic_t handled;
-static void note(int number) { handled = 1; }
+static volatile long delay;
+
+static void note(int number) {
+  while (delay > 0) delay--;
+  handled = 1;
+}
 
 int main(void) {
   static char memory[128 * KIB];
@@ -27,6 +32,7 @@ int main(void) {
 
   memset(memory, 0x5a, sizeof memory);
   handled = 0;
+  delay = 40000000;  // Time for a signal of heldmem's to fall due.
   kill(getpid(), SIGUSR2);
   MUST(handled);
   CHECK(is_filled(memory, 0x5a, 64 * KIB),
