@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "allocator/backend/backend.h"
+#include "allocator/backend/mimalloc_locks.h"
 #include "allocator/entry/operator_routes.h"
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/bootstrap.h"
@@ -67,6 +68,7 @@ void StartAllocating() {
 void ReportBadSettings() { ParseSettings(ThisLaunch().environment, LogLine); }
 
 void AfterForkInChild() {
+  OpenMimallocLocks();
   ReseedSampler(Seed() + ForkEpoch());
   RestartPeriodicWorkInChild();
 }

@@ -1,4 +1,5 @@
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/mimalloc_locks.h"
 #include "allocator/backend/mimalloc_statistics.h"
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/host.h"
@@ -121,6 +122,7 @@ bool AdoptMimalloc(const link_map& object, BackendIdentity& identity) {
   if (ThisHost().profiling) {
     InterposeOwnCalls(*mimalloc,
                       std::make_index_sequence<std::size(kEndingCalls)>());
+    FollowMimallocLocks(*mimalloc);
   }
   // Before its constructor, mimalloc cannot even free a null pointer.
   void (*mi_process_init)() = nullptr;
