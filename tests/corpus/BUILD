@@ -54,6 +54,12 @@ program_test(
     ],
 )
 
+program_test(
+    name = "advice_test",
+    data = [":corpus"],
+    tags = ["manual"],
+)
+
 sh_binary(
     name = "table",
     srcs = ["table.sh"],

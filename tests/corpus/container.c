@@ -27,7 +27,7 @@ SITE static struct Channel open_connection(void) {
   MUST(bind(listener, name, length) == 0 && listen(listener, 1) == 0 &&
        getsockname(listener, name, &length) == 0);
   const int writer = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-  const int buffer = 64 * KIB;
+  const int buffer = 128 * KIB;
   MUST(setsockopt(writer, SOL_SOCKET, SO_SNDBUF, &buffer, sizeof buffer) == 0);
   MUST(connect(writer, name, length) == 0 || errno == EINPROGRESS);
   const int reader = (int)TEMP_FAILURE_RETRY(accept(listener, NULL, NULL));
