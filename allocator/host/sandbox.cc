@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "platform/cpu.h"
 #include "platform/loader/launch.h"
 #include "platform/syscall.h"
@@ -15,7 +16,10 @@ bool IsEmulated() {
   char first[256], second[256];
   const std::string_view program = ReadLink("/proc/self/exe", first);
   const std::string_view runs = ReadLink("/proc/thread-self/exe", second);
-  return !program.empty() && !runs.empty() && program != runs;
+  // The first fails once the main thread has ended, and in qemu-user once a
+  // relative path no longer leads to the program.
+  if (program.empty()) return BaseName(runs).starts_with("qemu-");
+  return !runs.empty() && program != runs;
 }
 
 bool KernelTellsResidency() {

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import signal
 
 import pytest
@@ -127,6 +128,13 @@ def test_qemu_gives_snapshots(work, backend):
     assert process.finish() == ""
     for reason in ("signal", "periodic", "exit"):
         check_holder(Report(work.snapshots(f"*{reason}")[-1]))
+
+
+def test_qemu_is_known_after_a_relative_program_leaves_its_folder(work):
+    shutil.copy(program("holder"), work.folder)
+    qemu = [installed("qemu-x86_64"), "-E", f"LD_PRELOAD={work.library}"]
+    work.run(*qemu, "./holder", "chdir", "raise", "quit", LD_PRELOAD=None)
+    check_holder(Report(work.snapshots("*signal")[0]))
 
 
 def test_qemu_survives_a_snapshot_in_the_child_of_threads(work):
