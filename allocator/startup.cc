@@ -131,7 +131,7 @@ constexpr Phase kLatePhases[] = {ReportBadSettings, FollowForkAndExit,
 
 }  // namespace
 
-bool internal::bootstrapped = false;
+constinit bool internal::bootstrapped = false;
 
 [[gnu::noinline]] void internal::RunEarlyPhases() {
   bootstrapped = true;

@@ -15,7 +15,7 @@
 namespace heldmem {
 
 // The signal with which libc has each of its threads change user or group.
-extern const int kSetCredentialsSignal;
+extern constinit const int kSetCredentialsSignal;
 
 std::string_view LibcVersion();
 
@@ -24,7 +24,7 @@ std::string_view LibcVersion();
 const link_map* MainObject();
 
 // Only libc defines this.
-extern const std::string_view kLibcSymbol;
+extern constinit const std::string_view kLibcSymbol;
 
 // The object that holds `address`, or null. Takes the loader's lock.
 const link_map* ObjectInAnyNamespace(const void* address);

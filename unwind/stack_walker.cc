@@ -86,8 +86,9 @@ size_t GuessReturnAddresses(const Registers& generated,
       return more < kLeastGuesses ? 0 : count + more;
     }
     if (count + kMostGuesses == slots.size()) break;
-    if (step.frame() != kHiddenFrame)
+    if (step.frame() != kHiddenFrame) {
       slots[count++] = cpu::ReturnAddressSlot(now);
+    }
     // Beyond these, the next return address is not at a fixed distance.
     if (step.kind() == FrameRule::kSignal ||
         step.kind() == FrameRule::kOutermost || !StepOut(step, stack, now)) {

@@ -104,8 +104,9 @@ std::string Padding(std::string_view text, size_t columns) {
 std::string Replaced(std::string_view text, char character,
                      std::string_view by) {
   std::string result;
-  for (const char& c : text)
+  for (const char& c : text) {
     result += c == character ? by : std::string_view(&c, 1);
+  }
   return result;
 }
 

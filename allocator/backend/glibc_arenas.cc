@@ -167,8 +167,9 @@ class ArenaReader final : FreeListWalker::Owner {
       const bool whole = ReadLists();
       if (budget_.spent()) return whole;
       if (!whole) continue;
-      if (walker_.setbacks() == setbacks && Fingerprint() == before)
+      if (walker_.setbacks() == setbacks && Fingerprint() == before) {
         return true;
+      }
       figures_->was_busy = true;
       CatchLargeChunks();
       const uint64_t free = figures_->free;

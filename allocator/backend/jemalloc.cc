@@ -20,8 +20,9 @@ bool Sampled(size_t size) {
 }
 
 void* Mallocx(size_t size, int flags) {
-  if (!Sampled(size))
+  if (!Sampled(size)) {
     return Original<decltype(Mallocx)>("mallocx")(size, flags);
+  }
   void* block = Original<decltype(Mallocx)>("mallocx")(size, flags);
   if (block != nullptr) RecordBlock(block, size);
   return block;

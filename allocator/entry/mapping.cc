@@ -97,8 +97,9 @@ HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
   va_start(rest, flags);
   void* target = va_arg(rest, void*);  // Ignored unless the flags ask for it.
   va_end(rest);
-  if (!Profiling())
+  if (!Profiling()) {
     return HELDMEM_NEXT(mremap)(address, size, new_size, flags, target);
+  }
 
   const AddressRange old =
       PagesAt(address, (flags & kRemapDontUnmap) != 0 ? 0 : size);

@@ -71,6 +71,7 @@ extern "C" {
 
 // A child of a raw fork must know itself before a child of its own can ask.
 [[gnu::used]] auto heldmem_route_vfork() {
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): the program chose it.
   const auto next = HELDMEM_NEXT(vfork);
   if (ThisHost().profiling) ForkEpoch();
   return next;

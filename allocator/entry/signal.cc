@@ -71,8 +71,9 @@ HELDMEM_EXPORT sighandler_t __sysv_signal(int number,
 }
 
 HELDMEM_EXPORT sighandler_t sigset(int number, sighandler_t handler) noexcept {
-  if (!IsOurs(number, handler))
+  if (!IsOurs(number, handler)) {
     return Next<decltype(signal)>("sigset")(number, handler);
+  }
   struct sigaction old = {};
   ProgramSigaction(number, nullptr, &old);
   if (handler != SIG_HOLD) SetHandler(number, handler, 0);

@@ -6,8 +6,8 @@
 
 namespace heldmem {
 
-void* internal::next[std::size(kLibcHooks)];
-void* internal::relinked[std::size(kBackendHooks)];
+constinit void* internal::next[std::size(kLibcHooks)];
+constinit void* internal::relinked[std::size(kBackendHooks)];
 
 namespace {
 

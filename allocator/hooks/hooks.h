@@ -21,8 +21,10 @@
 namespace heldmem {
 
 namespace internal {
-[[gnu::visibility("hidden")]] extern void* next[std::size(kLibcHooks)];
-[[gnu::visibility("hidden")]] extern void* relinked[std::size(kBackendHooks)];
+[[gnu::visibility(
+    "hidden")]] extern constinit void* next[std::size(kLibcHooks)];
+[[gnu::visibility(
+    "hidden")]] extern constinit void* relinked[std::size(kBackendHooks)];
 }  // namespace internal
 
 // The definition that ours hides, or null. It starts the library if need be.

@@ -8,15 +8,16 @@ namespace heldmem {
 
 namespace internal {
 // Set before there is a second thread: making one allocates.
-[[gnu::visibility("hidden")]] extern bool bootstrapped;
+[[gnu::visibility("hidden")]] extern constinit bool bootstrapped;
 void RunEarlyPhases();
 }  // namespace internal
 
 // Allocates nothing and waits for no lock of libc's, since the caller may be a
 // malloc from anywhere, long before our constructor.
 inline void Bootstrap() {
-  if (!internal::bootstrapped) [[unlikely]]
+  if (!internal::bootstrapped) [[unlikely]] {
     internal::RunEarlyPhases();
+  }
 }
 
 }  // namespace heldmem

@@ -145,8 +145,9 @@ uintptr_t Residency::NextResident(AddressRange range) {
     }
     page = (batch_ + 1) * batch_bytes;
     patience_ -= patience_ > 0;
-    if (++empty >= kShortVoid)
+    if (++empty >= kShortVoid) {
       page = SkipVoid({page, RoundUpToPage(range.end)});
+    }
     if (empty > most_empty && page < range.end) {
       ++searches_cut_;
       break;

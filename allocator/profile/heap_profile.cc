@@ -221,8 +221,9 @@ bool HeapProfile::CopyBlocks(RecordId first, std::span<LiveBlock> to) {
   if (!access) return false;
   for (LiveBlock& block : to) {
     block = live_[first++];
-    if (block.held() && stacks_.CameDuringRead(stacks_[block.stack]))
+    if (block.held() && stacks_.CameDuringRead(stacks_[block.stack])) {
       block = {};
+    }
   }
   return true;
 }

@@ -75,11 +75,13 @@ class ProtoWriter {
       // A list of fixed size ends with its last element that is not zero.
       std::span<const typename T::value_type> used(value);
       if constexpr (std::is_arithmetic_v<typename T::value_type>) {
-        while (!used.empty() && used.back() == 0)
+        while (!used.empty() && used.back() == 0) {
           used = used.first(used.size() - 1);
+        }
       }
-      for (const auto& element : used)
+      for (const auto& element : used) {
         Figure(field, element, /*even_zero=*/true);
+      }
     } else if (even_zero || value != T{}) {
       PresentNumber(field, static_cast<uint64_t>(value));
     }

@@ -275,8 +275,9 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
 bool IsStandingAside() { return state->asides != 0; }
 
 bool MustStop() {
-  if (!IsStandingAside() || MonotonicMillis() < state->stop_millis)
+  if (!IsStandingAside() || MonotonicMillis() < state->stop_millis) {
     return false;
+  }
   ++state->stops;
   return true;
 }

@@ -10,7 +10,7 @@
 
 namespace heldmem {
 
-bool internal::bootstrapped = true;
+constinit bool internal::bootstrapped = true;
 void internal::RunEarlyPhases() {}
 
 namespace {

@@ -109,8 +109,9 @@ uint32_t Serve(uint32_t work) {
   for (std::atomic<uint64_t>& command : state->commands) {
     if (const uint64_t value = command.load()) {
       if (IsStandingAside()) return work;
-      if (!commands_refused)
+      if (!commands_refused) {
         AnswerCommand(state->series, value, CallAllocator<true>);
+      }
       command.store(0);
     }
   }

@@ -51,15 +51,17 @@ SnapshotTurn::SnapshotTurn(schema::Reason reason) {
         !cgroup || !cgroup->limit ||
         Headroom(*cgroup) >= SnapshotBytes() * (my_turn ? 1 : kAmpleSnapshots);
     if (granted_ || my_turn) return;
-    if (!lock_)
+    if (!lock_) {
       lock_ = File::Open(
           Text<1100>(reader.binding_folder(), "/memory.stat").c_str());
+    }
     // Where it cannot be locked at all, every process has its turn.
     my_turn = Syscall(SYS_flock, lock_.fd(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
     if (!my_turn &&
         (MonotonicMillis() >= start + PatienceMillis(reason, *cgroup) ||
-         !Rest(kRetryMillis)))
+         !Rest(kRetryMillis))) {
       return;
+    }
   }
 }
 

@@ -53,8 +53,9 @@ uint64_t Demand() {
   const uint64_t demand = Demand();
   std::optional<Pressure> pressure = pressure_reader.Read(
       ProcPath("").view(), ThisHost().settings.limit_bytes);
-  if (pressure)
+  if (pressure) {
     pressure->threads -= std::min(pressure->threads, OwnThreadCount());
+  }
   plan = planner.Plan(pressure, {.age_millis = now - start_millis,
                                  .demand = demand,
                                  .held = heap_profile.footprint(),
@@ -68,8 +69,9 @@ uint64_t Demand() {
 }
 
 void SnapshotIfPlanned() {
-  if (plan.wants_snapshot)
+  if (plan.wants_snapshot) {
     RequestSnapshot(schema::Reason::kLimit, Wait::kAWhile);
+  }
 }
 
 constinit SideStack check_stack(48 << 10), watch_stack(64 << 10);
@@ -121,8 +123,9 @@ bool IsCheckDue() {
     const SignalBlock block;
     // A check opens files. The program's other threads could close them
     // meanwhile, or count on getting their numbers.
-    if (threaded_epoch != ForkEpoch() || StartJob(kCheck) != 0)
+    if (threaded_epoch != ForkEpoch() || StartJob(kCheck) != 0) {
       RunJobHere(kCheck);
+    }
     AwaitJob(Job::kLimitCheck, UINT32_MAX);
   }
   if (plan.wants_thread) StartJob(kWatch);

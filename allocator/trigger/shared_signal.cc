@@ -88,8 +88,9 @@ void RequestFromHandler(Wait wait, const ucontext_t& context) {
     RequestSnapshot(schema::Reason::kSignal, wait);
   };
   const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
-  if (cpu::StackPointer() - bottom >= context.uc_stack.ss_size)
+  if (cpu::StackPointer() - bottom >= context.uc_stack.ss_size) {
     return request();
+  }
   const SignalBlock block;
   CallOnSpareStack(request);
 }

@@ -46,8 +46,9 @@ Offer OfferFor(const Option& option) {
     return {"-W " + Quoted(words), "(" + words + ")",
             " -f -a " + Quoted(words)};
   }
-  if (option.IsArgument())
+  if (option.IsArgument()) {
     return option.names.starts_with("PID") ? kPids : kFiles;
+  }
   if (option.placeholder == "FILE") return kFiles;
   return option.placeholder == "D" ? kFolders : kNothing;
 }

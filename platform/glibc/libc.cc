@@ -12,7 +12,7 @@ extern "C" void* __curbrk;
 
 namespace heldmem {
 
-const int kSetCredentialsSignal = 33;
+constinit const int kSetCredentialsSignal = 33;
 
 std::string_view LibcVersion() { return gnu_get_libc_version(); }
 

@@ -12,8 +12,9 @@ static void check_thread(void) {
 int main(void) {
   for (double end = now() + 0.5; now() < end;) churn(64);
   pthread_key_t key;
-  for (int i = 0; i < PTHREAD_KEYS_MAX; i++)
+  for (int i = 0; i < PTHREAD_KEYS_MAX; i++) {
     CHECK(pthread_key_create(&key, NULL) == 0, "only %d keys", i);
+  }
   atexit(check_thread);
   pthread_exit(NULL);
 }

@@ -138,8 +138,9 @@ static inline void* run_load(void* unused) {
 }
 
 static inline void start_load(void) {
-  for (size_t i = 0; i < COUNT(load_threads); i++)
+  for (size_t i = 0; i < COUNT(load_threads); i++) {
     load_threads[i] = start_thread(run_load, NULL);
+  }
 }
 
 static inline void stop_load(void) {

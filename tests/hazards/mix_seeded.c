@@ -78,8 +78,9 @@ static void toggle_worker(void) {
 
 static void change_rights(void) {
   if (getuid() == 0) MUST(setegid(1 + choose(1000)) == 0);
-  if (choose(8) == 0 && !has_worker)
+  if (choose(8) == 0 && !has_worker) {
     MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  }
   if (getuid() == 0) {
     check_tasks_have_my_rights("a change of rights");
     MUST(setegid(0) == 0);

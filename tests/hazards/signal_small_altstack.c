@@ -27,8 +27,9 @@ int main(void) {
   size_t unused = 0;
   while (base[unused] == 0x5a) unused++;
   stack.ss_size = (stack.ss_size - unused + 256 + 63) & -64;
-  if (sigaltstack(&stack, NULL) != 0)
+  if (sigaltstack(&stack, NULL) != 0) {
     return 0;  // No program can have a stack this tight here.
+  }
 
   memset(memory, 0x5a, sizeof memory);
   handled = 0;

@@ -49,6 +49,7 @@ int main(void) {
       _exit(0);
     }
   }
-  for (int way = 0; way < WAYS; way++)
+  for (int way = 0; way < WAYS; way++) {
     expect_clean_exit(children[way], "a wait");
+  }
 }

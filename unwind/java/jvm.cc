@@ -175,7 +175,7 @@ void NoticeJvmLookup(void* handle, const char* name, DlsymFunction* dlsym) {
 
 JvmState StateOfJvm() { return state; }
 
-constexpr Runtime kJavaRuntime = {
+constinit const Runtime kJavaRuntime = {
     .watch = WatchForJvm,
     .notice_lookup = NoticeJvmLookup,
     .is_present =

@@ -26,7 +26,7 @@ enum class JvmState : uint8_t {
 
 JvmState StateOfJvm();
 
-extern const Runtime kJavaRuntime;
+extern constinit const Runtime kJavaRuntime;
 
 }  // namespace heldmem
 
