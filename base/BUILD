@@ -47,6 +47,13 @@ in_process_library(
     deps = ["//platform"],
 )
 
+in_process_library(
+    name = "entries",
+    hdrs = ["entries.h"],
+    visibility = ["//allocator:__subpackages__"],
+    deps = [":base"],
+)
+
 cc_library(
     name = "memory_file",
     testonly = True,

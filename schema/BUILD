@@ -29,6 +29,12 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "limit",
+    hdrs = ["limit.h"],
+    deps = [":figures"],
+)
+
 genrule(
     name = "generate",
     srcs = [

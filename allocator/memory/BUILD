@@ -6,12 +6,16 @@ in_process_library(
     name = "kernel",
     srcs = [
         "cgroup.cc",
+        "cgroup_folder.cc",
+        "lazy_free.cc",
         "pressure.cc",
         "regions.cc",
         "residency.cc",
     ],
     hdrs = [
         "cgroup.h",
+        "cgroup_folder.h",
+        "lazy_free.h",
         "pressure.h",
         "regions.h",
         "residency.h",
@@ -19,7 +23,9 @@ in_process_library(
     deps = [
         "//allocator/threads",
         "//base",
+        "//base:entries",
         "//schema:figures",
+        "//schema:limit",
     ],
 )
 

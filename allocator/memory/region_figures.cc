@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "allocator/memory/cgroup.h"
+#include "allocator/memory/lazy_free.h"
 #include "base/lines.h"
 
 namespace heldmem {
 namespace {
-
-constexpr uint64_t kMostBytesForSmaps = uint64_t{1} << 30;
 
 uint64_t StatusBytes(std::string_view key) {
   uint64_t bytes = 0;
@@ -40,16 +40,31 @@ void LeaveOutZeros(uint64_t zeros, uint64_t shared, Residency& residency,
   }
 }
 
+// The page map does not show them. The kernel is asked only if the cgroup has
+// many, and failing that, those count that no other process could account for.
+uint64_t LazilyFreed(uint64_t resident, uint64_t largest_region) {
+  const Text<64> proc = ProcPath("");
+  const std::optional<CgroupFigures> cgroup = CgroupReader().Read(proc.view());
+  if (!cgroup || cgroup->lazy_free < resident / 64) return 0;
+  if (const auto own = CountOwnPages(proc.view(), largest_region)) {
+    return own->lazy_free;
+  }
+  const uint64_t others =
+      cgroup->anonymous - std::min(cgroup->anonymous, StatusBytes("RssAnon:"));
+  return cgroup->lazy_free - std::min(cgroup->lazy_free, others);
+}
+
 void CountPages(Residency& residency, StableVector<Region>& regions,
                 Ledger& ledger) {
   const uint64_t before = ResidentBytesNow();
   const uint64_t searches_cut = residency.searches_cut();
-  uint64_t total = 0, shared = 0;
+  uint64_t total = 0, shared = 0, largest = 0;
   for (uint32_t i = 0; i < regions.size(); ++i) {
     Region& region = regions[i];
     if (!region.accessible && !residency.SkipsVoids()) continue;
     const Residency::Count count = residency.CountResident(region.range);
     total += region.resident = count.bytes;
+    largest = std::max(largest, count.bytes);
     if (!IsPrivate(region) || count.bytes == 0) continue;
     shared += count.shared;
     const std::optional<uint64_t> huge = residency.HugeBytes(region.range);
@@ -57,6 +72,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
     ledger.huge_pages_unknown |= !huge;
   }
   ledger.swapped = StatusBytes("VmSwap:");
+  ledger.lazy_free = LazilyFreed(before, largest);
 
   // The kernel's running count lags a little.
   const uint64_t after = ResidentBytesNow(), slack = before / 256;
@@ -75,7 +91,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
 bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
                     Ledger& ledger) {
   // The page map does not tell hugetlb pages, which are no part of the total.
-  const bool is_large = ResidentBytesNow() > kMostBytesForSmaps &&
+  const bool is_large = ResidentBytesNow() > kMostBytesToWalk &&
                         residency.has_page_map() &&
                         StatusBytes("HugetlbPages:") == 0;
   if (!ReadRegions(File::Open(ProcPath(is_large ? "maps" : "smaps").c_str()),
@@ -86,6 +102,7 @@ bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
   for (uint32_t i = 0; i < regions.size(); ++i) {
     ledger.huge_pages += regions[i].huge;
     ledger.swapped += regions[i].swapped;
+    ledger.lazy_free += regions[i].lazy_free;
   }
   return true;
 }

@@ -51,6 +51,7 @@ bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
     const std::string_view key = TakeField(line, ":");
     uint64_t* figure = key == "Rss"             ? &current->resident
                        : key == "AnonHugePages" ? &current->huge
+                       : key == "LazyFree"      ? &current->lazy_free
                        : key == "Swap"          ? &current->swapped
                                                 : nullptr;
     if (figure != nullptr) *figure = LeadingNumber(SkipSpaces(line)) * 1024;

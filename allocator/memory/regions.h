@@ -25,6 +25,7 @@ struct Region {
   uint64_t resident = 0;
   uint64_t huge = 0;
   uint64_t swapped = 0;
+  uint64_t lazy_free = 0;
 };
 
 // Appends the regions of a maps or smaps file, in order. False if there are

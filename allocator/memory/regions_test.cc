@@ -29,6 +29,7 @@ TEST(ReadRegions, TakesTheFiguresUnderEachHeading) {
       "Size:               8192 kB\n"
       "Rss:                4100 kB\n"
       "AnonHugePages:      2048 kB\n"
+      "LazyFree:             16 kB\n"
       "Swap:                 12 kB\n"
       "SwapPss:               6 kB\n"
       "VmFlags: rd wr mr mw me ac\n"
@@ -38,6 +39,7 @@ TEST(ReadRegions, TakesTheFiguresUnderEachHeading) {
   EXPECT_EQ(regions[0].range, (AddressRange{0x7f0000000000, 0x7f0000800000}));
   EXPECT_EQ(regions[0].resident, 4100U << 10);
   EXPECT_EQ(regions[0].huge, 2048U << 10);
+  EXPECT_EQ(regions[0].lazy_free, 16U << 10);
   EXPECT_EQ(regions[0].swapped, 12U << 10);
   EXPECT_EQ(regions[1].range.start, 0xffffffffff600000);
   EXPECT_EQ(regions[1].resident, 4096U);

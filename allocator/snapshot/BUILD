@@ -14,6 +14,7 @@ in_process_library(
     hdrs = ["disk_budget.h"],
     deps = [
         "//base",
+        "//base:entries",
         "//schema:constants",
     ],
 )

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "base/entries.h"
 #include "base/file.h"
 #include "base/pages.h"
 #include "base/text.h"
@@ -95,20 +96,6 @@ uint64_t TotalBytes(std::span<const KeptFile> files) {
   return total;
 }
 
-template <typename Visit>
-void ForEachEntry(const File& folder, Visit visit) {
-  alignas(dirent64) char buffer[8192];
-  int64_t size;
-  while ((size = Syscall(SYS_getdents64, folder.fd(), buffer, sizeof buffer)) >
-         0) {
-    for (int64_t offset = 0; offset < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer + offset);
-      visit(entry->d_name);
-      offset += entry->d_reclen;
-    }
-  }
-}
-
 }  // namespace
 
 bool IsAutomatic(schema::Reason reason) {
@@ -159,7 +146,8 @@ void PruneSnapshots(const File& folder, std::string_view newest,
   if (!ours || !files.Reset(kMostFiles)) return;
   const int64_t user = Syscall(SYS_geteuid);
   size_t count = 0;
-  ForEachEntry(folder, [&](const char* entry) {
+  ForEachEntry(folder, [&](const dirent64& listed) {
+    const char* entry = listed.d_name;
     const std::optional<SnapshotName> name = ParseSnapshotName(entry);
     struct stat info = {};
     if (name && name->program == ours->program && IsAutomatic(name->reason) &&

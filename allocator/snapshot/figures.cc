@@ -8,6 +8,7 @@
 #include "allocator/host/host.h"
 #include "allocator/host/sandbox.h"
 #include "allocator/memory/cgroup.h"
+#include "allocator/memory/lazy_free.h"
 #include "allocator/profile/tracking.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -87,7 +88,8 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
 void WriteMemory(const Survey& survey, ProfileStream& out) {
   WriteAllocator(survey, out);
   out.Figure(Profile::kLedger, survey.ledger);
-  const auto cgroup = CgroupReader().Read(ProcPath("").view());
+  auto cgroup = CgroupReader().Read(ProcPath("").view());
+  if (cgroup) ConfirmLazyFree(*cgroup);
   if (cgroup && cgroup->has_parts) out.Figure(Profile::kCgroup, cgroup);
 }
 

@@ -9,7 +9,10 @@ in_process_library(
     name = "limit_plan",
     srcs = [name + ".cc" for name in _PLAN],
     hdrs = [name + ".h" for name in _PLAN],
-    deps = ["//allocator/memory:kernel"],
+    deps = [
+        "//allocator/memory:kernel",
+        "//schema:limit",
+    ],
 )
 
 in_process_library(
@@ -32,6 +35,7 @@ in_process_library(
         "//allocator/threads",
         "//base",
         "//schema:constants",
+        "//schema:limit",
     ],
 )
 

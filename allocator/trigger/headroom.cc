@@ -7,12 +7,14 @@
 #include <optional>
 
 #include "allocator/memory/cgroup.h"
+#include "allocator/memory/lazy_free.h"
 #include "allocator/memory/residency.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "base/pages.h"
 #include "platform/syscall.h"
+#include "schema/limit.h"
 
 namespace heldmem {
 namespace {
@@ -22,12 +24,16 @@ constexpr uint64_t kAmpleSnapshots = 32;
 constexpr uint64_t kRetryMillis = 4;
 
 uint64_t Headroom(const CgroupFigures& cgroup) {
-  const uint64_t limit = *cgroup.limit;
+  const std::optional<schema::Limit> limit = KillLimit(cgroup);
+  if (!limit) return UINT64_MAX;
   // Version 1 does not tell page tables from caches that it could drop.
   const uint64_t kernel =
-      cgroup.version == 1 ? std::min(cgroup.kernel.value_or(0), limit / 16) : 0;
+      cgroup.version == 1
+          ? std::min(cgroup.kernel.value_or(0), limit->bytes / 16)
+          : 0;
   // The total is current, and the parts may be old.
-  return limit - std::min({limit, cgroup.usage, cgroup.unreclaimable + kernel});
+  return limit->bytes - std::min({limit->bytes, cgroup.usage + cgroup.swap,
+                                  limit->used + kernel});
 }
 
 // A crowd of waiting writers would itself take memory, so of those that nobody
@@ -45,16 +51,12 @@ SnapshotTurn::SnapshotTurn(schema::Reason reason) {
   CgroupReader reader;
   const uint64_t start = MonotonicMillis();
   for (bool my_turn = false;;) {
-    const std::optional<CgroupFigures> cgroup =
-        reader.Read(ProcPath("").view());
-    granted_ =
-        !cgroup || !cgroup->limit ||
-        Headroom(*cgroup) >= SnapshotBytes() * (my_turn ? 1 : kAmpleSnapshots);
+    std::optional<CgroupFigures> cgroup = reader.Read(ProcPath("").view());
+    if (cgroup && cgroup->limit) ConfirmLazyFree(*cgroup);
+    granted_ = !cgroup || Headroom(*cgroup) >=
+                              SnapshotBytes() * (my_turn ? 1 : kAmpleSnapshots);
     if (granted_ || my_turn) return;
-    if (!lock_) {
-      lock_ = File::Open(
-          Text<1100>(reader.binding_folder(), "/memory.stat").c_str());
-    }
+    if (!lock_) lock_ = OpenIn(reader.binding_folder(), "memory.stat");
     // Where it cannot be locked at all, every process has its turn.
     my_turn = Syscall(SYS_flock, lock_.fd(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
     if (!my_turn &&

@@ -4,10 +4,13 @@
 #include <iterator>
 #include <utility>
 
+#include "schema/limit.h"
+
 namespace heldmem {
 namespace {
 
-constexpr uint64_t kLevelsPerMille[] = {800, 900, 950, 975, 990};
+constexpr uint64_t kLevelsPerMille[] = {schema::kNearPerMille, 900, 950, 975,
+                                        990};
 constexpr int kLevels = std::size(kLevelsPerMille);
 
 // Levels count again once use has fallen below them, after a rest that doubles
@@ -25,7 +28,8 @@ uint64_t PerMille(uint64_t bytes, uint64_t parts) {
 }  // namespace
 
 bool LimitLevels::Reach(uint64_t used, uint64_t limit, uint64_t now_millis) {
-  const bool raised = limit > std::exchange(limit_, limit);
+  // It wavers with the swap that others take.
+  const bool raised = limit - limit / 32 > std::exchange(limit_, limit);
   int reached = 0;
   while (reached < kLevels &&
          used >= PerMille(limit, kLevelsPerMille[reached])) {

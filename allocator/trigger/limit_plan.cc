@@ -1,6 +1,7 @@
 #include "allocator/trigger/limit_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace heldmem {
 namespace {
@@ -46,12 +47,21 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
   const uint64_t headroom = limit - used;
   const uint64_t growth_until_blamed =
       Excess(LeastToBeBlamed(*pressure, now.age_millis), pressure->own);
-  // Writing must not be what brings the kill.
-  plan.wants_snapshot = growth_until_blamed == 0 &&
-                        levels_.Reach(used, limit, now.age_millis) &&
-                        (!pressure->kills || headroom >= now.snapshot_bytes);
+  // A little would only bring each snapshot twice.
+  const uint64_t uncertain =
+      pressure->uncertain > limit / 128 ? pressure->uncertain : 0;
+  const uint64_t at_most = std::min(used + uncertain, limit);
+  auto& [sure, possible] = levels_[pressure->kills];
+  if (growth_until_blamed == 0) {
+    const bool surely = sure.Reach(used, limit, now.age_millis);
+    const bool possibly = possible.Reach(at_most, limit, now.age_millis);
+    // Writing must not be what brings the kill.
+    plan.wants_snapshot = (surely || possibly) &&
+                          (!pressure->kills || headroom >= now.snapshot_bytes);
+  }
   const uint64_t room =
-      std::max(levels_.Room(used, limit), growth_until_blamed);
+      std::max(std::min(sure.Room(used, limit), possible.Room(at_most, limit)),
+               growth_until_blamed);
 
   // A little of it may be sampling error.
   const uint64_t untouched =
@@ -64,8 +74,10 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
       plan.wants_thread ? room : Excess(room, untouched);
   plan.rise_bytes = std::clamp(uncommitted / 4, kMiB / 2, plan.rise_bytes);
   plan.fall_bytes = std::max(limit / 8, kMiB);
+  // Either may rise while the other stands still.
   plan.thread_rest_millis = std::clamp(
-      room / kFastestBytesPerMilli, ShortestRest(used, now), plan.rest_millis);
+      room / kFastestBytesPerMilli,
+      ShortestRest(std::midpoint(used, at_most), now), plan.rest_millis);
   plan.rest_millis = std::max<uint64_t>(plan.thread_rest_millis, 200);
   return plan;
 }

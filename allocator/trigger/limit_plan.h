@@ -43,7 +43,13 @@ class LimitPlanner {
  private:
   uint64_t ShortestRest(uint64_t used, const ProcessState& now);
 
-  LimitLevels levels_;
+  // Memory that may be reclaimable brings snapshots in case it is not, but
+  // must not use up the levels of memory that surely is not.
+  struct Levels {
+    LimitLevels sure, possible;
+  };
+  // By Pressure::kills, since use may hover between throttling and the kill.
+  Levels levels_[2];
   uint64_t shortest_rest_millis_ = 0;
   uint64_t recent_peak_ = 0;
   uint64_t recent_peak_millis_ = 0;

@@ -114,6 +114,30 @@ TEST(LimitPlanner, WritesNothingThatCouldBringTheKill) {
   EXPECT_TRUE(chosen.Plan().wants_snapshot);
 }
 
+TEST(LimitPlanner, UncertainMemoryDoesNotUseUpTheLevels) {
+  Scene scene(100);
+  scene.pressure.uncertain = 900 * kMiB;
+  EXPECT_TRUE(scene.Plan().wants_snapshot);
+  std::vector<int> taken;
+  for (int used = 100; used < 995; ++used) {
+    scene.pressure.used = used * kMiB;
+    scene.pressure.uncertain = kLimit - scene.pressure.used;
+    if (scene.Plan().wants_snapshot) taken.push_back(used);
+  }
+  EXPECT_EQ(taken, (std::vector{800, 900, 950, 975, 990}));
+}
+
+TEST(LimitPlanner, HoveringWhereThrottlingStartsWritesLittle) {
+  Scene scene(900);
+  int taken = 0;
+  for (int i = 0; i < 100; ++i) {
+    scene.pressure.kills = i % 2 != 0;
+    scene.pressure.limit = scene.pressure.kills ? kLimit : 901 * kMiB;
+    taken += scene.Plan().wants_snapshot;
+  }
+  EXPECT_EQ(taken, 2);
+}
+
 TEST(LimitPlanner, SparesASmallNewcomer) {
   Scene scene(900);
   scene.pressure.own = 20 * kMiB;

@@ -41,6 +41,10 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"cgroup_limit_bytes", "The memory limit of the process's cgroup."},
     {"cgroup_usage_bytes", "What that cgroup uses, page cache included."},
     {"cgroup_page_cache_bytes", "The page cache of that cgroup."},
+    {"cgroup_part_bytes", "The parts of what that cgroup uses."},
+    {"cgroup_swap_bytes", "What that cgroup has in swap."},
+    {"limit_bytes", "Where the kill or the throttling comes, swap included."},
+    {"limit_used_bytes", "What counts against that and cannot be reclaimed."},
     {"verdict", "1, with the kind of verdict that a report would give."},
 };
 
@@ -128,6 +132,18 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("cgroup_limit_bytes", cgroup->limit);
     add("cgroup_usage_bytes", cgroup->usage);
     add("cgroup_page_cache_bytes", cgroup->page_cache);
+    for (const reports::LedgerRow& row : reports::ContainerRows(*cgroup)) {
+      add("cgroup_part_bytes", row.bytes, Label("part", row.key));
+    }
+    add("cgroup_swap_bytes", cgroup->swap);
+  }
+  if (const std::optional<reports::Limit> limit = reports::LimitOf(snapshot)) {
+    const std::string effect =
+        Label("effect", snapshot.process.limit_bytes != 0 ? "none"
+                        : limit->throttles                ? "throttle"
+                                                          : "kill");
+    add("limit_bytes", limit->bytes, effect);
+    add("limit_used_bytes", limit->used, effect);
   }
   add("verdict", 1,
       Label("kind", NameOf(reports::Analyze(snapshot).verdict.kind)));

@@ -28,9 +28,10 @@ groups:
           summary: "{{ $labels.program }} keeps {{ $value | humanize1024 }}B that it has freed"
           description: "`heldmem compare` finds the setting that returns it."
 
-      # The kernel drops page cache before it kills.
+      # From the share at which the verdict is never "steady". Swap counts, and what the kernel can
+      # drop does not.
       - alert: NearMemoryLimit
-        expr: (heldmem_cgroup_usage_bytes - heldmem_cgroup_page_cache_bytes) / heldmem_cgroup_limit_bytes > 0.9
+        expr: max without (effect) (heldmem_limit_used_bytes / heldmem_limit_bytes) >= 0.8
         for: 5m
         labels:
           severity: critical

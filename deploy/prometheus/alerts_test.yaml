@@ -61,15 +61,17 @@ tests:
               summary: bloated keeps 512MiB that it has freed
               description: "`heldmem compare` finds the setting that returns it."
 
-  - name: page cache does not count towards the limit
+  - name: only what cannot be reclaimed counts towards the limit
     interval: 1m
     input_series:
-      - { series: 'heldmem_cgroup_limit_bytes{program="full"}', values: 100x10 }
-      - { series: 'heldmem_cgroup_usage_bytes{program="full"}', values: 99x10 }
-      - { series: 'heldmem_cgroup_page_cache_bytes{program="full"}', values: 4x10 }
+      - { series: 'heldmem_limit_bytes{program="full",effect="throttle"}', values: 100x3 stale }
+      - { series: 'heldmem_limit_used_bytes{program="full",effect="throttle"}', values: 81x3 stale }
+      - { series: 'heldmem_limit_bytes{program="full",effect="kill"}', values: _x4 120x6 }
+      - { series: 'heldmem_limit_used_bytes{program="full",effect="kill"}', values: _x4 114x6 }
       - { series: 'heldmem_cgroup_limit_bytes{program="cached"}', values: 100x10 }
       - { series: 'heldmem_cgroup_usage_bytes{program="cached"}', values: 99x10 }
-      - { series: 'heldmem_cgroup_page_cache_bytes{program="cached"}', values: 60x10 }
+      - { series: 'heldmem_limit_bytes{program="cached",effect="kill"}', values: 100x10 }
+      - { series: 'heldmem_limit_used_bytes{program="cached",effect="kill"}', values: 79x10 }
     alert_rule_test:
       - alertname: NearMemoryLimit
         eval_time: 6m

@@ -7,6 +7,7 @@ unity_library(
         "//reports/snapshot:model",
         "//reports/symbols:names",
         "//schema:constants",
+        "//schema:limit",
         "//third_party:fmt",
         "//util",
     ],

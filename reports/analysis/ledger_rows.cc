@@ -1,5 +1,7 @@
 #include "reports/analysis/ledger_rows.h"
 
+#include <algorithm>
+
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -43,14 +45,39 @@ std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
   return rows;
 }
 
+std::vector<LedgerRow> ContainerRows(const Cgroup& cgroup) {
+  constexpr char kDroppable[] = "the kernel can drop it";
+  const uint64_t lazy = std::min(cgroup.lazy_free, cgroup.anonymous);
+  const uint64_t kernel = cgroup.kernel.value_or(0);
+  const uint64_t caches =
+      std::min(cgroup.kernel_reclaimable.value_or(0), kernel);
+  std::vector<LedgerRow> rows;
+  const auto add = [&](bool shown, std::string_view key, std::string_view label,
+                       uint64_t bytes, const char* note = "") {
+    if (shown) rows.push_back({key, label, bytes, false, note});
+  };
+  add(true, "anonymous", "anonymous", cgroup.anonymous - lazy);
+  add(lazy > 0, "lazy_free", "lazily freed", lazy, kDroppable);
+  add(true, "page_cache", "page cache", cgroup.page_cache, kDroppable);
+  add(true, "tmpfs", "tmpfs", cgroup.tmpfs);
+  add(cgroup.kernel.has_value(), "kernel", "kernel", kernel - caches);
+  add(caches > 0, "kernel_reclaimable", "kernel caches", caches, kDroppable);
+  // Version 1 counts them apart from its usage.
+  add(cgroup.sockets > 0 && cgroup.version != 1, "sockets", "socket buffers",
+      cgroup.sockets);
+  add(cgroup.hugetlb > 0, "hugetlb", "hugetlb pages", cgroup.hugetlb);
+  return rows;
+}
+
 std::optional<Limit> LimitOf(const Snapshot& snapshot) {
   if (const uint64_t chosen = snapshot.process.limit_bytes) {
-    const uint64_t files = snapshot.ledger ? snapshot.ledger->files : 0;
-    return Limit{chosen, ResidentBytes(snapshot).value_or(0) - files};
+    const uint64_t resident = ResidentBytes(snapshot).value_or(0);
+    const uint64_t droppable =
+        snapshot.ledger ? snapshot.ledger->files + snapshot.ledger->lazy_free
+                        : 0;
+    return Limit{chosen, resident - std::min(resident, droppable)};
   }
-  const std::optional<Cgroup>& cgroup = snapshot.cgroup;
-  if (!cgroup || !cgroup->limit) return std::nullopt;
-  return Limit{*cgroup->limit, cgroup->anonymous + cgroup->tmpfs};
+  return snapshot.cgroup ? NextLimit(*snapshot.cgroup) : std::nullopt;
 }
 
 }  // namespace heldmem::reports

@@ -1,4 +1,5 @@
-// The parts of resident memory, as every report names them.
+// The parts of resident memory and of the container's, as every report names
+// them, and the limit that they count against.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_LEDGER_ROWS_H_
 #define HELDMEM_REPORTS_ANALYSIS_LEDGER_ROWS_H_
@@ -12,6 +13,7 @@
 
 #include "reports/analysis/jvm_memory.h"
 #include "reports/snapshot/snapshot.h"
+#include "schema/limit.h"
 
 namespace heldmem::reports {
 
@@ -44,12 +46,14 @@ struct LedgerRow {
 std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
                                   const JvmMemory& jvm);
 
-// HELDMEM_LIMIT, or else the cgroup's.
-struct Limit {
-  uint64_t bytes;
-  uint64_t used;  // What counts against it and cannot be reclaimed.
-};
+// The parts of what a cgroup uses. Only those that it has no figure for, and
+// the unusual ones that are empty, are left out.
+std::vector<LedgerRow> ContainerRows(const Cgroup& cgroup);
 
+using schema::Limit;
+using schema::Unreclaimable;
+
+// HELDMEM_LIMIT, or else the cgroup's.
 std::optional<Limit> LimitOf(const Snapshot& snapshot);
 
 }  // namespace heldmem::reports

@@ -51,17 +51,16 @@ Json LedgerData(const Analysis& analysis) {
 }
 
 Json ContainerData(const Snapshot& snapshot) {
-  if (!snapshot.cgroup || !snapshot.cgroup->limit) return {};
+  const std::optional<Limit> limit =
+      snapshot.cgroup ? NextLimit(*snapshot.cgroup) : std::nullopt;
+  if (!limit) return {};
   const Cgroup& cgroup = *snapshot.cgroup;
-  std::vector<LedgerRow> rows = {
-      {"anonymous", "anonymous", cgroup.anonymous, false, ""},
-      {"tmpfs", "tmpfs", cgroup.tmpfs, false, ""},
-      {"page_cache", "page cache", cgroup.page_cache, false,
-       "the kernel can drop it"}};
-  if (cgroup.kernel) {
-    rows.push_back({"kernel", "kernel", *cgroup.kernel, false, ""});
-  }
-  return BarData(cgroup.usage, *cgroup.limit, rows);
+  std::vector<LedgerRow> rows = ContainerRows(cgroup);
+  // The bar is against the limit that the verdict speaks of.
+  const bool with_swap = limit->used == Unreclaimable(cgroup);
+  const uint64_t swap = with_swap ? cgroup.swap : 0;
+  if (swap > 0) rows.push_back({"swap", "in swap", swap, false, ""});
+  return BarData(cgroup.usage + swap, limit->bytes, rows);
 }
 
 Json TrendData(const std::vector<SnapshotSummary>& series) {

@@ -29,6 +29,9 @@ Json Rss(const Report& report) {
           {"huge_pages",
            ledger.huge_pages_unknown ? Json() : figure(ledger.huge_pages)},
           {"huge_page_mode", TextOrNull(ledger.huge_page_mode)},
+          {"huge_page_waste",
+           ledger.huge_pages_unknown ? Json() : figure(ledger.huge_page_waste)},
+          {"lazy_free", figure(ledger.lazy_free)},
           {"swapped", figure(ledger.swapped)}};
 }
 
@@ -59,10 +62,21 @@ Json Arenas(const AllocatorInfo& allocator) {
 
 Json CgroupOf(const std::optional<Cgroup>& cgroup) {
   if (!cgroup) return nullptr;
-  return {{"version", cgroup->version},       {"limit", OrNull(cgroup->limit)},
-          {"usage", cgroup->usage},           {"anonymous", cgroup->anonymous},
-          {"page_cache", cgroup->page_cache}, {"tmpfs", cgroup->tmpfs},
-          {"kernel", OrNull(cgroup->kernel)}};
+  return {{"version", cgroup->version},
+          {"limit", OrNull(cgroup->limit)},
+          {"usage", cgroup->usage},
+          {"anonymous", cgroup->anonymous},
+          {"page_cache", cgroup->page_cache},
+          {"tmpfs", cgroup->tmpfs},
+          {"kernel", OrNull(cgroup->kernel)},
+          {"kernel_reclaimable", OrNull(cgroup->kernel_reclaimable)},
+          {"sockets", cgroup->sockets},
+          {"lazy_free", cgroup->lazy_free},
+          {"hugetlb", cgroup->hugetlb},
+          {"swap", cgroup->swap},
+          {"swap_room", cgroup->swap_room},
+          {"high", OrNull(cgroup->high)},
+          {"unreclaimable", Unreclaimable(*cgroup)}};
 }
 
 Json AllocatorOf(const Snapshot& snapshot) {
@@ -113,6 +127,8 @@ Json MemoryKeys(const Report& report) {
           {"fragmentation", ledger ? Json(Fragmentation(*ledger)) : Json()},
           {"reclaimable", ledger ? OrNull(ledger->reclaimable) : Json()},
           {"limit", limit ? Json(limit->bytes) : Json()},
+          {"limit_used", limit ? Json(limit->used) : Json()},
+          {"limit_throttles", limit ? Json(limit->throttles) : Json()},
           {"cgroup", CgroupOf(snapshot.cgroup)},
           {"accuracy", AccuracyOf(report)},
           {"allocator", AllocatorOf(snapshot)},

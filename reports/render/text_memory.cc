@@ -5,6 +5,7 @@
 #include "reports/analysis/figures.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/render/text_sections.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -37,19 +38,25 @@ std::vector<LedgerRow> RowsWorthShowing(const Report& report, uint64_t total) {
 }
 
 void WriteContainer(const Cgroup& cgroup, TextPage& page) {
-  if (!cgroup.limit) return;
+  if (!cgroup.limit && !cgroup.high) return;
   std::vector<std::string> parts = {
       fmt::format("Container: {} of {} used:", FormatSize(cgroup.usage),
-                  FormatSize(*cgroup.limit))};
-  const std::pair<uint64_t, std::string_view> kinds[] = {
-      {cgroup.anonymous, "anonymous"},
-      {cgroup.page_cache, "page cache"},
-      {cgroup.tmpfs, "tmpfs"},
-      {cgroup.kernel.value_or(0), "kernel"}};
-  for (const auto& [bytes, kind] : kinds) {
-    if (bytes < cgroup.usage / 50) continue;
+                  FormatSize(cgroup.limit.value_or(cgroup.high.value_or(0))))};
+  for (const LedgerRow& row : ContainerRows(cgroup)) {
+    if (row.bytes < cgroup.usage / 50) continue;
     if (parts.size() > 1) parts.back() += ",";
-    parts.push_back(fmt::format("{} {}", FormatSize(bytes), kind));
+    parts.push_back(fmt::format("{} {}", FormatSize(row.bytes), row.label));
+  }
+  const auto add_clause = [&](std::string clause) {
+    if (parts.size() > 1) parts.back() += ";";
+    parts.push_back(std::move(clause));
+  };
+  if (cgroup.swap + cgroup.swap_room >= kMiB) {
+    add_clause(fmt::format("{} of {} in swap", FormatSize(cgroup.swap),
+                           FormatSize(cgroup.swap + cgroup.swap_room)));
+  }
+  if (cgroup.high && *cgroup.high < cgroup.limit.value_or(UINT64_MAX)) {
+    add_clause("throttled from " + FormatSize(*cgroup.high));
   }
   page.Joined(parts, " ", kPlain);
 }
@@ -98,6 +105,14 @@ void WriteLedger(const Report& report, TextPage& page) {
                 (row.estimated ? "~" : "") + FormatSize(row.bytes),
                 Bar(row.bytes, snapshot.ledger->total, kBarColumns), row.note,
                 page);
+  }
+  if (snapshot.ledger->lazy_free > snapshot.ledger->total / 20) {
+    page.Wrapped(FormatSize(snapshot.ledger->lazy_free) +
+                 " of this is lazily freed: the kernel can drop it.");
+  }
+  if (snapshot.ledger->huge_page_waste > snapshot.ledger->total / 20) {
+    page.Wrapped("About " + FormatSize(snapshot.ledger->huge_page_waste) +
+                 " of this is the untouched part of huge pages.");
   }
   if (snapshot.ledger->swapped > snapshot.ledger->total / 20) {
     page.Wrapped(FormatSize(snapshot.ledger->swapped) +

@@ -61,6 +61,15 @@ static void touch(size_t mib) {
   reserved += mib * MIB;
 }
 
+// Touches a new mapping, piece by piece, and gives each up with MADV_FREE.
+SITE static void free_lazily(size_t mib) {
+  const int kMadviseFree = 8;
+  reserved = mmap(0, mib * MIB, ANONYMOUS, 0);
+  for (char* piece = reserved; mib-- > 0; piece += MIB) {
+    MUST(madvise(memset(piece, 1, MIB), MIB, kMadviseFree) == 0);
+  }
+}
+
 // Allocates as it goes, which is when heldmem looks.
 static void write_to(int file, size_t mib) {
   while (mib-- > 0) {
@@ -178,6 +187,7 @@ static const struct {
     STEP(map),
     STEP(reserve),
     STEP(touch),
+    STEP(free_lazily),
     STEP(cache),
     STEP(tmpfs),
     STEP(hover),

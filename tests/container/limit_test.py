@@ -62,6 +62,37 @@ def test_page_cache_triggers_nothing(work, cgroup):
     assert work.snapshots() == []
 
 
+def test_lazily_freed_pages_do_not_use_up_the_levels(work, cgroup):
+    process = start(work, cgroup, "free_lazily=90", "ready", "leak=30", "ready", "leak=500").ready()
+    wait_until(
+        lambda: cgroup.statistic("total_inactive_file") + 2 * MIB > process.resident("LazyFree"),
+        "the kernel to count them",
+    )
+    process.tell().ready()
+    assert work.snapshots() == []
+
+    def errors():
+        report, truth = Report(process.pid), process.resident("LazyFree")
+        lazy = [report[part]["lazy_free"] - truth for part in ("rss", "cgroup")]
+        return [*lazy, report["limit_used"] - 30 * MIB]
+
+    # The kernel may take them back at any time.
+    wait_until(errors, "the kernel's figures", lambda all: max(map(abs, all)) < 4 * MIB)
+    assert last_before_kill(work, process.tell()).total("leak") > 0.7 * LIMIT
+
+
+def test_lazily_freed_pages_count_once_they_are_written_again(work, cgroup):
+    report = last_before_kill(work, start(work, cgroup, "free_lazily=90", "touch=90", "leak=500"))
+    assert report["limit_used"] > 0.8 * LIMIT
+    assert report["rss"]["lazy_free"] + report["cgroup"]["lazy_free"] < 2 * MIB
+
+
+def test_a_namespace_with_the_hosts_mount(work, cgroup):
+    command = ["/usr/bin/unshare", "--cgroup", GROWER, "leak=500"]
+    process = work.start(*command, options={"preexec_fn": cgroup.enter})
+    assert last_before_kill(work, process)["limit"] == LIMIT
+
+
 def test_growth_by_mmap(work, cgroup):
     report = last_before_kill(work, start(work, cgroup, "map=500"), "--view=mapped")
     assert report.total("map") > 0.7 * LIMIT

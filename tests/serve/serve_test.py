@@ -84,7 +84,7 @@ def tool(work, path, *arguments, stdin=""):
 def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
     odd_name = work.folder / 'a"b\\c\nd'
     odd_name.symlink_to(HOLDER)
-    target = hold(work, odd_name, backend=backend)
+    target = hold(work, odd_name, backend=backend, HELDMEM_LIMIT="1G")
     server = serve(work, target.pid)
     text = server.metrics()
     tool(work, installed("promtool"), "check", "metrics", stdin=text)
@@ -96,6 +96,8 @@ def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
     assert [sum(server.values("resident_part_bytes", text))] == server.values(
         "resident_bytes", text
     )
+    assert server.values("limit_bytes", text, effect="none") == [report["limit"]] == [1024 * MIB]
+    assert server.values("limit_used_bytes", text) == [pytest.approx(report["limit_used"], abs=MIB)]
     assert server.values("arenas", text) == [len(report["arenas"])]
     assert 0 <= server.values("fragmentation_ratio", text)[0] <= 1
     assert server.values("info", text, backend=backend) == [1]
