@@ -72,8 +72,8 @@ bool FreeListWalker::Walk(const FreeList& list) {
   uint64_t farthest = 0, in_vain = 0;  // Setbacks since it came farther.
   bool ended = false;
   while (!ended && budget_.Allows()) {
-    if (walked_ - counted_ == kTrail && !owner_.Count(Trail(counted_++))) {
-      return false;
+    if (walked_ - counted_ == kTrail) {
+      if (!owner_.Count(Trail(counted_++))) return false;
     }
     const bool at_end = next_ == list.head;
     if (at_end ? EndIsReal() : Step()) {
@@ -83,10 +83,9 @@ bool FreeListWalker::Walk(const FreeList& list) {
     }
     ++setbacks_;
     // Ever farther: by 0, 1, 3, 7 and so on.
-    if (in_vain == kMostInVain ||
-        !BackUp((uint64_t{1} << in_vain++ % 10) - 1)) {
-      break;
-    }
+    const uint64_t steps = (uint64_t{1} << in_vain % 10) - 1;
+    if (in_vain == kMostInVain || !BackUp(steps)) break;
+    ++in_vain;
   }
   while (counted_ < walked_) {
     if (!owner_.Count(Trail(counted_++))) return false;

@@ -21,10 +21,10 @@
 namespace heldmem {
 
 namespace internal {
-[[gnu::visibility(
-    "hidden")]] extern constinit void* next[std::size(kLibcHooks)];
-[[gnu::visibility(
-    "hidden")]] extern constinit void* relinked[std::size(kBackendHooks)];
+#pragma GCC visibility push(hidden)
+extern constinit void* next[std::size(kLibcHooks)];
+extern constinit void* relinked[std::size(kBackendHooks)];
+#pragma GCC visibility pop
 }  // namespace internal
 
 // The definition that ours hides, or null. It starts the library if need be.
