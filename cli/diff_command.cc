@@ -24,12 +24,14 @@ struct DiffOptions {
   std::string output = "-";
   size_t top = 0;
   std::vector<std::string> debug_folders;
+  reports::Naming naming;
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };
 
 int WriteDiff(const DiffOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
-  SourceReader reader(options.debug_folders, options.timeout_millis);
+  SourceReader reader(options.debug_folders, options.naming,
+                      options.timeout_millis);
   const Source before = reader.Read(options.old_source);
   const Source after = reader.Read(options.new_source);
   RefuseToOverwrite(options.output, {before.path, after.path});
@@ -91,6 +93,7 @@ Command DiffCommand() {
                   FormatOption({Format::kText, Format::kJson, Format::kHtml},
                                options->format),
                   OutputOption(options->output), TopOption(options->top),
+                  OwnOption(options->naming), SkipOption(options->naming),
                   DebugFolderOption(options->debug_folders),
                   TimeoutOption(options->timeout_millis)},
       .run = [options] { return WriteDiff(*options); }};

@@ -26,6 +26,7 @@ struct ReportOptions {
   bool whole_stacks = false;
   bool arenas = false;
   std::vector<std::string> debug_folders;
+  reports::Naming naming;
   int64_t timeout_millis = kDefaultTimeoutMillis;
 };
 
@@ -74,7 +75,8 @@ void Render(const Source& source, const ReportOptions& options,
 
 int WriteReport(const ReportOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
-  SourceReader reader(options.debug_folders, options.timeout_millis);
+  SourceReader reader(options.debug_folders, options.naming,
+                      options.timeout_millis);
   const Source source = LoadSources(options.sources, options.merge, reader);
   RefuseToOverwrite(options.output, options.sources);
   RefuseToOverwrite(options.output, reader.series_paths());
@@ -129,6 +131,8 @@ Command ReportCommand() {
                          options->arenas),
               FlagOption("--merge", "Sum all the processes in a folder",
                          options->merge),
+              OwnOption(options->naming),
+              SkipOption(options->naming),
               DebugFolderOption(options->debug_folders),
               TimeoutOption(options->timeout_millis),
           },

@@ -37,6 +37,7 @@ struct RunOptions {
   std::string folder;
   std::string sample;
   std::string every;
+  reports::Naming naming;
   std::vector<std::string> command;
 };
 
@@ -117,8 +118,9 @@ std::vector<std::string> PathsUpTo(const std::string& last) {
 
 void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
   const LastSnapshot& last = found.processes.front();
-  const Source source = LoadSeries(
-      {reports::ReadSnapshot(last.path), last.path}, PathsUpTo(last.path), {});
+  Source newest = {reports::ReadSnapshot(last.path), last.path};
+  newest.snapshot.naming = options.naming;
+  const Source source = LoadSeries(std::move(newest), PathsUpTo(last.path), {});
   const reports::Snapshot& snapshot = source.snapshot;
   Output output(STDERR_FILENO);
   output.Write("\n");
@@ -209,6 +211,8 @@ Command RunCommand() {
                  return ParseMillis(text) >= kShortestPeriodMillis ||
                         ParseSwitch(text) == false;
                }},
+              OwnOption(options->naming),
+              SkipOption(options->naming),
           },
       .program = &options->command,
       .run = [options] { return RunAndReport(*options); }};

@@ -118,6 +118,8 @@ Command ServeCommand() {
                      ParseNumber(Trim(text)).value_or(SIZE_MAX);
                  return collecting.top_sites <= kMaxTopSites;
                }},
+              OwnOption(collecting.naming),
+              SkipOption(collecting.naming),
               DebugFolderOption(collecting.debug_folders),
           },
       .run = [options] { return Serve(*options); }};

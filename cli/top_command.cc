@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "cli/commands.h"
 #include "process/launch/preload.h"
@@ -15,6 +16,7 @@ struct TopOptions {
   pid_t pid = 0;
   int64_t every_millis = 1000;
   int64_t timeout_millis = kDefaultTimeoutMillis;
+  reports::Naming naming;
 };
 
 // Becomes heldmem-top, which alone needs the terminal library.
@@ -23,9 +25,18 @@ int StartTop(const TopOptions& options) {
       process::InstalledLibraryFolder() + "/heldmem/top/heldmem-top";
   // In a container it is set for every process, and could have us write files.
   unsetenv("LD_PRELOAD");
-  execl(path.c_str(), path.c_str(), std::to_string(options.pid).c_str(),
-        std::to_string(options.every_millis).c_str(),
-        std::to_string(options.timeout_millis).c_str(), nullptr);
+  std::vector<std::string> words = {path, std::to_string(options.pid),
+                                    std::to_string(options.every_millis),
+                                    std::to_string(options.timeout_millis)};
+  for (const std::string& prefix : options.naming.own) {
+    words.insert(words.end(), {"--own", prefix});
+  }
+  for (const std::string& name : options.naming.skip) {
+    words.insert(words.end(), {"--skip", name});
+  }
+  std::vector<char*> arguments(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  execv(path.c_str(), arguments.data());
   throw SystemError("the installation is incomplete: " + path);
 }
 
@@ -43,6 +54,7 @@ Command TopCommand() {
                                  "Update this often, unless that would "
                                  "cost the process 1% of a CPU (default: 1s)",
                                  options->every_millis),
+                  OwnOption(options->naming), SkipOption(options->naming),
                   TimeoutOption(options->timeout_millis)},
       .run = [options] { return StartTop(*options); }};
 }

@@ -27,6 +27,11 @@ program_test(
 )
 
 program_test(
+    name = "names_test",
+    data = ["//tests/programs"],
+)
+
+program_test(
     name = "stacks_test",
     data = ["//tests/programs"] + _GLIBCS,
 )

@@ -65,8 +65,24 @@ def test_program_that_links_jemalloc_keeps_it(work):
 
 
 @pytest.mark.parametrize("allocator", ["mimalloc", "system-mimalloc"])
-def test_mimallocs_own_calls_end_a_block_unless_they_fail(work, allocator):
+def test_mimallocs_own_calls_are_seen(work, allocator):
     assert_exact(*work.profile(program("mimalloc_user"), backend=allocator, HELDMEM_SAMPLE="all"))
+
+
+def test_mimalloc_that_a_program_links_is_seen_beside_glibc(work):
+    truth, report = work.profile(program("mimalloc_linker"), HELDMEM_SAMPLE="all")
+    assert report["backend"] == "glibc"
+    assert_exact(truth, report)
+
+
+def test_held_total_is_reconciled_with_mallocs_own(work, backend):
+    _, report = work.profile(program("sites"), backend=backend)
+    steps = dict(report["held_to_in_use"])
+    counted = steps.pop("counted_in_use")
+    assert report["held"]["bytes"] + sum(steps.values()) == report["rss"]["parts"]["malloc_in_use"]
+    # It touches next to nothing.
+    assert steps["untouched"] < -100 * MIB
+    assert not counted or report["held"]["high"] <= max(counted, report["held"]["bytes"])
 
 
 def test_unknown_allocator_is_profiled_once(work):

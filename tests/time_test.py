@@ -63,6 +63,18 @@ def test_churn_is_thinned_without_hiding_a_leak_or_biasing_totals(work):
         process.finish()
 
 
+def test_burst_after_churn_is_counted_as_without_it(work, backend):
+    # Without any churn, one run errs by 14%. The block that ends the churn is still thinned.
+    good = 0
+    for seed in range(7):
+        process = work.start(GROWTH, "burst", backend=backend, HELDMEM_SEED=seed).ready()
+        report = Report(process.pid)
+        figures = (report.total("burst"), report["peak"]["bytes"])
+        good += figures == pytest.approx((20 * MIB, 20 * MIB), rel=0.5)
+        process.finish()
+    assert good >= 5
+
+
 def test_chosen_interval_is_never_thinned(work):
     process = work.start(GROWTH, "churn", HELDMEM_SAMPLE="512K").ready()
     assert Report(process.pid)["sampling"]["thinned_samples"] == 0

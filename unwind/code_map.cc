@@ -188,6 +188,24 @@ bool CodeMap::HadGeneratedCode(AddressRange range) const {
   return false;
 }
 
+void CodeMap::Configure(WatchFunction watch, const link_map* hidden) {
+  watch_ = watch;
+  hidden_ = hidden;
+  initial_objects_ = 0;
+  for (const link_map* map = MainObject(); map != nullptr; map = map->l_next) {
+    ++initial_objects_;
+  }
+}
+
+bool CodeMap::CameWithProgram(const link_map& object) const {
+  const link_map* map = MainObject();
+  for (uint32_t i = 1; i < initial_objects_ && map != nullptr && map != &object;
+       ++i) {
+    map = map->l_next;
+  }
+  return map == &object;
+}
+
 std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
                                               const ElfLayout& layout) {
   Path path;
@@ -200,7 +218,8 @@ std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
   }
   const char* kept_path = strings_.Copy(path.view());
   if (kept_path == nullptr ||
-      !modules_.Append({kept_path, layout, object.l_addr, WallNanos()})) {
+      !modules_.Append({kept_path, layout, object.l_addr, WallNanos(),
+                        !CameWithProgram(object)})) {
     return std::nullopt;
   }
   return modules_.size() - 1;

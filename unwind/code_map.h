@@ -27,6 +27,7 @@ struct Module {
   ElfLayout layout;
   uintptr_t first_bias;
   uint64_t first_seen_wall_nanos;
+  bool opened_later = false;  // By dlopen.
 };
 
 inline constexpr uint32_t kNoModule = UINT32_MAX;
@@ -56,11 +57,8 @@ class CodeMap {
     FrameId named_before;  // KeepNames has dealt with the frames below this.
   };
 
-  // Frames in `hidden` are left out of stacks.
-  void Configure(WatchFunction watch, const link_map* hidden) {
-    watch_ = watch;
-    hidden_ = hidden;
-  }
+  // Frames in `hidden` are left out of stacks. Call before any dlopen.
+  void Configure(WatchFunction watch, const link_map* hidden);
 
   // The step from the frame whose next instruction is at `pc`. Takes no lock
   // once it has seen `pc`. A `guessed` one came from a frame pointer, and may
@@ -110,6 +108,7 @@ class CodeMap {
   std::optional<Step> DescribeGenerated(uintptr_t address, bool guessed);
   LoadedModule* FindLoaded(uintptr_t address);
   LoadedModule* TrackLoaded(const link_map& object);
+  bool CameWithProgram(const link_map& object) const;
   bool HadGeneratedCode(AddressRange range) const;
   std::optional<uint32_t> InternModule(const link_map& object,
                                        const ElfLayout& layout);
@@ -120,6 +119,8 @@ class CodeMap {
 
   WatchFunction watch_ = nullptr;
   const link_map* hidden_ = nullptr;
+  // The first so many of the loader's list, which are never unloaded.
+  uint32_t initial_objects_ = 0;
 
   // Guards changes to everything below, and libunwind. Each change is whole
   // after any prefix of its stores, so a forked child has nothing to repair.

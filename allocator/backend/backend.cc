@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "allocator/backend/adapters.h"
+#include "allocator/backend/own_calls.h"
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/bootstrap.h"
+#include "allocator/host/host.h"
 #include "allocator/host/placement.h"
 #include "platform/loader/elf_image.h"
 
@@ -28,6 +30,24 @@ void RestoreLibcMalloc(const link_map& allocator, const link_map& libc) {
     auto* used = static_cast<void**>(LoadedObject(allocator).FindAddress(name));
     auto* own = static_cast<void**>(LoadedObject(libc).FindAddress(name));
     if (used != nullptr && own != nullptr) *used = *own;
+  }
+}
+
+// A program may link an allocator for its own functions alone.
+void InterposeGuests() {
+  if (!ThisHost().profiling || ThisPlacement().audited_allocator != nullptr) {
+    return;
+  }
+  const link_map* mimalloc = FindNextDefinition("mi_malloc").object;
+  if (mimalloc != nullptr && identity.name != "mimalloc") {
+    InterposeMimallocCalls(*mimalloc, BlockSource::kGuestMimalloc);
+    identity.has_guest = true;
+  }
+  const link_map* jemalloc = FindNextDefinition("mallocx").object;
+  if (jemalloc != nullptr && identity.name != "jemalloc" &&
+      IsJemalloc(*jemalloc)) {
+    InterposeJemallocCalls(*jemalloc, BlockSource::kGuestJemalloc);
+    identity.has_guest = true;
   }
 }
 
@@ -77,11 +97,12 @@ void ChooseBackend() {
   if (const link_map* unusable = ThisPlacement().audited_allocator) {
     RestoreLibcMalloc(*unusable, object);
   } else if (AdoptMimalloc(object, identity)) {
-    return;
+    return InterposeGuests();
   }
   for (const auto adopt : {AdoptJemalloc, AdoptGlibc}) {
-    if (adopt(object, identity)) return;
+    if (adopt(object, identity)) return InterposeGuests();
   }
+  // It may be built on another, whose blocks would then count twice.
   AdoptUnknown(object, identity);
 }
 

@@ -40,6 +40,9 @@ struct BackendIdentity {
   bool replaces_libc_aliases = true;
   // The object that defines malloc ahead of us, if one does.
   const link_map* shadowed_by = nullptr;
+  // Another allocator is loaded, and the calls of its own functions are
+  // sampled.
+  bool has_guest = false;
 };
 
 // Written only by ChooseBackend, before there is a second thread. Until then
@@ -48,8 +51,7 @@ struct BackendIdentity {
 
 const BackendIdentity& ThisBackend();
 
-// If we are profiling, also takes over the backend's own calls that free or
-// move blocks.
+// If we are profiling, also takes over jemalloc's and mimalloc's own functions.
 void ChooseBackend();
 
 // In its place where there is an Obstacle. ThisBackend() then has no object.

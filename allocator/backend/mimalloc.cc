@@ -1,68 +1,14 @@
 #include "allocator/backend/adapters.h"
 #include "allocator/backend/mimalloc_locks.h"
 #include "allocator/backend/mimalloc_statistics.h"
-#include "allocator/hooks/hooks.h"
+#include "allocator/backend/own_calls.h"
 #include "allocator/host/host.h"
 #include "allocator/host/settings.h"
-#include "allocator/profile/tracking.h"
 
 namespace heldmem {
 namespace {
 
 void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
-
-// mimalloc's own calls that end a block, which may have come from malloc. They
-// take their arguments in registers, the block first.
-struct EndingCall {
-  BackendHook hook;
-  bool can_fail = false;  // It then returns null, and the block stays.
-};
-constexpr EndingCall kEndingCalls[] = {
-    {"mi_free"},
-    {"mi_free_size"},
-    {"mi_free_aligned"},
-    {"mi_free_size_aligned"},
-    {"mi_cfree"},
-    {"mi_reallocf"},
-    {"mi_realloc", true},
-    {"mi_reallocn", true},
-    {"mi_reallocarray", true},
-    {"mi_rezalloc", true},
-    {"mi_recalloc", true},
-    {"mi_realloc_aligned", true},
-    {"mi_rezalloc_aligned", true},
-    {"mi_recalloc_aligned", true},
-};
-
-// The resized block is not sampled: mimalloc's calls lead to one another, and
-// it would be counted at each.
-template <size_t kIndex>
-void* ForgetAndCall(void* block, size_t second, size_t third, size_t fourth) {
-  const auto call = [&] {
-    return Original<void*(void*, size_t, size_t, size_t)>(
-        kEndingCalls[kIndex].hook)(block, second, third, fourth);
-  };
-  if (!MayBeRecorded(block)) return call();
-  if (!kEndingCalls[kIndex].can_fail) {
-    ForgetBlock(block);
-    return call();
-  }
-  const BlockMove move(block);
-  void* moved = call();
-  if (moved == nullptr) {
-    move.Failed();
-  } else {
-    move.Done(moved, /*size=*/0, /*sampled=*/false);
-  }
-  return moved;
-}
-
-template <size_t... kIndexes>
-void InterposeOwnCalls(const link_map& object,
-                       std::index_sequence<kIndexes...>) {
-  RelinkHooks(object,
-              {{kEndingCalls[kIndexes].hook, ForgetAndCall<kIndexes>}...});
-}
 
 void* AllocateAligned(size_t alignment, size_t size) {
   return mi_malloc_aligned(size, alignment);
@@ -120,8 +66,7 @@ bool AdoptMimalloc(const link_map& object, BackendIdentity& identity) {
   Bind(library, "mi_malloc_aligned", mi_malloc_aligned);
   DeriveAlignedFunctions(AllocateAligned);
   if (ThisHost().profiling) {
-    InterposeOwnCalls(*mimalloc,
-                      std::make_index_sequence<std::size(kEndingCalls)>());
+    InterposeMimallocCalls(*mimalloc, BlockSource::kBackend);
     FollowMimallocLocks(*mimalloc);
   }
   // Before its constructor, mimalloc cannot even free a null pointer.

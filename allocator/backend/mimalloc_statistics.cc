@@ -13,16 +13,6 @@
 namespace heldmem {
 namespace {
 
-struct PageArea {
-  uintptr_t blocks;
-  size_t reserved;
-  size_t committed;
-  size_t used_blocks;
-  size_t block_size;
-};
-using PageVisitor = bool(const void* heap, const PageArea* area, void* block,
-                         size_t size, void* argument);
-
 void (*mi_collect)(bool force);
 int64_t (*mi_option_get)(int option);
 bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,

@@ -8,6 +8,17 @@
 
 namespace heldmem {
 
+// What mi_heap_visit_blocks shows of a page, in every release.
+struct PageArea {
+  uintptr_t blocks;
+  size_t reserved;
+  size_t committed;
+  size_t used_blocks;
+  size_t block_size;
+};
+using PageVisitor = bool(const void* heap, const PageArea* area, void* block,
+                         size_t size, void* argument);
+
 BackendControls MimallocControls(const LoadedObject& library);
 
 }  // namespace heldmem

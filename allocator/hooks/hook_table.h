@@ -58,15 +58,41 @@ inline constexpr std::string_view kOperatorHooks[] = {
 };
 
 // Not exported, since libraries test for these names to learn whether the
-// allocator is there. They are relinked, and only when it is the backend.
+// allocator is there. They are relinked, if the program starts with it.
 inline constexpr std::string_view kBackendHooks[] = {
-    // backend/jemalloc.cc
-    "mallocx", "rallocx", "xallocx", "dallocx", "sdallocx",
-    // backend/mimalloc.cc
+    // backend/jemalloc_calls.cc
+    "mallocx", "rallocx", "xallocx", "dallocx", "sdallocx", "mallctl",
+    "mallctlbymib",
+    // backend/mimalloc_calls.cc
     "mi_free", "mi_free_size", "mi_free_aligned", "mi_free_size_aligned",
-    "mi_cfree", "mi_reallocf", "mi_realloc", "mi_reallocn", "mi_reallocarray",
-    "mi_rezalloc", "mi_recalloc", "mi_realloc_aligned", "mi_rezalloc_aligned",
-    "mi_recalloc_aligned",
+    "mi_free_small", "mi_cfree", "mi_ufree", "mi_malloc", "mi_heap_malloc",
+    "mi_zalloc", "mi_heap_zalloc", "mi_malloc_small", "mi_heap_malloc_small",
+    "mi_zalloc_small", "mi_heap_zalloc_small", "mi_malloc_aligned",
+    "mi_heap_malloc_aligned", "mi_malloc_aligned_at",
+    "mi_heap_malloc_aligned_at", "mi_zalloc_aligned", "mi_heap_zalloc_aligned",
+    "mi_zalloc_aligned_at", "mi_heap_zalloc_aligned_at", "mi_calloc",
+    "mi_heap_calloc", "mi_mallocn", "mi_heap_mallocn", "mi_calloc_aligned",
+    "mi_heap_calloc_aligned", "mi_calloc_aligned_at",
+    "mi_heap_calloc_aligned_at", "mi_realloc", "mi_heap_realloc", "mi_rezalloc",
+    "mi_heap_rezalloc", "mi_realloc_aligned", "mi_heap_realloc_aligned",
+    "mi_realloc_aligned_at", "mi_heap_realloc_aligned_at",
+    "mi_rezalloc_aligned", "mi_heap_rezalloc_aligned", "mi_rezalloc_aligned_at",
+    "mi_heap_rezalloc_aligned_at", "mi_reallocn", "mi_heap_reallocn",
+    "mi_recalloc", "mi_heap_recalloc", "mi_recalloc_aligned",
+    "mi_heap_recalloc_aligned", "mi_recalloc_aligned_at",
+    "mi_heap_recalloc_aligned_at", "mi_reallocf", "mi_heap_reallocf",
+    "mi_strdup", "mi_heap_strdup", "mi_strndup", "mi_heap_strndup", "mi_valloc",
+    "mi_pvalloc", "mi_memalign", "mi_aligned_alloc", "mi_posix_memalign",
+    "mi_expand", "mi__expand", "mi_reallocarray", "mi_reallocarr",
+    "mi_aligned_recalloc", "mi_aligned_offset_recalloc", "mi_new",
+    "mi_new_aligned", "mi_new_nothrow", "mi_new_aligned_nothrow", "mi_new_n",
+    "mi_new_realloc", "mi_new_reallocn", "mi_heap_alloc_new",
+    "mi_heap_alloc_new_n", "mi_umalloc", "mi_umalloc_small",
+    "mi_umalloc_aligned", "mi_uzalloc_small", "mi_uzalloc_aligned",
+    "mi_ucalloc", "mi_urealloc", "mi_theap_malloc", "mi_theap_zalloc",
+    "mi_theap_malloc_small", "mi_theap_zalloc_small", "mi_theap_malloc_aligned",
+    "mi_theap_calloc", "mi_theap_realloc", "vfree", "reallocf", "reallocarr",
+    "strdup", "strndup", "mi_heap_destroy", "mi_subproc_destroy",
 };
 // clang-format on
 

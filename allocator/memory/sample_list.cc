@@ -18,6 +18,7 @@ bool SampleList::Collect(HeapProfile& profile,
   if (!storage_.Reset(std::min(kMostSamples, extent.blocks_end))) return false;
   const int error =
       profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
+        if (block.source != BlockSource::kBackend) return true;
         Add({block.address, block.size,
              Estimate::OfSample(block.size, block.scale).bytes, block.stack});
         return !MustStop();

@@ -25,6 +25,7 @@ in_process_library(
     hdrs = [
         "buffer_history.h",
         "estimate.h",
+        "fair_peak.h",
         "free_filter.h",
         "growth_map.h",
         "heap_profile.h",

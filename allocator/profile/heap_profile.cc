@@ -20,6 +20,15 @@ Estimate WeightForPeak(const LiveBlock& block) {
       block.size, block.scale / static_cast<float>(1 << block.thinning));
 }
 
+bool TossOf(uint64_t number) {
+  uint64_t bits = SpreadBits(number);
+  bits = SpreadBits(bits ^ bits >> 30);
+  return SpreadBits(bits ^ bits >> 27) >> 63 != 0;
+}
+
+// So many records are gone through while the program's samples have to wait.
+constexpr RecordId kRecordsPerTurn = 1024;
+
 BufferHistories::Block AsBuffer(const LiveBlock& block) {
   return {block.address, block.size, block.born_millis};
 }
@@ -66,7 +75,7 @@ void HeapProfile::Configure(uint64_t interval) {
           ? kNoRecord
           : live_.Add({sample.address, sample.size, sample.now_millis,
                        sample.scale, stack, kNoRecord, State::kSampled,
-                       sample.thinning});
+                       sample.thinning, sample.source, TossOf(++tosses_)});
   if (id == kNoRecord) {
     ReleaseStack(stack);
     histories_.Forget(sample.address);
@@ -78,7 +87,8 @@ void HeapProfile::Configure(uint64_t interval) {
 }
 
 [[gnu::noinline]] void HeapProfile::Hold(const LiveBlock& block) {
-  stacks_.Hold(block.stack, WeightForPeak(block), block.born_millis);
+  stacks_.Hold(block.stack, WeightForPeak(block), block.heads,
+               block.born_millis);
   NoteFootprint();
 }
 
@@ -121,6 +131,30 @@ bool HeapProfile::Forget(uintptr_t address) {
   return watch != kNoRecord;
 }
 
+void HeapProfile::ForgetWithin(AddressRange range) {
+  if (const Access access(*this); access) {
+    live_.ForEachSampleIn(range, [this](RecordId id) { Remove(id); });
+  } else {
+    ++lost_frees_;
+  }
+}
+
+void HeapProfile::ForgetIf(bool (*is_doomed)(const LiveBlock&, void*),
+                           void* argument) {
+  for (RecordId id = 1;;) {
+    const Access access(*this);
+    if (!access) ++lost_frees_;
+    if (!access || id >= live_.end()) return;
+    for (const RecordId end = std::min(live_.end(), id + kRecordsPerTurn);
+         id < end; ++id) {
+      if (live_[id].state == State::kSampled &&
+          is_doomed(live_[id], argument)) {
+        Remove(id);
+      }
+    }
+  }
+}
+
 RecordId HeapProfile::BeginMove(uintptr_t address) {
   const Access access(*this);
   if (!access) {
@@ -159,7 +193,7 @@ bool HeapProfile::Watch(uintptr_t address) {
     if (IsLargeBuffer(block) && !lives_on) histories_.Forget(block.address);
     const uint64_t now = lives_on ? 0 : CoarseMillis();
     const uint64_t life = now - std::min(now, block.born_millis);
-    stacks_.Drop(block.stack, WeightForPeak(block),
+    stacks_.Drop(block.stack, WeightForPeak(block), block.heads,
                  static_cast<double>(life) * block.scale *
                      static_cast<double>(block.size));
     stacks_.Release(block.stack);
@@ -202,7 +236,25 @@ void HeapProfile::Repair() {
   any_deferred_ = true;
 }
 
+void HeapProfile::SharePeakLuck() {
+  double shares = 0;
+  for (RecordId id = 1;;) {
+    const Access access(*this);
+    if (!access) return;
+    const double luck = stacks_.PeakLuck();
+    if (luck < 1 || id >= stacks_.end()) {
+      peak_luck_ = shares > 0 ? luck / shares : 0;
+      return;
+    }
+    for (const RecordId end = std::min(stacks_.end(), id + kRecordsPerTurn);
+         id < end; ++id) {
+      shares += stacks_.ShareOfLuck(stacks_[id]);
+    }
+  }
+}
+
 std::optional<HeapProfile::Extent> HeapProfile::BeginRead() {
+  SharePeakLuck();
   const Access access(*this);
   if (!access) return std::nullopt;
   reading_epoch_ = ForkEpoch();
@@ -233,7 +285,7 @@ bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
   if (!access) return false;
   for (Stack& stack : to) {
     stack = stacks_[first++];
-    stack.peak = stacks_.PeakOf(stack);
+    stack.peak = stacks_.FairPeakOf(stack, peak_luck_);
     if (stacks_.CameDuringRead(stack)) stack = {};
   }
   return true;

@@ -41,6 +41,7 @@ class HeapProfile {
     std::span<const FrameId> frames;
     BlockHeap heap = {};
     uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
+    BlockSource source = BlockSource::kBackend;
   };
 
   struct Losses {
@@ -72,6 +73,12 @@ class HeapProfile {
   // Call before the backend can reuse `address`. Returns whether it may
   // have been watched.
   bool Forget(uintptr_t address);
+
+  // For an allocator that frees many blocks at once. Call before it does.
+  void ForgetWithin(AddressRange range);
+  // `is_doomed` runs under the lock, so its block cannot be freed meanwhile.
+  void ForgetIf(bool (*is_doomed)(const LiveBlock& block, void* argument),
+                void* argument);
 
   // Like Forget, but the block counts as held until EndMove or Record. Returns
   // kNoRecord if it is not a sample.
@@ -151,6 +158,7 @@ class HeapProfile {
  private:
   class Access;
 
+  void SharePeakLuck();
   void Repair();
   void Defer(uintptr_t address);
   void ForgetDeferred();
@@ -182,6 +190,8 @@ class HeapProfile {
     RecordId id = kNoRecord;
     BlockHeap heap = {};
   } newest_;
+  uint64_t tosses_ = 0;
+  double peak_luck_ = 0;  // For StackTable::FairPeakOf, during a read.
   uint64_t interval_ = 0;
   uint16_t reading_epoch_ = 0;
 

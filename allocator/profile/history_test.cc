@@ -66,6 +66,44 @@ TEST(Peak, AgreesWithACopyTakenAtEachNewHigh) {
   }
 }
 
+TEST(Peak, OfALevelThatLastsDoesNotReadHigh) {
+  // A table of 200 samples, and a cache of 100 on average that turns over.
+  constexpr int kRuns = 40;
+  constexpr uint64_t kSize = 1024, kWeight = 512 * kSize;
+  std::mt19937_64 random(5);  // NOLINT(bugprone-random-generator-seed)
+  double cache = 0;
+  for (int run = 0; run < kRuns; ++run) {
+    HeapProfile profile;
+    const auto hold = [&](uintptr_t address, FrameId frame) {
+      profile.Record({address * kSize, kSize, 512, 1, {&frame, 1}});
+    };
+    for (uintptr_t i = 0; i < 200; ++i) hold(10'000 + i, 6);
+    for (int step = 0; step < 200'000; ++step) {
+      const uintptr_t slot = 1 + random() % 2000;
+      profile.Forget(slot * kSize);
+      if (random() % 20 == 0) hold(slot, 7);
+    }
+    for (uintptr_t slot = 1; slot <= 2000; ++slot) profile.Forget(slot * kSize);
+    std::map<FrameId, uint64_t> peaks = PeaksOf(profile);
+    EXPECT_EQ(peaks[6], 200 * kWeight);
+    cache += static_cast<double>(peaks[7]) / kWeight / kRuns;
+  }
+  EXPECT_NEAR(cache, 100, 5);  // The highest reading averages 130.
+}
+
+TEST(Forgetting, TakesExactlyTheSamplesInARange) {
+  for (const uint64_t blocks : {3, 40, 4000}) {
+    HeapProfile profile;
+    for (uintptr_t i = 1; i <= 5000; ++i) Record(profile, 200 * i, 1, 6);
+    profile.ForgetWithin({1000, 1000 + 200 * blocks});
+    for (uintptr_t i = 1; i <= 5000; ++i) {
+      ASSERT_EQ(profile.BeginMove(200 * i) == kNoRecord,
+                i >= 5 && i < 5 + blocks)
+          << i;
+    }
+  }
+}
+
 BufferHistory HistoryOf(HeapProfile& profile, uintptr_t address) {
   LiveBlock block = {};
   block.address = address;
@@ -133,11 +171,15 @@ class ThinningTest : public testing::Test {
       profile_.Forget(death->second);
     }
     deaths_.erase(first, last);
-    const uintptr_t address = 16 * count_;
+    // As with an allocator, a block that is freed at once leaves its address to
+    // the next.
+    const uintptr_t address =
+        size * (lives == 0 && !wanders_ ? path % 7 + 1 : count_ + 7);
     int level = 0;
     if (thinner_->active()) {
       level =
-          thinner_->LevelFor(SpreadBits(path), size, profile_.filter(), probe_);
+          thinner_->LevelFor(SpreadBits(path), reinterpret_cast<void*>(address),
+                             size, profile_.filter(), probe_);
       if (random_() % (1 << level) != 0) return level;
       thinner_->Follow(SpreadBits(path), reinterpret_cast<void*>(address),
                        probe_);
@@ -161,6 +203,7 @@ class ThinningTest : public testing::Test {
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
   uint64_t nanos_ = 0;
   uint64_t count_ = 0;
+  bool wanders_ = false;
 };
 
 TEST_F(ThinningTest, ThinsAsMuchAsOnePercentTakesAndOnlyWhereItIsHot) {
@@ -191,6 +234,19 @@ TEST_F(ThinningTest, LeavesBlocksThatAreHeld) {
 TEST_F(ThinningTest, StopsWhenAPathBeginsToKeepItsBlocks) {
   EXPECT_GT(LevelAfter(30'000, 1, kMiB / 2, 0), 3);
   EXPECT_EQ(LevelAfter(500, 1, kMiB / 2, 10'000), 0);
+}
+
+TEST_F(ThinningTest, SparesABurstFromItsFirstBlock) {
+  EXPECT_GT(LevelAfter(60'000, 1, kMiB / 2, 0), 3);
+  for (int i = 0; i < 500; ++i) ASSERT_EQ(Point(1, kMiB / 2, 10'000), 0) << i;
+}
+
+TEST_F(ThinningTest, StillThinsChurnThatNeverReusesAnAddress) {
+  wanders_ = true;
+  LevelAfter(60'000, 1, kMiB / 2, 0);
+  int spared = 0;
+  for (int i = 0; i < 10'000; ++i) spared += Point(1, kMiB / 2, 0) == 0;
+  EXPECT_LE(spared, 25);
 }
 
 TEST_F(ThinningTest, NoSampleStandsForMoreThan32MiB) {

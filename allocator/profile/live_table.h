@@ -5,11 +5,16 @@
 #define HELDMEM_ALLOCATOR_PROFILE_LIVE_TABLE_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "allocator/profile/free_filter.h"
 #include "allocator/profile/record_table.h"
+#include "platform/address_range.h"
 
 namespace heldmem {
+
+// A guest is an allocator that the program calls beside the backend.
+enum class BlockSource : uint8_t { kBackend, kGuestJemalloc, kGuestMimalloc };
 
 struct LiveBlock {
   enum class State : uint8_t {
@@ -29,6 +34,8 @@ struct LiveBlock {
   RecordId next;
   State state;
   uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
+  BlockSource source = BlockSource::kBackend;
+  bool heads = false;  // See FairPeak.
 
   // The cell's bits in reverse, so that all the addresses of one byte of the
   // filter are in one chain.
@@ -59,6 +66,28 @@ class LiveTable {
   // Returns kNoRecord if there is no memory.
   RecordId Add(const LiveBlock& block);
   RecordId Find(uintptr_t address, LiveBlock::State state) const;
+  // Calls `visit`, which may remove it, with each sample that starts in
+  // `range`.
+  template <typename Visit>
+  void ForEachSampleIn(AddressRange range, Visit visit) {
+    const auto offer = [&](RecordId id) {
+      if (blocks_[id].state == LiveBlock::State::kSampled &&
+          range.Contains(blocks_[id].address)) {
+        visit(id);
+      }
+    };
+    constexpr uintptr_t kStep = 64;  // Less than a cell of the filter.
+    if (range.size() / kStep >= end()) {
+      for (RecordId id = 1; id < end(); ++id) offer(id);
+      return;
+    }
+    for (uintptr_t at = range.start; at < range.end + kStep; at += kStep) {
+      if (!filter_.MayHold(reinterpret_cast<void*>(at))) continue;
+      for (RecordId id = blocks_.First(LiveBlock::Hash(at)); id != kNoRecord;) {
+        offer(std::exchange(id, blocks_[id].next));
+      }
+    }
+  }
   void ChangeState(RecordId id, LiveBlock::State state);
 
   const LiveBlock& operator[](RecordId id) const { return blocks_[id]; }

@@ -46,11 +46,31 @@ void StackTable::KeepPeak(Stack& stack) const {
   stack.peak_number = peak_number_;
 }
 
-void StackTable::Hold(RecordId id, const Estimate& sample,
+double StackTable::ShareOfLuck(const Stack& stack) const {
+  const Estimate& peak = PeakOf(stack);
+  return stack.vacant() || peak.bytes >= stack.allocated.bytes
+             ? 0
+             : peak.variance * (1 - peak.bytes / stack.allocated.bytes);
+}
+
+Estimate StackTable::FairPeakOf(const Stack& stack, double luck) const {
+  Estimate peak = PeakOf(stack);
+  const double cut = std::min(luck * ShareOfLuck(stack),
+                              peak.bytes - static_cast<double>(peak.observed));
+  if (cut < 1) return peak;
+  peak.objects *= 1 - cut / peak.bytes;
+  peak.bytes -= cut;
+  // A short rise that noise has hidden looks like luck too.
+  peak.variance += cut * cut / 4;
+  return peak;
+}
+
+void StackTable::Hold(RecordId id, const Estimate& sample, bool heads,
                       uint64_t now_millis) {
   KeepPeak(stacks_[id]);
   stacks_[id].held += sample;
   held_ += sample;
+  fair_peak_.Hold(held_.bytes, sample, heads);
   // Rounding must not make a peak of the same total.
   if (held_.bytes >= peak_bytes_ + 1) {
     peak_bytes_ = held_.bytes;
@@ -59,11 +79,13 @@ void StackTable::Hold(RecordId id, const Estimate& sample,
   }
 }
 
-void StackTable::Drop(RecordId id, const Estimate& sample, double byte_millis) {
+void StackTable::Drop(RecordId id, const Estimate& sample, bool heads,
+                      double byte_millis) {
   stacks_[id].freed_byte_millis += byte_millis;
   KeepPeak(stacks_[id]);
   stacks_[id].held -= sample;
   held_ -= sample;
+  fair_peak_.Drop(sample, heads);
 }
 
 void StackTable::Retain(RecordId id) {
@@ -155,6 +177,7 @@ void StackTable::Repair() {
   stacks_.Rebuild();
   idle_bytes_ = 0;
   held_ = {};
+  fair_peak_.DropAll();
   for (RecordId id = 1; id < stacks_.end(); ++id) {
     KeepPeak(stacks_[id]);
     stacks_[id].held = {};

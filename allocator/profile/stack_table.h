@@ -14,6 +14,7 @@
 #include <span>
 
 #include "allocator/profile/estimate.h"
+#include "allocator/profile/fair_peak.h"
 #include "allocator/profile/record_table.h"
 #include "base/pages.h"
 #include "unwind/step.h"
@@ -66,8 +67,10 @@ class StackTable {
     stacks_[id].growth_variance += variance;
   }
   // Keep the account of what is held, and of its peak. Need a FloatGuard.
-  void Hold(RecordId id, const Estimate& sample, uint64_t now_millis);
-  void Drop(RecordId id, const Estimate& sample, double byte_millis);
+  void Hold(RecordId id, const Estimate& sample, bool heads,
+            uint64_t now_millis);
+  void Drop(RecordId id, const Estimate& sample, bool heads,
+            double byte_millis);
 
   void NoteBlock(RecordId id, RecordId block, uint8_t thinning) {
     stacks_[id].newest_block = block;
@@ -78,6 +81,17 @@ class StackTable {
   const Estimate& PeakOf(const Stack& stack) const {
     return stack.peak_number == peak_number_ ? stack.peak : stack.held;
   }
+  // By how much the peak's total reads high; see FairPeak. It never takes the
+  // peak below what is held now.
+  double PeakLuck() const {
+    return std::max(0.0,
+                    peak_bytes_ - std::max(fair_peak_.bytes(), held_.bytes));
+  }
+  // A stack's part in that goes by this: the variance of blocks that came and
+  // went.
+  double ShareOfLuck(const Stack& stack) const;
+  // PeakOf, less `luck` for each unit of ShareOfLuck.
+  Estimate FairPeakOf(const Stack& stack, double luck) const;
   uint64_t peak_millis() const { return peak_millis_; }
   const Estimate& held() const { return held_; }
 
@@ -128,6 +142,7 @@ class StackTable {
   RecordId sweep_position_ = 0;
   uint64_t folded_ = 0;
   Estimate held_;
+  FairPeak fair_peak_;
   double peak_bytes_ = 0;
   uint64_t peak_number_ = 0;
   uint64_t peak_millis_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/hash_index.h"
+
 namespace heldmem {
 namespace {
 
@@ -20,6 +22,12 @@ constexpr int32_t kShortLife = 4 << 20;
 constexpr int kLeastEvidenceBits = 4;
 constexpr int kMostSurvivors = 5;
 constexpr uint16_t kMostCredit = 16;
+
+// A thread earns one spared sample in so many sample points, which bounds the
+// cost to churn that never settles on a few addresses. It can save up enough
+// for a survivor to show.
+constexpr int kPointsPerSpared = 512;
+constexpr int kMostAllowance = 64 * kPointsPerSpared;
 
 int FloorLog2(uint64_t value) {
   return static_cast<int>(std::bit_width(value | 1)) - 1;
@@ -51,8 +59,34 @@ void Thinner::Settle(Probe& probe, bool survived) {
   }
 }
 
-int Thinner::LevelFor(uint64_t path, size_t size, const FreeFilter& recorded,
-                      Probe& probe) {
+bool Thinner::IsNewAddress(const void* block, size_t size) {
+  // Live blocks differ in this, and a block that moves a little does not.
+  const int shift = FloorLog2(size);
+  const uint64_t hash =
+      SpreadBits((reinterpret_cast<uintptr_t>(block) >> shift) * 64 + shift);
+  std::atomic<uint32_t>& seen = addresses_[hash >> (64 - kAddressBits)];
+  const uint32_t now =
+      static_cast<uint32_t>(hash >> 16) + windows_.load(kRelaxed);
+  const uint32_t age = now - seen.load(kRelaxed);
+  if (age != 0) seen.store(now, kRelaxed);
+  return age > 2;
+}
+
+bool Thinner::SparesNewAddress(const void* block, size_t size, Probe& probe) {
+  if (probe.allowance_used > 0) --probe.allowance_used;
+  const bool was_new = probe.address_was_new != 0;
+  probe.address_was_new = IsNewAddress(block, size) ? 1 : 0;
+  // Stray new addresses must leave half of the allowance for a run.
+  if (probe.address_was_new == 0 ||
+      probe.allowance_used >= kMostAllowance / (was_new ? 1 : 2)) {
+    return false;
+  }
+  probe.allowance_used += kPointsPerSpared;
+  return true;
+}
+
+int Thinner::LevelFor(uint64_t path, const void* block, size_t size,
+                      const FreeFilter& recorded, Probe& probe) {
   const uint64_t weight = std::max<uint64_t>(size, interval_);
   if (probe.block != nullptr) {
     const bool live = recorded.LikelyHolds(probe.block);
@@ -70,7 +104,8 @@ int Thinner::LevelFor(uint64_t path, size_t size, const FreeFilter& recorded,
                 (kLeastEvidenceBits + 2 * known.survivors.load(kRelaxed)));
   const int room =
       kMostLevel + FloorLog2(interval_) - FloorLog2(2 * weight - 1);
-  return std::max(0, std::min({level_.load(kRelaxed), earned, room}));
+  const int level = std::min({level_.load(kRelaxed), earned, room});
+  return level <= 0 || SparesNewAddress(block, size, probe) ? 0 : level;
 }
 
 void Thinner::Follow(uint64_t path, const void* block, Probe& probe) {
@@ -84,7 +119,10 @@ void Thinner::Follow(uint64_t path, const void* block, Probe& probe) {
     known.hash.store(path, kRelaxed);
   }
   if (credit < kMostCredit) known.credit.store(credit + 1, kRelaxed);
-  if (probe.block == nullptr) probe = {block, slot, kShortLife};
+  if (probe.block != nullptr) return;
+  probe.block = block;
+  probe.patience = kShortLife;
+  probe.slot = slot;
 }
 
 void Thinner::CountCost(uint64_t nanos, uint64_t now_millis) {
@@ -96,6 +134,7 @@ void Thinner::CountCost(uint64_t nanos, uint64_t now_millis) {
     return;
   }
   window_nanos_.store(0, kRelaxed);
+  windows_.fetch_add(1, kRelaxed);
   const uint64_t budget = (now_millis - start) * kBudgetNanosPerMilli;
   // Each level halves the cost. The margin keeps it from flapping.
   const int change = spent > budget ? FloorLog2(spent / budget) + 1

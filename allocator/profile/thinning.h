@@ -5,6 +5,10 @@
 // much. k is fixed before the sample is kept or dropped, so every sum stays
 // unbiased. A call path loses its thinning as soon as one of its blocks is seen
 // to survive.
+//
+// Churn goes round a few addresses, and blocks that are kept each need a new
+// one. So a run of new addresses is not thinned, within an allowance: a path
+// that begins to keep its blocks is sampled in full from its first few.
 
 #ifndef HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
 #define HELDMEM_ALLOCATOR_PROFILE_THINNING_H_
@@ -24,8 +28,10 @@ class Thinner {
   // One thread's latest sample, until it is known whether that survives.
   struct Probe {
     const void* block;
-    uint32_t slot;
     int32_t patience;  // In bytes that the thread may still allocate.
+    uint16_t slot : 15;
+    uint16_t address_was_new : 1;  // At the last sample point.
+    uint16_t allowance_used;  // In sample points that it will take to regain.
   };
 
   // No sample stands for more than 2^this sampling intervals.
@@ -38,8 +44,8 @@ class Thinner {
 
   // Call at each sample point, before its block is recorded. `call path` is a
   // hash of the innermost frames. Returns k.
-  int LevelFor(uint64_t path, size_t size, const FreeFilter& recorded,
-               Probe& probe);
+  int LevelFor(uint64_t path, const void* block, size_t size,
+               const FreeFilter& recorded, Probe& probe);
 
   // Call for each sample that is kept.
   void Follow(uint64_t path, const void* block, Probe& probe);
@@ -61,6 +67,8 @@ class Thinner {
   // A call path may have any slot of one cache line.
   static constexpr uint32_t kWays = 4;
 
+  static constexpr int kAddressBits = 12;
+
   struct CallPath {
     std::atomic<uint64_t> hash;
     std::atomic<uint32_t> freed_in_a_row;
@@ -71,15 +79,21 @@ class Thinner {
 
   // The slot that it has, or else the one that it could win soonest.
   uint32_t SlotOf(uint64_t path) const;
+  // Whether no sample point of the last two windows had a block there.
+  bool IsNewAddress(const void* block, size_t size);
+  bool SparesNewAddress(const void* block, size_t size, Probe& probe);
   void Settle(Probe& probe, bool survived);
 
   uint64_t interval_ = 0;
   std::atomic<int> level_ = 0;
+  std::atomic<uint32_t> windows_ = 0;
   // Written by every sample, so kept apart from what all sample points read.
   alignas(64) std::atomic<uint64_t> window_start_millis_ = 0;
   std::atomic<uint64_t> window_nanos_ = 0;
   std::atomic<uint64_t> passed_over_ = 0;
   alignas(64) CallPath paths_[1 << kSlotBits] = {};
+  // The hash of an address, plus the number of the window in which it was seen.
+  std::atomic<uint32_t> addresses_[1 << kAddressBits] = {};
 };
 
 }  // namespace heldmem

@@ -51,7 +51,8 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
 }
 
 [[gnu::noinline]] void RecordSample(const void* block, size_t size,
-                                    int thinning, RecordId replaces) {
+                                    BlockSource source, int thinning,
+                                    RecordId replaces) {
   const FloatGuard guard;
   const float scale = SampleScale(size) * static_cast<float>(1 << thinning);
   const FrameBuffer buffer;
@@ -64,8 +65,10 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
   const uint64_t now = CoarseMillis();
   heap_profile.Record(
       {AddressOf(block), size, scale, now, frames,
-       locate_block == nullptr ? BlockHeap{} : locate_block(block),
-       static_cast<uint8_t>(thinning)},
+       locate_block == nullptr || source != BlockSource::kBackend
+           ? BlockHeap{}
+           : locate_block(block),
+       static_cast<uint8_t>(thinning), source},
       replaces);
   if (thinning_allowed) thinner.CountCost(CostNanos(frames), now);
 }
@@ -88,17 +91,18 @@ void AfterEachSample(void (*hook)()) { after_sample = hook; }
 
 uint64_t ThinnedSamples() { return thinner.passed_over(); }
 
-void RecordBlock(const void* block, size_t size) {
+void RecordBlock(const void* block, size_t size, BlockSource source) {
   int thinning = 0;
   const uint64_t path = thinner.active() ? call_path_hasher.Hash(code_map)
                                          : CallPathHasher::kUnknown;
   if (path != CallPathHasher::kUnknown) {
-    thinning = thinner.LevelFor(path, size, heap_profile.filter(), probe);
+    thinning =
+        thinner.LevelFor(path, block, size, heap_profile.filter(), probe);
     if (!KeepsThinnedSample(thinning)) return;
     thinner.Follow(path, block, probe);
     if (thinning > 0) thinner.CountPassedOver(thinning);
   }
-  RecordSample(block, size, thinning, kNoRecord);
+  RecordSample(block, size, source, thinning, kNoRecord);
   RunHook();
 }
 
@@ -129,10 +133,11 @@ BlockMove::BlockMove(const void* block)
               ? heap_profile.BeginMove(AddressOf(block))
               : kNoRecord) {}
 
-void BlockMove::Done(const void* moved, size_t size, bool sampled) const {
+void BlockMove::Done(const void* moved, size_t size, bool sampled,
+                     BlockSource source) const {
   if (sampled && moved != nullptr) {
     // Never thinned: a buffer that is resized often seems short-lived.
-    RecordSample(moved, size, /*thinning=*/0, id_);
+    RecordSample(moved, size, source, /*thinning=*/0, id_);
     RunHook();
   } else {
     heap_profile.EndMove(id_, /*still_in_place=*/false);

@@ -30,7 +30,8 @@ uint64_t ThinnedSamples();
 }
 
 // Records a sampled block under the calling thread's stack.
-void RecordBlock(const void* block, size_t size);
+void RecordBlock(const void* block, size_t size,
+                 BlockSource source = BlockSource::kBackend);
 
 // Tells how to ask the backend where a live block lies. Call before any is
 // recorded.
@@ -51,7 +52,8 @@ class BlockMove {
   void Failed() const { heap_profile.EndMove(id_, /*still_in_place=*/true); }
 
   // The old block is gone. `moved` may be null.
-  void Done(const void* moved, size_t size, bool sampled) const;
+  void Done(const void* moved, size_t size, bool sampled,
+            BlockSource source = BlockSource::kBackend) const;
 
  private:
   RecordId id_;

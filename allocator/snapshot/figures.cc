@@ -49,7 +49,8 @@ void WriteAllocator(const Survey& survey, ProfileStream& out) {
           (identity.version.empty() ? statistics.version : identity.version)
               .view(),
       .stall_nanos = survey.stall_nanos,
-      .direct_bytes = survey.ledger ? survey.ledger->direct_bytes : 0};
+      .direct_bytes = survey.ledger ? survey.ledger->direct_bytes : 0,
+      .has_guest = identity.has_guest};
   if (identity.shadowed_by != nullptr) {
     const std::string_view file = BaseName(identity.shadowed_by->l_name);
     allocator.shadowed_by = file.empty() ? ThisHost().program : file;

@@ -117,6 +117,7 @@ class LocationWriter final : public NameSink {
       proto.Number(field::Mapping::kBuildId, build_id_index);
       proto.Number(field::Mapping::kHasFunctions, 1);
       proto.Number(field::Mapping::kLoadBias, bias);
+      proto.Number(field::Mapping::kOpenedLater, module_->opened_later ? 1 : 0);
     });
   }
 

@@ -93,6 +93,28 @@ Option DebugFolderOption(std::vector<std::string>& folders) {
        }});
 }
 
+Option OwnOption(reports::Naming& naming) {
+  return Repeating({"--own", "PREFIX",
+                    "Your code, by the start of a function, library or source "
+                    "path; may be repeated",
+                    "the start of a name or path",
+                    [&naming](const std::string& text) {
+                      naming.own.push_back(text);
+                      return !text.empty();
+                    }});
+}
+
+Option SkipOption(reports::Naming& naming) {
+  return Repeating({"--skip", "NAME",
+                    "A function or library that only allocates for its "
+                    "callers; may be repeated",
+                    "a name, which may end in *",
+                    [&naming](const std::string& text) {
+                      naming.skip.push_back(text);
+                      return !text.empty();
+                    }});
+}
+
 Option FormatOption(const std::vector<Format>& formats, Format& result) {
   static constexpr std::string_view kNames[] = {
       "text", "json", "collapsed", "pprof", "html", "csv", "markdown"};

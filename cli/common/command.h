@@ -69,6 +69,8 @@ Option PidArgument(pid_t& pid);
 Option ViewOption(reports::View& view);
 Option TopOption(size_t& rows);
 Option DebugFolderOption(std::vector<std::string>& folders);
+Option OwnOption(reports::Naming& naming);
+Option SkipOption(reports::Naming& naming);
 // The first of `formats` is the default, kText.
 Option FormatOption(const std::vector<Format>& formats, Format& result);
 

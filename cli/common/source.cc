@@ -63,15 +63,17 @@ std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
 }
 
 reports::Snapshot ReadAnswer(const process::PollResult& result,
-                             const std::vector<std::string>& debug_folders) {
+                             const std::vector<std::string>& debug_folders,
+                             const reports::Naming& naming) {
   reports::Snapshot snapshot = reports::DecodeSnapshot(result.answer);
   reports::Symbolize(snapshot, {debug_folders, result.root});
+  snapshot.naming = naming;
   return snapshot;
 }
 
 SourceReader::SourceReader(const std::vector<std::string>& debug_folders,
-                           int64_t timeout_millis)
-    : timeout_millis_(timeout_millis) {
+                           reports::Naming naming, int64_t timeout_millis)
+    : naming_(std::move(naming)), timeout_millis_(timeout_millis) {
   search_.folders = debug_folders;
 }
 
@@ -108,6 +110,12 @@ Source SourceReader::ReadFolder(const std::string& folder) {
 }
 
 Source SourceReader::Read(const std::string& argument) {
+  Source source = ReadAny(argument);
+  source.snapshot.naming = naming_;
+  return source;
+}
+
+Source SourceReader::ReadAny(const std::string& argument) {
   series_paths_.clear();
   const std::optional<pid_t> pid = process::ParsePid(argument);
   if (pid && access(argument.c_str(), F_OK) != 0) {

@@ -28,7 +28,7 @@ struct Source {
 class SourceReader {
  public:
   SourceReader(const std::vector<std::string>& debug_folders,
-               int64_t timeout_millis);
+               reports::Naming naming, int64_t timeout_millis);
 
   // A file or folder comes before a process of the same name. Of a folder,
   // takes the last snapshot of the largest process that ran until the end,
@@ -45,9 +45,11 @@ class SourceReader {
   void set_quiet(bool quiet) { quiet_ = quiet; }
 
  private:
+  Source ReadAny(const std::string& argument);
   Source ReadFolder(const std::string& folder);
 
   reports::DebugSearch search_;
+  reports::Naming naming_;
   int64_t timeout_millis_;
   bool quiet_ = false;
   std::vector<std::string> series_paths_;
@@ -55,7 +57,8 @@ class SourceReader {
 
 // Decodes and symbolizes what a process answered. Throws Error with the cause.
 reports::Snapshot ReadAnswer(const process::PollResult& result,
-                             const std::vector<std::string>& debug_folders);
+                             const std::vector<std::string>& debug_folders,
+                             const reports::Naming& naming);
 
 // Nothing, and a warning on stderr, if the file cannot be read.
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path);

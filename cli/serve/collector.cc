@@ -21,7 +21,8 @@ void ReadResult(const process::PollResult& result,
   report.error = result.error;
   if (!report.error.empty()) return;
   try {
-    reports::Snapshot snapshot = ReadAnswer(result, options.debug_folders);
+    reports::Snapshot snapshot =
+        ReadAnswer(result, options.debug_folders, options.naming);
     report.metrics.AddProcess(report.target, report.pid, snapshot,
                               options.top_sites);
     report.snapshot = std::move(snapshot);

@@ -26,6 +26,7 @@ struct CollectorOptions {
   int64_t timeout_millis = 5000;  // Prometheus waits for twice that.
   size_t top_sites = 10;
   std::vector<std::string> debug_folders;
+  reports::Naming naming;
 };
 
 // The outcome of one request, which never changes.

@@ -1,5 +1,5 @@
 // The program behind `heldmem top`, which has checked its arguments: the pid,
-// then the period and the timeout in milliseconds.
+// then the period and the timeout in milliseconds, then any --own and --skip.
 
 #include <unistd.h>
 
@@ -85,7 +85,7 @@ void Interact(Monitor& monitor) {
 [[noreturn]] void Top(int count, char** arguments) {
   const auto number = [&](int i) {
     const std::optional<uint64_t> value =
-        count == 4 ? ParseNumber(arguments[i]) : std::nullopt;
+        count >= 4 ? ParseNumber(arguments[i]) : std::nullopt;
     if (!value || *value > INT32_MAX) {
       throw Error("run this as `heldmem top PID`");
     }
@@ -97,7 +97,12 @@ void Interact(Monitor& monitor) {
         "top needs a terminal, as from `docker exec -it`; `heldmem report PID` "
         "does not");
   }
-  Monitor monitor(number(1), number(2), number(3));
+  reports::Naming naming;
+  for (int i = 4; i + 1 < count; i += 2) {
+    (std::string_view(arguments[i]) == "--own" ? naming.own : naming.skip)
+        .emplace_back(arguments[i + 1]);
+  }
+  Monitor monitor(number(1), number(2), number(3), std::move(naming));
   std::thread([&monitor] { monitor.Run(); }).detach();
   int status = 0;
   try {

@@ -16,8 +16,10 @@ constexpr int64_t kNoticeMillis = 10'000;
 
 }  // namespace
 
-Monitor::Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis)
-    : poller_(pid, process::Pace::kByCost, every_millis, timeout_millis) {
+Monitor::Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis,
+                 reports::Naming naming)
+    : poller_(pid, process::Pace::kByCost, every_millis, timeout_millis),
+      naming_(std::move(naming)) {
   Refresh();
 }
 
@@ -34,7 +36,7 @@ void Monitor::Refresh() {
   const int64_t taken = result.ended_millis;
   const int64_t cpu_before = NowMillis(CLOCK_THREAD_CPUTIME_ID);
   std::shared_ptr<const LiveFigures> figures =
-      meter_.Read(ReadAnswer(result, {}));
+      meter_.Read(ReadAnswer(result, {}, naming_));
   // We may share the process's CPU quota, so our own work is rationed too.
   const int64_t own_cost = NowMillis(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
   poller_.RestUntil(taken + 20 * own_cost);

@@ -32,7 +32,8 @@ struct MonitorState {
 class Monitor {
  public:
   // Gets the first figures, or throws Error.
-  Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis);
+  Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis,
+          reports::Naming naming);
 
   // Goes on until the process exits. The rest is for other threads.
   void Run();
@@ -48,6 +49,7 @@ class Monitor {
   void Save();
 
   process::Poller poller_;
+  const reports::Naming naming_;
   RateMeter meter_;
 
   int64_t notice_until_millis_ = 0;

@@ -50,29 +50,61 @@ class WriteAccess {
   std::optional<int> restore_;
 };
 
-}  // namespace
-
-void RebindReferences(const link_map& user, const link_map& owner,
-                      std::span<const Redirect> redirects) {
+// Calls `visit` with each word of `user` that the loader fills with
+// the address of a symbol.
+template <typename Visit>
+void ForEachReference(const link_map& user, Visit visit) {
   const LoadedObject object(user);
   for (const auto relocations :
        {object.data_relocations(), object.call_relocations()}) {
     for (const Elf64_Rela& relocation : relocations) {
       if (!cpu::StoresAddress(ELF64_R_TYPE(relocation.r_info))) continue;
-      const auto redirect = std::ranges::find(
-          redirects, object.NameOf(relocation), &Redirect::name);
-      void* word = reinterpret_cast<void*>(user.l_addr + relocation.r_offset);
-      auto* slot = static_cast<void**>(word);
-      if (redirect == redirects.end() || redirect->target == nullptr ||
-          *slot == nullptr ||
-          *slot != LoadedObject(owner).FindAddress(redirect->name)) {
-        continue;
-      }
-      if (const WriteAccess access(user, word, word); access) {
-        *slot = redirect->target;
-      }
+      visit(object, relocation,
+            *reinterpret_cast<void**>(user.l_addr + relocation.r_offset));
     }
   }
+}
+
+void Store(const link_map& user, void*& slot, void* address) {
+  if (slot == address) return;
+  const void* word = static_cast<void*>(&slot);
+  if (const WriteAccess access(user, word, word); access) slot = address;
+}
+
+// Binds `owner`'s references to its own definitions now, as the loader would.
+void BindToItself(const link_map& owner, std::span<const Redirect> redirects) {
+  ForEachReference(owner, [&](const LoadedObject& object,
+                              const Elf64_Rela& relocation, void*& slot) {
+    const std::string_view name = object.NameOf(relocation);
+    if (std::ranges::find(redirects, name, &Redirect::name) ==
+        redirects.end()) {
+      return;
+    }
+    const Definition first = FindDefinition(name, MainObject());
+    if (first.object == &owner) Store(owner, slot, first.address);
+  });
+}
+
+}  // namespace
+
+void RebindReferences(const link_map& user, const link_map& owner,
+                      std::span<const Redirect> redirects) {
+  const std::optional<ElfLayout> layout = ReadLoadedLayout(owner);
+  ForEachReference(user, [&](const LoadedObject& object,
+                             const Elf64_Rela& relocation, void*& slot) {
+    // This spares nearly every reference the search among the names.
+    if (slot == nullptr ||
+        (layout && !layout->code.Contains(reinterpret_cast<uintptr_t>(slot) -
+                                          owner.l_addr))) {
+      return;
+    }
+    const auto redirect = std::ranges::find(
+        redirects, object.NameOf(relocation), &Redirect::name);
+    if (redirect != redirects.end() && redirect->target != nullptr &&
+        slot == LoadedObject(owner).FindAddress(redirect->name)) {
+      Store(user, slot, redirect->target);
+    }
+  });
 }
 
 void RedirectExports(const link_map& owner,
@@ -98,6 +130,7 @@ void Interpose(const link_map& owner, std::span<const Redirect> redirects) {
        user = user->l_next) {
     if (user != &owner) RebindReferences(*user, owner, redirects);
   }
+  BindToItself(owner, redirects);
   RedirectExports(owner, redirects);
 }
 

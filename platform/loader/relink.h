@@ -27,7 +27,8 @@ void RedirectExports(const link_map& owner,
 void RebindReferences(const link_map& user, const link_map& owner,
                       std::span<const Redirect> redirects);
 
-// Both, for every loaded object. Call before other threads exist.
+// Both, for every loaded object but `owner`, whose calls to itself stay with it
+// even if they are bound lazily. Call before other threads exist.
 void Interpose(const link_map& owner, std::span<const Redirect> redirects);
 
 }  // namespace heldmem

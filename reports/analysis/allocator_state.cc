@@ -54,6 +54,16 @@ size_t ArenasKeepingMost(const AllocatorInfo& allocator) {
   return count;
 }
 
+std::optional<uint64_t> CountedInUse(const AllocatorInfo& allocator) {
+  if (allocator.arenas.empty() || allocator.has_guest) return std::nullopt;
+  uint64_t bytes = allocator.direct_bytes;
+  for (const Arena& arena : allocator.arenas) {
+    if (arena.is_estimate) return std::nullopt;
+    bytes += arena.in_use;
+  }
+  return bytes;
+}
+
 Arena SumOfArenas(const AllocatorInfo& allocator) {
   const auto add = [](auto& sum, const auto& figure) {
     sum = sum && figure ? std::optional(*sum + *figure) : std::nullopt;

@@ -33,6 +33,10 @@ uint64_t KeptBy(const Arena& arena);
 // How few arenas keep nine tenths of what all of them keep.
 size_t ArenasKeepingMost(const AllocatorInfo& allocator);
 
+// The allocator's own count of bytes in use, if it is exact and takes in every
+// sampled block.
+std::optional<uint64_t> CountedInUse(const AllocatorInfo& allocator);
+
 // Lacks a figure that any arena lacks.
 Arena SumOfArenas(const AllocatorInfo& allocator);
 

@@ -100,6 +100,66 @@ std::string Moved(const Change& change) {
                                      change.size() + 2 * change.Margin()}));
 }
 
+// For an exact figure, which always moves a little.
+bool IsWorthTelling(const Change& change) {
+  return change.size() >=
+             std::max(kMiB, std::max(change.before, change.after) / 100) ||
+         change.size() >= 16 * kMiB;
+}
+
+// An exact figure outranks a sampled one that shows nothing.
+std::string TotalInWords(const Diff& diff) {
+  const std::string total = fmt::format("{} total", NameOf(diff.view));
+  const bool counted =
+      diff.view == View::kHeld && diff.counted && IsWorthTelling(*diff.counted);
+  if (diff.total.IsBeyondError()) {
+    std::string text = fmt::format("The {} {}", total, Moved(diff.total));
+    if (counted && diff.total.variance > 0) {
+      text += fmt::format(" ({}{} by malloc's own count)",
+                          diff.counted->delta() < 0 ? "-" : "+",
+                          FormatSize(diff.counted->size()));
+    }
+    return text;
+  }
+  if (counted) {
+    return fmt::format("Memory in use {} by malloc's own count",
+                       Moved(*diff.counted));
+  }
+  const Change resident = {diff.before.resident.value_or(0),
+                           diff.after.resident.value_or(0)};
+  const auto part = std::ranges::max_element(
+      diff.parts, {},
+      [](const PartChange& each) { return each.change.size(); });
+  if (part != diff.parts.end() && IsWorthTelling(resident)) {
+    return fmt::format("Resident memory {}, most of all in \"{}\"",
+                       Moved(resident), part->label);
+  }
+  return fmt::format("The {} is unchanged{}", total,
+                     diff.total.variance == 0 ? "" : " within sampling error");
+}
+
+// Once an exact figure has shown a change, weaker evidence can say whose it is.
+std::string LikeliestHolder(const Diff& diff) {
+  if (diff.view != View::kHeld || !diff.counted ||
+      !IsWorthTelling(*diff.counted))
+    return "";
+  std::map<std::string_view, Change> by_holder;
+  for (const StackChange& stack : diff.stacks) {
+    by_holder[stack.holder] += stack.change;
+  }
+  const int64_t sign = diff.counted->delta() < 0 ? -1 : 1;
+  const auto best = std::ranges::max_element(
+      by_holder, {},
+      [&](const auto& entry) { return sign * entry.second.delta(); });
+  if (best == by_holder.end() || sign * best->second.delta() <= 0 ||
+      best->second.size() <=
+          std::max(best->second.Margin(), diff.counted->size() / 2)) {
+    return "";
+  }
+  return fmt::format(" The likeliest is {}, which {}.", best->first,
+                     Moved(best->second));
+}
+
 }  // namespace
 
 uint64_t Change::Margin() const {
@@ -125,6 +185,9 @@ Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
   diff.view = view;
   diff.same_process = KeyOf(diff.before.process) == KeyOf(after.process);
   CompareLedgers(diff);
+  if (diff.before.counted_in_use && diff.after.counted_in_use) {
+    diff.counted = {*diff.before.counted_in_use, *diff.after.counted_in_use};
+  }
 
   Holders holders = GroupHolders(after);
   const Profile& profile = holders.profile;
@@ -162,12 +225,10 @@ Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
 }
 
 std::string Headline(const Diff& diff) {
-  std::string text =
-      fmt::format("The {} total ", NameOf(diff.view)) +
-      (diff.total.IsBeyondError() ? Moved(diff.total)
-       : diff.total.variance == 0 ? "is unchanged"
-                                  : "is unchanged within sampling error");
-  if (diff.standouts.empty()) return text + ", and no stack stands out.";
+  const std::string text = TotalInWords(diff);
+  if (diff.standouts.empty()) {
+    return text + ", and no stack stands out." + LikeliestHolder(diff);
+  }
 
   std::map<std::string_view, Change> by_holder;
   for (const StackChange& standout : diff.standouts) {

@@ -57,6 +57,7 @@ struct Diff {
   bool same_process = false;
 
   Change total;
+  std::optional<Change> counted;  // malloc's own count of bytes in use.
   std::vector<PartChange> parts;  // Of resident memory; none without ledgers.
   std::vector<StackChange> standouts;  // Beyond sampling error, largest first.
 

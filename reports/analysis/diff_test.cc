@@ -35,6 +35,36 @@ Snapshot Sampled(uint32_t pid, uint64_t seconds,
   return snapshot;
 }
 
+std::string HeadlineOf(const Snapshot& before, const Snapshot& after) {
+  Merger merger;
+  merger.Become(before);
+  const std::vector<Stack> before_stacks = merger.merged().stacks;
+  merger.Become(after);
+  return Headline(Compare(Summarize(before, ""), before_stacks, merger.merged(),
+                          "", View::kHeld));
+}
+
+TEST(Diff, NeverSaysUnchangedAboveAnExactChange) {
+  Snapshot before = Sampled(1, 10, {{{"table"}, 200}});
+  Snapshot after = Sampled(2, 10, {{{"table"}, 235}});
+  EXPECT_THAT(HeadlineOf(before, after), testing::HasSubstr("unchanged"));
+
+  before.ledger.emplace().total = 200 * kMiB;
+  after.ledger.emplace().total = 237 * kMiB;
+  after.ledger->mappings = 37 * kMiB;
+  EXPECT_THAT(
+      HeadlineOf(before, after),
+      testing::StartsWith(
+          "Resident memory grew by 37 MiB, most of all in \"other mappings\""));
+
+  before.allocator.arenas.emplace_back().in_use = 200 * kMiB;
+  after.allocator.arenas.emplace_back().in_use = 237 * kMiB;
+  EXPECT_THAT(
+      HeadlineOf(before, after),
+      testing::AllOf(testing::StartsWith("Memory in use grew by 37 MiB"),
+                     testing::HasSubstr("likeliest is table")));
+}
+
 // "holder:MiB" for each standout.
 std::vector<std::string> Findings(const Snapshot& before,
                                   const Snapshot& after) {

@@ -17,8 +17,11 @@ std::string Percent(uint64_t part, uint64_t whole) {
 
 std::string Margin(const Estimate& estimate) {
   if (estimate.high == estimate.low) return "";
+  // An exact total may have cut the upper side short.
   const double percent =
-      50 * Ratio(estimate.high - estimate.low, estimate.bytes);
+      100 * Ratio(std::max((estimate.high - estimate.low) / 2,
+                           estimate.bytes - estimate.low),
+                  estimate.bytes);
   return fmt::format("±{:.0f}%", std::clamp(percent, 1.0, 999.0));
 }
 

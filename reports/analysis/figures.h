@@ -13,7 +13,8 @@ namespace heldmem::reports {
 // Never rounds to nothing or to everything.
 std::string Percent(uint64_t part, uint64_t whole);
 
-// Half the interval's width; empty for an exact figure.
+// Half the interval's width, or its lower side if that is more; empty for an
+// exact figure.
 std::string Margin(const Estimate& estimate);
 
 // "812 MiB ±5%".

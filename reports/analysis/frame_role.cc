@@ -24,12 +24,22 @@ bool IsWrapper(std::string_view name) {
       return true;
     }
   }
+  if (const size_t cut = name.find('_');
+      cut != std::string_view::npos &&
+      IsAny(name.substr(0, cut),
+            {"safe", "checked", "must", "try", "my", "mem", "util", "debug",
+             "tracked", "counted", "wrap"}) &&
+      IsAny(name.substr(cut + 1),
+            {"alloc", "malloc", "calloc", "realloc", "strdup"})) {
+    return true;
+  }
   return name.ends_with("::operator new") ||
          name.ends_with("::operator new[]") ||
          StartsWithAny(
              name, {"_obstack_", "__rust_alloc", "__rust_realloc", "__rdl_"}) ||
          IsAny(name, {"AllocateHeap", "ReallocateHeap", "ChunkPool::allocate",
-                      "ChunkPool::allocate_chunk", "Arena::grow", "ngx_alloc"});
+                      "ChunkPool::allocate_chunk", "Arena::grow", "ngx_alloc",
+                      "xalloc"});
 }
 
 bool IsInterpreter(std::string_view name) {

@@ -72,6 +72,10 @@ constexpr HintRule kRules[] = {
      {"jni_Get"},
      "These are copies of Java strings or arrays made for JNI code, each held "
      "until the matching Release call."},
+    {"sqlite_statement",
+     {"sqlite3_prepare"},
+     "These are SQLite statements, each held until sqlite3_finalize. If they "
+     "keep growing, look for a path that skips it."},
     {"zlib",
      {"inflateInit", "deflateInit", "updatewindow"},
      "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "

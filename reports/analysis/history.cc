@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "reports/analysis/allocator_state.h"
 #include "reports/analysis/ledger_rows.h"
 #include "util/lists.h"
 #include "util/numbers.h"
@@ -56,6 +57,7 @@ SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
           .resident = ResidentBytes(snapshot),
           .ledger = snapshot.ledger,
           .held = TotalOf(snapshot, View::kHeld),
+          .counted_in_use = CountedInUse(snapshot.allocator),
           .holders = {}};
 }
 

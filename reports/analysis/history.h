@@ -25,6 +25,7 @@ struct SnapshotSummary {
   std::optional<uint64_t> resident;
   std::optional<Ledger> ledger;
   Tally held;
+  std::optional<uint64_t> counted_in_use;  // By the allocator.
   // By Holder::name. Of an instance, only those with 1% of `held`.
   std::map<std::string, Tally, std::less<>> holders;
 

@@ -35,6 +35,26 @@ uint64_t ToBytes(double value) {
   return static_cast<uint64_t>(std::clamp(std::ceil(value), 0.0, 0x1p63));
 }
 
+// The most that `tally` can hold: what the allocator counts, less the least
+// that all the other stacks hold.
+std::optional<uint64_t> RoomFor(const Snapshot& snapshot, const Tally& tally) {
+  const std::optional<uint64_t> counted = CountedInUse(snapshot.allocator);
+  // Few tallies get further, so adding up the others stays cheap.
+  if (!counted ||
+      (tally.coarsest_interval == 0 && tally.bytes < *counted / 20)) {
+    return counted;
+  }
+  const Tally all = TotalOf(snapshot, View::kHeld);
+  if (tally.bytes > all.bytes || tally.observed_bytes > all.observed_bytes) {
+    return counted;
+  }
+  const uint64_t others = std::max(
+      all.observed_bytes - tally.observed_bytes,
+      ToBytes(static_cast<double>(all.bytes - tally.bytes) -
+              3 * std::sqrt(std::max(0.0, all.variance - tally.variance))));
+  return *counted - std::min(*counted, others);
+}
+
 }  // namespace
 
 Estimate EstimateBytes(const Tally& tally, uint64_t interval) {
@@ -51,15 +71,22 @@ Estimate EstimateIn(const Snapshot& snapshot, View view, const Tally& tally) {
   const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
   Estimate estimate =
       EstimateBytes(tally, measured ? 0 : snapshot.sampling.interval);
-  if (tally.coarsest_interval == 0) return estimate;
-
-  uint64_t high = EstimateBytes(tally, tally.coarsest_interval).high;
-  const AllocatorInfo& allocator = snapshot.allocator;
-  const Arena arenas = SumOfArenas(allocator);
-  if (view == View::kHeld && !allocator.arenas.empty() && !arenas.is_estimate) {
-    high = std::min(high, arenas.in_use + allocator.direct_bytes);
+  if (tally.coarsest_interval != 0) {
+    estimate.high = std::max(
+        estimate.high, EstimateBytes(tally, tally.coarsest_interval).high);
   }
-  estimate.high = std::max(estimate.high, high);
+  if (view == View::kHeld && estimate.high > estimate.bytes) {
+    // Less room than `low` means that the program freed much meanwhile.
+    const std::optional<uint64_t> room = RoomFor(snapshot, tally);
+    if (room && *room >= tally.observed_bytes &&
+        (*room >= estimate.low || tally.coarsest_interval != 0)) {
+      // The count has headers too, so the truth lies somewhat below it.
+      const uint64_t slack = std::min((estimate.bytes - estimate.low) / 4,
+                                      *room - tally.observed_bytes);
+      estimate.low = std::min(estimate.low, *room - slack);
+      estimate.high = std::max(estimate.bytes, std::min(estimate.high, *room));
+    }
+  }
   return estimate;
 }
 

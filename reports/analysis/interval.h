@@ -20,7 +20,8 @@ struct Estimate {
 // `interval` is the mean bytes between samples, or 0 if none could be missed.
 Estimate EstimateBytes(const Tally& tally, uint64_t interval);
 
-// Allows for thinning, as far as the allocator's own count leaves room for it.
+// Allows for thinning, and goes no higher than the allocator's own count leaves
+// room for.
 Estimate EstimateIn(const Snapshot& snapshot, View view, const Tally& tally);
 
 }  // namespace heldmem::reports

@@ -6,6 +6,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "reports/analysis/authorship.h"
+#include "reports/analysis/wrappers.h"
+
 namespace heldmem::reports {
 namespace {
 
@@ -25,7 +28,8 @@ struct SameFrame {
     return a.name.data() == b.name.data() &&
            a.module.data() == b.module.data() &&
            a.file.data() == b.file.data() && a.line == b.line &&
-           a.kind == b.kind && a.inlined == b.inlined;
+           a.kind == b.kind && a.inlined == b.inlined &&
+           a.passes_on == b.passes_on;
   }
 };
 using FrameIds = std::unordered_map<Frame, uint32_t, SameFrame, SameFrame>;
@@ -75,23 +79,29 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
   // The frames of each location that has been met, as a slice of `expanded`.
   std::vector<std::pair<uint32_t, uint32_t>> slices(snapshot.locations.size());
   std::vector<uint32_t> expanded;
+  const std::set<CallKey> wrappers = FindWrapperCalls(snapshot);
   const auto expand = [&](const Location& location) {
-    const StringId module = location.mapping
-                                ? snapshot.mappings[*location.mapping].path
-                                : StringTable::kEmpty;
+    const Mapping* mapping =
+        location.mapping ? &snapshot.mappings[*location.mapping] : nullptr;
+    const StringId module =
+        mapping != nullptr ? mapping->path : StringTable::kEmpty;
     for (const Line& line : location.lines) {
-      const Frame frame = {.name = strings[line.name],
-                           .symbol = strings[line.symbol],
-                           .module = strings[module],
-                           .file = strings[line.file],
-                           .line = line.number,
-                           .kind = location.kind,
-                           .inlined = &line != &location.lines.back()};
+      const Frame frame = {
+          .name = strings[line.name],
+          .symbol = strings[line.symbol],
+          .module = strings[module],
+          .file = strings[line.file],
+          .line = line.number,
+          .kind = location.kind,
+          .inlined = &line != &location.lines.back(),
+          .passes_on = wrappers.contains(KeyOfCall(location, line))};
       const auto [entry, added] =
           frame_ids.try_emplace(frame, frame_ids.size());
       if (added) {
-        profile.frames.emplace_back(frame).role =
-            RoleOf(frame.kind, frame.name);
+        Frame& known = profile.frames.emplace_back(frame);
+        known.role = RoleOf(frame.kind, frame.name);
+        known.passes_on |= known.role == FrameRole::kWrapper;
+        FindAuthor(snapshot, mapping, known);
       }
       expanded.push_back(entry->second);
     }

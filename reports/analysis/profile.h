@@ -13,6 +13,14 @@
 
 namespace heldmem::reports {
 
+enum class Author {
+  kProgram,  // The executable, or a plug-in.
+  kLibrary,
+  kPrivateLibrary,  // Installed with the program, so perhaps its main part.
+  kRuntime,         // An interpreter, or a virtual machine.
+  kChosen,          // By Naming::own.
+};
+
 // The views point into the snapshot, and are not yet printable.
 struct Frame {
   std::string_view name;
@@ -23,6 +31,10 @@ struct Frame {
   FrameKind kind = FrameKind::kNative;
   bool inlined = false;
   FrameRole role = FrameRole::kCaller;
+  // It allocates for its callers, by its name, its behaviour or Naming::skip.
+  bool passes_on = false;
+  Author author = Author::kProgram;
+  std::string_view library = {};  // Tells one library from the next.
 };
 
 struct Trace {

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "reports/analysis/authorship.h"
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/method.h"
 #include "reports/symbols/names.h"
@@ -16,22 +17,30 @@ namespace {
 constexpr size_t kMaxCallers = 24;  // More than any terminal has room for.
 
 // The higher, the better a frame serves as a site.
-int RankOf(FrameRole role) {
-  switch (role) {
+int RankOf(const Frame& frame) {
+  if (frame.passes_on) return 0;
+  const bool chosen = frame.author == Author::kChosen;
+  switch (frame.role) {
     case FrameRole::kUserMethod:
-      return 5;
+      return chosen ? 7 : 5;
     case FrameRole::kLibraryMethod:
-      return 4;
+      return chosen ? 7 : 4;
     case FrameRole::kPlatformMethod:
-      return 3;
+      return chosen ? 7 : 3;
     case FrameRole::kCaller:
     case FrameRole::kInterpreter:
-      return 2;
+    case FrameRole::kWrapper:
+      return chosen ? 7 : 2;
     case FrameRole::kStripped:
-      return 1;
+      return chosen ? 6 : 1;
     default:
       return 0;
   }
+}
+
+bool IsInLibrary(const Frame& frame) {
+  return frame.author == Author::kLibrary ||
+         frame.author == Author::kPrivateLibrary;
 }
 
 bool IsWorthShowing(FrameRole caller, FrameRole site) {
@@ -53,7 +62,7 @@ bool IsInRuntime(const Frame& frame) {
 SiteLabeller::SiteLabeller(const Profile& profile, StringTable& labels)
     : profile_(profile), labels_(labels), names_(profile.frames.size()) {
   for (const Frame& frame : profile.frames) {
-    highest_rank_ = std::max(highest_rank_, RankOf(frame.role));
+    highest_rank_ = std::max(highest_rank_, RankOf(frame));
   }
 }
 
@@ -102,12 +111,83 @@ size_t SiteLabeller::SitePosition(Frames stack) const {
   size_t best = stack.size() - 1;
   int best_rank = 0;
   for (size_t i = 0; i < stack.size() && best_rank < highest_rank_; ++i) {
-    if (const int rank = RankOf(Role(stack[i])); rank > best_rank) {
+    if (const int rank = RankOf(At(stack[i])); rank > best_rank) {
       best = i;
       best_rank = rank;
     }
   }
+  if (best_rank > RankOf(Frame())) return best;
+  for (size_t i = 0; i <= best; ++i) {
+    if (!IsInLibrary(At(stack[i]))) continue;
+    const size_t entry = EndOfLibrary(stack, i);
+    if (entry >= best) return OutOfLibraries(stack, i, best);
+    i = entry;
+  }
   return best;
+}
+
+// The outermost frame of the library that `position` is in: its entry point.
+size_t SiteLabeller::EndOfLibrary(Frames stack, size_t position) const {
+  // Linked in without its debug information, SQLite has functions that do not
+  // show whose they are.
+  constexpr size_t kMostNameless = 8;
+  const Frame& first = At(stack[position]);
+  const size_t most_gap =
+      first.library == "sqlite3" && first.file.empty() ? kMostNameless : 0;
+  for (size_t i = position + 1;
+       i < stack.size() && i <= position + 1 + most_gap; ++i) {
+    const Frame& frame = At(stack[i]);
+    if (frame.library == first.library) {
+      position = i;
+    } else if (!frame.file.empty()) {
+      break;
+    }
+  }
+  return position;
+}
+
+// Whether `caller` only hands the program over to the library at `entry`. Its
+// name would then stand for all that the program does.
+bool SiteLabeller::Launches(Frames stack, size_t caller, size_t entry) const {
+  constexpr size_t kLauncherDepth = 2;
+  const Frame& called = At(stack[entry]);
+  if (stack.size() - caller <= kLauncherDepth && SoundsLikeMain(called.name)) {
+    return true;
+  }
+  return called.author == Author::kPrivateLibrary &&
+         (At(stack[caller]).name == "main" ||
+          Role(stack[caller]) == FrameRole::kStripped);
+}
+
+// From `position` in the library that has `site`, outwards to its caller.
+size_t SiteLabeller::OutOfLibraries(Frames stack, size_t position,
+                                    size_t site) const {
+  // The site, if the library that we are in turns out to be the program.
+  size_t own = site;
+  while (true) {
+    const size_t entry = EndOfLibrary(stack, position);
+    for (size_t i = position; i <= entry; ++i) {
+      const Frame& frame = At(stack[i]);
+      if (frame.role != FrameRole::kCaller || frame.passes_on) continue;
+      if (own < position) own = i;
+      site = i;
+    }
+    size_t caller = entry + 1;
+    while (caller < stack.size() && RankOf(At(stack[caller])) == 0 &&
+           Role(stack[caller]) != FrameRole::kStub) {
+      ++caller;
+    }
+    if (caller == stack.size() || Launches(stack, caller, entry)) return own;
+    const Frame& frame = At(stack[caller]);
+    if (!IsInLibrary(frame)) {
+      // Where the caller has no name, the entry point says most.
+      return frame.role == FrameRole::kCaller &&
+                     frame.author == Author::kProgram
+                 ? caller
+                 : site;
+    }
+    position = caller;
+  }
 }
 
 // One name for all the frames `inside` a site: the outermost, which is what the

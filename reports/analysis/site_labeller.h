@@ -34,8 +34,9 @@ class SiteLabeller {
   // Labels are interned in `labels`.
   SiteLabeller(const Profile& profile, StringTable& labels);
 
-  // The position of the user's innermost method, or else of the first frame
-  // that identifies a caller, or failing that of the one that says most.
+  // The position of the innermost frame that the user chose, or of the user's
+  // innermost method, or else of the first frame that identifies a caller
+  // outside a library, or failing that of the one that says most.
   size_t SitePosition(Frames stack) const;
 
   SiteLabels LabelSite(Frames stack, size_t site);
@@ -58,6 +59,7 @@ class SiteLabeller {
     uint32_t line = 0;
   };
 
+  const Frame& At(uint32_t id) const { return profile_.frames[id]; }
   FrameRole Role(uint32_t id) const { return profile_.frames[id].role; }
   const Names& NamesOf(uint32_t id) {
     const std::optional<Names>& known = names_[id];
@@ -65,6 +67,9 @@ class SiteLabeller {
   }
   const Names& FindNames(uint32_t id);
   Frames WithoutStartUp(Frames stack) const;
+  size_t EndOfLibrary(Frames stack, size_t position) const;
+  bool Launches(Frames stack, size_t caller, size_t entry) const;
+  size_t OutOfLibraries(Frames stack, size_t position, size_t site) const;
   StringId CalleeOfFunction(Frames inside);
   StringId CalleeOfMethod(Frames inside);
   StringId NativeCalleeOfMethod(Frames inside);

@@ -13,6 +13,13 @@ namespace {
 constexpr double kCommonShare = 0.9;
 constexpr size_t kMaxBranches = 3;
 
+// A sample or two may stand for a few small blocks. One that is so large that
+// it could not have been missed stands for itself.
+bool IsEnoughForHint(const Tally& tally, uint64_t samples) {
+  return samples >= 3 ||
+         tally.observed_bytes >= tally.bytes - tally.bytes / 100;
+}
+
 // A trace of a site, and the labels of its callers.
 struct SiteTrace {
   const Trace* trace;
@@ -69,6 +76,7 @@ class SiteFinder {
     std::optional<JvmPurpose> jvm_purpose;
     Tally tally;
     std::vector<SiteTrace> members;  // Largest first; only those with a site.
+    uint64_t samples = 0;
   };
 
   std::vector<Candidate> GroupTraces() {
@@ -91,6 +99,9 @@ class SiteFinder {
       if (added) candidates.push_back({labels, purposes_[i], {}, {}});
       Candidate& candidate = candidates[entry->second];
       candidate.tally += trace.tally;
+      for (const Cohort& cohort : trace.stack->cohorts) {
+        candidate.samples += cohort.samples;
+      }
       if (site) candidate.members.push_back({&trace, *site, {}});
     }
     return candidates;
@@ -153,6 +164,7 @@ class SiteFinder {
           labels_[labeller_.LabelNativeCallee(stack, largest.site)];
       site.hint = HintFor(profile_, stack, largest.site);
     }
+    if (!IsEnoughForHint(candidate.tally, candidate.samples)) site.hint = {};
     std::vector<CallerGroup> forks;
     site.path = Follow(all, 0, forks);
     for (size_t i = 0; i < std::min(forks.size(), kMaxBranches); ++i) {

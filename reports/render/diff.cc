@@ -133,14 +133,16 @@ void RenderDiffJson(const Diff& diff, const Sink& sink) {
       frames.push_back(Printable(diff.frames[frame].name));
     }
   }
-  const Json json = {{"view", NameOf(diff.view)},
-                     {"text", Printable(Headline(diff))},
-                     {"same_process", diff.same_process},
-                     {"old", SummaryJson(diff.before)},
-                     {"new", SummaryJson(diff.after)},
-                     {"total", JsonOf(diff.total)},
-                     {"rss", RssOf(diff)},
-                     {"stacks", stacks}};
+  const Json json = {
+      {"view", NameOf(diff.view)},
+      {"text", Printable(Headline(diff))},
+      {"same_process", diff.same_process},
+      {"old", SummaryJson(diff.before)},
+      {"new", SummaryJson(diff.after)},
+      {"total", JsonOf(diff.total)},
+      {"counted_in_use", diff.counted ? JsonOf(*diff.counted) : Json()},
+      {"rss", RssOf(diff)},
+      {"stacks", stacks}};
   sink(json.dump(2) + "\n");
 }
 

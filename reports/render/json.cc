@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "reports/analysis/allocator_state.h"
+#include "reports/analysis/exact_total.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
 #include "reports/render/formats.h"
@@ -63,6 +65,16 @@ Json UnknownCallersOf(const Report& report) {
   return json;
 }
 
+Json HeldToInUse(const Snapshot& snapshot) {
+  const std::optional<Reconciliation> figures = Reconcile(snapshot);
+  if (!figures) return nullptr;
+  return {{"counted_in_use", OrNull(CountedInUse(snapshot.allocator))},
+          {"overhead", figures->overhead},
+          {"untouched", figures->untouched},
+          {"sampling_error", figures->sampling},
+          {"unseen", figures->unseen}};
+}
+
 Json Hints(const Report& report) {
   Json hints = Json::array();
   if (report.view != View::kHeld) return hints;
@@ -102,6 +114,7 @@ Json Summary(const Report& report) {
         {"millis_to_limit", OrNull(report.verdict.millis_to_limit)}}},
       {"warnings", Texts(report.warnings)},
       {"hints", Hints(report)},
+      {"held_to_in_use", HeldToInUse(snapshot)},
       {"unknown_callers", UnknownCallersOf(report)},
       {"jvm", JvmOf(report)},
       {"process",

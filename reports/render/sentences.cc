@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "reports/analysis/exact_total.h"
 #include "reports/analysis/figures.h"
 #include "util/text.h"
 
@@ -108,6 +109,12 @@ std::vector<std::string> Gaps(const Report& report) {
   const uint64_t total = report.profile.total.bytes;
   const auto& [unknown, advice] = report.unknown_callers;
   std::vector<std::string> lines;
+  if (const auto figures = Reconcile(report.snapshot);
+      figures && report.view == View::kHeld && total > 0) {
+    if (std::string line = Explain(*figures); !line.empty()) {
+      lines.push_back(std::move(line));
+    }
+  }
   if (unknown.bytes > 0 ||
       (total > 0 && report.snapshot.process.jvm != Jvm::kNoJvm)) {
     lines.push_back(fmt::format(
@@ -145,10 +152,6 @@ std::vector<std::string> Footer(const Report& report) {
   std::vector<std::string> lines = {
       fmt::format("One sample per {} allocated; ± is a 95% interval.",
                   FormatSize(interval))};
-  if (report.view == View::kPeak) {
-    lines.emplace_back(
-        "A level that lasted reads high, by up to about that margin.");
-  }
   const Estimate total = EstimateBytes(report.profile.total, interval);
   if (total.high - total.low > total.bytes) {
     lines.emplace_back(

@@ -93,6 +93,7 @@ class Encoder {
     heldmem_Mapping_set_memory_limit(to, from.limit);
     heldmem_Mapping_set_file_offset(to, from.file_offset);
     heldmem_Mapping_set_load_bias(to, from.load_bias);
+    heldmem_Mapping_set_opened_later(to, from.opened_later);
     heldmem_Mapping_set_filename(to, from.path);
     heldmem_Mapping_set_build_id(to, from.build_id);
     heldmem_Mapping_set_has_functions(to, true);

@@ -71,6 +71,7 @@ void CopyWholeProcess(const Snapshot& from, Snapshot& to) {
   to.process.instances = 1;
   to.time_nanos = from.time_nanos;
   to.uptime_nanos = from.uptime_nanos;
+  to.naming = from.naming;
 }
 
 void AddTallies(const Stack& from, Stack& to) {

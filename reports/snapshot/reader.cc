@@ -107,6 +107,7 @@ class Converter {
           .path = String(heldmem_Mapping_filename(from)),
           .build_id = String(heldmem_Mapping_build_id(from)),
           .has_debug_info = heldmem_Mapping_has_line_numbers(from),
+          .opened_later = heldmem_Mapping_opened_later(from),
       });
     }
   }

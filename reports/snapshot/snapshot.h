@@ -103,6 +103,7 @@ struct Mapping {
   StringId build_id = StringTable::kEmpty;
   // Its locations already have their lines and inlined frames.
   bool has_debug_info = false;
+  bool opened_later = false;
 };
 
 struct Line {
@@ -120,6 +121,12 @@ struct Location {
   std::vector<Line> lines;
 };
 
+// What the user says of how sites are to be named. It is not in the file.
+struct Naming {
+  std::vector<std::string> own;   // Prefixes of functions, modules or sources.
+  std::vector<std::string> skip;  // Functions or modules; may end in '*'.
+};
+
 struct Snapshot : ProcessFigures {
   uint64_t time_nanos = 0;
   uint64_t uptime_nanos = 0;
@@ -128,6 +135,8 @@ struct Snapshot : ProcessFigures {
   std::vector<Mapping> mappings;
   std::vector<Location> locations;
   std::vector<Stack> stacks;
+
+  Naming naming;
 };
 
 inline uint64_t UptimeMillis(const Snapshot& snapshot) {

@@ -28,6 +28,7 @@ cc_library(
         "loader.c",
         "memory.c",
         "mimalloc_user.c",
+        "names.c",
         "sites.c",
         "stacks.c",
         "turmoil.cc",
@@ -41,6 +42,17 @@ test_program(
         "program.h",
         "@toolchain//:lib/libjemalloc.so.2",
     ],
+    linkopts = ["-Wl,--allow-shlib-undefined"],
+)
+
+test_program(
+    name = "mimalloc_linker",
+    srcs = [
+        "mimalloc_user.c",
+        "program.h",
+        "@toolchain//:lib/libmimalloc.so.3",
+    ],
+    copts = ["-DLINKED"],
     linkopts = ["-Wl,--allow-shlib-undefined"],
 )
 
@@ -96,7 +108,9 @@ filegroup(
         "libtoy.so",
         "loader",
         "memory",
+        "mimalloc_linker",
         "mimalloc_user",
+        "names",
         "sites",
         "stacks",
         "turmoil",

@@ -68,12 +68,22 @@ static void Churn(size_t size) {
   Truth("churn", rounds * size, rounds);
 }
 
+// 20 MiB from the very call that has just churned.
+SITE static void burst(void) {
+  for (volatile size_t i = 0; i < 2000080; i++) {
+    void* block = make_block(256 * KIB);
+    if (i < 2000000) free(block);
+  }
+}
+
 int main(int argc, char** argv) {
   MUST(argc > 1);
   if (Is(argv[1], "spike")) {
     table(8 * MIB);
     spike();
     leak(4 * MIB);
+  } else if (Is(argv[1], "burst")) {
+    burst();
   } else if (Is(argv[1], "churn")) {
     Churn(128 * KIB - 64);
   } else {

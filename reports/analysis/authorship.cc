@@ -1,0 +1,144 @@
+#include "reports/analysis/authorship.h"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+#include "reports/analysis/method.h"
+#include "reports/symbols/names.h"
+#include "util/file.h"
+#include "util/text.h"
+
+namespace heldmem::reports {
+namespace {
+
+// Its functions run other people's code, so they answer for nothing.
+bool IsRuntimeFile(std::string_view file) {
+  if (file.starts_with("lib")) file.remove_prefix(3);
+  file = file.substr(0, file.find(".so"));
+  return IsAny(file.substr(0, file.find_last_not_of(".-0123456789") + 1),
+               {"python", "pypy", "ruby", "perl", "php", "node", "nodejs",
+                "lua", "luajit", "jvm", "jli", "java", "coreclr", "beam.smp"});
+}
+
+// These are libraries wherever they lie, and however they were loaded.
+bool IsWellKnownLibrary(std::string_view file) {
+  return StartsWithAny(
+      file,
+      {"libc.so", "libc-", "ld-", "libpthread", "libdl.", "libstdc++", "libc++",
+       "libgcc_s", "libz.", "libzstd", "libsqlite", "libssl", "libcrypto",
+       "libcurl", "libxml2", "libglib", "libmimalloc", "libjemalloc"});
+}
+
+bool IsInstalledLibrary(std::string_view path) {
+  std::string_view folder = path.substr(0, path.rfind('/'));
+  if (folder.ends_with("-linux-gnu")) {
+    folder = folder.substr(0, folder.rfind('/'));
+  }
+  return IsAny(folder, {"/lib", "/lib64", "/usr/lib", "/usr/lib64",
+                        "/usr/local/lib", "/usr/local/lib64"});
+}
+
+// A library that was compiled into another file, by its names or its sources.
+std::string_view LinkedInLibrary(const Frame& frame) {
+  const std::string_view name = frame.name;
+  for (const std::string_view prefix :
+       {"sqlite3", "ZSTD_", "CRYPTO_",
+        "boost::", "absl::", "folly::", "nlohmann::", "google::protobuf::",
+        "rocksdb::", "leveldb::", "hashbrown::"}) {
+    if (name.starts_with(prefix)) return prefix;
+  }
+  if (IsAny(name, {"inflate", "deflate", "updatewindow", "zcalloc"}) ||
+      StartsWithAny(name, {"inflateInit", "deflateInit"})) {
+    return "zlib";
+  }
+  if (BaseName(frame.file) == "sqlite3.c") return "sqlite3";
+  for (const std::string_view folder :
+       {"/usr/include/", "/third_party/", "/third-party/", "/vendor/",
+        "/_deps/", "/.cargo/registry/"}) {
+    if (frame.file.find(folder) != std::string_view::npos) return folder;
+  }
+  return "";
+}
+
+void FindNativeAuthor(const Snapshot& snapshot, const Mapping* mapping,
+                      Frame& frame) {
+  const std::string_view file = BaseName(frame.module);
+  const bool is_executable = mapping == snapshot.mappings.data();
+  // A plug-in is called by a host that knows nothing of it.
+  const bool is_library =
+      mapping != nullptr && !is_executable &&
+      (IsWellKnownLibrary(file) ||
+       (file.starts_with("lib") &&
+        (!mapping->opened_later || IsInstalledLibrary(frame.module))));
+  const bool is_runtime = IsRuntimeFile(file);
+  frame.library = is_library && !is_runtime ? file : LinkedInLibrary(frame);
+  if (frame.library.empty()) {
+    frame.author = is_runtime ? Author::kRuntime : Author::kProgram;
+  } else if (is_library && !is_runtime && !IsWellKnownLibrary(file) &&
+             !IsInstalledLibrary(frame.module)) {
+    frame.author = Author::kPrivateLibrary;
+  } else {
+    frame.author = Author::kLibrary;
+  }
+}
+
+// "a::B::f" for "a::B<int>::f", and "B.f" for a method "a.B.f".
+std::string NameInRows(const Frame& frame) {
+  return IsMethod(frame.role) ? ParseMethod(frame.kind, frame.name).label
+                              : ShortName(frame.name);
+}
+
+bool IsUnder(std::string_view path, std::string_view prefix) {
+  return path.starts_with(prefix) || BaseName(path).starts_with(prefix) ||
+         (prefix.find('/') != std::string_view::npos &&
+          path.find(std::string("/").append(prefix)) != std::string_view::npos);
+}
+
+void ApplyNaming(const Naming& naming, Frame& frame) {
+  if (naming.own.empty() && naming.skip.empty()) return;
+  const std::string label = NameInRows(frame);
+  const std::string_view file = IsMethod(frame.role) && frame.file.empty()
+                                    ? ParseMethod(frame.kind, frame.name).file
+                                    : frame.file;
+  for (const std::string& prefix : naming.own) {
+    const bool by_name =
+        frame.name.starts_with(prefix) || label.starts_with(prefix);
+    // A whole file or namespace has its wrappers too.
+    if (by_name && frame.role != FrameRole::kStripped &&
+        !prefix.ends_with("::")) {
+      frame.passes_on = false;
+    }
+    if (by_name || IsUnder(frame.module, prefix) || IsUnder(file, prefix)) {
+      frame.author = Author::kChosen;
+    }
+  }
+  for (std::string_view name : naming.skip) {
+    const bool is_prefix = name.ends_with('*');
+    name.remove_suffix(is_prefix ? 1 : 0);
+    for (const std::string_view text :
+         {frame.name, std::string_view(label), BaseName(frame.module)}) {
+      frame.passes_on |= is_prefix ? text.starts_with(name) : text == name;
+    }
+  }
+}
+
+}  // namespace
+
+void FindAuthor(const Snapshot& snapshot, const Mapping* mapping,
+                Frame& frame) {
+  if (IsNative(frame.kind)) FindNativeAuthor(snapshot, mapping, frame);
+  ApplyNaming(snapshot.naming, frame);
+}
+
+bool SoundsLikeMain(std::string_view name) {
+  // Its last word, in snake case or in camel case.
+  const size_t start = name.find_last_of("_:ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  std::string word(name.substr(start == std::string_view::npos ? 0 : start));
+  if (word.starts_with('_') || word.starts_with(':')) word.erase(0, 1);
+  if (!word.empty()) word[0] = static_cast<char>(std::tolower(word[0]));
+  return IsAny(word,
+               {"main", "run", "loop", "serve", "start", "launch", "dispatch"});
+}
+
+}  // namespace heldmem::reports
