@@ -1,6 +1,9 @@
 load(":defs.bzl", "program_test")
 
-exports_files(["run_pytest.sh"])
+exports_files([
+    "ledger_truth.py",
+    "run_pytest.sh",
+])
 
 filegroup(
     name = "harness",
@@ -150,7 +153,10 @@ program_test(
 
 program_test(
     name = "memory_test",
-    data = ["//tests/programs"] + _GLIBCS,
+    data = [
+        "ledger_truth.py",
+        "//tests/programs",
+    ] + _GLIBCS,
 )
 
 program_test(

@@ -16,6 +16,7 @@ from harness import (
     under_loader,
     wait_until,
 )
+from ledger_truth import check_ledger
 
 MEMORY = program("memory")
 # So that jemalloc's and mimalloc's idle pages stay, however long a test takes.
@@ -153,6 +154,24 @@ def test_thread_stacks(work, backend):
     _, parts = ledger(start(work, "threads", backend=backend), "outside_malloc")
     # Each also has its control block and a page of other frames.
     assert parts["stacks"] == near(1000 * 72 * 1024)
+
+
+@pytest.mark.parametrize("glibc", [None, "2.17", "2.39"])
+@pytest.mark.parametrize("use", ["merged-stacks", "split-blocks", "blocked-break"])
+def test_regions_that_are_merged_or_split(work, use, glibc):
+    loader = under_loader(glibc) if glibc else []
+    check_ledger(Report(work.start(*loader, MEMORY, use).ready().pid), use)
+
+
+def test_the_small_heaps_of_the_hugetlb_tunable(work):
+    process = start(work, "arenas", GLIBC_TUNABLES="glibc.malloc.hugetlb=2")
+    check_ledger(Report(process.pid), "arenas")
+
+
+def test_the_untouched_part_of_huge_pages(work):
+    process = start(work, "huge-pages")
+    require(process.resident("AnonHugePages") >= 128 * MIB, "transparent huge pages")
+    assert ledger(process)[0]["rss"]["huge_page_waste"] == near(48 * MIB, slack=4 * MIB)
 
 
 def test_mappings(work, backend):

@@ -1,6 +1,7 @@
 #include "allocator/backend/glibc_arenas.h"
 
 #include <atomic>
+#include <functional>
 #include <optional>
 
 #include "allocator/backend/glibc_chunk.h"
@@ -18,14 +19,12 @@ namespace {
 
 // The start of each heap of a secondary arena.
 struct HeapHeader {
-  static constexpr uintptr_t kAlignment = kGlibcHeapAlignment;
-
   uintptr_t arena;
   const HeapHeader* previous;
   uint64_t size;
 
-  static const HeapHeader* Around(uintptr_t address) {
-    return reinterpret_cast<const HeapHeader*>(address & ~(kAlignment - 1));
+  static const HeapHeader* Below(uintptr_t address, uintptr_t alignment) {
+    return reinterpret_cast<const HeapHeader*>(address & ~(alignment - 1));
   }
   // Zeros if the heap has gone.
   HeapHeader Copy() const {
@@ -36,9 +35,25 @@ struct HeapHeader {
   }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
   bool IsPlausible() const {
-    return size != 0 && size <= kAlignment && size % PageSize() == 0;
+    // An arena lies just after the header of its first heap.
+    return size != 0 && size <= kLargestGlibcHeap && size % PageSize() == 0 &&
+           arena > kSmallestGlibcHeap && arena % kSmallestGlibcHeap - 32 <= 32;
   }
 };
+
+// The header of the heap that holds `address`, or null. `read` copies one. The
+// nearer place comes first, since it is in the same heap whatever its size.
+template <typename Read>
+const HeapHeader* HeapAround(uintptr_t address, Read read) {
+  for (const uintptr_t alignment : {kSmallestGlibcHeap, kLargestGlibcHeap}) {
+    const HeapHeader* heap = HeapHeader::Below(address, alignment);
+    const HeapHeader header = read(heap);
+    if (header.IsPlausible() && address - heap->address() < header.size) {
+      return heap;
+    }
+  }
+  return nullptr;
+}
 
 constexpr int kBins = 127;
 constexpr int kFastBins = 10;
@@ -92,7 +107,7 @@ bool RingCloses(const Layout& layout) {
        ++i) {
     if (arena == layout.main_arena) return true;
     HeapHeader header;
-    if (!ProbeAndRead(HeapHeader::Around(arena), &header) ||
+    if (!ProbeAndRead(HeapHeader::Below(arena, kSmallestGlibcHeap), &header) ||
         header.arena != arena) {
       break;
     }
@@ -203,15 +218,16 @@ class ArenaReader final : FreeListWalker::Owner {
   }
 
   bool ListMainHeap() {
-    // Where brk has failed, the arena is in pieces that nothing lists.
-    constexpr int kNotContiguous = 2;
-    if ((reinterpret_cast<const int*>(arena_)[1] & kNotContiguous) != 0) {
-      return false;
-    }
     const uint64_t size = body_.system_bytes();
     const uintptr_t top = Peek(body_.top);
     uintptr_t end = top + ChunkReader::ReadFresh(top).size();
     if (end == top) return false;
+    // Where brk has failed or is not used, nothing lists the arena's pieces.
+    constexpr int kNotContiguous = 2;
+    if ((reinterpret_cast<const int*>(arena_)[1] & kNotContiguous) != 0) {
+      if (end % PageSize() == 0) statistics_.scattered_top_end = end;
+      return false;
+    }
     // The header of a top that is moving cannot be caught. The break is as
     // good, unless the program has moved that itself.
     if (Peek(body_.top) != top || end % PageSize() != 0 ||
@@ -226,7 +242,9 @@ class ArenaReader final : FreeListWalker::Owner {
     figures_->first_heap = figures_->heaps_end;
     const uintptr_t top = Peek(body_.top);
     const uint64_t most = body_.system_bytes() / PageSize();
-    for (const HeapHeader* heap = HeapHeader::Around(top); heap != nullptr;) {
+    const HeapHeader* heap = HeapAround(top, std::mem_fn(&HeapHeader::Copy));
+    if (heap == nullptr) return false;
+    while (heap != nullptr) {
       const HeapHeader header = heap->Copy();
       if (header.arena != arena_ || !header.IsPlausible() ||
           figures_->heaps_end - figures_->first_heap > most ||
@@ -244,8 +262,8 @@ class ArenaReader final : FreeListWalker::Owner {
       const AddressRange heap = statistics_.heaps[likely_heap_].range;
       if (heap.Contains(chunk) ||
           (chunk >= heap.start &&
-           chunk < (is_main() ? ProgramBreak()
-                              : heap.start + HeapHeader::kAlignment))) {
+           chunk <
+               (is_main() ? ProgramBreak() : heap.start + kLargestGlibcHeap))) {
         return true;
       }
       if (++likely_heap_ == figures_->heaps_end) {
@@ -331,7 +349,7 @@ void ReadParameters(const Layout& layout, AllocatorStatistics& statistics) {
   if (statistics.arenas[0].heaps_end == 0) return;
   const uintptr_t heap_start = statistics.heaps[0].range.start;
   for (size_t i = 0; i + 16 < words.size(); ++i) {
-    if (words[i + 3] != kArenaTest || words[i + 2] > HeapHeader::kAlignment ||
+    if (words[i + 3] != kArenaTest || words[i + 2] > kLargestGlibcHeap ||
         std::ranges::none_of(words.subspan(i + 9, 6), [&](uint64_t word) {
           return PageStart(word) == heap_start;
         })) {
@@ -345,17 +363,27 @@ void ReadParameters(const Layout& layout, AllocatorStatistics& statistics) {
   }
 }
 
-// Heaps have another size when they are made of huge pages.
-bool HasHeapHeader(const HeapHeader* heap) {
-  // Each once had a header. While a block lives in it, it has one still.
-  static constinit std::atomic<const HeapHeader*> verified[64] = {};
-  std::atomic<const HeapHeader*>& slot =
-      verified[SpreadBits(heap->address()) >> 58];
-  if (slot.load(std::memory_order_relaxed) == heap) return true;
-  HeapHeader header;
-  if (!ProbeAndRead(heap, &header) || !header.IsPlausible()) return false;
-  slot.store(heap, std::memory_order_relaxed);
-  return true;
+// For a live block of a secondary arena. Null if it cannot be found.
+const HeapHeader* HeapOfBlock(uintptr_t address) {
+  // Each is a heap's address, plus the number of a cell that it once covered.
+  // While a block lives in that cell, the heap is there still.
+  static constinit std::atomic<uintptr_t> known[256] = {};
+  const uintptr_t cell = address / kSmallestGlibcHeap;
+  std::atomic<uintptr_t>& slot = known[SpreadBits(cell) >> 56];
+  const uintptr_t entry = slot.load(std::memory_order_relaxed);
+  if (entry / kSmallestGlibcHeap + entry % kSmallestGlibcHeap == cell) {
+    return HeapHeader::Below(entry, kSmallestGlibcHeap);
+  }
+  const HeapHeader* heap = HeapAround(address, [](const HeapHeader* place) {
+    HeapHeader header = {};
+    ProbeAndRead(place, &header);
+    return header;
+  });
+  if (heap != nullptr) {
+    slot.store(heap->address() + cell - heap->address() / kSmallestGlibcHeap,
+               std::memory_order_relaxed);
+  }
+  return heap;
 }
 
 }  // namespace
@@ -380,11 +408,10 @@ AddressRange GlibcMainHeap() {
 }
 
 AddressRange GlibcHeapAt(uintptr_t start) {
-  const HeapHeader header = HeapHeader::Around(start)->Copy();
-  // An arena lies just after the header of its first heap.
-  const bool is_heap = header.IsPlausible() && header.arena != 0 &&
-                       header.arena % HeapHeader::kAlignment - 32 <= 32;
-  return is_heap ? AddressRange{start, start + header.size} : AddressRange{};
+  const HeapHeader header =
+      HeapHeader::Below(start, kSmallestGlibcHeap)->Copy();
+  return header.IsPlausible() ? AddressRange{start, start + header.size}
+                              : AddressRange{};
 }
 
 BlockHeap LocateGlibcBlock(const void* block) {
@@ -395,10 +422,12 @@ BlockHeap LocateGlibcBlock(const void* block) {
     const uintptr_t end = ProgramBreak();
     return {{ThisLaunch().first_break, end}, address < end ? UINTPTR_MAX : 0};
   }
-  const HeapHeader* heap = HeapHeader::Around(address);
-  if (!HasHeapHeader(heap)) return {};
-  return {{heap->address(), heap->address() + heap->size},
-          heap->address() + HeapHeader::kAlignment};
+  const HeapHeader* heap = HeapOfBlock(address);
+  if (heap == nullptr) return {};
+  const uintptr_t start = heap->address();
+  const bool is_small = start % kLargestGlibcHeap != 0;
+  return {{start, start + heap->size},
+          start + (is_small ? kSmallestGlibcHeap : kLargestGlibcHeap)};
 }
 
 }  // namespace heldmem

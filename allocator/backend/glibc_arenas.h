@@ -24,8 +24,10 @@ void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
 // The heap of the main arena, and whatever else the break has moved over.
 AddressRange GlibcMainHeap();
 
-// Every other heap starts at a multiple of this.
-inline constexpr uintptr_t kGlibcHeapAlignment = uintptr_t{64} << 20;
+// Every other heap starts at a multiple of the most that it may hold. That is
+// the smaller figure under glibc.malloc.hugetlb=2.
+inline constexpr uintptr_t kSmallestGlibcHeap = uintptr_t{8} << 20;
+inline constexpr uintptr_t kLargestGlibcHeap = uintptr_t{64} << 20;
 
 // The heap that starts at such a multiple; or nothing.
 AddressRange GlibcHeapAt(uintptr_t start);

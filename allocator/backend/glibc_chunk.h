@@ -29,6 +29,26 @@ struct Chunk {
     return size() >= kSmallest && size() % kAlignment == 0 &&
            (size_and_flags & kOwnMapping) == 0;
   }
+
+  // For a chunk at the start of a page: the size of the mapping that it has to
+  // itself, or 0. From glibc 2.43 the size leaves out a header at the end, and
+  // the word before it may mark huge pages.
+  uint64_t SizeOfOwnMapping() const {
+    if (previous_size > 1 || (size_and_flags & 7) != kOwnMapping) return 0;
+    const uint64_t whole = size() + (size() % PageSize() == 0 ? 0 : kAlignment);
+    return whole % PageSize() == 0 ? whole : 0;
+  }
+
+  bool MayStartMainHeap() const {
+    return previous_size == 0 && IsPlausible() && size() < uint64_t{1} << 36 &&
+           (size_and_flags & 7) == kPreviousInUse;
+  }
+
+  // Whether this is two bare headers, which close a piece of the main arena.
+  bool IsFence() const {
+    return (size_and_flags | kPreviousInUse) == back &&
+           back == (kAlignment | kPreviousInUse);
+  }
 };
 
 // From glibc 2.32, the link of a chunk in a fast bin is mixed with its address.

@@ -95,6 +95,8 @@ class AllocatorStatistics {
   StableVector<ArenaFigures> arenas;
   StableVector<Heap> heaps;
   FreeMap free_map;  // Of `heaps`.
+  // Where glibc's main arena ends, if it is in pieces that nothing lists; or 0.
+  uintptr_t scattered_top_end = 0;
   // Free memory that a trim would give back, if the allocator knows.
   std::optional<uint64_t> purgeable;
   Text<256> in_force;  // Each name=value ends in a zero byte.

@@ -36,6 +36,8 @@ in_process_library(
         "arena_estimates.h",
         "chunk_sweep.cc",
         "chunk_sweep.h",
+        "huge_page_waste.cc",
+        "huge_page_waste.h",
         "ledger.cc",
         "ledger.h",
         "pinning.cc",

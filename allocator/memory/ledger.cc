@@ -25,7 +25,8 @@ struct Claim {
 
 class Claims {
  public:
-  bool Collect(const HeapProfile::Extent& extent, ShareTable& shares) {
+  bool Collect(const HeapProfile::Extent& extent, Residency& residency,
+               ShareTable& shares) {
     // Room for what the program maps meanwhile.
     if (!storage_.Reset(kMostOwnMappings + 2 * size_t{extent.mappings} + 256)) {
       return false;
@@ -42,7 +43,9 @@ class Claims {
            &Ledger::profiler});
     }
     heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
-      AddMapping(mapping, extent, shares);
+      if (!IsStackThatLibcMapped(mapping.range, residency)) {
+        AddMapping(mapping, extent, shares);
+      }
       return count_ < storage_.size() && !MustStop();
     });
     rest_ = storage_.span().first(count_);
@@ -83,19 +86,20 @@ class Claims {
   std::span<Claim> rest_;
 };
 
-class LedgerBuilder {
+class LedgerBuilder final : UnlistedMemory::Receiver {
  public:
-  LedgerBuilder(Claims& claims, Residency& residency, ShareTable& shares,
-                Ledger& ledger)
+  LedgerBuilder(const AllocatorStatistics& statistics, Claims& claims,
+                Residency& residency, ShareTable& shares, Ledger& ledger)
       : claims_(claims),
-        unlisted_(residency),
+        unlisted_(residency, statistics.scattered_top_end, *this),
         residency_(residency),
         shares_(shares),
         ledger_(ledger) {
     ledger_.residency_is_estimate |= !residency.available();
   }
 
-  void Add(const Region& region) {
+  // Anonymous memory goes on from it without a gap, as far as `reach`.
+  void Add(const Region& region, uintptr_t reach) {
     if (region.resident == 0) return;
     ledger_.total += region.resident;
     unlisted_.AllowFor(region.resident);
@@ -110,7 +114,9 @@ class LedgerBuilder {
       const AddressRange rest = {at, region.range.end};
       const AddressRange claimed =
           claim == nullptr ? AddressRange{} : claim->range.Within(rest);
-      AddUnclaimed({at, claimed.empty() ? rest.end : claimed.start});
+      AddUnclaimed(
+          {at, claimed.empty() ? rest.end : claimed.start},
+          claim == nullptr ? reach : std::min(reach, claim->range.start));
       if (claimed.empty()) break;
       AddPiece({claimed, claim->part, claim->stack, claim->origin});
       at = claimed.end;
@@ -183,27 +189,27 @@ class LedgerBuilder {
     }
   }
 
-  void AddUnclaimed(AddressRange range) {
-    while (!range.empty() && !MustStop()) {
-      Unlisted piece = {Unlisted::Kind::kOther, range};
-      if (region_->kind == Region::Kind::kMainStack) {
-        piece.kind = Unlisted::Kind::kStack;
+  void AddUnclaimed(AddressRange range, uintptr_t reach) {
+    if (range.empty()) return;
+    if (region_->kind == Region::Kind::kAnonymous) {
+      return unlisted_.Divide(range, reach);
+    }
+    const bool is_stack = region_->kind == Region::Kind::kMainStack;
+    AddUnlisted(
+        {is_stack ? Unlisted::Kind::kStack : Unlisted::Kind::kOther, range});
+  }
+
+  void AddUnlisted(const Unlisted& piece) override {
+    if (piece.kind == Unlisted::Kind::kStack) {
+      AddPiece({piece.range, &Ledger::stacks});
+      ++ledger_.stack_count;
+    } else if (piece.kind == Unlisted::Kind::kOther) {
+      AddPiece({piece.range, &Ledger::mappings});
+    } else {
+      AddPiece({piece.range, &Ledger::malloc_in_use});
+      if (piece.kind == Unlisted::Kind::kDirectBlock) {
+        ledger_.direct_bytes += piece.range.size();
       }
-      if (region_->kind == Region::Kind::kAnonymous) {
-        piece = unlisted_.Identify(range);
-      }
-      if (piece.kind == Unlisted::Kind::kStack) {
-        AddPiece({piece.range, &Ledger::stacks});
-        ++ledger_.stack_count;
-      } else if (piece.kind == Unlisted::Kind::kOther) {
-        AddPiece({piece.range, &Ledger::mappings});
-      } else {
-        AddPiece({piece.range, &Ledger::malloc_in_use});
-        if (piece.kind == Unlisted::Kind::kDirectBlock) {
-          ledger_.direct_bytes += piece.range.size();
-        }
-      }
-      range.start = piece.range.end;
     }
   }
 
@@ -219,20 +225,33 @@ class LedgerBuilder {
   std::optional<double> scale_;
 };
 
+// Where the anonymous regions that follow one without a gap end.
+uintptr_t ReachOf(const StableVector<Region>& regions, uint32_t index) {
+  uintptr_t end = regions[index].range.end;
+  while (++index < regions.size() && regions[index].range.start == end &&
+         regions[index].kind == Region::Kind::kAnonymous) {
+    end = regions[index].range.end;
+  }
+  return end;
+}
+
 }  // namespace
 
 std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
+                                  const AllocatorStatistics& statistics,
                                   Residency& residency, ShareTable& shares) {
   StableVector<Region> regions;
   Claims claims;
   Ledger ledger;
   const bool listed =
       KernelTellsResidency() && MeasureRegions(residency, regions, ledger);
-  const bool known = claims.Collect(extent, shares) && listed;
+  const bool known = claims.Collect(extent, residency, shares) && listed;
   if (known) {
-    LedgerBuilder builder(claims, residency, shares, ledger);
+    LedgerBuilder builder(statistics, claims, residency, shares, ledger);
+    uintptr_t reach = 0;
     for (uint32_t i = 0; i < regions.size() && !MustStop(); ++i) {
-      builder.Add(regions[i]);
+      if (reach < regions[i].range.end) reach = ReachOf(regions, i);
+      builder.Add(regions[i], reach);
     }
   }
   regions.Clear();

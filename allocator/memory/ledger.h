@@ -14,6 +14,7 @@
 namespace heldmem {
 
 std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
+                                  const AllocatorStatistics& statistics,
                                   Residency& residency, ShareTable& shares);
 
 }  // namespace heldmem

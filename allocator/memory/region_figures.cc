@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/memory/cgroup.h"
+#include "allocator/memory/huge_page_waste.h"
 #include "allocator/memory/lazy_free.h"
 #include "base/lines.h"
 
@@ -68,7 +69,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
     if (!IsPrivate(region) || count.bytes == 0) continue;
     shared += count.shared;
     const std::optional<uint64_t> huge = residency.HugeBytes(region.range);
-    ledger.huge_pages += huge.value_or(0);
+    region.huge = huge.value_or(0);
     ledger.huge_pages_unknown |= !huge;
   }
   ledger.swapped = StatusBytes("VmSwap:");
@@ -104,6 +105,7 @@ bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
     ledger.swapped += regions[i].swapped;
     ledger.lazy_free += regions[i].lazy_free;
   }
+  ledger.huge_page_waste = EstimateHugePageWaste(regions, residency);
   return true;
 }
 

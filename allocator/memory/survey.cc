@@ -211,7 +211,7 @@ void Survey::Take(const HeapProfile::Extent& extent,
     hurried_until_nanos = start + 20 * (MonotonicNanos() - start);
   }
 
-  ledger = BuildLedger(extent, residency, shares);
+  ledger = BuildLedger(extent, statistics, residency, shares);
   if (!ledger) return;
   ledger->huge_page_mode = HugePageMode();
   if (ledger->huge_page_mode == "never") ledger->huge_pages_unknown = false;

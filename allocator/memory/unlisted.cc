@@ -1,8 +1,12 @@
 #include "allocator/memory/unlisted.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 
 #include "allocator/backend/glibc_arenas.h"
+#include "allocator/backend/glibc_chunk.h"
+#include "allocator/threads/own_threads.h"
 #include "base/kernel_copy.h"
 #include "platform/cpu.h"
 #include "platform/libc.h"
@@ -10,6 +14,45 @@
 #include "platform/page.h"
 
 namespace heldmem {
+namespace {
+
+using Kind = Unlisted::Kind;
+
+// Where the stack starts that ends in `words`, which are a copy from `address`;
+// or 0. The thread's control block has that, and then the stack's size.
+uintptr_t FindStackBottom(std::span<const uintptr_t> words, uintptr_t address) {
+  const uintptr_t end = address + words.size_bytes();
+  // From the end, since thread-locals lie before it.
+  for (size_t i = words.size() - 1; i > 0; --i) {
+    const uintptr_t start = words[i - 1];
+    if (start != 0 && start < address && start % PageSize() == 0 &&
+        start + words[i] == end) {
+      return start;
+    }
+  }
+  return 0;
+}
+
+// If a thread's stack ends at `end`, where it starts, or 0 if that is not
+// known. Its control block lies at the top. The main thread's lies elsewhere.
+std::optional<uintptr_t> StackEndingAt(uintptr_t end, Residency& residency) {
+  uintptr_t words[kSmallestPageSize / sizeof(uintptr_t)];
+  const uintptr_t top = end - sizeof words;
+  if (!residency.IsResident(top)) return std::nullopt;
+  const iovec piece = {reinterpret_cast<void*>(top), sizeof words};
+  GatherThroughKernel({&piece, 1}, words);
+  const uintptr_t thread = FindThreadPointer(words, top);
+  if (thread == 0 || thread == ThisLaunch().main_thread) return std::nullopt;
+  return FindStackBottom(words, top);
+}
+
+}  // namespace
+
+// Before glibc 2.26, libpthread calls mmap as any other library does.
+bool IsStackThatLibcMapped(AddressRange mapping, Residency& residency) {
+  return LibcVersion() < "2.26" &&
+         StackEndingAt(mapping.end, residency) == mapping.start;
+}
 
 void UnlistedMemory::AllowFor(uint64_t resident_bytes) {
   pages_left_ += 16 + 4 * resident_bytes / PageSize();
@@ -22,87 +65,133 @@ uintptr_t UnlistedMemory::NextToRead(AddressRange range) {
   return residency_.NextResident(range);
 }
 
-// A thread's control block lies at the top of its stack. The main thread's lies
-// elsewhere.
-bool UnlistedMemory::IsStack(AddressRange range) {
-  uintptr_t words[kSmallestPageSize / sizeof(uintptr_t)];
-  const uintptr_t top = range.end - sizeof words;
-  if (!residency_.IsResident(top)) return false;
-  const iovec piece = {reinterpret_cast<void*>(top), sizeof words};
-  GatherThroughKernel({&piece, 1}, words);
-  const uintptr_t thread = FindThreadPointer(words, top);
-  return thread != 0 && thread != ThisLaunch().main_thread;
+void UnlistedMemory::Give(Kind kind, AddressRange range) {
+  if (!range.empty()) receiver_.AddUnlisted({kind, range});
 }
 
-// The first one that starts in `range`, before `limit`; or nothing, at `limit`.
-// Its header is resident, and reads: nothing before me, and whole pages that
-// are a mapping of their own.
-AddressRange UnlistedMemory::FindDirectBlock(AddressRange range,
-                                             uintptr_t limit) {
+// Gives away the stacks at the end of `range`, and returns where they start.
+uintptr_t UnlistedMemory::TakeStacks(AddressRange range, bool only_if_bounded) {
+  while (!range.empty() && !MustStop()) {
+    const std::optional<uintptr_t> bottom =
+        StackEndingAt(range.end, residency_);
+    if (!bottom || (*bottom == 0 && only_if_bounded)) break;
+    const uintptr_t start = std::max(range.start, *bottom);
+    Give(Kind::kStack, {start, range.end});
+    range.end = start;
+  }
+  return range.end;
+}
+
+// The first one that starts in `range`; or nothing, at its end. Its header is
+// resident.
+Unlisted UnlistedMemory::FindDirectBlock(AddressRange range, uintptr_t reach) {
   constexpr size_t kBatchPages = 128;
-  struct Header {
-    uint64_t before, size_and_flags;
-  } headers[kBatchPages];
+  Chunk headers[kBatchPages];
   iovec pieces[kBatchPages];
-  for (uintptr_t page = range.start; page < limit;) {
+  // One page at first, since thousands of blocks may lie side by side.
+  size_t most = 1;
+  ++pages_left_;
+  for (uintptr_t page = range.start; page < range.end; most = kBatchPages) {
     size_t count = 0;
-    for (; count < kBatchPages && (page = NextToRead({page, limit})) < limit;
+    for (; count < most && (page = NextToRead({page, range.end})) < range.end;
          page += PageSize()) {
-      pieces[count++] = {reinterpret_cast<void*>(page), sizeof(Header)};
+      pieces[count++] = {reinterpret_cast<void*>(page), sizeof(Chunk)};
     }
     GatherThroughKernel({pieces, count}, headers);
     for (size_t i = 0; i < count; ++i) {
       const auto start = reinterpret_cast<uintptr_t>(pieces[i].iov_base);
-      const uint64_t size = headers[i].size_and_flags - 2;
-      if (headers[i].before == 0 && size % PageSize() == 0 && size > 0 &&
-          size <= range.end - start) {
-        return {start, start + size};
+      const uint64_t size = headers[i].SizeOfOwnMapping();
+      if (size > 0 && size <= reach - start) {
+        return {Kind::kDirectBlock, {start, start + size}};
       }
     }
   }
-  return {limit, limit};
+  return {Kind::kOther, {range.end, range.end}};
 }
 
 // The first part of `range` that is a heap of glibc's; empty if none is.
 AddressRange UnlistedMemory::FindHeap(AddressRange range) {
   const AddressRange main = range.Within(GlibcMainHeap());
   if (!main.empty()) return main;
-  // A header at the very start is worth fetching from swap.
+  const auto heap_at = [&](uintptr_t start) {
+    // A header at the very start is worth fetching from swap.
+    return start == range.start || residency_.IsResident(start)
+               ? range.Within(GlibcHeapAt(start))
+               : AddressRange{};
+  };
+  const AddressRange begun =
+      heap_at(range.start - range.start % kLargestGlibcHeap);
+  if (!begun.empty()) return begun;
   for (uintptr_t page = range.start; page < range.end;) {
-    const uintptr_t start = page / kGlibcHeapAlignment * kGlibcHeapAlignment;
-    if (start == range.start || residency_.IsResident(start)) {
-      const AddressRange heap = range.Within(GlibcHeapAt(start));
-      if (!heap.empty()) return heap;
-    }
+    const uintptr_t start = page - page % kSmallestGlibcHeap;
+    if (const AddressRange heap = heap_at(start); !heap.empty()) return heap;
     // Each blind read in a void would cost the program two page tables.
     if (!residency_.available() && range.size() / PageSize() > pages_left_) {
       break;
     }
-    page = NextToRead({start + kGlibcHeapAlignment, range.end});
+    page = NextToRead({start + kSmallestGlibcHeap, range.end});
   }
   return {};
 }
 
-Unlisted UnlistedMemory::Identify(AddressRange range) {
-  using Kind = Unlisted::Kind;
-  // First, since thousands may lie side by side, and the search for a heap
-  // covers all the rest of the range.
-  ++pages_left_;
-  const AddressRange first = FindDirectBlock(range, range.start + PageSize());
-  if (!first.empty()) return {Kind::kDirectBlock, first};
+// Without the break, the main arena maps pieces that have no header. Each
+// starts with a chunk that has none before it, and ends in a fence or the top.
+AddressRange UnlistedMemory::FindScatteredHeap(AddressRange range) {
+  if (scattered_top_end_ == 0) return {};
+  uintptr_t start = 0;
+  for (uintptr_t page = range.start;
+       (page = NextToRead({page, range.end})) < range.end; page += PageSize()) {
+    if (start != 0 && start < scattered_top_end_ &&
+        scattered_top_end_ <= page) {
+      break;
+    }
+    const uintptr_t end = page + PageSize();
+    Chunk edges[2];
+    const iovec pieces[] = {
+        {reinterpret_cast<void*>(page), sizeof(Chunk)},
+        {reinterpret_cast<void*>(end - sizeof(Chunk)), sizeof(Chunk)}};
+    GatherThroughKernel(pieces, edges);
+    if (start == 0 && edges[0].MayStartMainHeap()) start = page;
+    if (start != 0 && edges[1].IsFence()) return {start, end};
+  }
+  return start == 0 ? AddressRange{}
+                    : range.Within({start, scattered_top_end_});
+}
 
-  const AddressRange heap = FindHeap(range);
-  if (!heap.empty() && heap.start == range.start) return {Kind::kHeap, heap};
-  if (!heap.empty()) range.end = heap.start;
+void UnlistedMemory::DivideBetweenBlocks(AddressRange range) {
+  while (!range.empty() && !MustStop()) {
+    const AddressRange heap = FindScatteredHeap(range);
+    const AddressRange before = {range.start,
+                                 heap.empty() ? range.end : heap.start};
+    Give(Kind::kOther,
+         {before.start, TakeStacks(before, /*only_if_bounded=*/false)});
+    Give(Kind::kHeap, heap);
+    range.start = heap.empty() ? range.end : heap.end;
+  }
+}
 
-  // A stack starts a region, above its guard; what follows it may have merged
-  // with it.
-  if (IsStack(range)) return {Kind::kStack, range};
-  const AddressRange block = FindDirectBlock(range, range.end);
-  if (block.start == range.start) return {Kind::kDirectBlock, block};
-  const AddressRange before = {range.start, block.start};
-  const bool stack = !block.empty() && IsStack(before);
-  return {stack ? Kind::kStack : Kind::kOther, before};
+void UnlistedMemory::DivideBetweenHeaps(AddressRange range, uintptr_t reach) {
+  // First, so that their pages need not be searched.
+  const uintptr_t stacks = TakeStacks(range, /*only_if_bounded=*/true);
+  if (stacks != range.end) reach = range.end = stacks;
+  while (!range.empty() && !MustStop()) {
+    last_block_ = FindDirectBlock(range, reach);
+    DivideBetweenBlocks({range.start, last_block_.range.start});
+    Give(last_block_.kind, range.Within(last_block_.range));
+    range.start = last_block_.range.end;
+  }
+}
+
+void UnlistedMemory::Divide(AddressRange range, uintptr_t reach) {
+  Give(last_block_.kind, range.Within(last_block_.range));
+  range.start = std::max(range.start, last_block_.range.end);
+  while (!range.empty() && !MustStop()) {
+    const AddressRange heap = FindHeap(range);
+    if (heap.empty()) return DivideBetweenHeaps(range, reach);
+    DivideBetweenHeaps({range.start, heap.start}, heap.start);
+    Give(Kind::kHeap, heap);
+    range.start = heap.end;
+  }
 }
 
 }  // namespace heldmem

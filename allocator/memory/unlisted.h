@@ -1,5 +1,8 @@
 // Recognises, by its contents, the anonymous memory that libc maps without our
 // seeing it: glibc's heaps, its separately mapped blocks, and thread stacks.
+//
+// The kernel's regions say little about these. It merges neighbours, and
+// madvise or mprotect splits one block into several.
 
 #ifndef HELDMEM_ALLOCATOR_MEMORY_UNLISTED_H_
 #define HELDMEM_ALLOCATOR_MEMORY_UNLISTED_H_
@@ -18,26 +21,52 @@ struct Unlisted {
   AddressRange range;
 };
 
+// Whether a mapping that we did see is a thread's stack all the same.
+bool IsStackThatLibcMapped(AddressRange mapping, Residency& residency);
+
 class UnlistedMemory {
  public:
-  explicit UnlistedMemory(Residency& residency) : residency_(residency) {}
+  class Receiver {
+   public:
+    virtual void AddUnlisted(const Unlisted& piece) = 0;
+
+   protected:
+    ~Receiver() = default;
+  };
+
+  // See AllocatorStatistics for `scattered_top_end`.
+  UnlistedMemory(Residency& residency, uintptr_t scattered_top_end,
+                 Receiver& receiver)
+      : residency_(residency),
+        scattered_top_end_(scattered_top_end),
+        receiver_(receiver) {}
 
   // Call it before each region. No more pages are read than is in proportion to
   // this, though a page of zeros or one that we cannot ask about seems
   // resident.
   void AllowFor(uint64_t resident_bytes);
 
-  // What `range` starts with. The piece is never empty.
-  Unlisted Identify(AddressRange range);
+  // Gives the receiver all of `range`, in pieces and in no particular order.
+  // Each thread's stack is one piece. Ranges must come in order of address. A
+  // block that starts in this one may go on in later ones, as far as `reach`.
+  void Divide(AddressRange range, uintptr_t reach);
 
  private:
-  bool IsStack(AddressRange range);
+  void Give(Unlisted::Kind kind, AddressRange range);
+  void DivideBetweenHeaps(AddressRange range, uintptr_t reach);
+  void DivideBetweenBlocks(AddressRange range);
+  uintptr_t TakeStacks(AddressRange range, bool only_if_bounded);
+
   uintptr_t NextToRead(AddressRange range);
-  AddressRange FindDirectBlock(AddressRange range, uintptr_t limit);
+  Unlisted FindDirectBlock(AddressRange range, uintptr_t reach);
   AddressRange FindHeap(AddressRange range);
+  AddressRange FindScatteredHeap(AddressRange range);
 
   Residency& residency_;
+  const uintptr_t scattered_top_end_;
+  Receiver& receiver_;
   uint64_t pages_left_ = 1 << 14;
+  Unlisted last_block_ = {};  // Whole, wherever the ranges end.
 };
 
 }  // namespace heldmem

@@ -1,9 +1,11 @@
 // Uses memory, and changes its own state, in the steps that its arguments name.
 // A step is NAME or NAME=NUMBER, where a size is in MiB.
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -61,6 +63,16 @@ static void touch(size_t mib) {
   reserved += mib * MIB;
 }
 
+static void touch_sparsely(size_t mib) {
+  for (size_t at = 0; at < mib; at += 2) reserved[at * MIB] = 1;
+}
+
+static void hugetlb(size_t mib) {
+  memset(mmap(0, mib * MIB, PROT_READ | PROT_WRITE,
+              MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0),
+         1, mib * MIB);
+}
+
 // Touches a new mapping, piece by piece, and gives each up with MADV_FREE.
 SITE static void free_lazily(size_t mib) {
   const int kMadviseFree = 8;
@@ -86,6 +98,53 @@ static void cache(size_t mib) {
 static void tmpfs(size_t mib) {
   const int kMemfdCreate = 319;
   write_to((int)syscall(kMemfdCreate, "", 0), mib);
+}
+
+// The kernel remembers each name that it did not find, in 464 bytes.
+static void dentries(size_t mib) {
+  for (size_t i = 0; i < mib * MIB / 464; ++i) {
+    char path[256];
+    snprintf(path, sizeof path, "/sys/%0200zu", i);
+    MUST(access(path, F_OK) != 0);
+  }
+}
+
+// Leaves 64 KiB unread in the kernel, at 8 MiB a second, as a service that
+// allocates for each request would.
+static void send_unread(int file) {
+  char* buffer = memset(Keep(malloc(64 * KIB)), 1, 64 * KIB);
+  MUST(write(file, buffer, 64 * KIB) == 64 * KIB);
+  free(buffer);
+  usleep(8000);
+}
+
+static void pipes(size_t mib) {
+  for (size_t i = 0; i < mib * 16; ++i) {
+    int ends[2];
+    MUST(pipe(ends) == 0);
+    send_unread(ends[1]);
+    close(ends[1]);
+  }
+}
+
+static void sockets(size_t mib) {
+  struct sockaddr_in address = {.sin_family = AF_INET,
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  struct sockaddr* any = (struct sockaddr*)&address;
+  socklen_t size = sizeof address;
+  const int server = socket(AF_INET, SOCK_STREAM, 0);
+  MUST(!bind(server, any, size) && !listen(server, 1) &&
+       !getsockname(server, any, &size));
+  for (size_t i = 0; i < mib * 4; ++i) {
+    const int client = socket(AF_INET, SOCK_STREAM, 0);
+    MUST(connect(client, any, size) == 0 && accept(server, NULL, NULL) >= 0);
+    for (int piece = 0; piece < 4; ++piece) send_unread(client);
+  }
+}
+
+static void unshare_cgroup(size_t unused) {
+  const int kCloneNewCgroup = 0x2000000;
+  MUST(((void)unused, unshare(kCloneNewCgroup)) == 0);
 }
 
 static void hover(size_t rounds) {
@@ -188,6 +247,12 @@ static const struct {
     STEP(reserve),
     STEP(touch),
     STEP(free_lazily),
+    STEP(touch_sparsely),
+    STEP(hugetlb),
+    STEP(dentries),
+    STEP(pipes),
+    STEP(sockets),
+    STEP(unshare_cgroup),
     STEP(cache),
     STEP(tmpfs),
     STEP(hover),

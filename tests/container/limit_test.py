@@ -88,8 +88,7 @@ def test_lazily_freed_pages_count_once_they_are_written_again(work, cgroup):
 
 
 def test_a_namespace_with_the_hosts_mount(work, cgroup):
-    command = ["/usr/bin/unshare", "--cgroup", GROWER, "leak=500"]
-    process = work.start(*command, options={"preexec_fn": cgroup.enter})
+    process = start(work, cgroup, "unshare_cgroup", "leak=500")
     assert last_before_kill(work, process)["limit"] == LIMIT
 
 

@@ -21,9 +21,11 @@ static inline __attribute__((always_inline)) void* Touched(size_t size) {
   return Keep(memset(Keep(malloc(size)), 1, size));
 }
 
+static pthread_attr_t attributes;
+
 static void StartAndAwait(void* (*body)(void*)) {
   pthread_t thread;
-  MUST(pthread_create(&thread, NULL, body, NULL) == 0);
+  MUST(pthread_create(&thread, &attributes, body, NULL) == 0);
   while (sem_wait(&done) != 0) {
   }
 }
@@ -200,6 +202,44 @@ SITE static void map_large(void) {
   for (size_t i = 0; i < 256 * MIB; i += 4 * KIB) MUST(zeros[i] == 0);
 }
 
+// Advice on a part splits a block's mapping, as numpy's does.
+static void SplitBlocks(void) {
+  for (int i = 0; i < 5; i++) {
+    char* page = (char*)((uintptr_t)Touched(40 * MIB) & -(4 * KIB));
+    MUST(madvise(page + 4 * KIB, 20 * MIB, MADV_DONTDUMP) == 0);
+    MUST(mprotect(page + 30 * MIB, 4 * KIB, PROT_NONE) == 0);
+  }
+}
+
+// Without guards between them, the kernel makes one region of all of these.
+static void MergeStacks(void) {
+  MUST(pthread_attr_setguardsize(&attributes, 0) == 0);
+  for (size_t i = 0; i < 200; i++) {
+    MUST(pthread_attr_setstacksize(&attributes, (1 + i % 3) * 256 * KIB) == 0);
+    StartAndAwait(UseStack);
+    if (i % 10 == 0) Touched(MIB);
+  }
+}
+
+// A mapping above the break makes the main arena map its memory in pieces.
+static void BlockTheBreak(void) {
+  Map((void*)(((uintptr_t)sbrk(0) + MIB) & -MIB), MIB, MAP_FIXED);
+  scattered(64 * MIB, kBlock, 2);
+}
+
+// Four stretches of 32 MiB in huge pages. 48 MiB of them are never written.
+static void HugePages(void) {
+  char* start = Map(NULL, 130 * MIB, 0);
+  start += -(uintptr_t)start % (2 * MIB);
+  MUST(madvise(start, 128 * MIB, MADV_HUGEPAGE) == 0);
+  for (size_t at = 0; at < 32 * MIB; at += 2 * MIB) {
+    start[at + 777 * KIB] = 1;
+    memset(start + 32 * MIB + at, 1, MIB);
+    memset(start + 64 * MIB + at, 1, 2 * MIB);
+    memset(start + 96 * MIB + at, 0, 2 * MIB);
+  }
+}
+
 // The kernel may drop cached pages at any time, so each line of input brings
 // them back.
 static void CacheFile(const char* path, size_t bytes) {
@@ -217,6 +257,7 @@ static void CacheFile(const char* path, size_t bytes) {
 
 int main(int argc, char** argv) {
   MUST(argc > 1 && sem_init(&done, 0, 0) == 0);
+  MUST(pthread_attr_init(&attributes) == 0);
   const char* use = argv[1];
   const size_t size = argc > 2 ? strtoul(argv[2], NULL, 10) : kBlock;
   puts("start");
@@ -231,6 +272,14 @@ int main(int argc, char** argv) {
     packed(64 * MIB, kBlock);
   } else if (Is(use, "threads")) {
     for (int i = 0; i < 1000; i++) StartAndAwait(UseStack);
+  } else if (Is(use, "merged-stacks")) {
+    MergeStacks();
+  } else if (Is(use, "split-blocks")) {
+    SplitBlocks();
+  } else if (Is(use, "blocked-break")) {
+    BlockTheBreak();
+  } else if (Is(use, "huge-pages")) {
+    HugePages();
   } else if (Is(use, "mappings")) {
     Mappings();
   } else if (Is(use, "shared")) {
