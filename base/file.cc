@@ -66,6 +66,12 @@ std::string_view ReadLink(const char* path, std::span<char> buffer) {
   return {buffer.data(), static_cast<size_t>(std::max<int64_t>(size, 0))};
 }
 
+// Not by "exe", which qemu-user looks up afresh by the name that it was given.
+bool MainThreadHasEnded() {
+  char target[1];
+  return ReadLink("/proc/self/cwd", target).empty();
+}
+
 void MakeAbsolute(std::string_view path, Path* absolute) {
   absolute->Truncate(0);
   if (!path.starts_with('/')) {

@@ -59,6 +59,9 @@ bool StatPath(const char* path, struct stat* info, int flags = 0,
 // Empty if it cannot be read.
 std::string_view ReadLink(const char* path, std::span<char> buffer);
 
+// Also true without /proc.
+bool MainThreadHasEnded();
+
 // `path` as seen from the working directory, if that can be had.
 void MakeAbsolute(std::string_view path, Path* absolute);
 

@@ -16,9 +16,7 @@ bool IsExecutable(const Module& module) { return module.path[0] == '\0'; }
 // qemu-user answers for the program at the first alone, which is gone once the
 // main thread has ended.
 Text<64> ExecutableLink() {
-  char target[1];
-  const Text<64> link("/proc/self/exe");
-  return ReadLink(link.c_str(), target).empty() ? ProcPath("exe") : link;
+  return MainThreadHasEnded() ? ProcPath("exe") : Text<64>("/proc/self/exe");
 }
 
 bool IsSameBuild(const File& file, const Module& module, bool may_be_replaced) {

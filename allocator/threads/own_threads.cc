@@ -222,10 +222,7 @@ std::optional<uint64_t> ProgramThreadCount() {
 }
 
 // libc ends the process with its last thread, but the kernel's exit does not.
-bool IsProgramGone() {
-  char target[1];
-  return ProgramHasOneThread() && ReadLink("/proc/self/exe", target).empty();
-}
+bool IsProgramGone() { return ProgramHasOneThread() && MainThreadHasEnded(); }
 
 }  // namespace
 
