@@ -33,13 +33,16 @@ inline constexpr int kSysExecveat = 322;
 
 [[gnu::always_inline]] inline int64_t Trap(int64_t number,
                                            const int64_t (&in)[6]) {
+  // All are read first: a sanitizer makes a call of each read, which would
+  // overwrite the registers.
+  const int64_t first = in[0], second = in[1], third = in[2];
   const int64_t fourth = in[3], fifth = in[4], sixth = in[5];
   register int64_t r10 asm("r10") = fourth;
   register int64_t r8 asm("r8") = fifth;
   register int64_t r9 asm("r9") = sixth;
   asm volatile("syscall"
                : "+a"(number)
-               : "D"(in[0]), "S"(in[1]), "d"(in[2]), "r"(r10), "r"(r8), "r"(r9)
+               : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
                : "rcx", "r11", "memory");
   return number;
 }
