@@ -19,6 +19,7 @@
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
+#include "allocator/trigger/timeline_watch.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
@@ -71,6 +72,7 @@ void AfterForkInChild() {
   OpenMimallocLocks();
   ReseedSampler(Seed() + ForkEpoch());
   RestartPeriodicWorkInChild();
+  StartTimeline();
 }
 
 void AtExit(void* /*unused*/) {
@@ -99,6 +101,7 @@ void AcceptRequests() {
 void StartWatching() {
   StartPeriodicWork();
   StartLimitWatch();
+  StartTimeline();
   AfterEachSample([] {
     CheckLimitIfDue();
     HelpTimer();

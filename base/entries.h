@@ -1,4 +1,5 @@
-// Calls `visit` with each entry of an open folder, "." and ".." included.
+// Calls `visit` with each entry of an open folder, "." and ".." included. If it
+// returns a bool, false ends the reading.
 
 #ifndef HELDMEM_BASE_ENTRIES_H_
 #define HELDMEM_BASE_ENTRIES_H_
@@ -7,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "base/file.h"
 #include "platform/syscall.h"
@@ -21,7 +23,11 @@ void ForEachEntry(const File& folder, Visit visit) {
          0) {
     for (int64_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer + offset);
-      visit(*entry);
+      if constexpr (std::is_void_v<decltype(visit(*entry))>) {
+        visit(*entry);
+      } else if (!visit(*entry)) {
+        return;
+      }
       offset += entry->d_reclen;
     }
   }

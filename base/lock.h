@@ -12,6 +12,7 @@ namespace heldmem {
 // held across fork; see fork.h.
 enum class LockRank : uint8_t {
   kLimitWatch,  // Held while a snapshot is awaited.
+  kTimeline,
   kRuntimeFrames,
   kCodeMap,  // Watches a library's link_map in the heap profile.
   kHeapProfile,

@@ -47,6 +47,11 @@ uintptr_t ProgramBreak();
 uintptr_t FindThreadPointer(std::span<const uintptr_t> words,
                             uintptr_t address);
 
+// Where a thread's id is, from its pthread_t; or 0. It is 0 there once the
+// thread has ended, and 0 or less once it is joined. Needs a thread that libc
+// knows.
+size_t FindThreadIdOffset();
+
 }  // namespace heldmem
 
 #endif  // PLATFORM_LIBC_H_

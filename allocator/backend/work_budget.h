@@ -28,6 +28,7 @@ class WorkBudget {
     return !spent();
   }
 
+  uint64_t nanos_left() const { return nanos_left_; }
   bool spent() const { return nanos_left_ == 0; }
 
  private:

@@ -16,6 +16,7 @@ in_process_library(
         "//allocator/backend",
         "//allocator/hooks",
         "//allocator/host",
+        "//allocator/memory:resources",
         "//allocator/profile:tracking",
         "//allocator/threads",
         "//allocator/threads:seccomp",

@@ -39,13 +39,12 @@ AddressRange PagesAt(const void* address, size_t size) {
 }
 
 // `growth` is how much more memory the program can now use.
-void Record(AddressRange range, const void* caller, uint64_t growth,
-            bool replaces = false) {
+void Record(const MappingCall& call, const void* caller, uint64_t growth) {
   if (IsBackend(caller)) {
-    heap_profile.RecordMapping(range, std::nullopt, replaces);
+    heap_profile.RecordMapping(call, std::nullopt);
   } else {
-    RecordMapping(range, replaces);
-    if (growth > 0) NoteGrowthOutsideMalloc(growth);
+    RecordMapping(call);
+    NoteGrowthOutsideMalloc(growth);
   }
 }
 
@@ -56,8 +55,12 @@ void Record(AddressRange range, const void* caller, uint64_t growth,
   void* mapped =
       HELDMEM_NEXT(mmap)(address, size, protection, flags, file, offset);
   if (profiling && mapped != MAP_FAILED) {
-    Record(PagesAt(mapped, size), __builtin_return_address(0),
-           (protection & PROT_WRITE) != 0 ? size : 0, (flags & MAP_FIXED) != 0);
+    Record(
+        {.range = PagesAt(mapped, size),
+         .kind = (flags & MAP_ANONYMOUS) != 0 ? ResourceKind::kAnonymousMapping
+                                              : ResourceKind::kFileMapping,
+         .replaces = (flags & MAP_FIXED) != 0},
+        __builtin_return_address(0), (protection & PROT_WRITE) != 0 ? size : 0);
   }
   return mapped;
 }
@@ -67,7 +70,7 @@ void NoteBreak(const void* before, const void* caller) {
   const uintptr_t from = RoundUpToPage(reinterpret_cast<uintptr_t>(before));
   const uintptr_t to =
       RoundUpToPage(reinterpret_cast<uintptr_t>(HELDMEM_NEXT(sbrk)(0)));
-  if (to > from) Record({from, to}, caller, to - from);
+  if (to > from) Record({.range = {from, to}}, caller, to - from);
   if (to < from) heap_profile.ForgetMapping({to, from});
 }
 
@@ -103,14 +106,15 @@ HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
 
   const AddressRange old =
       PagesAt(address, (flags & kRemapDontUnmap) != 0 ? 0 : size);
-  heap_profile.ForgetMapping(old);
+  const DirectMapping before = heap_profile.BeginRemap(old);
   void* moved = HELDMEM_NEXT(mremap)(address, size, new_size, flags, target);
   // If it failed, the old pages stay, unless they were never there.
   const AddressRange kept = moved != MAP_FAILED ? PagesAt(moved, new_size)
                             : errno != EFAULT   ? old
                                                 : AddressRange{};
   if (!kept.empty()) {
-    Record(kept, __builtin_return_address(0),
+    Record({.range = kept, .remapped = old.empty() ? DirectMapping{} : before},
+           __builtin_return_address(0),
            kept.size() - std::min(kept.size(), old.size()));
   }
   return moved;

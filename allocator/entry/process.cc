@@ -13,8 +13,10 @@
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/host.h"
+#include "allocator/memory/resources.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
 #include "base/fork.h"
@@ -32,6 +34,18 @@ template <typename Function, typename... Args>
 auto Spawn(Function* function, Args... args) {
   const InheritableDisposition disposition;
   return function(args...);
+}
+
+void NoteChild(pid_t child) {
+  TrackChild(child);
+  NoteGrowthOutsideMalloc(0);
+}
+
+template <typename Function, typename... Args>
+int SpawnChild(Function* function, pid_t* child, Args... args) {
+  const int error = Spawn(function, child, args...);
+  if (error == 0 && child != nullptr) NoteChild(*child);
+  return error;
 }
 
 template <typename Function, typename... Args>
@@ -75,6 +89,12 @@ extern "C" {
   const auto next = HELDMEM_NEXT(vfork);
   if (ThisHost().profiling) ForkEpoch();
   return next;
+}
+
+HELDMEM_EXPORT pid_t fork() noexcept {
+  const pid_t child = HELDMEM_NEXT(fork)();
+  if (child > 0) NoteChild(child);
+  return child;
 }
 
 HELDMEM_EXPORT int execve(const char* path, Strings arguments,
@@ -142,16 +162,16 @@ HELDMEM_EXPORT int posix_spawn(pid_t* child, const char* path,
                                const posix_spawn_file_actions_t* actions,
                                const posix_spawnattr_t* attributes,
                                Strings arguments, Strings environment) {
-  return Spawn(HELDMEM_NEXT(posix_spawn), child, path, actions, attributes,
-               arguments, environment);
+  return SpawnChild(HELDMEM_NEXT(posix_spawn), child, path, actions, attributes,
+                    arguments, environment);
 }
 
 HELDMEM_EXPORT int posix_spawnp(pid_t* child, const char* name,
                                 const posix_spawn_file_actions_t* actions,
                                 const posix_spawnattr_t* attributes,
                                 Strings arguments, Strings environment) {
-  return Spawn(HELDMEM_NEXT(posix_spawnp), child, name, actions, attributes,
-               arguments, environment);
+  return SpawnChild(HELDMEM_NEXT(posix_spawnp), child, name, actions,
+                    attributes, arguments, environment);
 }
 
 HELDMEM_EXPORT int system(const char* command) {

@@ -10,6 +10,7 @@
 
 #include "allocator/backend/backend.h"
 #include "allocator/hooks/hooks.h"
+#include "allocator/memory/resources.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/threads/seccomp.h"
 #include "allocator/trigger/dispatcher.h"
@@ -54,6 +55,7 @@ auto CallAlone(int64_t number, const Arguments& in, Call call) {
   const FilterThreat threat = ThreatOf(number, in);
   if (threat.to_jobs) FinishSnapshots();
   if (threat.to_jobs || threat.to_alarm) ForbidAlarm();
+  if (threat.to_children) StopAskingAboutChildren();
   StandAside aside;
   const auto result = call();
   if (result != -1 && threat.to_jobs) aside.ForGood();
@@ -84,6 +86,16 @@ int64_t MapBySyscall(int64_t number, ...) {
   return result;
 }
 
+int64_t MemfdBySyscall(int64_t number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  const Arguments in = TakeArguments(rest);
+  va_end(rest);
+  const int64_t result = PassOn(number, in);
+  if (result != -1) TrackFile(static_cast<int>(result));
+  return result;
+}
+
 }  // namespace
 
 extern "C" {
@@ -93,6 +105,8 @@ extern "C" {
   switch (number) {
     case SYS_mmap:
       return MapBySyscall;
+    case cpu::kSysMemfdCreate:
+      return MemfdBySyscall;
     case SYS_prctl:
       return DropsRights(first) ? SyscallAlone : HELDMEM_NEXT(syscall);
     case SYS_rt_sigaction:

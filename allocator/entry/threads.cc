@@ -6,9 +6,11 @@
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/host.h"
+#include "allocator/memory/resources.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
+#include "platform/page.h"
 
 namespace heldmem {
 extern "C" {
@@ -22,6 +24,10 @@ HELDMEM_EXPORT int pthread_create(pthread_t* thread,
   const int error =
       HELDMEM_NEXT(pthread_create)(thread, attributes, body, argument);
   if (error != 0) return error;
+  // The new thread may already have freed the place where its id was put.
+  pthread_t made = 0;
+  ProbeAndRead(thread, &made);
+  TrackThread(made);
   StartTimerThread();
   NoteNewThread();
   return 0;

@@ -1,5 +1,6 @@
 // The waits that any signal handler cuts short, whatever its flags; see
-// trigger/periodic.h. Each jumps to libc's with its arguments as they were.
+// trigger/periodic.h. They are also when a program that allocates nothing is
+// watched. Each jumps to libc's with its arguments as they were.
 
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -8,6 +9,7 @@
 #include <cstdint>
 
 #include "allocator/hooks/hooks.h"
+#include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "platform/page.h"
 
@@ -43,6 +45,7 @@ uint64_t Lapse(uint64_t argument) {
   extern "C" [[gnu::used]] auto heldmem_route_##NAME(               \
       uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) { \
     [[maybe_unused]] const uint64_t in[] = {a, b, c, d, e};         \
+    WatchBeforeWait();                                              \
     if (MayUseAlarm()) BeforeWait(MILLIS);                          \
     return Next<void()>(#NAME);                                     \
   }

@@ -27,7 +27,11 @@ inline constexpr std::string_view kLibcHooks[] = {
     // entry/process.cc
     "execve", "execveat", "fexecve", "execv", "execvp", "execvpe", "execl",
     "execle", "execlp", "posix_spawn", "posix_spawnp", "system", "popen",
-    "vfork",
+    "fork", "vfork",
+    // entry/files.cc
+    "open", "open64", "openat", "openat64", "creat", "creat64", "fopen",
+    "fopen64", "mkstemp", "mkstemp64", "mkostemp", "mkostemp64", "tmpfile",
+    "tmpfile64", "memfd_create", "shm_open", "shmget",
     // entry/threads.cc
     "pthread_create", "pthread_cancel", "pthread_exit", "thrd_exit",
     // entry/rights.cc

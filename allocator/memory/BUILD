@@ -11,6 +11,7 @@ in_process_library(
         "pressure.cc",
         "regions.cc",
         "residency.cc",
+        "status.cc",
     ],
     hdrs = [
         "cgroup.h",
@@ -19,13 +20,29 @@ in_process_library(
         "pressure.h",
         "regions.h",
         "residency.h",
+        "status.h",
     ],
     deps = [
         "//allocator/threads",
         "//base",
-        "//base:entries",
         "//schema:figures",
         "//schema:limit",
+    ],
+)
+
+in_process_library(
+    name = "resources",
+    srcs = ["resources.cc"],
+    hdrs = [
+        "resources.h",
+        "shared_files.h",
+    ],
+    deps = [
+        "//allocator/backend",
+        "//allocator/host",
+        "//allocator/profile:tracking",
+        "//allocator/threads",
+        "//base",
     ],
 )
 
@@ -36,10 +53,12 @@ in_process_library(
         "arena_estimates.h",
         "chunk_sweep.cc",
         "chunk_sweep.h",
+        "holdings.cc",
         "huge_page_waste.cc",
         "huge_page_waste.h",
         "ledger.cc",
         "ledger.h",
+        "live_cohorts.cc",
         "pinning.cc",
         "pinning.h",
         "region_figures.cc",
@@ -47,12 +66,19 @@ in_process_library(
         "sample_list.cc",
         "sample_list.h",
         "survey.cc",
+        "totals.cc",
         "unlisted.cc",
         "unlisted.h",
     ],
-    hdrs = ["survey.h"],
+    hdrs = [
+        "holdings.h",
+        "live_cohorts.h",
+        "survey.h",
+        "totals.h",
+    ],
     deps = [
         ":kernel",
+        ":resources",
         "//allocator/backend",
         "//allocator/host",
         "//allocator/profile:tracking",

@@ -21,10 +21,19 @@ struct Claim {
   uint64_t Ledger::* part;
   RecordId stack = kNoRecord;
   RecordId origin = kNoRecord;
+  // For a direct mapping: its place among the program's.
+  uint32_t mapping = 0;
+};
+
+struct MeasuredMapping {
+  DirectMapping mapping;
+  uint64_t resident;
 };
 
 class Claims {
  public:
+  ~Claims() { mappings_.Clear(); }
+
   bool Collect(const HeapProfile::Extent& extent, Residency& residency,
                ShareTable& shares) {
     // Room for what the program maps meanwhile.
@@ -54,6 +63,23 @@ class Claims {
     return true;
   }
 
+  void Credit(const Claim& claim, const Region& region, uint64_t bytes,
+              Holdings& holdings) {
+    auto& [mapping, resident] = mappings_[claim.mapping];
+    resident += bytes;
+    if (mapping.kind != ResourceKind::kFileMapping) return;
+    holdings.NameMappedFile(claim.stack, region.range);
+    if (region.kind == Region::Kind::kShared) {
+      mapping.kind = ResourceKind::kSharedMapping;
+    }
+  }
+
+  void AddMappingsTo(Holdings& holdings) const {
+    for (uint32_t i = 0; i < mappings_.size() && !MustStop(); ++i) {
+      holdings.AddMapping(mappings_[i].mapping, mappings_[i].resident);
+    }
+  }
+
   // The next claim that ends after `address`, which must not decrease; or null.
   const Claim* After(uintptr_t address) {
     while (!rest_.empty() && rest_.front().range.end <= address) {
@@ -74,7 +100,9 @@ class Claims {
     }
     // A stack beyond the extent came after the snapshot began.
     if (std::max(mapping.stack, mapping.origin) >= extent.stacks_end) return;
-    Add({mapping.range, &Ledger::mappings, mapping.stack, mapping.origin});
+    if (!mappings_.Append({mapping, 0})) return;
+    Add({mapping.range, &Ledger::mappings, mapping.stack, mapping.origin,
+         mappings_.size() - 1});
     if (StackShares* share = shares.Make(mapping.stack)) {
       share->mapped_size += mapping.range.size();
       ++share->mapped_count;
@@ -82,6 +110,7 @@ class Claims {
   }
 
   MappedArray<Claim> storage_;
+  StableVector<MeasuredMapping> mappings_;
   size_t count_ = 0;
   std::span<Claim> rest_;
 };
@@ -89,11 +118,13 @@ class Claims {
 class LedgerBuilder final : UnlistedMemory::Receiver {
  public:
   LedgerBuilder(const AllocatorStatistics& statistics, Claims& claims,
-                Residency& residency, ShareTable& shares, Ledger& ledger)
+                Residency& residency, ShareTable& shares, Holdings& holdings,
+                Ledger& ledger)
       : claims_(claims),
         unlisted_(residency, statistics.scattered_top_end, *this),
         residency_(residency),
         shares_(shares),
+        holdings_(holdings),
         ledger_(ledger) {
     ledger_.residency_is_estimate |= !residency.available();
   }
@@ -118,7 +149,9 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
           {at, claimed.empty() ? rest.end : claimed.start},
           claim == nullptr ? reach : std::min(reach, claim->range.start));
       if (claimed.empty()) break;
-      AddPiece({claimed, claim->part, claim->stack, claim->origin});
+      Claim piece = *claim;
+      piece.range = claimed;
+      AddPiece(piece);
       at = claimed.end;
     }
     if (residency_.searches_cut() != searches_cut) {
@@ -174,12 +207,16 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
     const bool is_file =
         claim.part == &Ledger::mappings && region_->kind == Region::Kind::kFile;
     ledger_.*(is_file ? &Ledger::files : claim.part) += bytes;
+    if (claim.part == &Ledger::stacks) {
+      holdings_.AddThreadStack(claim.range, bytes);
+    }
     if (claim.stack == kNoRecord) {
       if (claim.part == &Ledger::mappings && !is_file) {
         ledger_.mappings_without_stack += bytes;
       }
       return;
     }
+    claims_.Credit(claim, *region_, bytes, holdings_);
     if (StackShares* share = shares_.Make(claim.stack)) {
       share->mapped_resident += bytes;
     }
@@ -217,6 +254,7 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
   UnlistedMemory unlisted_;
   Residency& residency_;
   ShareTable& shares_;
+  Holdings& holdings_;
   Ledger& ledger_;
 
   const Region* region_ = nullptr;
@@ -239,7 +277,8 @@ uintptr_t ReachOf(const StableVector<Region>& regions, uint32_t index) {
 
 std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
                                   const AllocatorStatistics& statistics,
-                                  Residency& residency, ShareTable& shares) {
+                                  Residency& residency, ShareTable& shares,
+                                  Holdings& holdings) {
   StableVector<Region> regions;
   Claims claims;
   Ledger ledger;
@@ -247,13 +286,15 @@ std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
       KernelTellsResidency() && MeasureRegions(residency, regions, ledger);
   const bool known = claims.Collect(extent, residency, shares) && listed;
   if (known) {
-    LedgerBuilder builder(statistics, claims, residency, shares, ledger);
+    LedgerBuilder builder(statistics, claims, residency, shares, holdings,
+                          ledger);
     uintptr_t reach = 0;
     for (uint32_t i = 0; i < regions.size() && !MustStop(); ++i) {
       if (reach < regions[i].range.end) reach = ReachOf(regions, i);
       builder.Add(regions[i], reach);
     }
   }
+  claims.AddMappingsTo(holdings);
   regions.Clear();
   return known ? std::optional(ledger) : std::nullopt;
 }

@@ -1,6 +1,6 @@
 // Divides the kernel's figure for each region among what is known to lie in it,
-// and fills in the stacks' mappings. All of the allocator's memory goes under
-// `malloc_in_use`. Returns nothing without /proc.
+// and fills in the stacks' mappings, and their holdings. All of the allocator's
+// memory goes under `malloc_in_use`. Returns nothing without /proc.
 
 #ifndef HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
 #define HELDMEM_ALLOCATOR_MEMORY_LEDGER_H_
@@ -15,7 +15,8 @@ namespace heldmem {
 
 std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,
                                   const AllocatorStatistics& statistics,
-                                  Residency& residency, ShareTable& shares);
+                                  Residency& residency, ShareTable& shares,
+                                  Holdings& holdings);
 
 }  // namespace heldmem
 

@@ -211,7 +211,10 @@ void Survey::Take(const HeapProfile::Extent& extent,
     hurried_until_nanos = start + 20 * (MonotonicNanos() - start);
   }
 
-  ledger = BuildLedger(extent, statistics, residency, shares);
+  if (!holdings.Begin(extent)) return;
+  ledger = BuildLedger(extent, statistics, residency, shares, holdings);
+  WorkBudget for_holdings(allowance.list_millis);
+  holdings.Finish(for_holdings);
   if (!ledger) return;
   ledger->huge_page_mode = HugePageMode();
   if (ledger->huge_page_mode == "never") ledger->huge_pages_unknown = false;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "allocator/backend/statistics.h"
+#include "allocator/memory/holdings.h"
 #include "allocator/profile/heap_profile.h"
 #include "base/pages.h"
 #include "schema/figures.h"
@@ -60,6 +61,7 @@ class Survey {
   AllocatorStatistics statistics;
   std::optional<uint64_t> stall_nanos;  // 0 if no thread was borrowed.
   ShareTable shares;
+  Holdings holdings;
 };
 
 }  // namespace heldmem

@@ -16,6 +16,7 @@ in_process_library(
         "growth_map.cc",
         "heap_profile.cc",
         "heap_profile_mappings.cc",
+        "heap_profile_resources.cc",
         "live_table.cc",
         "mapping_table.cc",
         "profile_access.h",
@@ -32,11 +33,13 @@ in_process_library(
         "live_table.h",
         "mapping_table.h",
         "record_table.h",
+        "resource.h",
         "stack_table.h",
         "thinning.h",
     ],
     deps = [
         "//base",
+        "//schema:figures",
         "//unwind",
         "@toolchain//:xxhash",
     ],
@@ -97,6 +100,11 @@ unit_test(
         ":tables",
         "//base:test_support",
     ],
+)
+
+unit_test(
+    name = "resources_test",
+    deps = [":tables"],
 )
 
 unit_test(

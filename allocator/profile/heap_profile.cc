@@ -233,6 +233,7 @@ void HeapProfile::Repair() {
   }
   histories_.Clear();
   RepairMappings();
+  RepairResources();
   any_deferred_ = true;
 }
 
@@ -291,11 +292,12 @@ bool HeapProfile::CopyStacks(RecordId first, std::span<Stack> to) {
   return true;
 }
 
-bool HeapProfile::CopyHistory(const LiveBlock& block, BufferHistory* to) {
-  if (!IsLargeBuffer(block)) return false;
+bool HeapProfile::CopyHistory(const BufferHistories::Block& buffer,
+                              BufferHistory* to) {
+  if (buffer.size < BufferHistories::kSmallestBuffer) return false;
   const Access access(*this);
   const BufferHistory* found =
-      access ? histories_.Find(block.address) : nullptr;
+      access ? histories_.Find(buffer.address) : nullptr;
   if (found != nullptr) *to = *found;
   return found != nullptr;
 }

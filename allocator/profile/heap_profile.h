@@ -17,6 +17,7 @@
 #include "allocator/profile/growth_map.h"
 #include "allocator/profile/live_table.h"
 #include "allocator/profile/mapping_table.h"
+#include "allocator/profile/resource.h"
 #include "allocator/profile/stack_table.h"
 #include "base/lock.h"
 
@@ -29,6 +30,13 @@ struct BlockHeap {
   // 0.
   uintptr_t limit = 0;
   bool is_own_mapping = false;
+};
+
+struct MappingCall {
+  AddressRange range;
+  ResourceKind kind = ResourceKind::kAnonymousMapping;
+  bool replaces = false;  // It then inherits the origin of what was there.
+  DirectMapping remapped = {};  // What it goes on from, if anything.
 };
 
 class HeapProfile {
@@ -88,14 +96,23 @@ class HeapProfile {
   bool Watch(uintptr_t address);
 
   // Records a call that mapped `range`: the backend's, if there are no
-  // `frames`. One that `replaces` inherits the origin of what was there. Needs
-  // a FloatGuard.
-  void RecordMapping(AddressRange range,
-                     std::optional<std::span<const FrameId>> frames,
-                     bool replaces);
+  // `frames`. Needs a FloatGuard.
+  void RecordMapping(const MappingCall& call,
+                     std::optional<std::span<const FrameId>> frames);
   void ForgetMapping(AddressRange range);
+  // Likewise, but it lives on in the call that is given the result.
+  DirectMapping BeginRemap(AddressRange range);
   // The backend has given these pages back, and kept their addresses.
   void NoteReturned(AddressRange range);
+
+  // Replaces any of the same kind and key. Needs a FloatGuard.
+  void RecordResource(const Resource& resource,
+                      std::span<const FrameId> frames);
+  // Copies the next after `*after`, and moves that on; to kNoRecord at the end.
+  bool CopyResource(RecordId* after, Resource* to);
+  // Completes a resource's kind and key from its record, if it has one.
+  bool FillInResource(Resource* resource);
+  void UpdateResource(const Resource& copy, bool is_there);
 
   // About what the held blocks take, with the allocator's headers.
   uint64_t footprint() const {
@@ -114,8 +131,8 @@ class HeapProfile {
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);
   // Each copy's `peak` is up to date.
   bool CopyStacks(RecordId first, std::span<Stack> to);
-  // False also if `block` has no history.
-  bool CopyHistory(const LiveBlock& block, BufferHistory* to);
+  // False also if `buffer` has no history.
+  bool CopyHistory(const BufferHistories::Block& buffer, BufferHistory* to);
   // Those that end after `address`, in order, as many as fit.
   std::span<DirectMapping> CopyMappings(uintptr_t address,
                                         std::span<DirectMapping> to);
@@ -170,17 +187,22 @@ class HeapProfile {
 
   void NoteGrowth(RecordId id, const Sample& sample);
   void ChargeSurvivor();
-  void Cut(AddressRange range);
+  void Cut(AddressRange range, bool lives_on = false);
   void AddMapping(const DirectMapping& mapping);
   void RetainStack(RecordId stack);
   void ReleaseStack(RecordId stack);
   void RepairMappings();
+
+  RecordId FindResource(const Resource& like) const;
+  void EndResource(RecordId id, uint64_t end_millis);
+  void RepairResources();
 
   LiveTable live_;
   Lock lock_{
       LockRank::kHeapProfile};  // Guards live_, and the rest of this group.
   StackTable stacks_;
   MappingTable mappings_;
+  RecordTable<Resource> resources_;
   GrowthMap growth_;
   BufferHistories histories_;
   // The latest sample, until it is freed. It is charged with growth only if it

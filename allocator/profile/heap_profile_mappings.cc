@@ -5,6 +5,7 @@
 #include "allocator/profile/heap_profile.h"
 #include "allocator/profile/profile_access.h"
 #include "base/check.h"
+#include "base/clock.h"
 
 namespace heldmem {
 namespace {
@@ -50,8 +51,8 @@ void HeapProfile::ChargeSurvivor() {
 }
 
 [[gnu::noinline]] void HeapProfile::RecordMapping(
-    AddressRange range, std::optional<std::span<const FrameId>> frames,
-    bool replaces) {
+    const MappingCall& call, std::optional<std::span<const FrameId>> frames) {
+  const auto& [range, kind, replaces, remapped] = call;
   const uint64_t hash = frames ? StackTable::Hash(*frames) : 0;
   const Access access(*this);
   const RecordId stack =
@@ -71,7 +72,18 @@ void HeapProfile::ChargeSurvivor() {
   // Held across the cut, which may drop the last other reference.
   RetainStack(origin);
   Cut(range);
-  AddMapping({range, stack, origin});
+  DirectMapping mapping = {range, stack, origin, CoarseMillis(), kind};
+  if (remapped.stack != kNoRecord) {
+    const BufferHistories::Block before = {
+        remapped.range.start, remapped.range.size(), remapped.born_millis};
+    if (!histories_.PassOn(before,
+                           {range.start, range.size(), mapping.born_millis})) {
+      histories_.Forget(before.address);
+    }
+    mapping.born_millis = remapped.born_millis;
+    mapping.kind = remapped.kind;
+  }
+  AddMapping(mapping);
   ReleaseStack(origin);
   ReleaseStack(stack);
 }
@@ -84,19 +96,46 @@ void HeapProfile::ForgetMapping(AddressRange range) {
   }
 }
 
+DirectMapping HeapProfile::BeginRemap(AddressRange range) {
+  const Access access(*this);
+  if (!access) {
+    ++lost_mapping_calls_;
+    return {};
+  }
+  DirectMapping before = {};
+  if (const DirectMapping* found = mappings_.FirstAfter(range.start);
+      found != nullptr && found->range.Contains(range.start)) {
+    before = *found;
+    before.range = range;
+  }
+  Cut(range, /*lives_on=*/true);
+  return before;
+}
+
 void HeapProfile::NoteReturned(AddressRange range) {
   if (const Access access(*this); access) growth_.Uncover(range);
 }
 
-void HeapProfile::Cut(AddressRange range) {
+void HeapProfile::Cut(AddressRange range, bool lives_on) {
   for (const DirectMapping* found = nullptr;
        (found = mappings_.FirstAfter(range.start)) != nullptr &&
        found->range.start < range.end;) {
     const DirectMapping old = *found;
     mappings_.Remove(old.range.start);
-    AddMapping({{old.range.start, range.start}, old.stack, old.origin});
-    AddMapping({{range.end, old.range.end}, old.stack, old.origin});
-    if (old.stack == kNoRecord) growth_.Uncover(old.range.Within(range));
+    for (const AddressRange rest : {AddressRange{old.range.start, range.start},
+                                    AddressRange{range.end, old.range.end}}) {
+      AddMapping({rest, old.stack, old.origin, old.born_millis, old.kind});
+    }
+    const AddressRange gone = old.range.Within(range);
+    if (old.stack == kNoRecord) {
+      growth_.Uncover(gone);
+    } else if (!lives_on) {
+      if (gone.start == old.range.start) histories_.Forget(gone.start);
+      stacks_.NoteEnded(old.stack,
+                        static_cast<double>(CoarseMillis() - old.born_millis) *
+                            static_cast<double>(gone.size()) /
+                            static_cast<double>(old.range.size()));
+    }
     ReleaseStack(old.stack);
     ReleaseStack(old.origin);
   }

@@ -9,6 +9,7 @@
 #include "allocator/profile/record_table.h"
 #include "base/pages.h"
 #include "platform/address_range.h"
+#include "schema/figures.h"
 
 namespace heldmem {
 
@@ -18,6 +19,8 @@ struct DirectMapping {
   // addresses. Both are kNoRecord for the backend's own mappings.
   RecordId stack;
   RecordId origin;
+  uint64_t born_millis = 0;
+  schema::ResourceKind kind = schema::ResourceKind::kAnonymousMapping;
 };
 
 class MappingTable {

@@ -41,6 +41,7 @@ struct Stack {
   Estimate peak = {};
   uint64_t peak_number = 0;
   double freed_byte_millis = 0;
+  double ended_millis = 0;  // The lives of its mappings and resources, summed.
   RecordId newest_block = kNoRecord;  // It may have been freed since.
   uint8_t most_thinning = 0;
 
@@ -72,6 +73,9 @@ class StackTable {
   void Drop(RecordId id, const Estimate& sample, bool heads,
             double byte_millis);
 
+  void NoteEnded(RecordId id, double millis) {
+    stacks_[id].ended_millis += millis;
+  }
   void NoteBlock(RecordId id, RecordId block, uint8_t thinning) {
     stacks_[id].newest_block = block;
     stacks_[id].most_thinning = std::max(stacks_[id].most_thinning, thinning);

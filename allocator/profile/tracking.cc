@@ -73,6 +73,18 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
   if (thinning_allowed) thinner.CountCost(CostNanos(frames), now);
 }
 
+template <typename Record>
+void WithThisStack(Record record) {
+  const FloatGuard guard;
+  const FrameBuffer buffer;
+  static constexpr FrameId kNoStack[] = {kBrokenFrame};
+  std::span<const FrameId> frames = kNoStack;
+  if (!buffer.frames().empty() && !heap_profile.InterruptedOnThisThread()) {
+    frames = buffer.frames().first(WalkMixedStack(code_map, buffer.frames()));
+  }
+  record(frames);
+}
+
 void RunHook() {
   if (const auto hook = after_sample.load(std::memory_order_relaxed)) hook();
 }
@@ -110,15 +122,13 @@ void LocateBlocksWith(BlockHeap (*locate)(const void*)) {
   locate_block = locate;
 }
 
-void RecordMapping(AddressRange range, bool replaces) {
-  const FloatGuard guard;
-  const FrameBuffer buffer;
-  static constexpr FrameId kNoStack[] = {kBrokenFrame};
-  std::span<const FrameId> frames = kNoStack;
-  if (!buffer.frames().empty() && !heap_profile.InterruptedOnThisThread()) {
-    frames = buffer.frames().first(WalkMixedStack(code_map, buffer.frames()));
-  }
-  heap_profile.RecordMapping(range, frames, replaces);
+void RecordMapping(const MappingCall& call) {
+  WithThisStack([&](auto frames) { heap_profile.RecordMapping(call, frames); });
+}
+
+void RecordResource(const Resource& resource) {
+  WithThisStack(
+      [&](auto frames) { heap_profile.RecordResource(resource, frames); });
 }
 
 void ForgetBlock(const void* block) {

@@ -37,8 +37,9 @@ void RecordBlock(const void* block, size_t size,
 // recorded.
 void LocateBlocksWith(BlockHeap (*locate)(const void* block));
 
-// Records a direct mapping under the calling thread's stack.
-void RecordMapping(AddressRange range, bool replaces);
+// These record what was made under the calling thread's stack.
+void RecordMapping(const MappingCall& call);
+void RecordResource(const Resource& resource);
 
 // Call before the backend frees `block`.
 void ForgetBlock(const void* block);

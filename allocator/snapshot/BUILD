@@ -20,21 +20,28 @@ in_process_library(
 )
 
 in_process_library(
+    name = "timeline",
+    srcs = ["timeline.cc"],
+    hdrs = ["timeline.h"],
+    deps = [":proto"],
+)
+
+in_process_library(
     name = "snapshot",
     srcs = [
         "encoder.cc",
         "figures.cc",
         "figures.h",
-        "live_cohorts.cc",
-        "live_cohorts.h",
         "locations.cc",
         "locations.h",
+        "process_timeline.cc",
         "profile_stream.cc",
         "reply.cc",
         "snapshot_file.cc",
     ],
     hdrs = [
         "encoder.h",
+        "process_timeline.h",
         "profile_stream.h",
         "reply.h",
         "snapshot_file.h",
@@ -42,6 +49,7 @@ in_process_library(
     deps = [
         ":disk_budget",
         ":proto",
+        ":timeline",
         "//allocator/backend",
         "//allocator/host",
         "//allocator/memory",
@@ -53,6 +61,11 @@ in_process_library(
         "//unwind/java",
         "@toolchain//:zlib",
     ],
+)
+
+unit_test(
+    name = "timeline_test",
+    deps = [":timeline"],
 )
 
 unit_test(

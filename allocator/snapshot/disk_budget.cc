@@ -1,6 +1,5 @@
 #include "allocator/snapshot/disk_budget.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include <algorithm>

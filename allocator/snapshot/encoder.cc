@@ -3,13 +3,15 @@
 #include <errno.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "allocator/host/host.h"
+#include "allocator/memory/live_cohorts.h"
 #include "allocator/memory/residency.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/snapshot/figures.h"
-#include "allocator/snapshot/live_cohorts.h"
 #include "allocator/snapshot/locations.h"
+#include "allocator/snapshot/process_timeline.h"
 #include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "schema/figures.h"
@@ -116,26 +118,56 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   write_list(Sample::kCohortSamples, [](const Cohort& c) { return c.samples; });
 }
 
+// One for each kind that the stack has, with what `holding` says of the stack.
+void WriteHoldings(const Holdings& holdings, RecordId stack,
+                   schema::Holding<schema::Borrowed> holding,
+                   ProfileStream& out) {
+  uint32_t kinds = 0;
+  holdings.cohorts().ForEach(stack, [&](const Cohort& cohort) {
+    kinds |= 1U << static_cast<int>(cohort.source.kind);
+  });
+  holding.example = holdings.ExampleOf(stack);
+  for (; kinds != 0; kinds &= kinds - 1) {
+    holding.kind = static_cast<ResourceKind>(std::countr_zero(kinds));
+    out.Message(Profile::kHoldings, [&](ProtoWriter& proto) {
+      proto.Fields(holding);
+      holdings.cohorts().ForEach(stack, [&](const Cohort& cohort) {
+        if (cohort.source.kind != holding.kind) return;
+        proto.Figure(schema::field::Holding::kCohorts,
+                     schema::ResourceCohort<schema::Borrowed>{
+                         cohort.age_millis, Round(cohort.held.bytes),
+                         static_cast<uint32_t>(cohort.held.objects)});
+      });
+    });
+  }
+}
+
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
-                  const ShareTable& shares, UsedFrames& used,
-                  ProfileStream& out) {
+                  const Survey& survey, UsedFrames& used, ProfileStream& out) {
+  const Holdings& holdings = survey.holdings;
+  WriteHoldings(holdings, kNoRecord, {}, out);
+  uint32_t written = 0;
   Stack buffer[128];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
     const std::span<Stack> batch(
         buffer, std::min<size_t>(std::size(buffer), extent.stacks_end - id));
     if (!heap_profile.CopyStacks(id, batch)) return out.Fail(EDEADLK);
     for (const Stack& stack : batch) {
-      const StackShares* found = shares.Find(id);
+      const StackShares* found = survey.shares.Find(id);
       const StackShares share = found == nullptr ? StackShares{} : *found;
       // A stack whose mappings are all gone has nothing to show.
       if (!stack.vacant() &&
           (stack.allocated.objects > 0 || share.mapped_count > 0 ||
-           share.reserved_resident > 0)) {
+           share.reserved_resident > 0 || holdings.cohorts().Has(id))) {
         for (const FrameId frame : stack.view()) used.Add(frame);
         out.Message(Profile::kSample, [&](ProtoWriter& proto) {
           WriteSample(id, stack, cohorts, share, proto);
         });
+        WriteHoldings(
+            holdings, id,
+            {.sample = written++, .ended_millis = Round(stack.ended_millis)},
+            out);
       }
       ++id;
     }
@@ -154,6 +186,8 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   const size_t table_bytes = MappedBytes();
   const uint64_t resident = ResidentBytesNow();
   const uint32_t stops = StopCount();
+  NoteTimelinePoint(label.reason == schema::Reason::kLimit ? 5 : 500,
+                    /*rationed=*/false);
   LiveCohorts cohorts;
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
@@ -167,10 +201,11 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   ProfileStream out(
       sink, {.resident_bytes = resident, .held_bytes = extent.footprint});
   WriteHeader(label, out);
-  WriteProcess(label, resident, cohorts.peak_age_millis(), out);
+  WriteProcess(label, resident, cohorts.peak_age_millis(), survey, out);
+  WriteTimeline(out);
   WriteMemory(survey, out);
   WriteSampling(extent, table_bytes, out);
-  WriteSamples(extent, cohorts, survey.shares, used, out);
+  WriteSamples(extent, cohorts, survey, used, out);
   used.Write(label.start_wall_nanos, out);
   out.Number(Profile::kComplete, 1);
   return out.Finish();

@@ -9,6 +9,7 @@
 #include "allocator/host/sandbox.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/lazy_free.h"
+#include "allocator/memory/totals.h"
 #include "allocator/profile/tracking.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -59,6 +60,10 @@ void WriteAllocator(const Survey& survey, ProfileStream& out) {
   AppendSettings(AllocatorField::kSettings,
                  ThisHost().allocator_settings.view(), out);
   AppendSettings(AllocatorField::kInForce, statistics.in_force.view(), out);
+  if (const uint64_t period = ThisHost().settings.trim_every_millis) {
+    AppendToAllocator(AllocatorField::kInForce,
+                      Text<48>("trim_every_ms=", Decimal{period}).view(), out);
+  }
   for (uint32_t i = 0; statistics.has_arenas && i < statistics.arenas.size();
        ++i) {
     AppendToAllocator(AllocatorField::kArenas, statistics.arenas[i], out);
@@ -68,7 +73,8 @@ void WriteAllocator(const Survey& survey, ProfileStream& out) {
 }  // namespace
 
 void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
-                  uint64_t peak_age_millis, ProfileStream& out) {
+                  uint64_t peak_age_millis, const Survey& survey,
+                  ProfileStream& out) {
   schema::Process<Borrowed> process = {
       .program = ThisHost().program,
       .pid = static_cast<uint32_t>(ProcessId()),
@@ -79,7 +85,9 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .heldmem_version = kHeldmemVersion,
       .jvm = static_cast<schema::Jvm>(StateOfJvm()),
       .peak_age_millis = peak_age_millis,
-      .limit_bytes = ThisHost().settings.limit_bytes};
+      .limit_bytes = ThisHost().settings.limit_bytes,
+      .most_mappings = MostMappings(),
+      .sockets = survey.holdings.sockets()};
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
   }

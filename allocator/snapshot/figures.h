@@ -13,7 +13,8 @@
 namespace heldmem {
 
 void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
-                  uint64_t peak_age_millis, ProfileStream& out);
+                  uint64_t peak_age_millis, const Survey& survey,
+                  ProfileStream& out);
 
 // The allocator's figures, the ledger and the cgroup's.
 void WriteMemory(const Survey& survey, ProfileStream& out);

@@ -45,6 +45,12 @@ class ProfileStream {
   }
   void Number(uint32_t field, uint64_t value) { proto_.Number(field, value); }
 
+  // Appends up to 64 KiB of whole fields, and writes nothing until FlushIfFull.
+  void Encoded(std::string_view fields) {
+    proto_.Raw(fields.data(), fields.size());
+  }
+  void FlushIfFull();
+
   // Appends to the string table, and returns the index.
   uint64_t String(std::string_view text);
 
@@ -57,7 +63,6 @@ class ProfileStream {
   int Finish();
 
  private:
-  void FlushIfFull();
   void Compress(int flush);
 
   ByteSink& sink_;

@@ -56,17 +56,19 @@ class ProtoWriter {
     memcpy(&buffer_[start], prefix, prefix_size);
   }
 
+  // The inside of one of the schema's messages.
+  template <schema::Message T>
+  void Fields(const T& message) {
+    T::ForEachField([&](const schema::Field& field,
+                        const auto& member) { Figure(field.number, member); },
+                    message);
+  }
+
   // Any of the schema's messages, or a member of one.
   template <typename T>
   void Figure(uint32_t field, const T& value, bool even_zero = false) {
     if constexpr (schema::Message<T>) {
-      Nested(field, [&] {
-        T::ForEachField(
-            [&](const schema::Field& inner, const auto& member) {
-              Figure(inner.number, member);
-            },
-            value);
-      });
+      Nested(field, [&] { Fields(value); });
     } else if constexpr (schema::Optional<T>) {
       if (value) Figure(field, *value, /*even_zero=*/true);
     } else if constexpr (schema::Text<T>) {
@@ -96,6 +98,12 @@ class ProtoWriter {
     buffer_[size_++] = static_cast<char>(value);
   }
 
+  void Raw(const void* bytes, size_t size) {
+    if (size == 0 || !Fits(size)) return;
+    memcpy(&buffer_[size_], bytes, size);
+    size_ += size;
+  }
+
   std::string_view view() const { return {buffer_.data(), size_}; }
   bool overflowed() const { return overflowed_; }
   void Clear() { size_ = 0; }
@@ -108,11 +116,6 @@ class ProtoWriter {
   bool Fits(size_t size) {
     overflowed_ |= buffer_.size() - size_ < size;
     return !overflowed_;
-  }
-  void Raw(const void* bytes, size_t size) {
-    if (size == 0 || !Fits(size)) return;
-    memcpy(&buffer_[size_], bytes, size);
-    size_ += size;
   }
 
   std::span<char> buffer_;

@@ -19,7 +19,14 @@
 namespace heldmem {
 
 struct Job {
-  enum Id : uint8_t { kWriter, kTimer, kLimitWatch, kLimitCheck, kCount };
+  enum Id : uint8_t {
+    kWriter,
+    kTimer,
+    kLimitWatch,
+    kLimitCheck,
+    kTimeline,
+    kCount
+  };
   enum Descriptors : uint8_t {
     kShared,  // It opens nothing.
     kOwn,

@@ -92,7 +92,8 @@ FilterThreat ThreatOfProgram(uint64_t address) {
           .to_replies = MayKillForAny(
               filter, {SYS_socket, SYS_setsockopt, SYS_connect, SYS_sendto}),
           .to_alarm = MayKillForAny(
-              filter, {SYS_timer_create, SYS_timer_settime, SYS_rt_sigreturn})};
+              filter, {SYS_timer_create, SYS_timer_settime, SYS_rt_sigreturn}),
+          .to_children = MayKillFor(filter, SYS_waitid)};
 }
 
 }  // namespace

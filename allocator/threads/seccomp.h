@@ -12,9 +12,10 @@
 namespace heldmem {
 
 struct FilterThreat {
-  bool to_jobs = false;     // To starting a thread, or writing a snapshot.
-  bool to_replies = false;  // To answering the heldmem command.
-  bool to_alarm = false;    // To timing periodic work without a thread.
+  bool to_jobs = false;      // To starting a thread, or writing a snapshot.
+  bool to_replies = false;   // To answering the heldmem command.
+  bool to_alarm = false;     // To timing periodic work without a thread.
+  bool to_children = false;  // To asking whether a child has ended.
 };
 
 // No threat unless system call `number` with these arguments installs a filter.

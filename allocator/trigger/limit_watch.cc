@@ -12,6 +12,7 @@
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/headroom.h"
 #include "allocator/trigger/limit_plan.h"
+#include "allocator/trigger/timeline_watch.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
@@ -29,6 +30,7 @@ std::atomic<uint64_t> growth_outside_malloc = 0;
 std::atomic<uint64_t> next_check_above = UINT64_MAX;
 std::atomic<uint64_t> next_check_below = 0;
 std::atomic<uint64_t> next_check_millis = UINT64_MAX;
+std::atomic<uint64_t> demand_at_wait = 0;
 std::atomic<bool> may_have_limit = false;
 // The fork epoch in which the program last started a thread; it orders nothing.
 std::atomic<uint16_t> threaded_epoch = 0;
@@ -41,6 +43,7 @@ constinit PressureReader pressure_reader;
 constinit LimitPlanner planner;
 constinit LimitPlan plan;
 uint64_t start_millis = 0;
+uint64_t used_at_point = 0;
 
 uint64_t Demand() {
   return heap_profile.footprint() +
@@ -61,6 +64,14 @@ uint64_t Demand() {
                                  .held = heap_profile.footprint(),
                                  .snapshot_bytes = SnapshotBytes(),
                                  .has_thread = JobRuns(Job::kLimitWatch)});
+  // A fast rise needs more points than the clock would give it.
+  if (pressure) {
+    used_at_point = std::min(used_at_point, pressure->used);
+    if (pressure->used > used_at_point + pressure->limit / 24) {
+      used_at_point = pressure->used;
+      MakeTimelineDue();
+    }
+  }
   may_have_limit = pressure.has_value();
   next_check_millis = now + plan.rest_millis;
   next_check_above = demand + plan.rise_bytes;
@@ -83,6 +94,7 @@ bool Watch() {
     if (!guard) return true;
     CheckLimit();
     SnapshotIfPlanned();
+    NoteTimelineIfDue();
     if (!plan.wants_thread) return true;
     rest_millis = plan.thread_rest_millis;
     watch_stack.ReleaseUnused();
@@ -148,6 +160,17 @@ void StartLimitWatch() {
 
 void CheckLimitIfDue() {
   if (IsCheckDue()) CheckFromProgram();
+  NoteTimelineIfDue();
+}
+
+void WatchBeforeWait() {
+  const uint64_t before = demand_at_wait.load(std::memory_order_relaxed);
+  if (Demand() > before + std::max(8 * kMiB, before / 8)) {
+    demand_at_wait = Demand();
+    MakeTimelineDue();
+  }
+  if (may_have_limit && !JobRuns(Job::kLimitWatch)) return CheckLimitIfDue();
+  NoteTimelineIfDue();
 }
 
 void NoteGrowthOutsideMalloc(uint64_t bytes) {

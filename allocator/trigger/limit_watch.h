@@ -15,8 +15,11 @@ namespace heldmem {
 // Call once, when the process is ready for snapshots.
 void StartLimitWatch();
 
-// These may be called from any context, with little stack.
+// These may be called from any context, with little stack. Each also keeps the
+// timeline.
 void CheckLimitIfDue();
+// Memory that was asked for has probably been touched by now.
+void WatchBeforeWait();
 // The program has asked for `bytes` that are not from malloc.
 void NoteGrowthOutsideMalloc(uint64_t bytes);
 void NoteNewThread();

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <pthread.h>
 
 #include "platform/page.h"
 
@@ -66,6 +67,16 @@ uintptr_t FindThreadPointer(std::span<const uintptr_t> words,
   for (size_t i = 0; i + 2 < words.size(); i += 4) {
     const uintptr_t block = address + i * sizeof(uintptr_t);
     if (words[i] == block && words[i + 2] == block) return block;
+  }
+  return 0;
+}
+
+size_t FindThreadIdOffset() {
+  constexpr size_t kLeastControlBlock = 1024;
+  const auto* words = reinterpret_cast<const int32_t*>(pthread_self());
+  const int id = ThreadId();
+  for (size_t i = 0; i < kLeastControlBlock / sizeof *words; ++i) {
+    if (words[i] == id) return i * sizeof *words;
   }
   return 0;
 }

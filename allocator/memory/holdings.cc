@@ -1,0 +1,192 @@
+#include "allocator/memory/holdings.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "allocator/memory/resources.h"
+#include "allocator/memory/shared_files.h"
+#include "allocator/profile/tracking.h"
+#include "base/clock.h"
+#include "base/entries.h"
+#include "base/file.h"
+
+namespace heldmem {
+namespace {
+
+// glibc keeps so much of the stacks of threads that were joined or detached,
+// and they look just like those of threads that never were.
+constexpr uint64_t kStackCacheBytes = uint64_t{40} << 20;
+
+uint64_t MillisAgo(uint64_t age_millis) {
+  const uint64_t now = CoarseMillis();
+  return now - std::min(now, age_millis);
+}
+
+// A file has no time of birth before Linux 5.18. This is the nearest.
+uint64_t BirthOfFile(const struct stat& file) {
+  const auto millis = [](timespec time) -> uint64_t {
+    return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  };
+  const uint64_t now = WallNanos() / kNanosPerMilli;
+  return MillisAgo(now -
+                   std::min({now, millis(file.st_atim), millis(file.st_mtim),
+                             millis(file.st_ctim)}));
+}
+
+uint64_t BirthOfProcess(std::string_view pid) {
+  constexpr int kFieldsBeforeStart = 20;  // After the name.
+  constexpr uint64_t kMillisPerTick = 10;
+  char buffer[1024];
+  std::string_view text = File::Open("/proc/uptime").ReadAt(0, buffer);
+  uint64_t ticks = LeadingNumber(TakeField(text, ".")) * 100;
+  ticks += LeadingNumber(text);
+  text = File::Open(Text<64>("/proc/", pid, "/stat").c_str()).ReadAt(0, buffer);
+  text.remove_prefix(text.rfind(')') + 1);
+  for (int i = 0; i < kFieldsBeforeStart; ++i) TakeField(text, " ");
+  return MillisAgo((ticks - std::min(ticks, LeadingNumber(text))) *
+                   kMillisPerTick);
+}
+
+}  // namespace
+
+Holdings::~Holdings() {
+  thread_stacks_.Clear();
+  examples_.Clear();
+  paths_.Clear();
+}
+
+bool Holdings::Begin(const HeapProfile::Extent& extent) {
+  stacks_end_ = extent.stacks_end;
+  return cohorts_.Begin(extent, CoarseMillis());
+}
+
+void Holdings::SetExample(RecordId stack, std::string_view path) {
+  const char** example = path.empty() ? nullptr : examples_.Make(stack);
+  if (example != nullptr && *example == nullptr) *example = paths_.Copy(path);
+}
+
+std::string_view Holdings::ExampleOf(RecordId stack) const {
+  const char* const* example = examples_.Find(stack);
+  return example == nullptr || *example == nullptr ? "" : *example;
+}
+
+void Holdings::NameMappedFile(RecordId stack, AddressRange region) {
+  if (!ExampleOf(stack).empty()) return;
+  char path[512];
+  SetExample(stack, ReadLink(Text<64>("/proc/self/map_files/",
+                                      Hex{region.start}, '-', Hex{region.end})
+                                 .c_str(),
+                             path));
+}
+
+void Holdings::AddMapping(const DirectMapping& mapping, uint64_t resident) {
+  const uint64_t size = mapping.range.size();
+  cohorts_.AddBuffer(heap_profile, {mapping.stack, mapping.kind},
+                     {mapping.range.start, size, mapping.born_millis},
+                     {.bytes = static_cast<double>(resident), .objects = 1});
+}
+
+void Holdings::Add(const Resource& resource, uint64_t bytes) {
+  // A stack beyond the extent came after the snapshot began.
+  if (resource.stack >= std::max<RecordId>(stacks_end_, 1)) return;
+  cohorts_.Add({resource.stack, resource.kind}, resource.born_millis,
+               {.bytes = static_cast<double>(bytes), .objects = 1});
+  SetExample(resource.stack, resource.path.view());
+}
+
+void Holdings::AddThreadStack(AddressRange range, uint64_t resident) {
+  // Without it, the thread is counted with no bytes.
+  static_cast<void>(thread_stacks_.Append({range, resident}));
+}
+
+Holdings::ThreadStack Holdings::StackAround(uintptr_t address) const {
+  const auto ids = std::views::iota(0U, thread_stacks_.size());
+  const auto found = std::ranges::partition_point(
+      ids, [&](uint32_t i) { return thread_stacks_[i].range.end <= address; });
+  return found != ids.end() && thread_stacks_[*found].range.Contains(address)
+             ? thread_stacks_[*found]
+             : ThreadStack{};
+}
+
+void Holdings::AddThreads(WorkBudget& budget) {
+  const auto for_each = [&](auto visit) {
+    Resource thread;
+    for (RecordId id = kNoRecord;
+         budget.Allows() && heap_profile.CopyResource(&id, &thread);) {
+      if (thread.kind != ResourceKind::kLiveThread) continue;
+      visit(thread, StageOfThread(thread), StackAround(thread.key));
+    }
+  };
+  uint64_t ended_size = 0;
+  for_each([&](const Resource& thread, LifeStage stage, ThreadStack stack) {
+    if (stage == LifeStage::kRunning) Add(thread, stack.resident);
+    if (stage == LifeStage::kEnded) ended_size += stack.range.size();
+  });
+  if (ended_size <= kStackCacheBytes) return;
+  for_each([&](Resource& thread, LifeStage stage, ThreadStack stack) {
+    thread.kind = ResourceKind::kUnjoinedThread;
+    if (stage == LifeStage::kEnded && !stack.range.empty()) {
+      Add(thread, stack.resident);
+    }
+  });
+}
+
+// Finds the files that came from elsewhere, or moved to another descriptor.
+void Holdings::AddDescriptors(WorkBudget& budget,
+                              SparseArray<bool, 3>& counted) {
+  ForEachEntry(File::Open("/proc/self/fd"), [&](const dirent64& entry) {
+    const std::string_view name = entry.d_name;
+    const Text<32> link("/proc/self/fd/", name);
+    char buffer[sizeof(Resource::path)];
+    const std::string_view path = ReadLink(link.c_str(), buffer);
+    sockets_ += path.starts_with("socket:");
+    const bool is_memfd = path.starts_with("/memfd:");
+    struct stat info;
+    if ((is_memfd || path.starts_with("/dev/shm/")) &&
+        StatPath(link.c_str(), &info)) {
+      Resource file = {
+          .kind = is_memfd ? ResourceKind::kMemfd : ResourceKind::kTmpfsFile,
+          .key = KeyOfFile(info),
+          .born_millis = BirthOfFile(info),
+          .path = decltype(Resource::path)(path)};
+      heap_profile.FillInResource(&file);
+      bool* is_counted = counted.Make(file.key);
+      if (is_counted != nullptr && !std::exchange(*is_counted, true)) {
+        Add(file, BytesInFile(info));
+      }
+    }
+    return budget.Allows();
+  });
+}
+
+// Orphans, and the children of vfork, have no record.
+void Holdings::AddZombies(WorkBudget& budget) {
+  if (StageOfChild(0) != LifeStage::kEnded) return;
+  ForEachEntry(File::Open("/proc"), [&](const dirent64& entry) {
+    const std::string_view name = entry.d_name;
+    Resource child = {.kind = ResourceKind::kZombie,
+                      .key = LeadingNumber(name)};
+    if (child.key != 0 &&
+        StageOfChild(static_cast<int>(child.key)) == LifeStage::kEnded) {
+      if (!heap_profile.FillInResource(&child)) {
+        child.born_millis = BirthOfProcess(name);
+      }
+      Add(child, 0);
+    }
+    return budget.Allows();
+  });
+}
+
+void Holdings::Finish(WorkBudget& budget) {
+  AddThreads(budget);
+  SparseArray<bool, 3> counted;  // By a file's key.
+  ForEachSharedFile(budget, [&](const Resource& file, uint64_t bytes) {
+    if (bool* is_counted = counted.Make(file.key)) *is_counted = true;
+    Add(file, bytes);
+  });
+  AddDescriptors(budget, counted);
+  counted.Clear();
+  AddZombies(budget);
+}
+
+}  // namespace heldmem

@@ -1,0 +1,52 @@
+// Lists the memfds, tmpfs files and System V segments that this process made
+// and that are still there. Mapped or not, they count against its cgroup.
+
+#ifndef HELDMEM_ALLOCATOR_MEMORY_SHARED_FILES_H_
+#define HELDMEM_ALLOCATOR_MEMORY_SHARED_FILES_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "allocator/backend/work_budget.h"
+#include "allocator/memory/resources.h"
+#include "allocator/profile/tracking.h"
+#include "base/lines.h"
+#include "platform/syscall.h"
+
+namespace heldmem {
+
+// Calls `visit(resource, bytes)`, until the budget is spent.
+template <typename Visit>
+void ForEachSharedFile(WorkBudget& budget, Visit visit) {
+  bool has_segments = false;
+  Resource resource;
+  for (RecordId id = kNoRecord;
+       budget.Allows() && heap_profile.CopyResource(&id, &resource);) {
+    has_segments |= resource.kind == ResourceKind::kSystemVSegment;
+    if (resource.descriptor < 0) continue;
+    if (const auto bytes = BytesInFile(resource)) visit(resource, *bytes);
+  }
+  if (!has_segments) return;
+
+  const uint64_t self = ProcessId();
+  ForEachLine(File::Open("/proc/sysvipc/shm"), [&](std::string_view line) {
+    enum { kId = 1, kCreator = 4, kResident = 14, kSwapped, kColumns };
+    uint64_t columns[kColumns];
+    for (uint64_t& column : columns) {
+      line = SkipSpaces(line);
+      column = LeadingNumber(TakeField(line, " "));
+    }
+    resource = {.kind = ResourceKind::kSystemVSegment,
+                .key = KeyOfSegment(columns[kId])};
+    if (columns[kCreator] == self && heap_profile.FillInResource(&resource)) {
+      visit(resource, columns[kResident] + columns[kSwapped]);
+    }
+    return budget.Allows();
+  });
+}
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_MEMORY_SHARED_FILES_H_
