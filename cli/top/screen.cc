@@ -9,6 +9,7 @@
 #include "reports/analysis/figures.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heldmem::cli {

@@ -31,6 +31,16 @@ std::optional<int64_t> InForce(const AllocatorInfo& allocator,
   return std::nullopt;
 }
 
+bool HasSetting(const AllocatorInfo& allocator, std::string_view text) {
+  return std::ranges::any_of(allocator.settings, [&](const std::string& each) {
+    return each.find(text) != std::string::npos;
+  });
+}
+
+uint64_t LazyFreeOutsideMalloc(const Ledger& ledger) {
+  return ledger.mappings >= ledger.lazy_free ? ledger.lazy_free : 0;
+}
+
 double Fragmentation(const Ledger& ledger) {
   return Ratio(ledger.malloc_free, ledger.malloc_in_use + ledger.malloc_free);
 }

@@ -24,6 +24,12 @@ Setting ParseSetting(std::string_view text);
 std::optional<int64_t> InForce(const AllocatorInfo& allocator,
                                std::string_view name);
 
+// Whether one of the allocator's variables has `text` in its name or value.
+bool HasSetting(const AllocatorInfo& allocator, std::string_view text);
+
+// Ledger::lazy_free if the mappings can hold it, and otherwise 0.
+uint64_t LazyFreeOutsideMalloc(const Ledger& ledger);
+
 // The share of malloc's resident bytes that is free.
 double Fragmentation(const Ledger& ledger);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "util/numbers.h"
 
@@ -58,15 +59,6 @@ struct AgeWindow {
   double all_bytes = 0;
   bool turns_over = false;
 };
-
-Confidence ConfidenceOf(double samples, double millis, double uptime) {
-  if (samples < 16 || millis < 2000 || millis < uptime / 4) {
-    return millis >= 600'000 && samples >= 16 ? Confidence::kMedium
-                                              : Confidence::kLow;
-  }
-  return samples >= 32 && millis >= 0.6 * uptime ? Confidence::kHigh
-                                                 : Confidence::kMedium;
-}
 
 // Growth where nothing that has lived long is ever freed.
 std::optional<Growth> PilesUp(const AgeWindow& window, double uptime) {
@@ -141,49 +133,6 @@ std::optional<Growth> KeepsDoubling(const Survivors& survivors,
   return Growth{rate(1), observed, Confidence::kLow};
 }
 
-// By least squares.
-double Slope(std::span<const SeriesPoint> series) {
-  double mean = 0;
-  for (const SeriesPoint& level : series) {
-    mean += Real(level.uptime_millis) / Real(series.size());
-  }
-  double products = 0, squares = 0;
-  for (const SeriesPoint& level : series) {
-    const double offset = Real(level.uptime_millis) - mean;
-    products += offset * Real(level.held.bytes);
-    squares += offset * offset;
-  }
-  return squares > 0 ? products / squares : 0;
-}
-
-double Noise(const SeriesPoint& a, const SeriesPoint& b) {
-  return std::sqrt(a.held.variance + b.held.variance);
-}
-
-// Whether the lowest level of each quarter is well above that of the last. The
-// lowest, because a sawtooth's teeth come back down.
-bool FloorKeepsRising(std::span<const SeriesPoint> series) {
-  const uint64_t start = series.front().uptime_millis;
-  const uint64_t span = series.back().uptime_millis - start + 1;
-  std::array<const SeriesPoint*, 4> floors = {};
-  for (const SeriesPoint& level : series) {
-    const SeriesPoint*& floor =
-        floors[(level.uptime_millis - start) * 4 / span];
-    if (floor == nullptr || level.held.bytes < floor->held.bytes) {
-      floor = &level;
-    }
-  }
-  if (std::ranges::count(floors, nullptr) > 0) return false;
-  const auto rise = [&](size_t from, size_t to) {
-    return Real(floors[to]->held.bytes) - Real(floors[from]->held.bytes);
-  };
-  const double last_rise =
-      Real(series.back().held.bytes) - Real(floors[3]->held.bytes);
-  const bool ends_higher = floors[3] == &series.back() || last_rise > 0;
-  return rise(0, 3) > 4 * Noise(*floors[0], *floors[3]) && ends_higher &&
-         std::min({rise(0, 1), rise(1, 2), rise(2, 3)}) > rise(0, 3) / 5;
-}
-
 }  // namespace
 
 std::string_view NameOf(Confidence confidence) {
@@ -201,15 +150,42 @@ double Survivors::NetGainWithin(uint64_t millis) const {
   return window.turns_over ? 0 : window.bytes;
 }
 
+Confidence ConfidenceOf(double samples, double millis, double uptime) {
+  if (samples < 16 || millis < 2000 || millis < uptime / 4) {
+    return millis >= 600'000 && samples >= 16 ? Confidence::kMedium
+                                              : Confidence::kLow;
+  }
+  return samples >= 32 && millis >= 0.6 * uptime ? Confidence::kHigh
+                                                 : Confidence::kMedium;
+}
+
+std::vector<double> GrowthSearch::Windows(double longest) const {
+  const double shortest = std::max(
+      {Real(least_millis), std::min(Real(uptime_millis) / 10, 60'000.0), 1.0});
+  std::vector<double> windows;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter)
+  for (double millis = longest; millis >= shortest; millis *= 0.84) {
+    windows.push_back(millis);
+  }
+  return windows;
+}
+
+GrowthSearch SearchFor(const Snapshot& snapshot) {
+  GrowthSearch search = {
+      .uptime_millis = UptimeMillis(snapshot),
+      .least_gain = std::clamp(ResidentBytes(snapshot).value_or(0) / 100, kMiB,
+                               8 * kMiB)};
+  // Whatever is filling the container matters, however fast it does so.
+  if (ReasonOf(snapshot.process) == Reason::kLimit) search.least_millis = 40;
+  return search;
+}
+
 std::optional<Growth> FindGrowth(const Survivors& survivors,
                                  const GrowthSearch& search) {
   const double uptime = Real(search.uptime_millis);
-  const double shortest = std::max(
-      {Real(search.least_millis), std::min(uptime / 10, 60'000.0), 1.0});
   // The longest window leaves out start-up.
   const double longest = 0.95 * uptime;
-  // NOLINTNEXTLINE(bugprone-float-loop-counter)
-  for (double millis = longest; millis >= shortest; millis *= 0.84) {
+  for (const double millis : search.Windows(longest)) {
     const AgeWindow window(survivors, millis);
     if (window.samples == 0) break;
     // A few large blocks say as much as many small ones, if none was missed.
@@ -228,39 +204,24 @@ std::optional<Growth> FindGrowth(const Survivors& survivors,
   return KeepsDoubling(survivors, search);
 }
 
-std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
-                                 std::span<const SeriesPoint> series) {
-  if (series.size() < 2) return from_ages;
-  const SeriesPoint& now = series.back();
-  if (!from_ages) {
-    const uint64_t span = now.uptime_millis - series.front().uptime_millis;
-    if (span < GrowthSearch().least_millis || span < now.uptime_millis / 4 ||
-        !FloorKeepsRising(series) || Slope(series) <= 0) {
-      return std::nullopt;
-    }
-    return Growth{Slope(series), span, Confidence::kMedium};
+std::optional<PastGrowth> FindPastGrowth(Survivors survivors,
+                                         GrowthSearch search) {
+  constexpr double kTrickle = 0.03;
+  std::vector<Cohort>& cohorts = survivors.cohorts;
+  std::ranges::sort(cohorts, std::greater<>(), &Cohort::age_millis);
+  double trickle = kTrickle * AgeWindow(survivors, 1).all_bytes;
+  while (!cohorts.empty() && (trickle -= Real(cohorts.back().bytes)) > 0) {
+    cohorts.pop_back();
   }
-
-  while (now.uptime_millis - series.front().uptime_millis >
-         from_ages->observed_millis) {
-    series = series.subspan(1);
-  }
-  const SeriesPoint& then = series.front();
-  const uint64_t span = now.uptime_millis - then.uptime_millis;
-  const double expected = from_ages->bytes_per_milli * Real(span);
-  // Growth may come in steps, so a short series proves nothing.
-  if (span < from_ages->observed_millis / 2 ||
-      expected < 2 * Noise(then, now)) {
-    return from_ages;
-  }
-  if (Real(now.held.bytes) - Real(then.held.bytes) < expected / 3) {
+  const uint64_t quiet = cohorts.empty() ? 0 : cohorts.back().age_millis;
+  if (quiet < search.uptime_millis / 20 || quiet >= search.uptime_millis) {
     return std::nullopt;
   }
-  if (series.size() >= 3 && from_ages->confidence != Confidence::kHigh) {
-    from_ages->confidence =
-        static_cast<Confidence>(static_cast<int>(from_ages->confidence) + 1);
-  }
-  return from_ages;
+  for (Cohort& cohort : cohorts) cohort.age_millis -= quiet;
+  search.uptime_millis -= quiet;
+  const std::optional<Growth> growth = FindGrowth(survivors, search);
+  if (!growth) return std::nullopt;
+  return PastGrowth{*growth, quiet};
 }
 
 }  // namespace heldmem::reports

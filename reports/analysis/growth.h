@@ -48,21 +48,26 @@ struct GrowthSearch {
   uint64_t uptime_millis = 0;
   uint64_t least_millis = 2000;  // Anything shorter is a burst.
   double least_samples = 10;
+  uint64_t least_gain = 0;  // For a holder to be a suspect.
+
+  // The times up to now that are worth a look, from `longest` down.
+  std::vector<double> Windows(double longest) const;
 };
+
+GrowthSearch SearchFor(const Snapshot& snapshot);
 
 std::optional<Growth> FindGrowth(const Survivors& survivors,
                                  const GrowthSearch& search);
 
-// What some stacks held in one snapshot of a series.
-struct SeriesPoint {
-  uint64_t uptime_millis = 0;
-  Tally held;
+// Growth that came to an end `quiet_millis` ago, and whose blocks have stayed.
+struct PastGrowth {
+  Growth growth;
+  uint64_t quiet_millis;
 };
+std::optional<PastGrowth> FindPastGrowth(Survivors survivors,
+                                         GrowthSearch search);
 
-// Holds what the ages suggest against a series, oldest first, which may confirm
-// it, refute it, or show growth that the ages hide.
-std::optional<Growth> Reconsider(std::optional<Growth> from_ages,
-                                 std::span<const SeriesPoint> series);
+Confidence ConfidenceOf(double samples, double millis, double uptime);
 
 }  // namespace heldmem::reports
 

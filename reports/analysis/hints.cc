@@ -144,6 +144,20 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
   return {rule->kind, std::string(rule->text)};
 }
 
+std::string HintForMappings(const std::vector<std::string>& frames) {
+  const std::string_view caller = frames.empty() ? "" : frames.front().c_str();
+  // A stripped frame is named after its file.
+  if (StartsWithAny(caller, {"_PyObject_Arena", "_PyMem_Arena"}) ||
+      (ContainsAny(caller, {"+0x"}) && ContainsAny(caller, {"python"}))) {
+    return "If these are Python's small objects, PYTHONMALLOC=malloc lets "
+           "heldmem see each one.";
+  }
+  return caller.starts_with("v8::")
+             ? "This is V8's heap: --max-old-space-size bounds it, and a heap "
+               "snapshot shows what is in it."
+             : "";
+}
+
 Hint HintFor(JvmPurpose purpose) {
   if (purpose != JvmPurpose::kCompiler) return {};
   return {"compiler_arenas",

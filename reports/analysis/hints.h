@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
@@ -27,6 +28,9 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
              size_t site);
 
 Hint HintFor(JvmPurpose purpose);
+
+// For mappings that are a runtime's heap, by their frames; or empty.
+std::string HintForMappings(const std::vector<std::string>& frames);
 
 }  // namespace heldmem::reports
 

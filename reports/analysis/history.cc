@@ -8,6 +8,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/analysis/timeline.h"
 #include "util/lists.h"
 #include "util/numbers.h"
 
@@ -50,6 +51,12 @@ Tally SnapshotSummary::HeldBy(std::string_view holder) const {
 }
 
 SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
+  const std::optional<Growth> rise = FindRise(
+      SeriesOf(snapshot,
+               [](const TimelinePoint& point) {
+                 return OwnMemory(point) + point.shared_files.value_or(0);
+               }),
+      SearchFor(snapshot));
   return {.path = path,
           .process = snapshot.process,
           .time_millis = TimeMillis(snapshot),
@@ -58,7 +65,8 @@ SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
           .ledger = snapshot.ledger,
           .held = TotalOf(snapshot, View::kHeld),
           .counted_in_use = CountedInUse(snapshot.allocator),
-          .holders = {}};
+          .holders = {},
+          .exact_gain = static_cast<uint64_t>(rise ? rise->gained() : 0)};
 }
 
 void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,

@@ -29,6 +29,9 @@ struct SnapshotSummary {
   // By Holder::name. Of an instance, only those with 1% of `held`.
   std::map<std::string, Tally, std::less<>> holders;
 
+  // What its own memory and shared files have been gaining, by its timeline.
+  uint64_t exact_gain = 0;
+
   Tally HeldBy(std::string_view holder) const;
 };
 

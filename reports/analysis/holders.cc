@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include "reports/analysis/site_labeller.h"
 
 namespace heldmem::reports {
 
-Holders GroupHolders(const Snapshot& snapshot) {
+Holders GroupHolders(Profile traces, const JvmPurposes& purposes) {
   Holders holders;
-  holders.profile = BuildProfile(snapshot, &Stack::held, EmptyStacks::kKeep);
+  holders.profile = std::move(traces);
   const Profile& profile = holders.profile;
-  const JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
 
   StringTable labels;
   SiteLabeller labeller(profile, labels);
@@ -32,12 +32,21 @@ Holders GroupHolders(const Snapshot& snapshot) {
   }
   std::ranges::stable_sort(holders.all, std::greater<>(),
                            [](const Holder& h) { return h.held.bytes; });
+  return holders;
+}
 
+Holders GroupHolders(const Snapshot& snapshot) {
+  Profile profile = BuildProfile(snapshot, &Stack::held, EmptyStacks::kKeep);
+  const JvmPurposes purposes = FindJvmPurposes(profile, snapshot.process.jvm);
+  Holders holders = GroupHolders(std::move(profile), purposes);
   holders.of_stack.resize(snapshot.stacks.size());
+  holders.trace_of_stack.resize(snapshot.stacks.size());
   for (uint32_t i = 0; i < holders.all.size(); ++i) {
     for (const uint32_t trace : holders.all[i].traces) {
-      holders.of_stack[profile.traces[trace].stack - snapshot.stacks.data()] =
-          i;
+      const size_t stack =
+          holders.profile.traces[trace].stack - snapshot.stacks.data();
+      holders.of_stack[stack] = i;
+      holders.trace_of_stack[stack] = trace;
     }
   }
   return holders;

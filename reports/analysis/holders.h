@@ -26,12 +26,17 @@ struct Holder {
 
 struct Holders {
   Profile profile;  // Of what is held, with the stacks that hold nothing.
-  std::vector<Holder> all;         // Largest first.
-  std::vector<uint32_t> of_stack;  // An index into `all`.
+  std::vector<Holder> all;  // Largest first.
+  // By the snapshot's stacks, an index into `all` and one into the traces.
+  std::vector<uint32_t> of_stack;
+  std::vector<uint32_t> trace_of_stack;
 };
 
 // `snapshot` must outlive the result.
 Holders GroupHolders(const Snapshot& snapshot);
+
+// For a profile of any other stacks. It leaves the two indexes empty.
+Holders GroupHolders(Profile traces, const JvmPurposes& purposes);
 
 }  // namespace heldmem::reports
 

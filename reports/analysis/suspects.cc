@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <tuple>
 
+#include "reports/analysis/series.h"
 #include "reports/analysis/site_labeller.h"
 #include "util/lists.h"
 #include "util/numbers.h"
@@ -34,12 +36,8 @@ struct GrowingTraces {
 // follows the callers outwards for as long as that tells more.
 class CallerSearch {
  public:
-  CallerSearch(const Profile& profile, const GrowthSearch& search,
-               uint64_t least_gain)
-      : profile_(profile),
-        search_(search),
-        least_gain_(least_gain),
-        callers_(profile.traces.size()) {}
+  CallerSearch(const Profile& profile, const GrowthSearch& search)
+      : profile_(profile), search_(search), callers_(profile.traces.size()) {}
 
   std::optional<GrowingTraces> Search(const Holder& holder) {
     if (holder.jvm_purpose) return Judge(holder.traces, search_);
@@ -76,7 +74,7 @@ class CallerSearch {
                                      const GrowthSearch& search) const {
     const std::optional<Growth> growth =
         FindGrowth(SurvivorsOf(profile_, traces), search);
-    if (!growth || growth->gained() < static_cast<double>(least_gain_)) {
+    if (!growth || growth->gained() < Real(search.least_gain)) {
       return std::nullopt;
     }
     return GrowingTraces{traces, *growth};
@@ -112,7 +110,7 @@ class CallerSearch {
     std::vector<GrowingTraces> parts;
     Traces rest;
     for (const auto& [caller, group] : Fork(traces, depth)) {
-      std::optional<GrowingTraces> part = BytesOf(group) < least_gain_
+      std::optional<GrowingTraces> part = BytesOf(group) < search.least_gain
                                               ? std::nullopt
                                               : Search(group, depth, search);
       if (!part) {
@@ -151,7 +149,6 @@ class CallerSearch {
 
   const Profile& profile_;
   const GrowthSearch search_;
-  const uint64_t least_gain_;
   StringTable labels_;
   SiteLabeller labeller_{profile_, labels_};
   std::vector<std::vector<StringId>> callers_;  // By trace.
@@ -192,6 +189,7 @@ Suspect Describe(const Profile& profile, const Holder& holder,
   };
   const Trace& largest =
       profile.traces[std::ranges::max(found.traces, {}, gain)];
+  suspect.stack = largest.stack;
   for (const uint32_t frame : largest.frames) {
     suspect.frames.emplace_back(profile.frames[frame].name);
   }
@@ -200,34 +198,116 @@ Suspect Describe(const Profile& profile, const Holder& holder,
   return suspect;
 }
 
+double LeastGainOf(const Holder& holder, const GrowthSearch& search) {
+  return Real(holder.jvm_purpose ? kLeastJvmGain : search.least_gain);
+}
+
+Suspect DescribeWhole(const Holders& holders, const Holder& holder,
+                      const Growth& growth) {
+  return Describe(holders.profile, holder, {holder.traces, growth},
+                  CallerSearch(holders.profile, {}));
+}
+
 }  // namespace
 
-std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
-                                  const Holders& holders,
+std::vector<Suspect> FindSuspects(const Holders& holders,
+                                  const GrowthSearch& search,
                                   const std::vector<SnapshotSummary>& series) {
-  GrowthSearch growth_search = {.uptime_millis = UptimeMillis(snapshot)};
-  // Whatever is filling the container matters, however fast it does so.
-  if (ReasonOf(snapshot.process) == Reason::kLimit) {
-    growth_search.least_millis = 40;
-  }
-  const uint64_t least_gain =
-      std::clamp(ResidentBytes(snapshot).value_or(0) / 100, kMiB, 16 * kMiB);
-
-  CallerSearch search(holders.profile, growth_search, least_gain);
+  CallerSearch callers(holders.profile, search);
   std::vector<Suspect> suspects;
   for (const Holder& holder : holders.all) {
-    if (holder.held.bytes < least_gain) break;
-    std::optional<GrowingTraces> found = search.Search(holder);
+    if (holder.held.bytes < search.least_gain) break;
+    std::optional<GrowingTraces> found = callers.Search(holder);
     ConsultSeries(holder, series, found);
-    const uint64_t least = holder.jvm_purpose ? kLeastJvmGain : least_gain;
-    if (found && found->growth.gained() >= static_cast<double>(least)) {
-      suspects.push_back(Describe(holders.profile, holder, *found, search));
+    if (found && found->growth.gained() >= LeastGainOf(holder, search)) {
+      suspects.push_back(Describe(holders.profile, holder, *found, callers));
     }
   }
   std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& s) {
     return s.growth.gained() * (1 << static_cast<int>(s.growth.confidence));
   });
   return suspects;
+}
+
+std::optional<Suspect> Blame(const Holders& holders, const Growth& growth) {
+  const auto part = [&](double bytes, double least_share) {
+    return bytes >= least_share * growth.gained() ? bytes : 0;
+  };
+  std::tuple<double, double, double> best = {};
+  const Holder* culprit = nullptr;
+  for (const Holder& holder : holders.all) {
+    if (part(Real(holder.held.bytes), 0.1) == 0) break;
+    Survivors survivors = SurvivorsOf(holders.profile, holder.traces);
+    const double gained = survivors.NetGainWithin(growth.observed_millis);
+    survivors.freed_byte_millis = 0;
+    const double made = survivors.NetGainWithin(growth.observed_millis);
+    const std::tuple claim(part(gained, 0.1), part(made, 0.5),
+                           part(Real(holder.held.bytes), 0.5));
+    if (claim > best) std::tie(best, culprit) = std::pair(claim, &holder);
+  }
+  if (culprit == nullptr) return std::nullopt;
+  return DescribeWhole(holders, *culprit, growth);
+}
+
+std::optional<Suspect> BlameCaller(const Holders& holders,
+                                   const Growth& growth) {
+  const Profile& profile = holders.profile;
+  StringTable labels;
+  SiteLabeller labeller(profile, labels);
+  struct Caller {
+    double gained = 0;
+    size_t depth = 0;
+    std::vector<uint32_t> traces;
+  };
+  std::map<StringId, Caller> callers;
+  double all = 0;
+  for (uint32_t i = 0; i < profile.traces.size(); ++i) {
+    const std::vector<uint32_t>& frames = profile.traces[i].frames;
+    const double gained =
+        SurvivorsOf(profile, {&i, 1}).NetGainWithin(growth.observed_millis);
+    if (gained == 0 || frames.empty()) continue;
+    all += gained;
+    size_t depth = 0;
+    for (const StringId label :
+         labeller.LabelCallers(frames, labeller.SitePosition(frames))) {
+      Caller& caller = callers[label];
+      if (!caller.traces.empty() && caller.traces.back() == i) continue;
+      caller.gained += gained;
+      caller.depth = std::max(caller.depth, ++depth);
+      caller.traces.push_back(i);
+    }
+  }
+  std::erase_if(callers, [&](const auto& each) {
+    return each.second.gained < 0.75 * all;
+  });
+  if (callers.empty()) return std::nullopt;
+  const auto& [label, caller] = *std::ranges::min_element(
+      callers, {}, [](const auto& each) { return each.second.depth; });
+  return DescribeWhole(
+      holders, {std::string(labels[label]), std::nullopt, {}, caller.traces},
+      growth);
+}
+
+Suspect Describe(const Holders& holders, const Holder& holder) {
+  return DescribeWhole(holders, holder, {});
+}
+
+std::optional<Pause> FindPause(const Holders& holders,
+                               const GrowthSearch& search) {
+  std::optional<Pause> pause;
+  for (const Holder& holder : holders.all) {
+    const double most = pause ? pause->suspect.growth.gained() : 0;
+    if (Real(holder.held.bytes) < std::max(most, Real(search.least_gain)))
+      break;
+    const std::optional<PastGrowth> past =
+        FindPastGrowth(SurvivorsOf(holders.profile, holder.traces), search);
+    if (past &&
+        past->growth.gained() >= std::max(most, LeastGainOf(holder, search))) {
+      pause = {DescribeWhole(holders, holder, past->growth),
+               past->quiet_millis};
+    }
+  }
+  return pause;
 }
 
 uint64_t NetGainWithin(const Holders& holders, uint64_t millis) {

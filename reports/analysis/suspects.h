@@ -25,12 +25,34 @@ struct Suspect {
   Tally held;
   Growth growth;
   Hint hint;
+  const Stack* stack = nullptr;  // The one that gains most.
 };
 
 // The likeliest leak comes first.
-std::vector<Suspect> FindSuspects(const Snapshot& snapshot,
-                                  const Holders& holders,
-                                  const std::vector<SnapshotSummary>& series);
+std::vector<Suspect> FindSuspects(
+    const Holders& holders, const GrowthSearch& search,
+    const std::vector<SnapshotSummary>& series = {});
+
+// Who has most to do with `growth`, which an exact total shows: the holder that
+// gained most in that time, or else that made most in it, or else that holds
+// enough to have grown in place. Nobody, if none has a part in it.
+std::optional<Suspect> Blame(const Holders& holders, const Growth& growth);
+
+// Likewise where no one holder has much of it: the innermost function that most
+// of the new bytes came through.
+std::optional<Suspect> BlameCaller(const Holders& holders,
+                                   const Growth& growth);
+
+// A holder as a whole, with no growth.
+Suspect Describe(const Holders& holders, const Holder& holder);
+
+// The holder that gained most before it stopped.
+struct Pause {
+  Suspect suspect;
+  uint64_t quiet_millis;
+};
+std::optional<Pause> FindPause(const Holders& holders,
+                               const GrowthSearch& search);
 
 // What was gained in the last `millis` by holders that do not turn over.
 uint64_t NetGainWithin(const Holders& holders, uint64_t millis);

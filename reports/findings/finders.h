@@ -1,49 +1,58 @@
-// The table of all that can be found, which alone ranks the findings. A finder
-// is a pure function of the facts, in a file of its own, and knows nothing of
-// the others.
+// The table of all that can be found. A finder is a pure function of the facts,
+// in a file of its own, and knows nothing of the others.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_FINDERS_H_
 #define HELDMEM_REPORTS_FINDINGS_FINDERS_H_
 
-#include <algorithm>
 #include <array>
-#include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "reports/findings/facts.h"
 #include "reports/findings/finding.h"
 
 namespace heldmem::reports {
 
 using Finder = std::optional<Finding>(const Facts&);
 
-Finder FindLeak, FindRetention, FindOutsideMalloc, FindTmpfs, FindPageCache,
-    FindMappedFiles;
+Finder FindMallocLeak, FindMappingLeak, FindMappingCount, FindThreadLeak,
+    FindSharedMemory, FindMetaspaceLeak, FindKernelMemory, FindSockets,
+    FindZombies, FindUnattributed, FindLazyFree, FindHugePages, FindRetention,
+    FindJavaHeap, FindOutsideMalloc, FindPageCache, FindMappedFiles, FindPaused,
+    FindAtLimit;
 
-// In order of rank: the verdict is that of the first to find something.
+// Of two findings that rank alike, the one that is earlier here comes first.
 inline constexpr std::array kFinders = {
-    &FindLeak,           // Blocks from malloc keep piling up.
+    &FindMallocLeak,     // Blocks from malloc keep piling up.
+    &FindMappingLeak,    // Direct mappings do.
+    &FindMappingCount,   // Their number nears vm.max_map_count.
+    &FindThreadLeak,     // Threads pile up, alive or never joined.
+    &FindSharedMemory,   // Memfds, tmpfs files or System V segments.
+    &FindMetaspaceLeak,  // The JVM keeps loading classes.
+    &FindSockets,        // The container's socket buffers.
+    &FindKernelMemory,   // What else the kernel keeps for it.
+    &FindZombies,        // Children that nobody waits for.
+    &FindUnattributed,   // Memory grows, and no call explains it.
+    &FindLazyFree,       // Pages given up with MADV_FREE are still resident.
+    &FindHugePages,      // Huge pages are mostly empty.
     &FindRetention,      // The allocator keeps what the program freed.
-    &FindOutsideMalloc,  // Mappings, thread stacks or metaspace.
-    &FindTmpfs,          // The container is full of files in memory.
-    &FindPageCache,      // It is full of files that the kernel can drop.
+    &FindJavaHeap,       // The Java heap is filling up.
+    &FindOutsideMalloc,  // Mappings, thread stacks or metaspace are large.
+    &FindPageCache,      // The container is full of files that can be dropped.
     &FindMappedFiles,    // The process is.
+    &FindPaused,         // Growth has stopped, perhaps only with the traffic.
+    &FindAtLimit,        // The limit is near, whatever the reason.
 };
 
-// The finding of the highest rank. Without one, says that the process is
-// steady, or why that cannot be said.
-Finding Judge(const Facts& facts);
+struct Judgement {
+  // Leaks first, by how soon each would kill, and then the rest by size.
+  std::vector<Finding> findings;
+  // The first of them. Without one, it says that the process is steady, or why
+  // that cannot be said.
+  Finding verdict;
+};
 
-// Whether `part` is most of what the process's cgroup uses, and matters against
-// its limit. Never for one process among many, of which the cgroup says
-// nothing.
-inline bool FillsContainer(const Facts& facts, uint64_t Cgroup::* part) {
-  const Ledger* ledger = facts.ledger();
-  const std::optional<Cgroup>& cgroup = facts.snapshot.cgroup;
-  return ledger != nullptr && cgroup && cgroup->limit &&
-         cgroup->anonymous < 4 * ledger->total + 2 * kLeastFinding &&
-         *cgroup.*part >=
-             std::max({kLeastFinding, cgroup->usage / 2, *cgroup->limit / 8});
-}
+Judgement Judge(const Facts& facts);
 
 }  // namespace heldmem::reports
 

@@ -1,21 +1,17 @@
-// A finding, and the facts that it is made from. A snapshot's figures have
-// passed the reader's limits, so adding those of one part cannot overflow.
+// One thing that is wrong with a process's memory, or that may be.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_FINDING_H_
 #define HELDMEM_REPORTS_FINDINGS_FINDING_H_
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include "reports/analysis/holders.h"
-#include "reports/analysis/jvm_memory.h"
-#include "reports/analysis/suspects.h"
-#include "reports/snapshot/snapshot.h"
-#include "util/numbers.h"
+
+#include "reports/analysis/growth.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 
@@ -28,20 +24,66 @@ enum class VerdictKind {
   kUnknown
 };
 
-// Scripts and alerts depend on these.
+// Which memory is meant.
+enum class Cause {
+  kNone,
+  kMalloc,
+  kMappings,
+  kMappingCount,
+  kThreads,
+  kSharedMemory,
+  kMetaspace,
+  kKernel,
+  kSockets,
+  kZombies,
+  kUnattributed,
+  kArenas,
+  kFragmentation,
+  kMmapThreshold,
+  kLazyFree,
+  kHugePages,
+  kJavaHeap,
+  kPageCache,
+  kTooEarly,
+  kAtLimit,
+  kFiguresMissing,
+};
+
+// Scripts and alerts depend on these names.
 inline std::string_view NameOf(VerdictKind kind) {
   constexpr std::array<std::string_view, 6> kNames = {
       "leak", "retention", "outside_malloc", "page_cache", "steady", "unknown"};
   return kNames[static_cast<size_t>(kind)];
 }
 
-// The texts are whole sentences, and not yet printable.
+inline std::string_view NameOf(Cause cause) {
+  constexpr std::string_view kNames[] = {
+      "none",           "malloc",         "mappings",     "mapping_count",
+      "threads",        "shared_memory",  "metaspace",    "kernel",
+      "sockets",        "zombies",        "unattributed", "arenas",
+      "fragmentation",  "mmap_threshold", "lazy_free",    "huge_pages",
+      "java_heap",      "page_cache",     "too_early",    "at_limit",
+      "figures_missing"};
+  static_assert(std::size(kNames) ==
+                static_cast<size_t>(Cause::kFiguresMissing) + 1);
+  return kNames[static_cast<size_t>(cause)];
+}
+
+// The texts are whole sentences. They and the names are not yet printable.
 struct Finding {
   VerdictKind kind = VerdictKind::kUnknown;
+  Cause cause = Cause::kFiguresMissing;
   std::string text;
   std::string evidence = {};   // May be empty.
   std::string next_step = {};  // Likewise.
-  // For a leak: when the limit will be reached at the present rate.
+  uint64_t bytes = 0;
+  // The code that did it, if that is known. Innermost first.
+  std::string name = {};
+  std::vector<std::string> frames = {};
+  Confidence confidence = Confidence::kHigh;
+
+  // For a leak: how fast, and when a limit will be reached at that rate.
+  double bytes_per_milli = 0;
   std::optional<uint64_t> millis_to_limit = {};
 
   bool IsProblem() const {
@@ -49,28 +91,11 @@ struct Finding {
   }
 };
 
-// No part of a process's resident memory is a finding unless it is this large.
-inline constexpr uint64_t kLeastFinding = 16 * kMiB;
-
-// A snapshot, and what is derived from it once for all findings.
-struct Facts {
-  const Snapshot& snapshot;
-  const Holders& holders;
-  const std::vector<Suspect>& suspects;
-  const JvmMemory& jvm;
-
-  // Null if there is none to go by: an allocator that we do not see looks like
-  // any other mapping.
-  const Ledger* ledger() const {
-    return snapshot.ledger && snapshot.allocator.shadowed_by.empty()
-               ? &*snapshot.ledger
-               : nullptr;
-  }
-  // kLeastFinding for each process in a sum.
-  uint64_t least_bytes() const {
-    return kLeastFinding * std::max(snapshot.process.instances, 1U);
-  }
-};
+// Those that are not empty, as one text.
+inline std::string Sentences(std::vector<std::string> sentences) {
+  std::erase(sentences, "");
+  return Join(sentences, " ");
+}
 
 }  // namespace heldmem::reports
 

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "fmt/format.h"
+#include "reports/analysis/series.h"
 #include "reports/findings/report.h"
 #include "reports/snapshot/fixtures.h"
 #include "util/numbers.h"

@@ -15,10 +15,12 @@ std::optional<Finding> FindMappedFiles(const Facts& facts) {
   }
   return Finding{
       VerdictKind::kPageCache,
+      Cause::kPageCache,
       fmt::format("Page cache: {} of the {} resident is mapped files.",
                   FormatSize(ledger->files), FormatSize(ledger->total)),
       "The kernel can drop the pages that the program has not changed.",
-      "`--view mapped` shows who mapped them."};
+      "`--view mapped` shows who mapped them.",
+      ledger->files};
 }
 
 }  // namespace heldmem::reports

@@ -4,33 +4,15 @@
 #include <string>
 
 #include "fmt/format.h"
+#include "reports/analysis/allocator_state.h"
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
 #include "reports/findings/finders.h"
-#include "util/file.h"
+#include "reports/findings/piles.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
-
-std::string StepFor(const Profile& profile) {
-  for (const uint32_t id : profile.traces.front().frames) {
-    const Frame& frame = profile.frames[id];
-    if (StartsWithAny(frame.name, {"_PyObject_Arena", "_PyMem_Arena"}) ||
-        (frame.kind == FrameKind::kStripped &&
-         ContainsAny(BaseName(frame.module), {"python"}))) {
-      return "If these are Python's small objects, PYTHONMALLOC=malloc lets "
-             "heldmem see each one.";
-    }
-    if (frame.name.starts_with("v8::")) {
-      return "This is V8's heap: --max-old-space-size bounds it, and a heap "
-             "snapshot shows what is in it.";
-    }
-    break;
-  }
-  return "`--view mapped` shows the stacks. If it keeps growing, look for a "
-         "missing munmap.";
-}
 
 void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
                    uint64_t bytes, Finding& finding) {
@@ -51,13 +33,32 @@ void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
     return;
   }
   const Site& site = sites.top.front();
+  finding.name = site.name;
+  for (const uint32_t frame : profile.traces.front().frames) {
+    finding.frames.emplace_back(profile.frames[frame].name);
+  }
   std::string name = site.name;
   // The innermost function is often a mere wrapper around mmap.
   if (!site.path.callers.empty()) name += " < " + site.path.callers.front();
   finding.evidence = fmt::format("{} has {} resident in {}.", name,
                                  FormatSize(site.tally.bytes),
                                  FormatCount(site.tally.objects, "mapping"));
-  finding.next_step = StepFor(profile);
+  finding.next_step = HintForMappings(finding.frames);
+  if (finding.next_step.empty()) {
+    finding.next_step = "`--view mapped` shows the stacks.";
+  }
+}
+
+void BlameThreads(const Facts& facts, Finding& finding) {
+  const Makers makers(
+      facts.snapshot, facts.holders,
+      {{ResourceKind::kLiveThread, ResourceKind::kUnjoinedThread}});
+  const std::vector<Holder>& all = makers.holders().all;
+  if (all.empty() || all.front().held.bytes < finding.bytes / 4) return;
+  NameAfter(Describe(makers.holders(), all.front()), finding);
+  finding.evidence =
+      fmt::format("{} started {}.", finding.name,
+                  FormatCount(all.front().held.objects, "thread"));
 }
 
 }  // namespace
@@ -66,8 +67,12 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
   if (facts.ledger() == nullptr) return std::nullopt;
   const Ledger& ledger = *facts.ledger();
   const JvmMemory& jvm = facts.jvm;
-  if (BytesOutsideMalloc(ledger, jvm) <
-      std::max(facts.least_bytes(), ledger.total / 3)) {
+  const uint64_t outside = BytesOutsideMalloc(ledger, jvm);
+  // These are findings of their own.
+  const uint64_t unused =
+      LazyFreeOutsideMalloc(ledger) + ledger.huge_page_waste;
+  if (outside < std::max(facts.least_bytes(), ledger.total / 3) ||
+      unused > outside / 2) {
     return std::nullopt;
   }
   const uint64_t mappings = ledger.mappings - jvm.total;
@@ -78,16 +83,20 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
                        FormatSize(largest), Percent(largest, ledger.total));
   };
 
-  Finding finding = {VerdictKind::kOutsideMalloc, ""};
+  Finding finding = {VerdictKind::kOutsideMalloc, Cause::kMappings, ""};
+  finding.bytes = largest;
   if (largest == mappings) {
     finding.text = headline("direct mappings take");
     BlameMappings(facts.snapshot, ledger, mappings, finding);
   } else if (largest == metaspace) {
+    finding.cause = Cause::kMetaspace;
     finding.text = headline("the JVM's metaspace takes");
     finding.next_step =
         "Look for class loaders that pile up, with `jcmd PID "
         "VM.classloader_stats`.";
   } else {
+    finding.cause = Cause::kThreads;
+    BlameThreads(facts, finding);
     finding.text = headline(FormatCount(ledger.stack_count, "thread stack") +
                             (ledger.stack_count == 1 ? " takes" : " take"));
     finding.next_step =

@@ -7,15 +7,17 @@
 namespace heldmem::reports {
 
 std::optional<Finding> FindPageCache(const Facts& facts) {
-  if (!FillsContainer(facts, &Cgroup::page_cache)) return std::nullopt;
-  const Cgroup& cgroup = *facts.snapshot.cgroup;
+  const Cgroup cgroup = facts.snapshot.cgroup.value_or(Cgroup());
+  if (!facts.FillsContainer(cgroup.page_cache)) return std::nullopt;
   return Finding{
       VerdictKind::kPageCache,
+      Cause::kPageCache,
       fmt::format("Page cache: {} of the container's {} is cached files, not "
                   "the program's memory.",
                   FormatSize(cgroup.page_cache), FormatSize(cgroup.usage)),
       "The kernel drops it before it kills anything.",
-      "Alert on anonymous memory (container_memory_rss), not on total usage."};
+      "Alert on anonymous memory (container_memory_rss), not on total usage.",
+      cgroup.page_cache};
 }
 
 }  // namespace heldmem::reports

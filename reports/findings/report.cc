@@ -43,17 +43,15 @@ bool Report::IsExact() const {
 }
 
 Analysis Analyze(const Snapshot& snapshot, const History& history) {
-  const JvmMemory jvm_memory = MeasureJvmMemory(snapshot);
-  const Holders holders = GroupHolders(snapshot);
-  std::vector<Suspect> suspects =
-      FindSuspects(snapshot, holders, history.series);
-  Finding verdict = Judge({snapshot, holders, suspects, jvm_memory});
+  const Facts facts(snapshot, history);
+  Judgement judgement = Judge(facts);
   return {.snapshot = snapshot,
           .history = history,
-          .jvm_memory = jvm_memory,
-          .suspects = std::move(suspects),
+          .jvm_memory = facts.jvm,
+          .suspects = facts.suspects,
           .outliers = FindOutliers(history.instances),
-          .verdict = std::move(verdict),
+          .findings = std::move(judgement.findings),
+          .verdict = std::move(judgement.verdict),
           .warnings = WarningsOf(snapshot)};
 }
 

@@ -26,6 +26,7 @@ struct Analysis {
   JvmMemory jvm_memory;
   std::vector<Suspect> suspects;
   std::vector<Outlier> outliers;  // Among the history's instances.
+  std::vector<Finding> findings;  // As in Judgement.
   Finding verdict;
   std::vector<std::string> warnings;
 };

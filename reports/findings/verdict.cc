@@ -1,64 +1,80 @@
+// Ranks the findings, and makes the verdict of the first.
+
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "fmt/format.h"
 #include "reports/findings/finders.h"
-#include "util/numbers.h"
+#include "reports/findings/limit_words.h"
+#include "reports/findings/steady.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
 
-// Why it cannot be called steady; empty if it can.
-std::string WhyNotSteady(const Facts& facts) {
-  const auto& [snapshot, holders, suspects, jvm] = facts;
-  const uint64_t uptime = UptimeMillis(snapshot);
-  const uint64_t held = holders.profile.total.bytes;
-  if (!snapshot.allocator.shadowed_by.empty() ||
-      snapshot.sampling.lost_bytes > held / 10) {
-    return "heldmem has missed too much of the heap.";
+// Lower comes first.
+std::tuple<bool, double, double> RankOf(const Finding& finding,
+                                        const Facts& facts) {
+  if (finding.kind != VerdictKind::kLeak)
+    return {true, 0, -Real(finding.bytes)};
+  // Without a limit, memory is taken to run out this much further on.
+  constexpr uint64_t kRoom = 1024 * kMiB;
+  const double room = Real(facts.limit ? facts.limit->Room() + 1 : kRoom);
+  return {false,
+          finding.millis_to_limit
+              ? Real(*finding.millis_to_limit)
+              : room / std::max(finding.bytes_per_milli, 1e-9),
+          0};
+}
+
+std::vector<Finding> FindAll(const Facts& facts) {
+  std::vector<Finding> all;
+  for (Finder* find : kFinders) {
+    if (std::optional<Finding> finding = find(facts)) {
+      all.push_back(*std::move(finding));
+    }
   }
-  if (!snapshot.ledger) return "resident memory is unavailable on this system.";
-  if (snapshot.ledger->unexplained > snapshot.ledger->total / 5) {
-    return "memory changed too fast to be accounted for.";
+  std::ranges::stable_sort(
+      all, {}, [&](const Finding& finding) { return RankOf(finding, facts); });
+  // One for each cause. That the limit is near goes into the verdict anyway.
+  std::vector<Finding> findings;
+  for (Finding& finding : all) {
+    if (std::ranges::count(findings, finding.cause, &Finding::cause) == 0 &&
+        (finding.cause != Cause::kAtLimit || findings.empty())) {
+      findings.push_back(std::move(finding));
+    }
   }
-  if (!suspects.empty()) {
-    return fmt::format(
-        "{} has gained {}, too little to judge.", SubjectOf(suspects.front()),
-        FormatSize(static_cast<uint64_t>(suspects.front().growth.gained())));
-  }
-  const uint64_t recent = NetGainWithin(holders, uptime / 4);
-  const bool grew = recent >= std::max(4 * kMiB, held / 5);
-  if (uptime < GrowthSearch().least_millis && (grew || held < kLeastFinding)) {
-    return fmt::format("a run of {} is too short to show a leak.",
-                       FormatDuration(uptime));
-  }
-  if (grew) {
-    return fmt::format("{} is new in the last {}, but shows no trend yet.",
-                       FormatSize(recent), FormatDuration(uptime / 4));
-  }
-  return "";
+  return findings;
 }
 
 }  // namespace
 
-Finding Judge(const Facts& facts) {
-  for (Finder* find : kFinders) {
-    if (std::optional<Finding> finding = find(facts)) {
-      return *std::move(finding);
-    }
+Judgement Judge(const Facts& facts) {
+  std::vector<Finding> findings = FindAll(facts);
+  std::optional<Finding> doubt = WhyNotSteady(facts);
+  if (findings.empty()) return {{}, doubt ? *std::move(doubt) : Steady(facts)};
+
+  Finding& first = findings.front();
+  const bool is_leak = first.kind == VerdictKind::kLeak;
+  std::vector<std::string> evidence = {first.evidence, WhatFillsLimit(facts)};
+  if (!first.millis_to_limit && (is_leak || facts.IsNearLimit())) {
+    first.millis_to_limit = MillisToLimit(facts, findings);
   }
-  if (const std::string why = WhyNotSteady(facts); !why.empty()) {
-    return {VerdictKind::kUnknown, "No verdict: " + why};
+  if (first.millis_to_limit) {
+    evidence.push_back(
+        fmt::format("At this rate the limit is reached in about {}.",
+                    FormatDuration(*first.millis_to_limit)));
   }
-  Finding steady = {VerdictKind::kSteady,
-                    "Steady: nothing from malloc keeps growing, and little "
-                    "memory is wasted."};
-  const uint64_t heap =
-      facts.jvm[JvmArea::kJavaHeap] + facts.jvm[JvmArea::kUnnamed];
-  if (heap > ResidentBytes(facts.snapshot).value_or(0) / 2) {
-    steady.evidence = "Most is the Java heap, which -Xmx bounds.";
+  // A harmless cache must not pass for an all-clear.
+  if (first.kind == VerdictKind::kPageCache && doubt) {
+    constexpr std::string_view kOpening = "No verdict";
+    evidence.push_back(fmt::format("{} on the rest{}", kOpening,
+                                   doubt->text.substr(kOpening.size())));
   }
-  return steady;
+  first.evidence = Sentences(evidence);
+  Finding verdict = first;
+  return {std::move(findings), std::move(verdict)};
 }
 
 }  // namespace heldmem::reports

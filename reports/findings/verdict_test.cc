@@ -56,10 +56,19 @@ TEST(Verdict, AdviceFitsTheAllocator) {
   snapshot.allocator.arenas.emplace_back().free = 300 * kMiB;
   EXPECT_THAT(step(), HasSubstr("`heldmem trim 42` would return 300 MiB"));
   EXPECT_THAT(step(), Not(HasSubstr("MALLOC_ARENA_MAX")));
-  snapshot.allocator.in_force = {"mmap_threshold=4194304"};
-  EXPECT_THAT(step(), HasSubstr("MALLOC_MMAP_THRESHOLD_"));
   snapshot.allocator.arenas.resize(8, snapshot.allocator.arenas[0]);
+  snapshot.allocator.in_force = {"mmap_threshold=4194304"};
   EXPECT_THAT(step(), HasSubstr("MALLOC_ARENA_MAX"));
+
+  Stack& upload = AddStack(snapshot, {"upload"}, 0);
+  upload.allocated = {.objects = 150, .bytes = 300 * kMiB};
+  upload.growth.bytes = 300 * kMiB;
+  EXPECT_THAT(step(), HasSubstr("MALLOC_MMAP_THRESHOLD_"));
+  EXPECT_THAT(step(), Not(HasSubstr("MALLOC_ARENA_MAX")));
+  EXPECT_EQ(VerdictOf(snapshot).name, "upload");
+  snapshot.allocator.in_force = {"mmap_threshold=131072", "arena_max=2",
+                                 "trim_every_ms=60000"};
+  EXPECT_THAT(step(), Not(HasSubstr("=")));
 
   snapshot.allocator.name = "jemalloc";
   EXPECT_THAT(step(), HasSubstr("background_thread:true"));

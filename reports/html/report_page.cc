@@ -19,6 +19,9 @@ Json VerdictData(const Report& held) {
   const Finding& verdict = held.verdict;
   std::vector<std::string> evidence = {Printable(verdict.evidence)};
   std::erase(evidence, "");
+  for (std::string& line : OtherFindings(held)) {
+    evidence.push_back(std::move(line));
+  }
   // Where something is wrong, the largest holder would only distract.
   if (!verdict.IsProblem()) {
     const std::vector<MainHolder> holders = FindMainHolders(

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "reports/analysis/sites.h"
 #include "reports/render/formats.h"
 #include "reports/render/json_keys.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -91,11 +94,21 @@ Json Hints(const Report& report) {
   return hints;
 }
 
-std::string AllText(const Finding& finding) {
-  std::vector<std::string> sentences = {finding.text, finding.evidence,
-                                        finding.next_step};
-  std::erase(sentences, "");
-  return Join(sentences, " ");
+Json FindingKeys(const Finding& finding) {
+  return {{"kind", NameOf(finding.kind)},
+          {"cause", NameOf(finding.cause)},
+          {"name", TextOrNull(finding.name)},
+          {"frames", Texts(finding.frames)},
+          {"bytes", finding.bytes},
+          {"bytes_per_second",
+           std::llround(
+               std::min(std::ceil(finding.bytes_per_milli * 1000), 0x1p62))},
+          {"confidence", NameOf(finding.confidence)},
+          {"text", Printable(Sentences(
+                       {finding.text, finding.evidence, finding.next_step}))},
+          {"headline", Printable(finding.text)},
+          {"next_step", TextOrNull(finding.next_step)},
+          {"millis_to_limit", OrNull(finding.millis_to_limit)}};
 }
 
 // Every key but the two long lists.
@@ -106,12 +119,8 @@ Json Summary(const Report& report) {
   Json json = {
       {"view", NameOf(report.view)},
       {"backend", TextOrNull(snapshot.allocator.name)},
-      {"verdict",
-       {{"kind", NameOf(report.verdict.kind)},
-        {"text", Printable(AllText(report.verdict))},
-        {"headline", Printable(report.verdict.text)},
-        {"next_step", TextOrNull(report.verdict.next_step)},
-        {"millis_to_limit", OrNull(report.verdict.millis_to_limit)}}},
+      {"verdict", FindingKeys(report.verdict)},
+      {"findings", ListOf(report.findings, FindingKeys)},
       {"warnings", Texts(report.warnings)},
       {"hints", Hints(report)},
       {"held_to_in_use", HeldToInUse(snapshot)},

@@ -79,6 +79,21 @@ Json CgroupOf(const std::optional<Cgroup>& cgroup) {
           {"unreclaimable", Unreclaimable(*cgroup)}};
 }
 
+Json PointOf(const TimelinePoint& point) {
+  Json json;
+  TimelinePoint::ForEachField(
+      [&]<typename T>(const schema::Field& field, const T& figure) {
+        if constexpr (std::is_same_v<T, std::optional<Cgroup>>) {
+          json[field.name] = CgroupOf(figure);
+        } else {
+          json[field.name] = OrNull(std::optional(figure));
+        }
+      },
+      point);
+  json["resident"] = point.anonymous + point.shared + point.files;
+  return json;
+}
+
 Json AllocatorOf(const Snapshot& snapshot) {
   const AllocatorInfo& allocator = snapshot.allocator;
   Json in_force;
@@ -130,6 +145,7 @@ Json MemoryKeys(const Report& report) {
           {"limit_used", limit ? Json(limit->used) : Json()},
           {"limit_throttles", limit ? Json(limit->throttles) : Json()},
           {"cgroup", CgroupOf(snapshot.cgroup)},
+          {"timeline", ListOf(snapshot.timeline, PointOf)},
           {"accuracy", AccuracyOf(report)},
           {"allocator", AllocatorOf(snapshot)},
           {"arenas", Arenas(snapshot.allocator)}};

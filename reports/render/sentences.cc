@@ -160,4 +160,12 @@ std::vector<std::string> Footer(const Report& report) {
   return lines;
 }
 
+std::vector<std::string> OtherFindings(const Report& report) {
+  std::vector<std::string> lines;
+  for (size_t i = 1; i < report.findings.size(); ++i) {
+    lines.push_back("Also. " + Printable(report.findings[i].text));
+  }
+  return lines;
+}
+
 }  // namespace heldmem::reports

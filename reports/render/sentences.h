@@ -31,6 +31,9 @@ std::vector<std::string> Gaps(const Report& report);
 // How far the figures can be trusted.
 std::vector<std::string> Footer(const Report& report);
 
+// A line for each finding but the verdict.
+std::vector<std::string> OtherFindings(const Report& report);
+
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_RENDER_SENTENCES_H_

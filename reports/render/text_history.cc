@@ -49,7 +49,7 @@ void WritePath(const SnapshotSummary& summary, TextPage& page) {
 
 void WriteSuspects(const Report& report, TextPage& page) {
   const std::vector<Suspect>& suspects = report.suspects;
-  if (suspects.size() <= (report.verdict.kind == VerdictKind::kLeak ? 1 : 0)) {
+  if (suspects.size() <= (report.verdict.cause == Cause::kMalloc ? 1 : 0)) {
     return;
   }
   page.Section("Still growing");

@@ -24,6 +24,7 @@ void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
   if (held) {
     page.Wrapped(Printable(verdict.text), kBold);
     page.Wrapped(Printable(verdict.evidence + " " + verdict.next_step));
+    for (const std::string& line : OtherFindings(report)) page.Wrapped(line);
   }
   // Where something is wrong, the largest holder would only distract.
   if (!held || !verdict.IsProblem()) {

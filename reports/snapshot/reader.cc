@@ -64,6 +64,7 @@ class Converter {
     ReadFunctions();
     ReadLocations();
     ReadStacks();
+    CheckHoldings();
     CollapseGeneratedRuns(snapshot_);
     return std::move(snapshot_);
   }
@@ -78,6 +79,14 @@ class Converter {
     }
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
+    }
+  }
+
+  void CheckHoldings() const {
+    for (const Holding& holding : snapshot_.holdings) {
+      if (holding.sample >= snapshot_.stacks.size()) {
+        throw Corrupt("a holding's stack does not exist");
+      }
     }
   }
 

@@ -1,0 +1,53 @@
+// Finds that the limit is near, so that no verdict there is ever "steady".
+
+#include <algorithm>
+#include <string>
+
+#include "fmt/format.h"
+#include "reports/analysis/figures.h"
+#include "reports/findings/finders.h"
+#include "reports/findings/piles.h"
+#include "util/text.h"
+
+namespace heldmem::reports {
+
+std::optional<Finding> FindAtLimit(const Facts& facts) {
+  if (!facts.limit || !facts.IsNearLimit()) return std::nullopt;
+  const Limit& limit = *facts.limit;
+  Finding finding = {VerdictKind::kUnknown, Cause::kAtLimit,
+                     "At the limit, with no steady growth to blame.", "",
+                     "Raise the limit, or make the largest part smaller."};
+  const Ledger ledger = facts.snapshot.ledger.value_or(Ledger());
+  const uint64_t own = ledger.total - ledger.files;
+  // It ranks by what no other finding speaks for.
+  finding.bytes = ledger.malloc_in_use;
+  if (own < limit.used / 2) {
+    finding.bytes =
+        std::max(own, facts.snapshot.cgroup.value_or(Cgroup()).anonymous) - own;
+    finding.evidence = "Most of it is not this process's.";
+    finding.next_step =
+        "Report on the container's other processes, or raise the limit.";
+    return finding;
+  }
+  const std::vector<Holder>& holders = facts.holders.all;
+  if (holders.empty() || ledger.malloc_in_use < own / 4) return finding;
+  const uint64_t recent = UptimeMillis(facts.snapshot) / 4 + 1;
+  const uint64_t gained = NetGainWithin(facts.holders, recent);
+  std::optional<Suspect> culprit;
+  if (gained >= own / 10) {
+    culprit = Blame(facts.holders, {Ratio(gained, recent), recent});
+  }
+  if (culprit) {
+    finding.evidence = fmt::format(
+        "{} is new in the last {}, above all from {}.", FormatSize(gained),
+        FormatDuration(recent), SubjectOf(*culprit));
+  } else {
+    culprit = Describe(facts.holders, holders.front());
+  }
+  NameAfter(*culprit, finding);
+  finding.next_step = fmt::format("Raise the limit, or have {} hold less.",
+                                  SubjectOf(*culprit));
+  return finding;
+}
+
+}  // namespace heldmem::reports
