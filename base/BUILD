@@ -24,7 +24,6 @@ in_process_library(
     hdrs = [
         "check.h",
         "clock.h",
-        "entries.h",
         "file.h",
         "fork.h",
         "futex.h",

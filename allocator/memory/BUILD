@@ -25,6 +25,7 @@ in_process_library(
     deps = [
         "//allocator/threads",
         "//base",
+        "//base:entries",
         "//schema:figures",
         "//schema:limit",
     ],

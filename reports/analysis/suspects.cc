@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <tuple>
 
 #include "reports/analysis/series.h"
 #include "reports/analysis/site_labeller.h"
@@ -208,47 +207,7 @@ Suspect DescribeWhole(const Holders& holders, const Holder& holder,
                   CallerSearch(holders.profile, {}));
 }
 
-}  // namespace
-
-std::vector<Suspect> FindSuspects(const Holders& holders,
-                                  const GrowthSearch& search,
-                                  const std::vector<SnapshotSummary>& series) {
-  CallerSearch callers(holders.profile, search);
-  std::vector<Suspect> suspects;
-  for (const Holder& holder : holders.all) {
-    if (holder.held.bytes < search.least_gain) break;
-    std::optional<GrowingTraces> found = callers.Search(holder);
-    ConsultSeries(holder, series, found);
-    if (found && found->growth.gained() >= LeastGainOf(holder, search)) {
-      suspects.push_back(Describe(holders.profile, holder, *found, callers));
-    }
-  }
-  std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& s) {
-    return s.growth.gained() * (1 << static_cast<int>(s.growth.confidence));
-  });
-  return suspects;
-}
-
-std::optional<Suspect> Blame(const Holders& holders, const Growth& growth) {
-  const auto part = [&](double bytes, double least_share) {
-    return bytes >= least_share * growth.gained() ? bytes : 0;
-  };
-  std::tuple<double, double, double> best = {};
-  const Holder* culprit = nullptr;
-  for (const Holder& holder : holders.all) {
-    if (part(Real(holder.held.bytes), 0.1) == 0) break;
-    Survivors survivors = SurvivorsOf(holders.profile, holder.traces);
-    const double gained = survivors.NetGainWithin(growth.observed_millis);
-    survivors.freed_byte_millis = 0;
-    const double made = survivors.NetGainWithin(growth.observed_millis);
-    const std::tuple claim(part(gained, 0.1), part(made, 0.5),
-                           part(Real(holder.held.bytes), 0.5));
-    if (claim > best) std::tie(best, culprit) = std::pair(claim, &holder);
-  }
-  if (culprit == nullptr) return std::nullopt;
-  return DescribeWhole(holders, *culprit, growth);
-}
-
+// The innermost function that most of the new bytes came through.
 std::optional<Suspect> BlameCaller(const Holders& holders,
                                    const Growth& growth) {
   const Profile& profile = holders.profile;
@@ -286,6 +245,61 @@ std::optional<Suspect> BlameCaller(const Holders& holders,
   return DescribeWhole(
       holders, {std::string(labels[label]), std::nullopt, {}, caller.traces},
       growth);
+}
+
+}  // namespace
+
+std::vector<Suspect> FindSuspects(const Holders& holders,
+                                  const GrowthSearch& search,
+                                  const std::vector<SnapshotSummary>& series) {
+  CallerSearch callers(holders.profile, search);
+  std::vector<Suspect> suspects;
+  for (const Holder& holder : holders.all) {
+    if (holder.held.bytes < search.least_gain) break;
+    std::optional<GrowingTraces> found = callers.Search(holder);
+    ConsultSeries(holder, series, found);
+    if (found && found->growth.gained() >= LeastGainOf(holder, search)) {
+      suspects.push_back(Describe(holders.profile, holder, *found, callers));
+    }
+  }
+  std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& s) {
+    return s.growth.gained() * (1 << static_cast<int>(s.growth.confidence));
+  });
+  return suspects;
+}
+
+std::optional<Suspect> Blame(const Holders& holders, const Growth& growth,
+                             bool in_place) {
+  struct Most {
+    double bytes = 0;
+    const Holder* holder = nullptr;
+  } gained, made;
+  double all_gained = 0;
+  for (const Holder& holder : holders.all) {
+    if (holder.held.empty()) break;
+    Survivors survivors = SurvivorsOf(holders.profile, holder.traces);
+    const double net = survivors.NetGainWithin(growth.observed_millis);
+    all_gained += net;
+    if (net > gained.bytes) gained = {net, &holder};
+    survivors.freed_byte_millis = 0;
+    const double young = survivors.NetGainWithin(growth.observed_millis);
+    if (young > made.bytes) made = {young, &holder};
+  }
+  const auto is_enough = [&](double bytes) {
+    return bytes > growth.gained() / 3;
+  };
+  if (is_enough(gained.bytes))
+    return DescribeWhole(holders, *gained.holder, growth);
+  if (is_enough(all_gained)) return BlameCaller(holders, growth);
+  if (is_enough(made.bytes))
+    return DescribeWhole(holders, *made.holder, growth);
+  const auto is_large = [&](const Holder& holder) {
+    return is_enough(Real(holder.held.bytes));
+  };
+  if (!in_place || std::ranges::count_if(holders.all, is_large) != 1) {
+    return std::nullopt;
+  }
+  return DescribeWhole(holders, holders.all.front(), growth);
 }
 
 Suspect Describe(const Holders& holders, const Holder& holder) {

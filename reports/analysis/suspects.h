@@ -33,15 +33,11 @@ std::vector<Suspect> FindSuspects(
     const Holders& holders, const GrowthSearch& search,
     const std::vector<SnapshotSummary>& series = {});
 
-// Who has most to do with `growth`, which an exact total shows: the holder that
-// gained most in that time, or else that made most in it, or else that holds
-// enough to have grown in place. Nobody, if none has a part in it.
-std::optional<Suspect> Blame(const Holders& holders, const Growth& growth);
-
-// Likewise where no one holder has much of it: the innermost function that most
-// of the new bytes came through.
-std::optional<Suspect> BlameCaller(const Holders& holders,
-                                   const Growth& growth);
+// Who is behind `growth`, which an exact total shows: the holder or the caller
+// that gained most in that time, or else the holder that made most in it. If
+// things can grow `in_place`, or else the only one that holds enough.
+std::optional<Suspect> Blame(const Holders& holders, const Growth& growth,
+                             bool in_place = false);
 
 // A holder as a whole, with no growth.
 Suspect Describe(const Holders& holders, const Holder& holder);

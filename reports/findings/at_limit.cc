@@ -15,7 +15,7 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
   if (!facts.limit || !facts.IsNearLimit()) return std::nullopt;
   const Limit& limit = *facts.limit;
   Finding finding = {VerdictKind::kUnknown, Cause::kAtLimit,
-                     "At the limit, with no steady growth to blame.", "",
+                     "Near the limit, with no leak in sight.", "",
                      "Raise the limit, or make the largest part smaller."};
   const Ledger ledger = facts.snapshot.ledger.value_or(Ledger());
   const uint64_t own = ledger.total - ledger.files;

@@ -66,8 +66,10 @@ std::optional<Finding> FindKernelMemory(const Facts& facts) {
   }
   if (by_descriptors) {
     finding.evidence =
-        fmt::format("This process has {}, of which {} are sockets.",
-                    FormatCount(open, "descriptor"), snapshot.process.sockets);
+        "This process has " +
+        (by_sockets ? FormatCount(snapshot.process.sockets, "socket")
+                    : FormatCount(open, "descriptor")) +
+        " open.";
     finding.next_step =
         "`ls -l /proc/PID/fd` lists them. Close those that are done with: "
         "each keeps what is queued in it.";

@@ -81,15 +81,15 @@ std::string WhatFillsLimit(const Facts& facts) {
   std::vector<std::string> parts;
   for (const LedgerRow& row : rows) {
     if (parts.size() == kMostParts || row.bytes < limit.used / 20) break;
-    parts.push_back(fmt::format("{} {}", row.label, FormatSize(row.bytes)));
+    parts.push_back(fmt::format("{} ({})", row.label, FormatSize(row.bytes)));
   }
-  return fmt::format("{} of the {} at which it is {} is in use{}{}.",
-                     FormatSize(limit.used), FormatSize(limit.bytes),
-                     limit.throttles ? "throttled"
-                     : facts.snapshot.process.limit_bytes != 0
-                         ? "over HELDMEM_LIMIT"
-                         : "killed",
-                     parts.empty() ? "" : ": ", Join(parts, "; "));
+  const bool is_chosen = facts.snapshot.process.limit_bytes != 0;
+  return fmt::format("{} is in use, and {} {}{}{}.", FormatSize(limit.used),
+                     limit.throttles ? "throttling starts at"
+                     : is_chosen     ? "HELDMEM_LIMIT is"
+                                     : "the kill comes at",
+                     FormatSize(limit.bytes), parts.empty() ? "" : ". Most is ",
+                     Join(parts, " and "));
 }
 
 }  // namespace heldmem::reports

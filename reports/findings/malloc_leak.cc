@@ -61,11 +61,8 @@ std::optional<Suspect> Leaker(const Facts& facts) {
   if (!rise || rise->gained() < (in_jvm ? kLeastJvmRise : facts.least_leak())) {
     return std::nullopt;
   }
-  const std::optional<Suspect> blamed = Blame(facts.holders, *rise);
-  if (blamed && Real(blamed->held.bytes) >= rise->gained() / 3) return blamed;
-  if (std::optional<Suspect> caller = BlameCaller(facts.holders, *rise)) {
-    return caller;
-  }
+  if (std::optional<Suspect> blamed = Blame(facts.holders, *rise))
+    return blamed;
   Suspect all;
   all.held = facts.holders.profile.total;
   all.growth = *rise;

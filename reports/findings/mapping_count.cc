@@ -47,7 +47,7 @@ std::optional<Finding> FindMappingCount(const Facts& facts) {
   if (!grows && count < most / 5 * 4) return std::nullopt;
 
   const std::string state =
-      fmt::format("the process has {} of the {} that vm.max_map_count allows",
+      fmt::format("the process has {}, where vm.max_map_count is {}",
                   FormatCount(count, "mapping"), most);
   Finding finding = {VerdictKind::kOutsideMalloc, Cause::kMappingCount,
                      "Outside malloc: " + state + "."};

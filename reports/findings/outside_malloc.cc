@@ -76,6 +76,11 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
     return std::nullopt;
   }
   const uint64_t mappings = ledger.mappings - jvm.total;
+  if (const std::optional<Growth> rise = facts.UnexplainedRise();
+      rise && rise->gained() > Real(outside) / 2 &&
+      facts.unwatched.mappings > outside / 2) {
+    return std::nullopt;  // Most of it is a leak.
+  }
   const uint64_t metaspace = UnusualMetaspace(jvm);
   const uint64_t largest = std::max({mappings, metaspace, ledger.stacks});
   const auto headline = [&](std::string_view what) {

@@ -41,13 +41,14 @@ std::optional<Pile> FindPile(const Facts& facts, const PileSearch& search) {
     rise->bytes_per_milli *= std::min(1.0, gained / rise->gained());
   }
   if (rise->gained() < search.least_gain) return std::nullopt;
-  if (const std::optional<Suspect> suspect = Blame(makers.holders(), *rise)) {
+  const bool by_count = search.selection.by_count;
+  if (const std::optional<Suspect> suspect =
+          Blame(makers.holders(), *rise, /*in_place=*/!by_count)) {
     return PileOf(makers, *suspect);
   }
   const Tally& all = makers.holders().profile.total;
   const uint64_t total =
       search.total_is_enough ? search.total.back().held.bytes : all.bytes;
-  const bool by_count = search.selection.by_count;
   return Pile{.name = "",
               .frames = {},
               .kind = search.selection.kinds.front(),

@@ -177,7 +177,7 @@ TEST_F(Hour, NearTheLimitIsNeverSteady) {
   Contain(kTable / 9 * 10, [](Cgroup&, uint64_t) {});
   EXPECT_THAT(Findings(), ElementsAre("unknown/at_limit table"));
   EXPECT_THAT(Verdict().evidence,
-              HasSubstr("killed is in use: malloc, in use 4.0 GiB"));
+              HasSubstr("Most is malloc, in use (4.0 GiB)"));
   Contain(kTable / 9 * 10, [](Cgroup& c, uint64_t) { c.swap_room = kTable; });
   EXPECT_EQ(Verdict().kind, VerdictKind::kSteady);
 }

@@ -68,11 +68,11 @@ std::optional<Finding> FindUnattributed(const Facts& facts) {
   const bool is_shared =
       GainWithin(SeriesOf(facts.snapshot, &TimelinePoint::shared),
                  rise->observed_millis) > rise->gained() / 2;
-  Finding finding = Leak(
-      facts, Cause::kUnattributed, *rise,
-      fmt::format("{} memory has gained {}, with no call that explains it,",
-                  is_shared ? "shared" : "anonymous",
-                  FormatRate(rise->bytes_per_milli)));
+  Finding finding =
+      Leak(facts, Cause::kUnattributed, *rise,
+           fmt::format("with no call that explains it, {} memory has gained {}",
+                       is_shared ? "shared" : "anonymous",
+                       FormatRate(rise->bytes_per_milli)));
   finding.bytes = static_cast<uint64_t>(rise->gained());
   finding.next_step = "Compare `pmap -x PID` over time.";
   if (parts.empty()) return finding;
