@@ -160,6 +160,12 @@ program_test(
 )
 
 program_test(
+    name = "timeline_test",
+    checked = True,
+    data = ["//tests/programs"],
+)
+
+program_test(
     name = "time_test",
     data = ["//tests/programs"] + glob(["formats/*"]),
 )

@@ -1,5 +1,5 @@
 // Calls that can make a file or a segment in memory. Each is passed on
-// unchanged, and one that only opens a file is a jump.
+// unchanged.
 
 #include <errno.h>
 #include <fcntl.h>

@@ -120,6 +120,7 @@ extern "C" {
     case SYS_rt_sigsuspend:
     case SYS_rt_sigtimedwait:
     case SYS_io_getevents:
+      WatchBeforeWait();
       BeforeWait(kForever);
       return HELDMEM_NEXT(syscall);
     case SYS_unshare:

@@ -71,7 +71,10 @@ void TrackByKey(ResourceKind kind, uint64_t key) {
 
 [[gnu::noinline]] void TrackFileInMemory(int descriptor) {
   struct stat info;
-  if (Syscall(SYS_fstat, descriptor, &info) != 0 || info.st_size > 0) return;
+  if (Syscall(SYS_fstat, descriptor, &info) != 0 || !S_ISREG(info.st_mode) ||
+      info.st_size > 0) {
+    return;
+  }
   char path[sizeof(Resource::path)];
   Resource file = {.descriptor = descriptor, .key = KeyOfFile(info)};
   file.path.Append(ReadLink(LinkOf(descriptor).c_str(), path));

@@ -46,6 +46,7 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"limit_bytes", "Where the kill or the throttling comes, swap included."},
     {"limit_used_bytes", "What counts against that and cannot be reclaimed."},
     {"verdict", "1, with the kind of verdict that a report would give."},
+    {"finding_bytes", "The memory that each finding of a report is about."},
 };
 
 std::string LabelValue(std::string_view text) {
@@ -145,8 +146,13 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("limit_bytes", limit->bytes, effect);
     add("limit_used_bytes", limit->used, effect);
   }
-  add("verdict", 1,
-      Label("kind", NameOf(reports::Analyze(snapshot).verdict.kind)));
+  const reports::Analysis analysis = reports::Analyze(snapshot);
+  add("verdict", 1, Label("kind", NameOf(analysis.verdict.kind)));
+  for (const reports::Finding& finding : analysis.findings) {
+    add("finding_bytes", finding.bytes,
+        Label("kind", NameOf(finding.kind)) + "," +
+            Label("cause", NameOf(finding.cause)));
+  }
 }
 
 void Metrics::AddTarget(std::string_view target, const Health& health) {

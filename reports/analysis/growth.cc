@@ -170,11 +170,20 @@ std::vector<double> GrowthSearch::Windows(double longest) const {
   return windows;
 }
 
+uint64_t SizeToGrowAgainst(const Snapshot& snapshot) {
+  constexpr uint64_t kHour = 3'600'000;
+  const uint64_t resident = ResidentBytes(snapshot).value_or(0);
+  if (snapshot.process.jvm != Jvm::kNoJvm) return resident;
+  const double share = std::min(1.0, Ratio(UptimeMillis(snapshot), kHour));
+  return std::max(std::min(resident, 80 * kMiB),
+                  static_cast<uint64_t>(Real(resident) * share));
+}
+
 GrowthSearch SearchFor(const Snapshot& snapshot) {
   GrowthSearch search = {
       .uptime_millis = UptimeMillis(snapshot),
-      .least_gain = std::clamp(ResidentBytes(snapshot).value_or(0) / 100, kMiB,
-                               8 * kMiB)};
+      .least_gain =
+          std::clamp(SizeToGrowAgainst(snapshot) / 100, kMiB, 8 * kMiB)};
   // Whatever is filling the container matters, however fast it does so.
   if (ReasonOf(snapshot.process) == Reason::kLimit) search.least_millis = 40;
   return search;

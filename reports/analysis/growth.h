@@ -54,6 +54,11 @@ struct GrowthSearch {
   std::vector<double> Windows(double longest) const;
 };
 
+// Resident memory, of which a gain must be some share to matter. A small gain
+// in a short run is a fast one, so in the first hour less of it counts; but not
+// in a JVM, which is still warming up.
+uint64_t SizeToGrowAgainst(const Snapshot& snapshot);
+
 GrowthSearch SearchFor(const Snapshot& snapshot);
 
 std::optional<Growth> FindGrowth(const Survivors& survivors,

@@ -109,7 +109,10 @@ std::optional<Growth> FindRise(SeriesView series, const GrowthSearch& search) {
     if (Real(inside.size()) < search.least_samples / 2) break;
     const bool is_long = millis > 0.6 * now;
     const std::optional<double> gain = EvenGain(series, floor, millis, is_long);
-    if (!gain || *gain <= 4 * Noise(inside.front(), last) ||
+    // The points may miss a sawtooth's troughs by more and more.
+    if (!gain ||
+        *gain <= std::max(4 * Noise(inside.front(), last),
+                          LargestFall(inside) / 2) ||
         HasLongGap(series, start, 0.4 * millis)) {
       continue;
     }

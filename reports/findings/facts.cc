@@ -113,8 +113,8 @@ uint64_t Facts::least_bytes() const {
 }
 
 double Facts::least_leak() const {
-  return Real(std::clamp(ResidentBytes(snapshot).value_or(0) / 20, 2 * kMiB,
-                         least_bytes()));
+  return Real(
+      std::clamp(SizeToGrowAgainst(snapshot) / 20, 2 * kMiB, least_bytes()));
 }
 
 bool Facts::IsNearLimit() const { return limit && limit->IsNear(); }

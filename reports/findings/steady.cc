@@ -38,13 +38,15 @@ std::vector<Gauge> GaugesOf(const Facts& facts) {
        100},
       {"the process", "descriptor",
        SeriesOf(snapshot, &TimelinePoint::descriptors), 64}};
-  if (facts.OwnsContainer() && facts.limit) {
-    gauges.push_back(
-        {"the container", "",
-         CgroupSeriesOf(
-             snapshot,
-             [](const Cgroup& cgroup) { return Unreclaimable(cgroup); }),
-         std::max(2 * Tolerance(facts), Real(facts.limit->bytes) / 100)});
+  if (facts.limit) {
+    gauges.push_back({"the container", "",
+                      CgroupSeriesOf(snapshot,
+                                     [](const Cgroup& cgroup) {
+                                       return Unreclaimable(cgroup);
+                                     }),
+                      std::max(2 * Tolerance(facts),
+                               Real(facts.limit->bytes) /
+                                   (facts.OwnsContainer() ? 100 : 10))});
   }
   return gauges;
 }
@@ -152,12 +154,16 @@ std::string GrowthInGap(const Facts& facts) {
                         recent)
               .undated,
           Real(files.holders().profile.total.bytes));
+  const std::string_view part =
+      Real(facts.unwatched.mappings) >= in_doubt / 2 ? "mappings"
+      : Real(facts.unwatched.blocks) >= in_doubt / 2 ? "malloc's memory"
+                                                     : "memory";
   return in_doubt < std::max(Tolerance(facts), Real(4 * kMiB))
              ? ""
              : fmt::format(
-                   "{} came while the process made no call that heldmem "
+                   "{} of {} came while the process made no call that heldmem "
                    "sees, and may still be growing.",
-                   Amount("", in_doubt));
+                   Amount("", in_doubt), part);
 }
 
 }  // namespace

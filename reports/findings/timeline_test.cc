@@ -144,6 +144,19 @@ TEST_F(Hour, GrowthThatNoCallExplainsIsReportedWithItsPart) {
   EXPECT_EQ(Verdict().cause, Cause::kFiguresMissing);
 }
 
+TEST_F(Hour, ATableHidesNoFastLeakInAShortRun) {
+  Make("open_segment", ResourceKind::kAnonymousMapping, kMiB / 8, 1);
+  Grow(&Ledger::mappings, kMiB / 8);
+  EXPECT_THAT(Findings(), ElementsAre());
+
+  constexpr uint64_t kFaster = 360;
+  snapshot_.uptime_nanos /= kFaster;
+  EachStep([](auto& point, uint64_t) { point.uptime_millis /= kFaster; });
+  for (auto& cohort : snapshot_.holdings[0].cohorts)
+    cohort.age_millis /= kFaster;
+  EXPECT_THAT(Findings(), ElementsAre("leak/mappings open_segment"));
+}
+
 TEST_F(Hour, FreeMemoryThatKeepsGrowingIsRetention) {
   Grow(&Ledger::malloc_free, kMiB);
   EXPECT_THAT(Findings(), ElementsAre("retention/fragmentation "));

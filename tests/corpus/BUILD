@@ -48,16 +48,12 @@ filegroup(
 program_test(
     name = "corpus_test",
     data = [":corpus"],
-    tags = [
-        "local",
-        "manual",
-    ],
+    tags = ["local"],
 )
 
 program_test(
     name = "advice_test",
     data = [":corpus"],
-    tags = ["manual"],
 )
 
 sh_binary(
