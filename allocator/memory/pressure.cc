@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
+#include "allocator/memory/status.h"
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/lines.h"
-#include "base/text.h"
 
 namespace heldmem {
 
@@ -76,20 +74,13 @@ std::optional<Pressure> PressureReader::Read(std::string_view proc,
     if (!cgroup || !NextLimit(*cgroup)) return std::nullopt;
   }
 
-  uint64_t resident = 0, anonymous = 0, files = 0, writable = 0;
-  ForEachLine(File::Open(Text<1100>(proc, "/status").c_str()),
-              [&](std::string_view line) {
-                const std::string_view key = TakeField(line, ":");
-                const uint64_t number = LeadingNumber(SkipSpaces(line));
-                if (key == "VmRSS") resident = number << 10;
-                if (key == "RssAnon") anonymous = number << 10;
-                if (key == "RssFile") files = number << 10;
-                if (key == "VmData") writable = number << 10;
-                if (key == "Threads") pressure.threads = number;
-              });
+  const ProcessStatus status = ReadStatus(proc);
+  const uint64_t resident = status.resident, anonymous = status.anonymous;
   if (resident == 0) return std::nullopt;
-  pressure.own = resident - std::min(resident, files);
-  pressure.untouched = writable - std::min(writable, pressure.own);
+  pressure.threads = status.threads;
+  pressure.own = resident - std::min(resident, status.files);
+  pressure.untouched =
+      status.writable - std::min(status.writable, pressure.own);
 
   if (cgroup) {
     ApplyCgroup(proc, *cgroup, resident, anonymous, pressure);

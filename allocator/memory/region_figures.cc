@@ -5,20 +5,11 @@
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/huge_page_waste.h"
 #include "allocator/memory/lazy_free.h"
-#include "base/lines.h"
+#include "allocator/memory/status.h"
+#include "base/file.h"
 
 namespace heldmem {
 namespace {
-
-uint64_t StatusBytes(std::string_view key) {
-  uint64_t bytes = 0;
-  ForEachLine(File::Open(ProcPath("status").c_str()),
-              [&](std::string_view line) {
-                if (TakeField(line, "\t") != key) return;
-                bytes = LeadingNumber(SkipSpaces(line)) * 1024;
-              });
-  return bytes;
-}
 
 bool IsPrivate(const Region& region) {
   return region.kind == Region::Kind::kAnonymous ||
@@ -51,7 +42,8 @@ uint64_t LazilyFreed(uint64_t resident, uint64_t largest_region) {
     return own->lazy_free;
   }
   const uint64_t others =
-      cgroup->anonymous - std::min(cgroup->anonymous, StatusBytes("RssAnon:"));
+      cgroup->anonymous -
+      std::min(cgroup->anonymous, ReadOwnStatus().anonymous);
   return cgroup->lazy_free - std::min(cgroup->lazy_free, others);
 }
 
@@ -72,7 +64,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
     region.huge = huge.value_or(0);
     ledger.huge_pages_unknown |= !huge;
   }
-  ledger.swapped = StatusBytes("VmSwap:");
+  ledger.swapped = ReadOwnStatus().swapped;
   ledger.lazy_free = LazilyFreed(before, largest);
 
   // The kernel's running count lags a little.
@@ -94,7 +86,7 @@ bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
   // The page map does not tell hugetlb pages, which are no part of the total.
   const bool is_large = ResidentBytesNow() > kMostBytesToWalk &&
                         residency.has_page_map() &&
-                        StatusBytes("HugetlbPages:") == 0;
+                        ReadOwnStatus().hugetlb == 0;
   if (!ReadRegions(File::Open(ProcPath(is_large ? "maps" : "smaps").c_str()),
                    regions)) {
     return false;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "allocator/memory/status.h"
 #include "allocator/threads/own_threads.h"
-#include "base/lines.h"
 #include "platform/cpu.h"
 #include "platform/page.h"
 #include "platform/syscall.h"
@@ -64,13 +64,7 @@ struct Scan {
 Residency::Residency() : pagemap_(File::Open(ProcPath("pagemap").c_str())) {}
 
 bool Residency::IsUnfiltered() const {
-  if (!unfiltered_) {
-    unfiltered_ = false;
-    ForEachLine(File::Open(ProcPath("status").c_str()),
-                [&](std::string_view line) {
-                  if (line == "Seccomp:\t0") unfiltered_ = true;
-                });
-  }
+  if (!unfiltered_) unfiltered_ = ReadOwnStatus().is_unfiltered;
   return *unfiltered_;
 }
 

@@ -26,4 +26,6 @@ ProcessStatus ReadStatus(std::string_view proc) {
   return status;
 }
 
+ProcessStatus ReadOwnStatus() { return ReadStatus(ProcPath("").view()); }
+
 }  // namespace heldmem

@@ -26,6 +26,7 @@ struct ProcessStatus {
 
 // `proc` is the process's folder in /proc. Needs about 10 KiB of stack.
 ProcessStatus ReadStatus(std::string_view proc);
+ProcessStatus ReadOwnStatus();
 
 }  // namespace heldmem
 

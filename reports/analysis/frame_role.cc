@@ -33,13 +33,14 @@ bool IsWrapper(std::string_view name) {
             {"alloc", "malloc", "calloc", "realloc", "strdup"})) {
     return true;
   }
+  if (name.ends_with("mmap") && name.size() <= kShortPrefix + 4) return true;
   return name.ends_with("::operator new") ||
          name.ends_with("::operator new[]") ||
          StartsWithAny(
              name, {"_obstack_", "__rust_alloc", "__rust_realloc", "__rdl_"}) ||
          IsAny(name, {"AllocateHeap", "ReallocateHeap", "ChunkPool::allocate",
                       "ChunkPool::allocate_chunk", "Arena::grow", "ngx_alloc",
-                      "xalloc"});
+                      "xalloc", "map", "Map"});
 }
 
 bool IsInterpreter(std::string_view name) {
