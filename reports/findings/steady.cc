@@ -1,6 +1,7 @@
 #include "reports/findings/steady.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "fmt/format.h"
@@ -19,7 +20,7 @@ double Tolerance(const Facts& facts) {
   return Real(std::max(facts.search.least_gain, 2 * kMiB));
 }
 
-// One exact total that has to be flat.
+// One total that has to be flat.
 struct Gauge {
   std::string_view subject;
   std::string_view noun;  // Empty for bytes.
@@ -31,6 +32,10 @@ std::vector<Gauge> GaugesOf(const Facts& facts) {
   const Snapshot& snapshot = facts.snapshot;
   std::vector<Gauge> gauges = {
       {"memory", "", facts.memory, Tolerance(facts)},
+      // Blocks count before they are touched.
+      {"what malloc holds", "", facts.held,
+       std::max(4 * Tolerance(facts),
+                4 * std::sqrt(facts.holders.profile.total.variance))},
       {"shared memory", "", SeriesOf(snapshot, &TimelinePoint::shared_files),
        Tolerance(facts)},
       {"the process", "thread", SeriesOf(snapshot, &TimelinePoint::threads), 8},

@@ -28,6 +28,14 @@ std::tuple<bool, double, double> RankOf(const Finding& finding,
           0};
 }
 
+// That the limit is near goes into the verdict anyway, and that a leak has just
+// paused is no news.
+bool Repeats(const Finding& finding, const Finding& earlier) {
+  return finding.cause == earlier.cause || finding.cause == Cause::kAtLimit ||
+         (finding.cause == Cause::kTooEarly &&
+          earlier.kind == VerdictKind::kLeak && finding.name == earlier.name);
+}
+
 std::vector<Finding> FindAll(const Facts& facts) {
   std::vector<Finding> all;
   for (Finder* find : kFinders) {
@@ -37,11 +45,11 @@ std::vector<Finding> FindAll(const Facts& facts) {
   }
   std::ranges::stable_sort(
       all, {}, [&](const Finding& finding) { return RankOf(finding, facts); });
-  // One for each cause. That the limit is near goes into the verdict anyway.
   std::vector<Finding> findings;
   for (Finding& finding : all) {
-    if (std::ranges::count(findings, finding.cause, &Finding::cause) == 0 &&
-        (finding.cause != Cause::kAtLimit || findings.empty())) {
+    if (std::ranges::none_of(findings, [&](const Finding& earlier) {
+          return Repeats(finding, earlier);
+        })) {
       findings.push_back(std::move(finding));
     }
   }
