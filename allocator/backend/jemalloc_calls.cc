@@ -101,8 +101,9 @@ void ForgetArenaIfEnded(const size_t* path, size_t length) {
   for (const char* name : {"arena.0.reset", "arena.0.destroy"}) {
     const ControlPath ending(name);
     if (length != 3 || ending.length != 3 || path[0] != ending.steps[0] ||
-        path[2] != ending.steps[2])
+        path[2] != ending.steps[2]) {
       continue;
+    }
     // jemalloc refuses for the arenas that it made by itself.
     unsigned automatic = 0;
     size_t size = sizeof automatic;

@@ -134,8 +134,9 @@ template <size_t kRow>
   if constexpr (kCall.Has('t')) {
     const auto* text = reinterpret_cast<const char*>(words[kCall.Find('t')]);
     if (text == nullptr) return 0;
-    if constexpr (kCall.Has('l'))
+    if constexpr (kCall.Has('l')) {
       return strnlen(text, words[kCall.Find('l')]) + 1;
+    }
     return strlen(text) + 1;
   } else if constexpr (kCall.Has('n')) {
     size_t bytes;

@@ -141,8 +141,9 @@ std::string TotalInWords(const Diff& diff) {
 // Once an exact figure has shown a change, weaker evidence can say whose it is.
 std::string LikeliestHolder(const Diff& diff) {
   if (diff.view != View::kHeld || !diff.counted ||
-      !IsWorthTelling(*diff.counted))
+      !IsWorthTelling(*diff.counted)) {
     return "";
+  }
   std::map<std::string_view, Change> by_holder;
   for (const StackChange& stack : diff.stacks) {
     by_holder[stack.holder] += stack.change;
