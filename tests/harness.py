@@ -42,6 +42,7 @@ PACKAGES = {
     "nginx": "nginx-light",
     "node": "nodejs",
     "promtool": "prometheus",
+    "qemu-system-x86_64": "qemu-system-x86",
     "qemu-x86_64": "qemu-user",
     "redis-benchmark": "redis-server",
     "redis-cli": "redis-server",
