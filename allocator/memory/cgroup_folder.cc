@@ -126,8 +126,9 @@ bool CgroupFolder::Find(std::string_view proc) {
     const CgroupPath root_path = Unescape(raw_root == "/" ? "" : raw_root);
     std::string_view root = root_path.view(), below = group_.view();
     const int between = TakeStepsUp(root) - TakeStepsUp(below);
-    if (between < 0 || between > (root.empty() ? HiddenNames::kMost : 0))
+    if (between < 0 || between > (root.empty() ? HiddenNames::kMost : 0)) {
       return;
+    }
     // Without a cgroup namespace, a container's mount starts partway down the
     // path.
     if (!below.starts_with(root)) return;
