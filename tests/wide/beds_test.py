@@ -142,6 +142,19 @@ def test_reports_name_the_part(machine, case, words):
     assert words in heldmem("report", file).stdout.partition("Container:")[2]
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_the_verdict_near_the_limit_is_never_steady(machine, case):
+    for report in map(Report, machine[case].files):
+        if report["limit"] and report["limit_used"] >= 0.8 * report["limit"]:
+            assert report["verdict"]["kind"] != "steady"
+
+
+@pytest.mark.parametrize(("case", "cause"), [("pipes", "kernel"), ("sockets", "sockets")])
+def test_growth_in_the_kernel_is_named(machine, case, cause):
+    verdict = machine[case].when_ready()["verdict"]
+    assert verdict["cause"] == cause, verdict
+
+
 def test_throttling_brings_snapshots_and_no_kill(machine):
     assert machine["high"].figure("memory.events", "oom_kill") == 0
     report = machine["high"].at_limit()[-1]
