@@ -76,6 +76,10 @@ constexpr HintRule kRules[] = {
      {"sqlite3_prepare"},
      "These are SQLite statements, each held until sqlite3_finalize. If they "
      "keep growing, look for a path that skips it."},
+    {"array_buffer",
+     {"node::NodeArrayBufferAllocator"},
+     "These are Buffers and ArrayBuffers, freed only when V8's collector finds "
+     "them unreachable. They are a leak if they outlive its collections."},
     {"zlib",
      {"inflateInit", "deflateInit", "updatewindow"},
      "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "

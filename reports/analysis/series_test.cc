@@ -20,8 +20,9 @@ Series Levels(uint64_t uptime, const std::function<double(double)>& mib) {
         {time,
          {.bytes = static_cast<uint64_t>(mib(Ratio(time, uptime)) * kMiB)}});
   };
-  for (uint64_t t = 200; t < uptime; t += std::max<uint64_t>(t / 24, 200))
+  for (uint64_t t = 200; t < uptime; t += std::max<uint64_t>(t / 24, 200)) {
     add(t);
+  }
   add(uptime);
   return series;
 }

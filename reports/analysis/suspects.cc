@@ -288,11 +288,13 @@ std::optional<Suspect> Blame(const Holders& holders, const Growth& growth,
   const auto is_enough = [&](double bytes) {
     return bytes > growth.gained() / 3;
   };
-  if (is_enough(gained.bytes))
+  if (is_enough(gained.bytes)) {
     return DescribeWhole(holders, *gained.holder, growth);
+  }
   if (is_enough(all_gained)) return BlameCaller(holders, growth);
-  if (is_enough(made.bytes))
+  if (is_enough(made.bytes)) {
     return DescribeWhole(holders, *made.holder, growth);
+  }
   const auto is_large = [&](const Holder& holder) {
     return is_enough(Real(holder.held.bytes));
   };
@@ -311,8 +313,9 @@ std::optional<Pause> FindPause(const Holders& holders,
   std::optional<Pause> pause;
   for (const Holder& holder : holders.all) {
     const double most = pause ? pause->suspect.growth.gained() : 0;
-    if (Real(holder.held.bytes) < std::max(most, Real(search.least_gain)))
+    if (Real(holder.held.bytes) < std::max(most, Real(search.least_gain))) {
       break;
+    }
     const std::optional<PastGrowth> past =
         FindPastGrowth(SurvivorsOf(holders.profile, holder.traces), search);
     if (past &&

@@ -23,8 +23,9 @@ Series MemoryOver(const Snapshot& snapshot, const History& history) {
 }
 
 Series HeldOver(const Snapshot& snapshot, const History& history) {
-  if (!snapshot.timeline.empty())
+  if (!snapshot.timeline.empty()) {
     return SeriesOf(snapshot, &TimelinePoint::held);
+  }
   return Map(history.series, [](const SnapshotSummary& summary) {
     return SeriesPoint{summary.uptime_millis, summary.held};
   });

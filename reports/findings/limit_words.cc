@@ -15,8 +15,9 @@ double RateOfUse(const Facts& facts, const std::vector<Finding>& findings) {
   if (snapshot.process.limit_bytes == 0) {
     const Series used = CgroupSeriesOf(
         snapshot, [](const Cgroup& cgroup) { return Unreclaimable(cgroup); });
-    if (const auto rise = facts.ContainerRise(used))
+    if (const auto rise = facts.ContainerRise(used)) {
       return rise->bytes_per_milli;
+    }
   }
   if (facts.rise && facts.rise->gained() >= facts.least_leak()) {
     return facts.rise->bytes_per_milli;

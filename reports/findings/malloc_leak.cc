@@ -61,8 +61,9 @@ std::optional<Suspect> Leaker(const Facts& facts) {
   if (!rise || rise->gained() < (in_jvm ? kLeastJvmRise : facts.least_leak())) {
     return std::nullopt;
   }
-  if (std::optional<Suspect> blamed = Blame(facts.holders, *rise))
+  if (std::optional<Suspect> blamed = Blame(facts.holders, *rise)) {
     return blamed;
+  }
   Suspect all;
   all.held = facts.holders.profile.total;
   all.growth = *rise;
@@ -85,8 +86,9 @@ std::optional<Finding> FindMallocLeak(const Facts& facts) {
                        FormatRate(leaker->growth.bytes_per_milli)));
   finding.bytes = held.bytes;
   NameAfter(*leaker, finding);
-  if (is_spread)
+  if (is_spread) {
     finding.evidence = "That is spread over many callers of malloc.";
+  }
   finding.next_step = leaker->hint.text.empty()
                           ? "Find what should free these blocks, or bound "
                             "whatever collects them. No allocator will help."

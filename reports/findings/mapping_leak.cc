@@ -13,6 +13,10 @@
 namespace heldmem::reports {
 
 std::optional<Finding> FindMappingLeak(const Facts& facts) {
+  // A second allocator's mappings hold blocks that are suspects already.
+  if (facts.snapshot.allocator.has_guest && !facts.suspects.empty()) {
+    return std::nullopt;
+  }
   const std::optional<Pile> pile = FindPile(
       facts, {.selection = {{ResourceKind::kAnonymousMapping,
                              ResourceKind::kFileMapping}},

@@ -136,8 +136,9 @@ Cause CauseOfKeeping(const AllocatorInfo& allocator, const Ledger& ledger) {
 std::string PeakEvidence(const Snapshot& snapshot, uint64_t kept) {
   const uint64_t peak = TotalOf(snapshot, View::kPeak).bytes;
   const uint64_t held = TotalOf(snapshot, View::kHeld).bytes;
-  if (IsSum(snapshot.process) || peak - std::min(peak, held) <= kept / 2)
+  if (IsSum(snapshot.process) || peak - std::min(peak, held) <= kept / 2) {
     return "";
+  }
   return fmt::format("The program held about {} {} ago (`--view peak`).",
                      FormatSize(peak),
                      FormatDuration(snapshot.process.peak_age_millis));

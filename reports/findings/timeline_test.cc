@@ -114,8 +114,9 @@ TEST_F(Hour, TheLeakThatWouldKillFirstComesFirst) {
 TEST_F(Hour, AgesNeverOutvoteAFlatTotal) {
   Make("open_segment", ResourceKind::kAnonymousMapping, kMiB, 1);
   Stack& stack = AddStack(snapshot_, {"remember"}, kSteps * kMiB);
-  for (uint64_t i = 0; i < kSteps; ++i)
+  for (uint64_t i = 0; i < kSteps; ++i) {
     stack.cohorts.push_back({i * kStepMillis, kMiB, 2});
+  }
   EXPECT_THAT(Findings(), ElementsAre());
 }
 
@@ -152,8 +153,9 @@ TEST_F(Hour, ATableHidesNoFastLeakInAShortRun) {
   constexpr uint64_t kFaster = 360;
   snapshot_.uptime_nanos /= kFaster;
   EachStep([](auto& point, uint64_t) { point.uptime_millis /= kFaster; });
-  for (auto& cohort : snapshot_.holdings[0].cohorts)
+  for (auto& cohort : snapshot_.holdings[0].cohorts) {
     cohort.age_millis /= kFaster;
+  }
   EXPECT_THAT(Findings(), ElementsAre("leak/mappings open_segment"));
 }
 

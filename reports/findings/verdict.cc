@@ -16,8 +16,9 @@ namespace {
 // Lower comes first.
 std::tuple<bool, double, double> RankOf(const Finding& finding,
                                         const Facts& facts) {
-  if (finding.kind != VerdictKind::kLeak)
+  if (finding.kind != VerdictKind::kLeak) {
     return {true, 0, -Real(finding.bytes)};
+  }
   // Without a limit, memory is taken to run out this much further on.
   constexpr uint64_t kRoom = 1024 * kMiB;
   const double room = Real(facts.limit ? facts.limit->Room() + 1 : kRoom);
