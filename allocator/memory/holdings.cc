@@ -1,7 +1,7 @@
 #include "allocator/memory/holdings.h"
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 
 #include "allocator/memory/resources.h"
 #include "allocator/memory/shared_files.h"
@@ -99,22 +99,26 @@ void Holdings::AddThreadStack(AddressRange range, uint64_t resident) {
   static_cast<void>(thread_stacks_.Append({range, resident}));
 }
 
-Holdings::ThreadStack Holdings::StackAround(uintptr_t address) const {
-  const auto ids = std::views::iota(0U, thread_stacks_.size());
-  const auto found = std::ranges::partition_point(
-      ids, [&](uint32_t i) { return thread_stacks_[i].range.end <= address; });
-  return found != ids.end() && thread_stacks_[*found].range.Contains(address)
-             ? thread_stacks_[*found]
-             : ThreadStack{};
-}
-
 void Holdings::AddThreads(WorkBudget& budget) {
+  MappedArray<ThreadStack> sorted;
+  if (sorted.Reset(thread_stacks_.size())) {
+    for (uint32_t i = 0; i < sorted.size(); ++i) sorted[i] = thread_stacks_[i];
+  }
+  const std::span<ThreadStack> stacks = sorted.span();
+  const auto end_of = [](const ThreadStack& stack) { return stack.range.end; };
+  std::ranges::sort(stacks, {}, end_of);
+  const auto stack_around = [&](uintptr_t address) {
+    const auto found = std::ranges::upper_bound(stacks, address, {}, end_of);
+    return found != stacks.end() && found->range.Contains(address)
+               ? *found
+               : ThreadStack{};
+  };
   const auto for_each = [&](auto visit) {
     Resource thread;
     for (RecordId id = kNoRecord;
          budget.Allows() && heap_profile.CopyResource(&id, &thread);) {
       if (thread.kind != ResourceKind::kLiveThread) continue;
-      visit(thread, StageOfThread(thread), StackAround(thread.key));
+      visit(thread, StageOfThread(thread), stack_around(thread.key));
     }
   };
   uint64_t ended_size = 0;

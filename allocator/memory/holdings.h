@@ -25,7 +25,7 @@ class Holdings {
 
   bool Begin(const HeapProfile::Extent& extent);
 
-  // The ledger calls these as it goes. Stacks come in order of address.
+  // The ledger calls these as it goes.
   void AddMapping(const DirectMapping& mapping, uint64_t resident);
   void AddThreadStack(AddressRange range, uint64_t resident);
   void NameMappedFile(RecordId stack, AddressRange region);
@@ -46,7 +46,6 @@ class Holdings {
 
   void Add(const Resource& resource, uint64_t bytes);
   void SetExample(RecordId stack, std::string_view path);
-  ThreadStack StackAround(uintptr_t address) const;
   void AddThreads(WorkBudget& budget);
   void AddDescriptors(WorkBudget& budget, SparseArray<bool, 3>& counted);
   void AddZombies(WorkBudget& budget);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "reports/analysis/ledger_rows.h"
 #include "util/numbers.h"
 
 namespace heldmem::reports {
@@ -186,6 +187,8 @@ GrowthSearch SearchFor(const Snapshot& snapshot) {
           std::clamp(SizeToGrowAgainst(snapshot) / 100, kMiB, 8 * kMiB)};
   // Whatever is filling the container matters, however fast it does so.
   if (ReasonOf(snapshot.process) == Reason::kLimit) search.least_millis = 40;
+  const std::optional<Limit> limit = LimitOf(snapshot);
+  search.near_limit = limit && limit->IsNear();
   return search;
 }
 

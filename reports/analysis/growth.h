@@ -50,6 +50,10 @@ struct GrowthSearch {
   double least_samples = 10;
   uint64_t least_gain = 0;  // For a holder to be a suspect.
 
+  // A rise then need not be even: the snapshots near a limit hold it up, and so
+  // does the kernel.
+  bool near_limit = false;
+
   // The times up to now that are worth a look, from `longest` down.
   std::vector<double> Windows(double longest) const;
 };

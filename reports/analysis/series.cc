@@ -56,9 +56,9 @@ Series FloorOf(SeriesView series) {
   return floor;
 }
 
-// What the floor gained in the last `millis`, if it did so evenly.
-std::optional<double> EvenGain(SeriesView series, SeriesView floor,
-                               double millis, bool is_long) {
+// What the floor gained in each quarter of the last `millis`, oldest first.
+std::array<double, 4> QuarterGains(SeriesView series, SeriesView floor,
+                                   double millis) {
   const double start = Real(series.back().uptime_millis) - millis;
   std::array<double, 4> quarters;
   for (int i = 0; i < 4; ++i) {
@@ -69,6 +69,10 @@ std::optional<double> EvenGain(SeriesView series, SeriesView floor,
   const double older = (quarters[0] + quarters[1] + quarters[2]) / 3;
   quarters[3] -=
       std::clamp(quarters[3] - older, 0.0, LargestFall(After(series, start)));
+  return quarters;
+}
+
+std::optional<double> EvenGain(std::array<double, 4> quarters, bool is_long) {
   std::array<double, 4> sorted = quarters;
   std::ranges::sort(sorted);
   const double median = (sorted[1] + sorted[2]) / 2;
@@ -84,6 +88,15 @@ std::optional<double> EvenGain(SeriesView series, SeriesView floor,
   return earlier + later;
 }
 
+// One that goes on, with no quarter that is most of it.
+std::optional<double> HaltingGain(std::array<double, 4> quarters,
+                                  bool /*is_long*/) {
+  const double gain = quarters[0] + quarters[1] + quarters[2] + quarters[3];
+  return quarters[3] > gain / 20 && std::ranges::max(quarters) < 0.6 * gain
+             ? std::optional(gain)
+             : std::nullopt;
+}
+
 bool HasLongGap(SeriesView series, double start, double longest) {
   for (size_t i = 1; i < series.size(); ++i) {
     const double end = Real(series[i].uptime_millis);
@@ -94,10 +107,8 @@ bool HasLongGap(SeriesView series, double start, double longest) {
   return false;
 }
 
-}  // namespace
-
-std::optional<Growth> FindRise(SeriesView series, const GrowthSearch& search) {
-  if (series.empty()) return std::nullopt;
+std::optional<Growth> FindRiseBy(decltype(EvenGain)* gain_of, SeriesView series,
+                                 const GrowthSearch& search) {
   const Series floor = FloorOf(series);
   const SeriesPoint& last = series.back();
   const double now = Real(last.uptime_millis);
@@ -108,7 +119,8 @@ std::optional<Growth> FindRise(SeriesView series, const GrowthSearch& search) {
     const SeriesView inside = After(series, start);
     if (Real(inside.size()) < search.least_samples / 2) break;
     const bool is_long = millis > 0.6 * now;
-    const std::optional<double> gain = EvenGain(series, floor, millis, is_long);
+    const std::optional<double> gain =
+        gain_of(QuarterGains(series, floor, millis), is_long);
     // The points may miss a sawtooth's troughs by more and more.
     if (!gain ||
         *gain <= std::max(4 * Noise(inside.front(), last),
@@ -123,6 +135,18 @@ std::optional<Growth> FindRise(SeriesView series, const GrowthSearch& search) {
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Growth> FindRise(SeriesView series, const GrowthSearch& search) {
+  if (series.empty()) return std::nullopt;
+  const std::optional<Growth> even = FindRiseBy(EvenGain, series, search);
+  if (!search.near_limit) return even;
+  std::optional<Growth> halting = FindRiseBy(HaltingGain, series, search);
+  if (!halting || (even && even->gained() > halting->gained() / 4)) return even;
+  halting->confidence = Confidence::kLow;
+  return halting;
 }
 
 bool Refutes(SeriesView series, const Growth& growth) {

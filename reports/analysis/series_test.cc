@@ -74,6 +74,20 @@ TEST(Series, FindsNoneInWhatIsBounded) {
   }
 }
 
+TEST(Series, NearTheLimitARiseMayHalt) {
+  const Series held_up = Levels(4000, [](double t) {
+    return 50 * Ramp(t, 0.1, 0.55) + 10 * Ramp(t, 0.87, 0.97);
+  });
+  EXPECT_FALSE(FindRise(held_up, {4000}));
+  const auto rise =
+      FindRise(held_up, {.uptime_millis = 4000, .near_limit = true});
+  EXPECT_NEAR(rise.value_or(Growth()).gained() / kMiB, 60, 1);
+
+  const Series table =
+      Levels(4000, [](double t) { return 60 * Ramp(t, 0, 0.6); });
+  EXPECT_FALSE(FindRise(table, {.uptime_millis = 4000, .near_limit = true}));
+}
+
 TEST(Series, TwoPointsAreNoTrendAndTheirGainHasNoDate) {
   const Series two = {{200, {.bytes = kMiB}}, {60'000, {.bytes = 101 * kMiB}}};
   EXPECT_FALSE(FindRise(two, {60'000}));

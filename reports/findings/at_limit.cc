@@ -38,6 +38,7 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
     culprit = Blame(facts.holders, {Ratio(gained, recent), recent});
   }
   if (culprit) {
+    finding.text = "Near the limit, after a rise too brief to judge.";
     finding.evidence = fmt::format(
         "{} is new in the last {}, above all from {}.", FormatSize(gained),
         FormatDuration(recent), SubjectOf(*culprit));
