@@ -266,8 +266,9 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
 // Where the anonymous regions that follow one without a gap end.
 uintptr_t ReachOf(const StableVector<Region>& regions, uint32_t index) {
   uintptr_t end = regions[index].range.end;
-  while (++index < regions.size() && regions[index].range.start == end &&
-         regions[index].kind == Region::Kind::kAnonymous) {
+  for (++index; index < regions.size() && regions[index].range.start == end &&
+                regions[index].kind == Region::Kind::kAnonymous;
+       ++index) {
     end = regions[index].range.end;
   }
   return end;
