@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <functional>
+#include <random>
 
 #include "fmt/format.h"
 #include "reports/analysis/ledger_rows.h"
@@ -195,6 +197,33 @@ TEST_F(Hour, NearTheLimitIsNeverSteady) {
               HasSubstr("Most is malloc, in use (4.0 GiB)"));
   Contain(kTable / 9 * 10, [](Cgroup& c, uint64_t) { c.swap_room = kTable; });
   EXPECT_EQ(Verdict().kind, VerdictKind::kSteady);
+}
+
+TEST_F(Hour, AnyFiguresGetAVerdictThatIsTheFirstFinding) {
+  std::mt19937_64 random(1);
+  const auto any = [&] { return random() >> (16 + random() % 48); };
+  for (int round = 0; round < 300; ++round) {
+    snapshot_.holdings.clear();
+    Make("maker", static_cast<ResourceKind>(random() % 10), any(), any() % 999);
+    const uint64_t slope = any() >> 8, noise = any() + 1;
+    EachStep([&](TimelinePoint& point, uint64_t step) {
+      point.anonymous = step * slope + random() % noise;
+      point.shared_files = point.held =
+          round % 3 == 0 ? any() : point.anonymous;
+      point.mappings = point.threads = any();
+      if (round > 250) point.uptime_millis = any();
+    });
+    Contain(any(), [&](Cgroup& c, uint64_t step) { c.kernel = step * slope; });
+    const Analysis analysis = Analyze(snapshot_);
+    const Finding& verdict = analysis.verdict;
+    ASSERT_FALSE(verdict.text.empty());
+    ASSERT_TRUE(std::isfinite(verdict.bytes_per_milli)) << round;
+    ASSERT_EQ(verdict.text, analysis.findings.empty()
+                                ? verdict.text
+                                : analysis.findings[0].text);
+    ASSERT_FALSE(verdict.kind == VerdictKind::kSteady &&
+                 LimitOf(snapshot_).value().IsNear());
+  }
 }
 
 TEST_F(Hour, ASumIsNotSteadyWhileAnInstanceGrows) {

@@ -77,6 +77,13 @@ class Converter {
                    ledger->mappings_without_stack > ledger->mappings)) {
       throw Corrupt("the parts of its resident memory do not add up");
     }
+    // Beyond this, a double no longer tells one millisecond from the next.
+    constexpr uint64_t kLatestMillis = uint64_t{1} << 48;
+    for (const TimelinePoint& point : snapshot_.timeline) {
+      if (point.uptime_millis > kLatestMillis) {
+        throw Corrupt("a time in its timeline is out of range");
+      }
+    }
     if (snapshot_.sampling.interval > kMaxSampleInterval) {
       throw Corrupt("the sampling interval is out of range");
     }

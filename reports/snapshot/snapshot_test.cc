@@ -148,6 +148,10 @@ TEST(Reader, AppliesTheRulesOfTheSchema) {
   EXPECT_EQ(read.cgroup, snapshot.cgroup);
   EXPECT_EQ(read.ledger, std::nullopt);
 
+  snapshot.holdings = {{.sample = snapshot.stacks.size()}};
+  EXPECT_THAT(CauseFor(Encode(snapshot)), HasSubstr("stack does not exist"));
+  snapshot.timeline = {{.uptime_millis = uint64_t{1} << 60}};
+  EXPECT_THAT(CauseFor(Encode(snapshot)), HasSubstr("a time in its timeline"));
   snapshot.ledger = {.total = 1};
   EXPECT_THAT(CauseFor(Encode(snapshot)), HasSubstr("do not add up"));
   snapshot.allocator.arenas = {{.free = uint64_t{1} << 62}, {.in_use = 1}};
