@@ -217,6 +217,11 @@ Finding Steady(const Facts& facts) {
   } else if (heap > ResidentBytes(facts.snapshot).value_or(0) / 2) {
     steady.evidence = "Most is the Java heap, which -Xmx bounds.";
   }
+  if (facts.snapshot.timeline.empty() && !IsSum(facts.snapshot.process)) {
+    steady.evidence = Sentences({steady.evidence,
+                                 "With no timeline, it cannot tell of the "
+                                 "kernel's memory or of files in memory."});
+  }
   return steady;
 }
 
