@@ -105,11 +105,8 @@ TEST(Forgetting, TakesExactlyTheSamplesInARange) {
 }
 
 BufferHistory HistoryOf(HeapProfile& profile, uintptr_t address) {
-  LiveBlock block = {};
-  block.address = address;
-  block.size = kMiB;
   BufferHistory history;
-  profile.CopyHistory(block, &history);
+  profile.CopyHistory({address, kMiB, 0}, &history);
   return history;
 }
 
