@@ -107,12 +107,11 @@ Json NotesData(const Report& report) {
 
 // What EstimateIn takes from the snapshot.
 Json SamplingData(const Snapshot& snapshot, View view) {
-  const AllocatorInfo& allocator = snapshot.allocator;
   const bool measured = TraitsOf(view).accuracy == Accuracy::kMeasured;
-  const bool bounded = view == View::kHeld && !allocator.arenas.empty();
-  const uint64_t most = SumOfArenas(allocator).in_use + allocator.direct_bytes;
+  const std::optional<uint64_t> most =
+      view == View::kHeld ? CountedInUse(snapshot.allocator) : std::nullopt;
   return {{"interval", measured ? 0 : snapshot.sampling.interval},
-          {"most_bytes", bounded ? Json(most) : Json()}};
+          {"most_bytes", most ? Json(*most) : Json()}};
 }
 
 }  // namespace

@@ -146,14 +146,14 @@ def test_intervals_are_those_of_the_json(work, show, sample):
 
 
 def test_sites_sort_and_lead_to_the_graph(page):
-    assert page.column("#sites", "Size")[:2] == ["16 MiB", "2.0 MiB"]
+    assert page.column("#sites", "Size")[:3] == ["12 MiB", "4.0 MiB", "2.0 MiB"]
     page.click("#sites th button", "Size")
     page.click("#sites th button", "Size")
     assert page.column("#sites", "Size")[0] == "100 B"
     page.click("#sites th button", "Site")
-    assert page.texts("#sites .link")[-2:] == ["fetch", "speck"]
-    page.click("#sites .link", "fetch")
-    assert page.text("#matched").startswith("Matched 16 MiB")
+    assert page.texts("#sites .link")[-2:] == ["render", "speck"]
+    page.click("#sites .link", "decode")
+    assert page.text("#matched").startswith("Matched 12 MiB")
 
 
 def test_arenas_are_those_of_the_json(page, snapshots):
@@ -267,9 +267,9 @@ def test_folder_is_shown_over_time(show, snapshots):
 
     parts = Report(snapshots[-1])["rss"]["parts"]
     assert readings()["malloc, in use"] == size(parts["malloc_in_use"])
-    assert readings()["fetch"] == "36 MiB"
+    assert readings()["decode"] == "36 MiB"
     page.all("#trend .plot")[1].send_keys(Keys.LEFT * 3)
-    assert readings()["fetch"] == "16 MiB"
+    assert readings()["decode"] == "12 MiB"
 
 
 def test_diff_is_red_and_blue(show, snapshots):

@@ -15,6 +15,25 @@ export function sum(column, rows) {
 }
 
 /**
+ * The most that a part can hold: what the allocator counts, less the least that the rest holds.
+ * @param {SnapshotView} view
+ * @param {{ bytes: number, variance: number, certain: number }} part
+ * @param {boolean} thinned
+ */
+function roomFor(view, part, thinned) {
+  const counted = view.sampling.most_bytes;
+  if (counted === null || (!thinned && part.bytes < Math.floor(counted / 20))) return counted;
+  /** @param {number[]} column */
+  const total = (column) => column.reduce((all, value) => all + value, 0);
+  const chance = 3 * Math.sqrt(Math.max(total(view.variance) - part.variance, 0));
+  const rest = Math.max(
+    total(view.observed) - part.certain,
+    Math.ceil(total(view.bytes) - part.bytes - chance),
+  );
+  return Math.max(counted - rest, 0);
+}
+
+/**
  * The 95% interval of reports/analysis/interval.cc, which gives the reasons. There are too many
  * sets of stacks to work them all out beforehand.
  * @param {SnapshotView} view
@@ -39,8 +58,13 @@ export function estimate(view, rows) {
     return bytes + Math.ceil(shift + Z * Math.sqrt(variance + (shift * interval) / 2));
   };
   const coarsest = rows.reduce((most, row) => Math.max(most, view.coarsest[row]), 0);
-  const thinned = Math.min(highAt(coarsest), view.sampling.most_bytes ?? Number.POSITIVE_INFINITY);
-  return { bytes, low, high: Math.max(highAt(view.sampling.interval), thinned) };
+  const high = Math.max(highAt(view.sampling.interval), highAt(coarsest));
+  const room = roomFor(view, { bytes, variance, certain }, coarsest > 0);
+  if (high === bytes || room === null || room < certain || (room < low && coarsest === 0)) {
+    return { bytes, low, high };
+  }
+  const slack = Math.min(Math.floor((bytes - low) / 4), room - certain);
+  return { bytes, low: Math.min(low, room - slack), high: Math.max(bytes, Math.min(high, room)) };
 }
 
 /**
