@@ -1,6 +1,6 @@
 #include "allocator/memory/lazy_free.h"
 
-#include "allocator/memory/residency.h"
+#include "allocator/memory/status.h"
 #include "base/lines.h"
 
 namespace heldmem {
@@ -21,7 +21,7 @@ std::optional<OwnPages> CountOwnPages(std::string_view proc,
 void ConfirmLazyFree(CgroupFigures& cgroup) {
   if (cgroup.lazy_free <= cgroup.usage / 256) return;
   const std::optional<OwnPages> own =
-      CountOwnPages(ProcPath("").view(), ResidentBytesNow());
+      CountOwnPages(ProcPath("").view(), ReadOwnStatus().resident);
   if (own) own->Correct(cgroup);
 }
 
