@@ -33,6 +33,14 @@ in_process_library(
     ],
 )
 
+in_process_library(
+    name = "started_for_tests",
+    testonly = True,
+    srcs = ["started_for_tests.cc"],
+    deps = [":host"],
+    alwayslink = True,
+)
+
 unit_test(
     name = "settings_test",
     deps = [":settings"],

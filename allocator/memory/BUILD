@@ -92,6 +92,7 @@ unit_test(
     name = "regions_test",
     deps = [
         ":kernel",
+        "//allocator/host:started_for_tests",
         "//base:memory_file",
         "//base:test_support",
     ],

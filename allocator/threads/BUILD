@@ -30,6 +30,7 @@ unit_test(
     name = "own_threads_test",
     deps = [
         ":threads",
+        "//allocator/host:started_for_tests",
         "//base:test_support",
     ],
 )

@@ -10,9 +10,6 @@
 
 namespace heldmem {
 
-constinit bool internal::bootstrapped = true;
-void internal::RunEarlyPhases() {}
-
 namespace {
 
 constexpr uint64_t kEndless = 3'600'000;
