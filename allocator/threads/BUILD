@@ -28,6 +28,7 @@ unit_test(
 
 unit_test(
     name = "own_threads_test",
+    tags = ["bare_threads"],
     deps = [
         ":threads",
         "//allocator/host:started_for_tests",
