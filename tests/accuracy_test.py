@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ALLOCATORS, GIB, LIBRARY, MIB, Report, external, heldmem, program
+from harness import ALLOCATORS, GIB, LIBRARY, MIB, Report, external, heldmem, program, wide
 
 
 def sites(truth):
@@ -33,6 +33,7 @@ def test_every_form_is_seen(work, allocator):
     assert_exact(truth, report)
 
 
+@pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
 def test_estimates_are_unbiased_and_intervals_honest(work, backend):
     seeds = 60
     ratios, covered = {}, []

@@ -10,6 +10,15 @@ import pytest
 from harness import BACKENDS, Workspace, require, require_root, wait_until
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "wide: runs only with --config=wide")
+
+
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("TESTS_WIDE"):
+        items[:] = [item for item in items if not item.get_closest_marker("wide")]
+
+
 @pytest.fixture
 def build():
     """Which of BUILDS `work` preloads, unless the test has a parameter of this name."""

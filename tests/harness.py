@@ -56,6 +56,11 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 PATIENCE = 120
 
 
+def wide(*values):
+    """A case of a parametrized test that runs only with --config=wide."""
+    return pytest.param(*values, marks=pytest.mark.wide)
+
+
 def require(condition, *needs):
     """Skips on a user's machine, and fails in CI, which must provide everything."""
     if not condition:

@@ -4,12 +4,12 @@ import contextlib
 import subprocess
 
 import pytest
-from harness import allocator_library, under_loader
+from harness import allocator_library, under_loader, wide
 from hazard_runs import HAZARDS, OWN_FAILURES, SETTINGS, check, passing_over, run, with_settings
 
 
 @pytest.mark.parametrize(
-    ("build", "interval"), [("shipped", None), ("shipped", "4K"), ("checked", "4K")]
+    ("build", "interval"), [("shipped", None), wide("shipped", "4K"), ("checked", "4K")]
 )
 @pytest.mark.parametrize("name", HAZARDS)
 def test_over_glibc(work, name, interval):
@@ -38,7 +38,7 @@ def test_exceptions_fail_without_heldmem_too(work, backend, name):
         assert run(work, name, LD_PRELOAD=allocator).returncode != 0
 
 
-@pytest.mark.parametrize("version", ["2.17", "2.28", "2.39"])
+@pytest.mark.parametrize("version", ["2.17", wide("2.28"), "2.39"])
 @pytest.mark.parametrize(
     "name",
     [

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import MIB, RUNFILES, Report, external, program, wait_until
+from harness import MIB, RUNFILES, Report, external, program, wait_until, wide
 
 JDKS = [8, 11, 17, 21, 25]
 FOLDER = RUNFILES / "tests/java"
@@ -93,7 +93,7 @@ def test_stacks_are_those_that_the_jvm_gives(work, jdk):
 
 @pytest.mark.parametrize(
     ("jdk", "shape"),
-    [(8, "kept"), (11, "huge"), (17, "hidden"), (21, "small"), (25, "huge")],
+    [wide(8, "kept"), wide(11, "huge"), wide(17, "hidden"), (21, "small"), (25, "huge")],
 )
 def test_classes_cost_no_memory_and_are_named(work, jdk, shape):
     steady = ["-Xmx32m", "-Xms32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-Xint"]
@@ -106,7 +106,7 @@ def test_classes_cost_no_memory_and_are_named(work, jdk, shape):
         assert report.total(method) == pytest.approx(expected, rel=0.01), method
 
 
-@pytest.mark.parametrize(("jdk", "rounds"), [(21, 20000), (25, 0), (25, 20000)])
+@pytest.mark.parametrize(("jdk", "rounds"), [wide(21, 20000), (25, 0), (25, 20000)])
 def test_foreign_function_api(work, jdk, rounds):
     preview = ["--source=21", "--enable-preview", "--enable-native-access=ALL-UNNAMED"]
     command = java(jdk, *preview * (jdk == 21), "-Xbatch", FOLDER / "Foreign.java", rounds)
@@ -172,10 +172,10 @@ def stress_with_signals(process):
 @pytest.mark.parametrize(
     ("jdk", "options"),
     [
-        (8, ["-XX:+UseParallelGC", "Churn"]),
+        wide(8, ["-XX:+UseParallelGC", "Churn"]),
         (8, ["-XX:+UseG1GC", "-Xcheck:jni", "Churn"]),
-        (11, ["-XX:+UseG1GC", "Churn"]),
-        (17, ["-XX:+UseZGC", "Churn"]),
+        wide(11, ["-XX:+UseG1GC", "Churn"]),
+        wide(17, ["-XX:+UseZGC", "Churn"]),
         (21, ["-XX:+UseParallelGC", "-Xcheck:jni", "Churn", "virtual"]),
         (25, ["-XX:+UseZGC", "Churn", "virtual"]),
     ],
@@ -194,7 +194,7 @@ def test_jvm_survives_dense_sampling_and_signals(work, jdk, options):
     assert process.returncode == 0
 
 
-@pytest.mark.parametrize("jdk", [11, 21])
+@pytest.mark.parametrize("jdk", [wide(11), 21])
 def test_flight_recorder_still_gets_its_samples(work, jdk):
     recording = "-XX:StartFlightRecording=filename=out.jfr,settings=profile"
     process = work.start(*java(jdk, recording, "Churn"), HELDMEM_SAMPLE="16K")
@@ -208,7 +208,7 @@ def test_flight_recorder_still_gets_its_samples(work, jdk):
     assert 0 < len(work.snapshots()) <= sent
 
 
-@pytest.mark.parametrize("jdk", [8, 25])
+@pytest.mark.parametrize("jdk", [wide(8), 25])
 def test_javac_gives_the_same_classes(work, jdk):
     sources = [path for path in FOLDER.glob("*.java") if path.name != "Foreign.java"]
     outputs = []
@@ -225,7 +225,7 @@ def test_javac_gives_the_same_classes(work, jdk):
 
 
 @pytest.mark.parametrize(
-    ("jdk", "collector"), [(8, "Parallel"), (17, "G1"), (21, "Serial"), (25, "G1")]
+    ("jdk", "collector"), [(8, "Parallel"), wide(17, "G1"), wide(21, "Serial"), (25, "G1")]
 )
 def test_mappings_agree_with_native_memory_tracking(work, jdk, collector):
     flags = [f"-XX:+Use{collector}GC", "-Xms256m", "-XX:+AlwaysPreTouch", "-Xshare:off"]

@@ -169,7 +169,7 @@ TEST_P(EitherVersion, InANamespaceWithTheHostsMount) {
   for (const std::string own : {"/", "/app"}) {
     Join(version_, own, "/../..");
     for (const std::string pod : {"a/1", "b/1", "b/2", "b/3", "c/1"}) {
-      const std::string folder = "cg/" + pod + own;
+      const std::string folder = std::string("cg/").append(pod).append(own);
       Group(version_, folder, pod == "b/2" ? "1000" : "7");
       Put(folder + "/cgroup.procs",
           "0\n" + std::to_string(getpid() + (pod != "b/2")) + "\n");
