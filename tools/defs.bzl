@@ -54,6 +54,8 @@ def unit_test(name, deps, srcs = None, tags = [], **kwargs):
     native.cc_test(
         name = name,
         size = "small",
+        # A sanitizer on a busy machine slows a test a hundredfold.
+        timeout = "moderate",
         srcs = [name + ".cc"] if srcs == None else srcs,
         tags = ["unit"] + tags,
         deps = deps + ["@toolchain//:gtest_main"],
