@@ -37,6 +37,23 @@ Series CgroupSeriesOf(const Snapshot& snapshot, Figure figure) {
   });
 }
 
+// Likewise for a `figure` of the JVM's counters. Its last point is the latest
+// that had the figure.
+template <typename Figure>
+Series JvmSeriesOf(const Snapshot& snapshot, Figure figure) {
+  return SeriesOf(snapshot, [&](const TimelinePoint& point) {
+    return point.jvm ? std::optional<uint64_t>(std::invoke(figure, *point.jvm))
+                     : std::nullopt;
+  });
+}
+
+// Those of the snapshot's own moment. Null if it has none.
+inline const JvmCounters* JvmCountersOf(const Snapshot& snapshot) {
+  if (snapshot.timeline.empty()) return nullptr;
+  const std::optional<JvmCounters>& counters = snapshot.timeline.back().jvm;
+  return counters ? &*counters : nullptr;
+}
+
 // All that the process takes and the kernel cannot read back from a file.
 inline uint64_t OwnMemory(const TimelinePoint& point) {
   return point.anonymous + point.shared + point.swapped + point.page_tables;

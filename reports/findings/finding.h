@@ -33,6 +33,8 @@ enum class Cause {
   kThreads,
   kSharedMemory,
   kMetaspace,
+  kCodeCache,
+  kJvmCompiler,
   kKernel,
   kSockets,
   kZombies,
@@ -58,12 +60,12 @@ inline std::string_view NameOf(VerdictKind kind) {
 
 inline std::string_view NameOf(Cause cause) {
   constexpr std::string_view kNames[] = {
-      "none",           "malloc",         "mappings",     "mapping_count",
-      "threads",        "shared_memory",  "metaspace",    "kernel",
-      "sockets",        "zombies",        "unattributed", "arenas",
-      "fragmentation",  "mmap_threshold", "lazy_free",    "huge_pages",
-      "java_heap",      "page_cache",     "too_early",    "at_limit",
-      "figures_missing"};
+      "none",         "malloc",        "mappings",       "mapping_count",
+      "threads",      "shared_memory", "metaspace",      "code_cache",
+      "jvm_compiler", "kernel",        "sockets",        "zombies",
+      "unattributed", "arenas",        "fragmentation",  "mmap_threshold",
+      "lazy_free",    "huge_pages",    "java_heap",      "page_cache",
+      "too_early",    "at_limit",      "figures_missing"};
   static_assert(std::size(kNames) ==
                 static_cast<size_t>(Cause::kFiguresMissing) + 1);
   return kNames[static_cast<size_t>(cause)];

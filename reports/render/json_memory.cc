@@ -79,12 +79,25 @@ Json CgroupOf(const std::optional<Cgroup>& cgroup) {
           {"unreclaimable", Unreclaimable(*cgroup)}};
 }
 
+Json CountersOf(const std::optional<JvmCounters>& counters) {
+  if (!counters) return nullptr;
+  Json json;
+  JvmCounters::ForEachField(
+      [&](const schema::Field& field, const auto& figure) {
+        json[field.name] = OrNull(std::optional(figure));
+      },
+      *counters);
+  return json;
+}
+
 Json PointOf(const TimelinePoint& point) {
   Json json;
   TimelinePoint::ForEachField(
       [&]<typename T>(const schema::Field& field, const T& figure) {
         if constexpr (std::is_same_v<T, std::optional<Cgroup>>) {
           json[field.name] = CgroupOf(figure);
+        } else if constexpr (std::is_same_v<T, std::optional<JvmCounters>>) {
+          json[field.name] = CountersOf(figure);
         } else {
           json[field.name] = OrNull(std::optional(figure));
         }

@@ -28,10 +28,13 @@ using Arena = schema::Arena<Owned>;
 using Ledger = schema::Ledger<Owned>;
 using Cgroup = schema::Cgroup<Owned>;
 using TimelinePoint = schema::TimelinePoint<Owned>;
+using JvmFlags = schema::JvmFlags<Owned>;
+using JvmCounters = schema::JvmCounters<Owned>;
 using Holding = schema::Holding<Owned>;
 using ResourceKind = schema::ResourceKind;
 using FrameKind = schema::FrameKind;
 using Jvm = schema::Jvm;
+using JvmCollector = schema::JvmCollector;
 using Reason = schema::Reason;
 
 // What tells one process from every other.
