@@ -11,7 +11,7 @@ namespace heldmem {
 // Every lock. A thread that holds one may take only those after it. No lock is
 // held across fork; see fork.h.
 enum class LockRank : uint8_t {
-  kLimitWatch,  // Held while a snapshot is awaited.
+  kLimitWatch,  // May be held while a snapshot is awaited.
   kTimeline,
   kRuntimeFrames,
   kCodeMap,  // Watches a library's link_map in the heap profile.

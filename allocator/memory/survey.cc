@@ -177,11 +177,9 @@ std::optional<uint64_t> ReadStatistics(AllocatorCaller call_allocator,
     controls.read_statistics(samples, budget, statistics);
     stall_nanos = MonotonicNanos() - start;
   };
-  if (call_allocator != nullptr) {
-    call_allocator(
-        [](void* function) { (*static_cast<decltype(read)*>(function))(); },
-        &read);
-  }
+  call_allocator(
+      [](void* function) { (*static_cast<decltype(read)*>(function))(); },
+      &read);
   return stall_nanos;
 }
 

@@ -50,10 +50,9 @@ class Survey {
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
-  // For the writer. `extent` is what BeginRead returned. With a null
-  // `call_allocator`, a backend whose statistics need a libc thread is not
-  // asked. What cannot be had stays absent. Once MustStop(), it returns within
-  // milliseconds, with figures that mean nothing.
+  // For the writer. `extent` is what BeginRead returned. What cannot be had
+  // stays absent. Once MustStop(), it returns within milliseconds, with
+  // figures that mean nothing.
   void Take(const HeapProfile::Extent& extent, AllocatorCaller call_allocator,
             Effort effort);
 

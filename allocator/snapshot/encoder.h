@@ -20,8 +20,7 @@ struct SnapshotLabel {
   uint64_t start_wall_nanos;
   uint64_t start_monotonic_nanos;
   uint32_t sequence;
-  AllocatorCaller
-      call_allocator;  // Null leaves out the allocator's statistics.
+  AllocatorCaller call_allocator;
 };
 
 int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);

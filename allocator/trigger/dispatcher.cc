@@ -22,11 +22,8 @@ using schema::Reason;
 
 constexpr uint64_t kLongestWaitMillis = 10'000;
 
-// The bits of State::work, after one for each Reason.
+// The bit of State::work after one for each Reason.
 constexpr uint32_t kCommandsWaiting = 1 << 16;
-// A thread that asked for an automatic snapshot will offer to call the
-// allocator.
-constexpr uint32_t kHelperWaiting = 1 << 17;
 
 constexpr uint32_t BitOf(Reason reason) {
   return 1U << static_cast<int>(reason);
@@ -38,12 +35,16 @@ struct State {
   // stores it in `served`, so every request up to that has been dealt with.
   std::atomic<uint32_t> requests;
   std::atomic<uint32_t> served;
+  std::atomic<uint32_t> last_at_limit;  // One of `requests`.
   // Waiting threads sleep on this. It is raised whenever they should look.
   std::atomic<uint32_t> news;
   // Requests from the command, or 0. A slot is filled before its bit is set.
   std::atomic<uint64_t> commands[32];
   // Handlers that waited have used up their share of the time until then.
   std::atomic<uint64_t> waits_paid_until;
+  // Threads that wait for an automatic snapshot, and will offer to call the
+  // allocator. It only saves the writer a wait, and orders nothing.
+  std::atomic<uint32_t> helpers;
   PendingAllocatorCall allocator_call;
   // The rest belongs to the writer. Until then, automatic snapshots go without
   // the allocator's statistics.
@@ -57,6 +58,10 @@ std::atomic<bool> commands_refused = false;  // It orders nothing.
 void Announce() {
   ++state->news;
   FutexWake(&state->news);
+}
+
+bool IsServed(uint32_t request) {
+  return static_cast<int32_t>(state->served - request) >= 0;
 }
 
 bool CanCallAllocator() { return !OnBareThread() && !MayBeInsideAllocator(); }
@@ -73,7 +78,9 @@ bool CallAllocator(void (*function)(void*), void* argument) {
 // Nobody asked, so it interrupts no thread, and holds one up for 1% of the time
 // at most.
 bool CallAllocatorRationed(void (*function)(void*), void* argument) {
-  if (MonotonicNanos() < state->statistics_rest_until) return false;
+  if (state->helpers == 0 || MonotonicNanos() < state->statistics_rest_until) {
+    return false;
+  }
   struct Timed {
     void (*function)(void*);
     void* argument;
@@ -93,14 +100,12 @@ bool CallAllocatorRationed(void (*function)(void*), void* argument) {
 
 // Returns the work that is left because it stood aside.
 uint32_t Serve(uint32_t work) {
-  const AllocatorCaller automatic =
-      (work & kHelperWaiting) != 0 ? CallAllocatorRationed : nullptr;
   for (const Reason reason :
        {Reason::kLimit, Reason::kSignal, Reason::kPeriodic, Reason::kExit}) {
     if ((work & BitOf(reason)) == 0) continue;
     if (IsStandingAside() ||
         !WriteSnapshot(state->series, reason,
-                       IsAutomatic(reason) ? automatic : CallAllocator<true>)) {
+                       IsAutomatic(reason) ? CallAllocatorRationed : CallAllocator<true>)) {
       return work;
     }
     work &= ~BitOf(reason);
@@ -140,7 +145,7 @@ void AwaitRequest(uint32_t request, uint64_t millis) {
   const uint64_t deadline = MonotonicMillis() + millis;
   for (uint64_t now; (now = MonotonicMillis()) < deadline;) {
     const uint32_t news = state->news;
-    if (static_cast<int32_t>(state->served - request) >= 0) {
+    if (IsServed(request)) {
       // A single-threaded program may count its threads next.
       if (state->served == state->requests) {
         AwaitThreadGone(Job::kWriter, std::min<uint64_t>(deadline - now, 1000));
@@ -175,6 +180,7 @@ void Submit(uint32_t work, Wait wait) {
     const SignalBlock block;
     state->work |= work;
     request = ++state->requests;
+    if ((work & BitOf(Reason::kLimit)) != 0) state->last_at_limit = request;
     // The limit watch writes for itself, since memory is short and time too.
     const bool at_limit = OnBareThread() && work == BitOf(Reason::kLimit);
     if (at_limit || StartJob(kWriter) != 0) RunJobHere(kWriter);
@@ -186,8 +192,6 @@ void Submit(uint32_t work, Wait wait) {
       return AwaitUnlessStormed(request, kLongestWaitMillis);
     case Wait::kShortly:
       return AwaitRequest(request, 30);
-    case Wait::kAWhile:
-      return AwaitRequest(request, 1500);
     case Wait::kUntilWritten:
       return AwaitRequest(request, kLongestWaitMillis);
   }
@@ -204,7 +208,18 @@ void PrepareWriter() {
 void RequestSnapshot(Reason reason, Wait wait) {
   if (BorrowsParentMemory()) return;
   const bool helps = IsAutomatic(reason) && CanCallAllocator();
-  Submit(BitOf(reason) | (helps ? kHelperWaiting : 0), wait);
+  state->helpers += helps;
+  Submit(BitOf(reason), wait);
+  state->helpers -= helps;
+}
+
+bool IsLimitSnapshotPending() { return !IsServed(state->last_at_limit); }
+
+void AwaitLimitSnapshot() {
+  const bool helps = CanCallAllocator();
+  state->helpers += helps;
+  AwaitRequest(state->last_at_limit, 1500);
+  state->helpers -= helps;
 }
 
 void RequestForCommand(uint64_t value) {

@@ -20,7 +20,6 @@ enum class Wait : uint8_t {
   kBriefly,
   kUnlessStormed,
   kShortly,
-  kAWhile,
   kUntilWritten,
 };
 
@@ -29,6 +28,12 @@ void PrepareWriter();
 
 // Requests with one reason that arrive during a snapshot share the next one.
 void RequestSnapshot(schema::Reason reason, Wait wait);
+
+// Whether one that was requested for the limit is still to be written.
+bool IsLimitSnapshotPending();
+
+// Waits for that one, for 1.5 s at most.
+void AwaitLimitSnapshot();
 
 // Queues a request from the heldmem command; see schema/request.h.
 void RequestForCommand(uint64_t value);

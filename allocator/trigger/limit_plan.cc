@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace heldmem {
 namespace {
@@ -40,6 +41,8 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
                              const ProcessState& now) {
   LimitPlan plan;
   plan.rise_bytes = std::max(16 * kMiB, now.held / 16);
+  const uint64_t stride =
+      Excess(now.demand, std::exchange(last_demand_, now.demand));
   if (!pressure) return plan;
 
   const uint64_t limit = pressure->limit;
@@ -59,9 +62,18 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
     plan.wants_snapshot = (surely || possibly) &&
                           (!pressure->kills || headroom >= now.snapshot_bytes);
   }
-  const uint64_t room =
+  uint64_t room =
       std::max(std::min(sure.Room(used, limit), possible.Room(at_most, limit)),
                growth_until_blamed);
+  if (plan.wants_snapshot && !now.is_writing) {
+    outruns_at_ = used + Excess(headroom, now.snapshot_bytes) / 2;
+  }
+  if (plan.wants_snapshot || now.is_writing) {
+    // What was just asked for has yet to be touched.
+    plan.outruns_snapshot = used + stride >= outruns_at_ ||
+ (plan.wants_snapshot && now.is_writing);
+    room = std::min(room, Excess(outruns_at_, used));
+  }
 
   // A little of it may be sampling error.
   const uint64_t untouched =

@@ -15,6 +15,9 @@ namespace heldmem {
 // What the limit watch does about one reading, and when it takes the next.
 struct LimitPlan {
   bool wants_snapshot = false;
+  // The program may be killed before that file is whole, or one that is still
+  // being written, unless it waits.
+  bool outruns_snapshot = false;
   // Memory can grow with no call that we would see.
   bool wants_thread = false;
   uint64_t thread_rest_millis = 1000;
@@ -34,6 +37,7 @@ class LimitPlanner {
     uint64_t held;            // The part of that which came from malloc.
     uint64_t snapshot_bytes;  // What writing a snapshot may take.
     bool has_thread;
+    bool is_writing;  // The last snapshot that a plan wanted is not done yet.
   };
 
   // `pressure` is nothing if there is no limit. Its threads are the program's.
@@ -50,6 +54,9 @@ class LimitPlanner {
   };
   // By Pressure::kills, since use may hover between throttling and the kill.
   Levels levels_[2];
+  uint64_t last_demand_ = 0;
+  // Half way from the last snapshot to the limit.
+  uint64_t outruns_at_ = 0;
   uint64_t shortest_rest_millis_ = 0;
   uint64_t recent_peak_ = 0;
   uint64_t recent_peak_millis_ = 0;

@@ -79,11 +79,15 @@ struct Scene {
     pressure.untouched += mib * kMiB;
     now.demand += mib * kMiB;
   }
+  LimitPlan GrowTo(uint64_t mib) {
+    now.demand = pressure.used = pressure.own = mib * kMiB;
+    return Plan();
+  }
   LimitPlan Plan() { return planner.Plan(pressure, now); }
 
   LimitPlanner planner;
   Pressure pressure = {kLimit, true, 0, 0, 0, 0, 1};
-  LimitPlanner::ProcessState now = {0, 0, 0, 3 * kMiB, false};
+  LimitPlanner::ProcessState now = {0, 0, 0, 3 * kMiB, false, false};
 };
 
 TEST(LimitPlanner, WantsAThreadOnlyForGrowthThatItCouldMiss) {
@@ -112,6 +116,39 @@ TEST(LimitPlanner, WritesNothingThatCouldBringTheKill) {
   Scene chosen(5000);
   chosen.pressure.kills = false;
   EXPECT_TRUE(chosen.Plan().wants_snapshot);
+}
+
+TEST(LimitPlanner, HoldsUpNoLeakThatIsSlowerThanItsSnapshots) {
+  Scene scene(0);
+  for (int used = 0; used < 1000; ++used) {
+    const LimitPlan plan = scene.GrowTo(used);
+    EXPECT_FALSE(plan.outruns_snapshot) << used;
+    scene.now.is_writing = plan.wants_snapshot;
+  }
+}
+
+TEST(LimitPlanner, StopsARunawayWhileThereIsRoomToFinishTheFile) {
+  for (const uint64_t first : {800, 980, 991}) {
+    Scene scene(first);
+    scene.pressure.own = 0;
+    scene.Plan();
+    LimitPlan plan = scene.GrowTo(first);
+    EXPECT_TRUE(plan.wants_snapshot);
+    scene.now.is_writing = true;
+    uint64_t used = first;
+    while (!plan.outruns_snapshot && used < 1000) {
+      plan = scene.GrowTo(used += plan.rise_bytes / kMiB + 1);
+    }
+    EXPECT_LE(used, (first + 1000) / 2);
+  }
+}
+
+TEST(LimitPlanner, AHugeBlockWaitsBeforeItIsTouched) {
+  Scene scene(790);
+  scene.Plan();
+  scene.pressure.used = 810 * kMiB;
+  scene.Reserve(150);
+  EXPECT_TRUE(scene.Plan().outruns_snapshot);
 }
 
 TEST(LimitPlanner, UncertainMemoryDoesNotUseUpTheLevels) {

@@ -35,8 +35,8 @@ std::atomic<bool> may_have_limit = false;
 // The fork epoch in which the program last started a thread; it orders nothing.
 std::atomic<uint16_t> threaded_epoch = 0;
 
-// Held through a check and the snapshot that it brings, which is how the other
-// threads of a burst are made to wait. Guards the rest of this group. A forked
+// Held through a check and a snapshot that it would outrun, which is how the
+// other threads of a burst are made to wait. Guards the rest of this group. A forked
 // child goes on from its parent's level, or each would write a snapshot.
 constinit Lock lock(LockRank::kLimitWatch, /*patience_millis=*/2000);
 constinit PressureReader pressure_reader;
@@ -63,7 +63,8 @@ uint64_t Demand() {
                                  .demand = demand,
                                  .held = heap_profile.footprint(),
                                  .snapshot_bytes = SnapshotBytes(),
-                                 .has_thread = JobRuns(Job::kLimitWatch)});
+                                 .has_thread = JobRuns(Job::kLimitWatch),
+ .is_writing = IsLimitSnapshotPending()});
   // A fast rise needs more points than the clock would give it.
   if (pressure) {
     used_at_point = std::min(used_at_point, pressure->used);
@@ -79,26 +80,43 @@ uint64_t Demand() {
   return true;
 }
 
-void SnapshotIfPlanned() {
-  if (plan.wants_snapshot) {
-    RequestSnapshot(schema::Reason::kLimit, Wait::kAWhile);
+void SnapshotIfWanted(const LimitPlan& made) {
+  if (made.wants_snapshot) {
+    RequestSnapshot(schema::Reason::kLimit, Wait::kShortly);
   }
+}
+
+// Has `check` make a new plan under the lock, and takes the snapshot that it
+// wants. Returns that plan, or an empty one if there was no check.
+LimitPlan CheckAndSnapshot(void (*check)()) {
+  LimitPlan made;
+  {
+    const LockGuard guard(lock);
+    if (!guard) return made;
+    if (guard.taken_over()) pressure_reader.Forget();
+    plan = {};
+    check();
+    made = plan;
+    if (made.outruns_snapshot) {
+      SnapshotIfWanted(made);
+      AwaitLimitSnapshot();
+      return made;
+    }
+  }
+  SnapshotIfWanted(made);
+  return made;
 }
 
 constinit SideStack check_stack(48 << 10), watch_stack(64 << 10);
 
 bool Watch() {
-  uint64_t rest_millis;
+  LimitPlan made;
   do {
-    const LockGuard guard(lock);
-    if (!guard) return true;
-    CheckLimit();
-    SnapshotIfPlanned();
+    made = CheckAndSnapshot([] { CheckLimit(); });
     NoteTimelineIfDue();
-    if (!plan.wants_thread) return true;
-    rest_millis = plan.thread_rest_millis;
+    if (!made.wants_thread) return true;
     watch_stack.ReleaseUnused();
-  } while (Rest(rest_millis));
+  } while (Rest(made.thread_rest_millis));
   return !IsStandingAside();
 }
 
@@ -127,21 +145,19 @@ bool IsCheckDue() {
       IsInsideFork() || heap_profile.InterruptedOnThisThread()) {
     return;
   }
-  const LockGuard guard(lock);
-  if (guard.taken_over()) pressure_reader.Forget();
-  if (!guard || !IsCheckDue()) return;
-  plan = {};
-  {
-    const SignalBlock block;
-    // A check opens files. The program's other threads could close them
-    // meanwhile, or count on getting their numbers.
-    if (threaded_epoch != ForkEpoch() || StartJob(kCheck) != 0) {
-      RunJobHere(kCheck);
+  CheckAndSnapshot([] {
+    if (!IsCheckDue()) return;
+    {
+      const SignalBlock block;
+      // A check opens files. The program's other threads could close them
+      // meanwhile, or count on getting their numbers.
+      if (threaded_epoch != ForkEpoch() || StartJob(kCheck) != 0) {
+        RunJobHere(kCheck);
+      }
+      AwaitJob(Job::kLimitCheck, UINT32_MAX);
     }
-    AwaitJob(Job::kLimitCheck, UINT32_MAX);
-  }
-  if (plan.wants_thread) StartJob(kWatch);
-  SnapshotIfPlanned();
+    if (plan.wants_thread) StartJob(kWatch);
+  });
 }
 
 }  // namespace
