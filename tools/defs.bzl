@@ -20,10 +20,6 @@ _IN_PROCESS_COPTS = [
     "-U_FORTIFY_SOURCE",
 ]
 
-def in_process_library(name, copts = [], **kwargs):
-    """A library that runs inside the profiled process, without the C++ runtime."""
-    native.cc_library(name = name, copts = _IN_PROCESS_COPTS + copts, linkstatic = True, **kwargs)
-
 def unity_library(name, srcs = None, exclude = [], **kwargs):
     """A library whose sources compile as one unit, so their file-local names must differ.
 
@@ -34,6 +30,9 @@ def unity_library(name, srcs = None, exclude = [], **kwargs):
         srcs = native.glob(["*.cc"], exclude = ["*_fuzzer.cc", "*_test.cc"] + exclude)
         kwargs["hdrs"] = native.glob(["*.h"], exclude = exclude)
     units = [source for source in srcs if source.endswith(".cc")]
+    if len(units) < 2:
+        native.cc_library(name = name, srcs = srcs, **kwargs)
+        return
     line = '#include "{}/{}"  // NOLINT(bugprone-suspicious-include)'
     includes = [line.format(native.package_name(), unit) for unit in units]
     native.genrule(
@@ -48,6 +47,10 @@ def unity_library(name, srcs = None, exclude = [], **kwargs):
         textual_hdrs = units,
         **kwargs
     )
+
+def in_process_library(name, srcs = [], copts = [], **kwargs):
+    """A unity_library that runs inside the profiled process, without the C++ runtime."""
+    unity_library(name, srcs, copts = _IN_PROCESS_COPTS + copts, linkstatic = True, **kwargs)
 
 def unit_test(name, deps, srcs = None, tags = [], **kwargs):
     """A GoogleTest program, by default built from NAME.cc."""

@@ -9,7 +9,7 @@ namespace {
 int (*own_posix_memalign)(void** block, size_t alignment,
                           size_t size) = nullptr;
 
-void* AllocateAligned(size_t alignment, size_t size) {
+void* JemallocAligned(size_t alignment, size_t size) {
   void* block = nullptr;
   return own_posix_memalign(&block, alignment, size) == 0 ? block : nullptr;
 }
@@ -23,7 +23,7 @@ bool AdoptJemalloc(const link_map& object, BackendIdentity& identity) {
   }
   backend = NextDefinitions();
   Bind(library, "posix_memalign", own_posix_memalign);
-  DeriveAlignedFunctions(AllocateAligned);
+  DeriveAlignedFunctions(JemallocAligned);
   identity.name = "jemalloc";
   identity.controls = JemallocControls(library);
   if (ThisHost().profiling) {

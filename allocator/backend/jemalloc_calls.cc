@@ -14,8 +14,8 @@ namespace heldmem {
 namespace {
 
 // These are set once, before any hook is in place.
-BlockSource block_source = BlockSource::kBackend;
-int (*mallctlnametomib)(const char* name, size_t* path, size_t* length);
+BlockSource jemalloc_source = BlockSource::kBackend;
+int (*name_to_path)(const char* name, size_t* path, size_t* length);
 
 bool Sampled(size_t size) {
   return ReachesSamplePoint(size) && TakeSamplePoint(size);
@@ -26,7 +26,7 @@ void* Mallocx(size_t size, int flags) {
     return Original<decltype(Mallocx)>("mallocx")(size, flags);
   }
   void* block = Original<decltype(Mallocx)>("mallocx")(size, flags);
-  if (block != nullptr) RecordBlock(block, size, block_source);
+  if (block != nullptr) RecordBlock(block, size, jemalloc_source);
   return block;
 }
 
@@ -37,7 +37,7 @@ void* Rallocx(void* block, size_t size, int flags) {
   if (moved == nullptr) {
     move.Failed();
   } else {
-    move.Done(moved, size, sampled, block_source);
+    move.Done(moved, size, sampled, jemalloc_source);
   }
   return moved;
 }
@@ -48,7 +48,7 @@ size_t Xallocx(void* block, size_t size, size_t extra, int flags) {
       Original<decltype(Xallocx)>("xallocx")(block, size, extra, flags);
   if (result >= size) {
     const size_t held = size + std::min(extra, result - size);
-    BlockMove(block).Done(block, held, Sampled(held), block_source);
+    BlockMove(block).Done(block, held, Sampled(held), jemalloc_source);
   }
   return result;
 }
@@ -71,7 +71,7 @@ int MallctlByPath(const size_t* path, size_t length, void* out,
 // A name of mallctl's, as numbers.
 struct ControlPath {
   explicit ControlPath(const char* name) {
-    if (mallctlnametomib(name, steps, &length) != 0) length = 0;
+    if (name_to_path(name, steps, &length) != 0) length = 0;
   }
 
   size_t steps[3] = {};
@@ -86,7 +86,7 @@ struct DoomedArena {
 // Before 5.1 jemalloc cannot say, and it is better to show too little.
 bool IsInArena(const LiveBlock& block, void* argument) {
   const auto& [index, lookup] = *static_cast<DoomedArena*>(argument);
-  if (block.source != block_source) return false;
+  if (block.source != jemalloc_source) return false;
   uintptr_t address = block.address;
   unsigned arena = 0;
   size_t size = sizeof arena;
@@ -145,8 +145,8 @@ bool IsJemalloc(const link_map& object) {
 }
 
 void InterposeJemallocCalls(const link_map& object, BlockSource source) {
-  block_source = source;
-  Bind(LoadedObject(object), "mallctlnametomib", mallctlnametomib);
+  jemalloc_source = source;
+  Bind(LoadedObject(object), "mallctlnametomib", name_to_path);
   RelinkHooks(object, {{"mallocx", Mallocx},
                        {"rallocx", Rallocx},
                        {"xallocx", Xallocx},

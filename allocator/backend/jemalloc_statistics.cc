@@ -137,8 +137,8 @@ void ReadSlabs(std::span<LiveSample> samples, WorkBudget& budget) {
   }
 }
 
-void ReadStatistics(std::span<LiveSample> samples, WorkBudget& budget,
-                    AllocatorStatistics& statistics) {
+void ReadJemalloc(std::span<LiveSample> samples, WorkBudget& budget,
+                  AllocatorStatistics& statistics) {
   uint64_t epoch = 1;
   mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);
   std::string_view version = Read<const char*>("version").value_or("");
@@ -187,7 +187,7 @@ BackendControls JemallocControls(const LoadedObject& library) {
   Bind(library, "mallctlbymib", mallctlbymib);
   if (mallctlnametomib == nullptr || mallctlbymib == nullptr) return {};
   return {.statistics_need_libc_thread = true,
-          .read_statistics = ReadStatistics,
+          .read_statistics = ReadJemalloc,
           .reading_is_slow = HasTooManyArenas,
           .trim = Trim,
           .rounded_size = RoundedSize};

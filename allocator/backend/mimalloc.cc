@@ -10,7 +10,7 @@ namespace {
 
 void* (*mi_malloc_aligned)(size_t size, size_t alignment) = nullptr;
 
-void* AllocateAligned(size_t alignment, size_t size) {
+void* MimallocAligned(size_t alignment, size_t size) {
   return mi_malloc_aligned(size, alignment);
 }
 
@@ -64,7 +64,7 @@ bool AdoptMimalloc(const link_map& object, BackendIdentity& identity) {
   backend.realloc = mimalloc == &object ? mi_realloc : ReallocAsGlibc;
   Bind(library, "mi_usable_size", backend.usable_size);
   Bind(library, "mi_malloc_aligned", mi_malloc_aligned);
-  DeriveAlignedFunctions(AllocateAligned);
+  DeriveAlignedFunctions(MimallocAligned);
   if (ThisHost().profiling) {
     InterposeMimallocCalls(*mimalloc, BlockSource::kBackend);
     FollowMimallocLocks(*mimalloc);

@@ -18,7 +18,7 @@ constexpr size_t kSlicesInChunk = 512;
 constexpr size_t kChunkSpan = kSlicesInChunk * kSliceBytes;
 
 // A bit for each slice. Aligned to its size, so it lies within a page.
-using Chunk = std::array<uint64_t, kSlicesInChunk / 64>;
+using SliceBits = std::array<uint64_t, kSlicesInChunk / 64>;
 
 template <typename T>
 T Read(uintptr_t address) {
@@ -37,10 +37,10 @@ struct Bitmaps {
 std::optional<Bitmaps> FindBitmaps(AddressRange arena) {
   const auto header = Read<std::array<uintptr_t, 32>>(arena.start);
   const size_t chunks = arena.size() / kChunkSpan;
-  const size_t bits_size = chunks * sizeof(Chunk);
+  const size_t bits_size = chunks * sizeof(SliceBits);
   const auto is_bitmap = [&](uintptr_t start, uintptr_t end) {
     return arena.start < start && start < end && end - start > bits_size &&
-           end < arena.end && start % sizeof(Chunk) == 0 &&
+           end < arena.end && start % sizeof(SliceBits) == 0 &&
            Read<size_t>(start) == chunks;
   };
   for (size_t i = 0; i + 3 < header.size(); ++i) {
@@ -66,10 +66,11 @@ bool ListAwaitingPurge(AddressRange mapping,
   if (!bitmaps) return false;
   for (size_t chunk = 0; chunk < mapping.size() / kChunkSpan; ++chunk) {
     const auto to_purge =
-        Read<Chunk>(bitmaps->to_purge + chunk * sizeof(Chunk));
-    if (to_purge == Chunk{}) continue;
+        Read<SliceBits>(bitmaps->to_purge + chunk * sizeof(SliceBits));
+    if (to_purge == SliceBits{}) continue;
     // A slice that is used again keeps its mark for the purge.
-    const auto free = Read<Chunk>(bitmaps->free + chunk * sizeof(Chunk));
+    const auto free =
+        Read<SliceBits>(bitmaps->free + chunk * sizeof(SliceBits));
     for (size_t slice = 0; slice < kSlicesInChunk; ++slice) {
       const uint64_t both = to_purge[slice / 64] & free[slice / 64];
       if ((both >> (slice % 64) & 1) == 0) continue;

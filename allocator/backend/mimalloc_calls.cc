@@ -86,11 +86,11 @@ using Word = uintptr_t;
 using AnyCall = Word(Word, Word, Word, Word, Word, Word);
 
 // These are set once, before any hook is in place.
-BlockSource block_source = BlockSource::kBackend;
+BlockSource mimalloc_source = BlockSource::kBackend;
 // False for a release that can end a block in a way that we do not know.
 bool samples_own_calls = false;
-bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,
-                             void* argument);
+bool (*visit_heap)(void* heap, bool each_block, PageVisitor* visitor,
+                   void* argument);
 bool (*mi_subproc_visit_heaps)(void* subprocess,
                                bool (*visitor)(void* heap, void* argument),
                                void* argument);
@@ -121,9 +121,9 @@ const void* AsBlock(Word word) { return reinterpret_cast<const void*>(word); }
   }
   const void* block = AsBlock(returns_error ? *place : result);
   if (old != 0) {
-    move.Done(block, size, sampled, block_source);
+    move.Done(block, size, sampled, mimalloc_source);
   } else if (sampled && block != nullptr) {
-    RecordBlock(block, size, block_source);
+    RecordBlock(block, size, mimalloc_source);
   }
   return result;
 }
@@ -186,12 +186,12 @@ bool ForgetPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
 }
 
 bool ForgetHeap(void* heap, void* /*argument*/) {
-  mi_heap_visit_blocks(heap, /*each_block=*/false, ForgetPage, nullptr);
+  visit_heap(heap, /*each_block=*/false, ForgetPage, nullptr);
   return true;
 }
 
 void DestroyHeap(void* heap) {
-  if (heap != nullptr && mi_heap_visit_blocks != nullptr &&
+  if (heap != nullptr && visit_heap != nullptr &&
       (indestructible_heap == nullptr || heap != indestructible_heap())) {
     ForgetHeap(heap, nullptr);
   }
@@ -234,16 +234,15 @@ void Relink(const link_map& object, std::index_sequence<kRows...>) {
 
 void InterposeMimallocCalls(const link_map& object, BlockSource source) {
   const LoadedObject library(object);
-  Bind(library, "mi_heap_visit_blocks", mi_heap_visit_blocks);
+  Bind(library, "mi_heap_visit_blocks", visit_heap);
   Bind(library, "mi_subproc_visit_heaps", mi_subproc_visit_heaps);
   Bind(library, "mi_subproc_main", mi_subproc_main);
   Bind(library, "mi_heap_main", indestructible_heap);
   if (indestructible_heap == nullptr) {
     Bind(library, "mi_heap_get_backing", indestructible_heap);
   }
-  block_source = source;
-  samples_own_calls =
-      mi_heap_visit_blocks != nullptr && KnowsEveryEndingCall(library);
+  mimalloc_source = source;
+  samples_own_calls = visit_heap != nullptr && KnowsEveryEndingCall(library);
   Relink(object, std::make_index_sequence<std::size(kOwnCalls)>());
 }
 

@@ -48,8 +48,8 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
   return true;
 }
 
-void ReadStatistics(std::span<LiveSample> samples, WorkBudget& budget,
-                    AllocatorStatistics& statistics) {
+void ReadMimalloc(std::span<LiveSample> samples, WorkBudget& budget,
+                  AllocatorStatistics& statistics) {
   constexpr int kPurgeDelay = 15;
   statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
   const bool lists_pages = std::ranges::any_of(
@@ -74,7 +74,7 @@ bool ListTrimmable(AddressRange mapping,
 
 BackendControls MimallocControls(const LoadedObject& library) {
   BackendControls controls = {.statistics_need_libc_thread = true,
-                              .read_statistics = ReadStatistics,
+                              .read_statistics = ReadMimalloc,
                               .trim = [] { mi_collect(/*force=*/true); },
                               .list_trimmable = ListTrimmable};
   Bind(library, "mi_good_size", controls.rounded_size);

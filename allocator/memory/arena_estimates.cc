@@ -76,8 +76,8 @@ void DoubtBusyArenas(AllocatorStatistics& statistics,
 
 enum class Swept : uint8_t { kNothing, kSome, kAllButFastChunks, kAll };
 
-Swept Sweep(AllocatorStatistics& statistics, Residency& residency,
-            uint64_t millis) {
+Swept SweepArenas(AllocatorStatistics& statistics, Residency& residency,
+                  uint64_t millis) {
   uint64_t bytes = 0;
   bool has_fast_chunks = false;
   ForEachEstimated(statistics, [&](const ArenaFigures& arena) {
@@ -108,7 +108,7 @@ void SetInUse(ArenaFigures& arena, uint64_t in_use) {
 bool CompleteArenas(AllocatorStatistics& statistics, const SampleList& samples,
                     Residency& residency, uint64_t sweep_millis) {
   DoubtBusyArenas(statistics, samples);
-  const Swept swept = Sweep(statistics, residency, sweep_millis);
+  const Swept swept = SweepArenas(statistics, residency, sweep_millis);
   InUse all(samples);
   ForEachEstimated(statistics, [&](const ArenaFigures& arena) {
     all.Add(arena, statistics);

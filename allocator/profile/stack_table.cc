@@ -10,7 +10,7 @@
 namespace heldmem {
 namespace {
 
-constexpr uint16_t kMostCredit = 8;
+constexpr uint16_t kMostStackCredit = 8;
 
 // Bounds the work that one sample does for the sweep.
 constexpr int kSweepSteps = 64;
@@ -36,7 +36,7 @@ RecordId StackTable::AddSample(std::span<const FrameId> frames, uint64_t hash,
   Retain(id);
   Stack& stack = stacks_[id];
   stack.allocated += sample;
-  if (stack.credit < kMostCredit) ++stack.credit;
+  if (stack.credit < kMostStackCredit) ++stack.credit;
   if (idle_bytes_ > idle_budget_) Sweep();
   return id;
 }

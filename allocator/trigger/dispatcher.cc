@@ -105,7 +105,8 @@ uint32_t Serve(uint32_t work) {
     if ((work & BitOf(reason)) == 0) continue;
     if (IsStandingAside() ||
         !WriteSnapshot(state->series, reason,
-                       IsAutomatic(reason) ? CallAllocatorRationed : CallAllocator<true>)) {
+                       IsAutomatic(reason) ? CallAllocatorRationed
+                                           : CallAllocator<true>)) {
       return work;
     }
     work &= ~BitOf(reason);

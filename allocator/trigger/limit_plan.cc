@@ -70,8 +70,8 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
   }
   if (plan.wants_snapshot || now.is_writing) {
     // What was just asked for has yet to be touched.
-    plan.outruns_snapshot = used + stride >= outruns_at_ ||
- (plan.wants_snapshot && now.is_writing);
+    plan.outruns_snapshot =
+        used + stride >= outruns_at_ || (plan.wants_snapshot && now.is_writing);
     room = std::min(room, Excess(outruns_at_, used));
   }
 

@@ -36,8 +36,8 @@ std::atomic<bool> may_have_limit = false;
 std::atomic<uint16_t> threaded_epoch = 0;
 
 // Held through a check and a snapshot that it would outrun, which is how the
-// other threads of a burst are made to wait. Guards the rest of this group. A forked
-// child goes on from its parent's level, or each would write a snapshot.
+// other threads of a burst are made to wait. Guards the rest of this group. A
+// forked child goes on from its parent's level, or each would write a snapshot.
 constinit Lock lock(LockRank::kLimitWatch, /*patience_millis=*/2000);
 constinit PressureReader pressure_reader;
 constinit LimitPlanner planner;
@@ -64,7 +64,7 @@ uint64_t Demand() {
                                  .held = heap_profile.footprint(),
                                  .snapshot_bytes = SnapshotBytes(),
                                  .has_thread = JobRuns(Job::kLimitWatch),
- .is_writing = IsLimitSnapshotPending()});
+                                 .is_writing = IsLimitSnapshotPending()});
   // A fast rise needs more points than the clock would give it.
   if (pressure) {
     used_at_point = std::min(used_at_point, pressure->used);

@@ -27,7 +27,7 @@ constexpr uint64_t kShortWaitMillis = 10;
 // How much later than planned a wait may end, on a busy machine.
 constexpr uint64_t kLatenessMillis = 600;
 
-struct State {
+struct Schedule {
   // When each task is next due. Setting it to kForever confers the task.
   std::atomic<uint64_t> snapshot_due, trim_due;
   // Set on the only thread. `start_millis` is 0 where there is no such work.
@@ -42,7 +42,7 @@ struct State {
   std::atomic<bool> main_thread_ended;
   std::atomic<bool> timer_is_bare;
 };
-constinit ProcessLocal<State> state;
+constinit ProcessLocal<Schedule> schedule;
 
 // A child inherits these, as it does the settings and a seccomp filter.
 bool has_periods = false;
@@ -61,54 +61,55 @@ void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
 }
 
 void TrimIfDue() {
-  if (OnBareThread() || MonotonicMillis() < state->trim_due ||
+  if (OnBareThread() || MonotonicMillis() < schedule->trim_due ||
       MayBeInsideAllocator()) {
     return;
   }
-  RunIfDue(state->trim_due, ThisHost().settings.trim_every_millis, [] {
+  RunIfDue(schedule->trim_due, ThisHost().settings.trim_every_millis, [] {
     const SignalBlock block;
     TrimHere();
   });
 }
 
 void RunDueTasks(Wait wait) {
-  RunIfDue(state->snapshot_due, ThisHost().settings.every_millis,
+  RunIfDue(schedule->snapshot_due, ThisHost().settings.every_millis,
            [&] { RequestSnapshot(schema::Reason::kPeriodic, wait); });
   TrimIfDue();
 }
 
 uint64_t NextDue() {
-  return std::min<uint64_t>(state->snapshot_due,
-                            OnBareThread() ? kForever : state->trim_due.load());
+  return std::min<uint64_t>(
+      schedule->snapshot_due,
+      OnBareThread() ? kForever : schedule->trim_due.load());
 }
 
 bool IsYoung() {
-  return MonotonicMillis() < state->start_millis + kYouthMillis;
+  return MonotonicMillis() < schedule->start_millis + kYouthMillis;
 }
 
 // 0 silences it. It rings on each second, in case a ring is lost.
 void SetAlarm(uint64_t millis) {
-  state->alarm_millis = millis;
+  schedule->alarm_millis = millis;
   const itimerspec times = {{1, 0},
                             {static_cast<time_t>(millis / 1000),
                              static_cast<int64_t>(millis % 1000 * 1'000'000)}};
-  Syscall(SYS_timer_settime, state->alarm, TIMER_ABSTIME, &times, nullptr);
+  Syscall(SYS_timer_settime, schedule->alarm, TIMER_ABSTIME, &times, nullptr);
 }
 
 void SetAlarmAfter(uint64_t millis) {
-  SetAlarm(std::max({millis, NextDue(), state->quiet_until.load()}));
+  SetAlarm(std::max({millis, NextDue(), schedule->quiet_until.load()}));
 }
 
 void KeepQuietUntil(uint64_t millis) {
-  for (uint64_t seen = state->quiet_until;
+  for (uint64_t seen = schedule->quiet_until;
        seen < millis &&
-       !state->quiet_until.compare_exchange_weak(seen, millis);) {
+       !schedule->quiet_until.compare_exchange_weak(seen, millis);) {
   }
 }
 
 bool HandOverToAlarm() {
   const auto is_quiet_soon = [] {
-    return state->quiet_until <=
+    return schedule->quiet_until <=
            MonotonicMillis() + kShortWaitMillis + kLatenessMillis;
   };
   if (!IsYoung() || !is_quiet_soon() || !ProgramHasOneThread()) return false;
@@ -119,8 +120,8 @@ bool HandOverToAlarm() {
 }
 
 bool RunTimer() {
-  state->timer_is_bare = OnBareThread();
-  if (state->alarm_millis != 0) SetAlarm(0);
+  schedule->timer_is_bare = OnBareThread();
+  if (schedule->alarm_millis != 0) SetAlarm(0);
   while (Rest(NextDue() - std::min(NextDue(), MonotonicMillis()))) {
     RunDueTasks(Wait::kUntilWritten);
     if (HandOverToAlarm()) return true;
@@ -131,7 +132,7 @@ bool RunTimer() {
 // Only an ordinary thread can trim, or read an allocator's statistics. But libc
 // would run the exit handlers on it if it outlived the program's threads.
 bool TimerWantsLibcThread() {
-  return !state->main_thread_ended && !MayBeInsideAllocator();
+  return !schedule->main_thread_ended && !MayBeInsideAllocator();
 }
 
 constinit SideStack timer_stack(32 << 10);
@@ -144,25 +145,25 @@ constexpr Job kTimer = {
     .without_thread = "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored"};
 
 void StartInThisProcess() {
-  const uint64_t now = state->start_millis = MonotonicMillis();
-  state->main_thread = pthread_self();
+  const uint64_t now = schedule->start_millis = MonotonicMillis();
+  schedule->main_thread = pthread_self();
   const auto first_due = [&](uint64_t period) {
     return period == 0 ? kForever : std::min(now + period, kForever);
   };
-  state->snapshot_due = first_due(ThisHost().settings.every_millis);
-  state->trim_due = first_due(ThisHost().settings.trim_every_millis);
+  schedule->snapshot_due = first_due(ThisHost().settings.every_millis);
+  schedule->trim_due = first_due(ThisHost().settings.trim_every_millis);
   sigevent event = {};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = request::kRequestSignal;
-  if (!alarm_is_forbidden &&
-      Syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &state->alarm) == 0) {
+  if (!alarm_is_forbidden && Syscall(SYS_timer_create, CLOCK_MONOTONIC, &event,
+                                     &schedule->alarm) == 0) {
     return SetAlarmAfter(now);
   }
-  state->quiet_until = kForever;
+  schedule->quiet_until = kForever;
   StartJob(kTimer);
 }
 
-bool HasWork() { return has_periods && state->start_millis != 0; }
+bool HasWork() { return has_periods && schedule->start_millis != 0; }
 
 }  // namespace
 
@@ -170,7 +171,7 @@ void StartPeriodicWork() {
   has_periods = ThisHost().settings.every_millis != 0 ||
                 ThisHost().settings.trim_every_millis != 0;
   if (!has_periods) return;
-  state.WipeInChildren();
+  schedule.WipeInChildren();
   StartInThisProcess();
 }
 
@@ -179,8 +180,8 @@ void RestartPeriodicWorkInChild() {
 }
 
 bool MayUseAlarm() {
-  return HasWork() && (state->alarm_millis != 0 ||
-                       (state->quiet_until < kForever && IsYoung()));
+  return HasWork() && (schedule->alarm_millis != 0 ||
+                       (schedule->quiet_until < kForever && IsYoung()));
 }
 
 void BeforeWait(uint64_t millis) {
@@ -191,14 +192,14 @@ void BeforeWait(uint64_t millis) {
   const bool is_short = millis <= kShortWaitMillis && IsYoung();
   // Nothing tells when a wait has really ended, so the thread then stays.
   KeepQuietUntil(work_falls_due && !is_short ? kForever : end);
-  const uint64_t alarm = state->alarm_millis;
+  const uint64_t alarm = schedule->alarm_millis;
   if (alarm == 0 || (!work_falls_due && end <= alarm)) return;
   if (!is_short) return StartTimerThread();
   if (BorrowsParentMemory()) return;
   RunDueTasks(Wait::kShortly);
   // Far enough that the next waits need not move it again.
   const uint64_t later = MonotonicMillis() + millis + kLatenessMillis;
-  if (state->alarm_millis != 0 && later > alarm) {
+  if (schedule->alarm_millis != 0 && later > alarm) {
     SetAlarmAfter(later + 10 * kShortWaitMillis);
   }
 }
@@ -209,19 +210,20 @@ void ForbidAlarm() {
 }
 
 void StartTimerThread() {
-  if (!HasWork() || state->alarm_millis == 0 || BorrowsParentMemory()) return;
+  if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory())
+    return;
   SetAlarm(0);
   StartJob(kTimer);
 }
 
 void BeforeThreadEnds(pthread_t thread) {
-  if (!HasWork() || thread != state->main_thread) return;
+  if (!HasWork() || thread != schedule->main_thread) return;
   const StandAside aside;
-  state->main_thread_ended = true;
+  schedule->main_thread_ended = true;
 }
 
 void OnAlarm() {
-  if (!HasWork() || state->alarm_millis == 0) return;
+  if (!HasWork() || schedule->alarm_millis == 0) return;
   if (!IsYoung() && !MayBeInsideAllocator()) return StartTimerThread();
   RunDueTasks(Wait::kShortly);
   SetAlarmAfter(MonotonicMillis() + kShortWaitMillis);
@@ -229,8 +231,8 @@ void OnAlarm() {
 
 void HelpTimer() {
   if (!HasWork()) return;
-  if (state->timer_is_bare) TrimIfDue();
-  if (state->alarm_millis != 0 && !IsYoung() && !MayBeInsideAllocator()) {
+  if (schedule->timer_is_bare) TrimIfDue();
+  if (schedule->alarm_millis != 0 && !IsYoung() && !MayBeInsideAllocator()) {
     StartTimerThread();
   }
 }
