@@ -57,6 +57,8 @@ in_process_library(
         "holdings.cc",
         "huge_page_waste.cc",
         "huge_page_waste.h",
+        "repeated_views.cc",
+        "repeated_views.h",
         "ledger.cc",
         "ledger.h",
         "live_cohorts.cc",

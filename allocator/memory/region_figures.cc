@@ -5,6 +5,7 @@
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/huge_page_waste.h"
 #include "allocator/memory/lazy_free.h"
+#include "allocator/memory/repeated_views.h"
 #include "allocator/memory/status.h"
 #include "base/file.h"
 
@@ -92,6 +93,7 @@ bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
     return false;
   }
   if (is_large) CountPages(residency, regions, ledger);
+  ledger.mapped_again = LeaveOutRepeatedViews(regions, residency);
   for (uint32_t i = 0; i < regions.size(); ++i) {
     ledger.huge_pages += regions[i].huge;
     ledger.swapped += regions[i].swapped;

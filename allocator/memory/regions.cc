@@ -25,8 +25,14 @@ Region ParseHeading(std::string_view line) {
   region.range.start = ParseHex(TakeField(line, "-")).value_or(0);
   region.range.end = ParseHex(TakeField(line, " ")).value_or(0);
   region.accessible = !TakeField(line, " ").starts_with("---");
-  for (int field = 0; field < 3; ++field) TakeField(line, " ");
-  region.kind = KindOf(SkipSpaces(line));
+  region.offset = ParseHex(TakeField(line, " ")).value_or(0);
+  TakeField(line, ":");
+  const uint64_t device = ParseHex(TakeField(line, " ")).value_or(0);
+  const uint64_t inode = LeadingNumber(TakeField(line, " "));
+  const std::string_view name = SkipSpaces(line);
+  region.kind = KindOf(name);
+  // System V segments are numbered apart from the other files on their device.
+  region.object = inode ^ device << 40 ^ uint64_t{name.starts_with("/SYSV")} << 63;
   return region;
 }
 

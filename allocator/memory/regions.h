@@ -22,6 +22,9 @@ struct Region {
   AddressRange range;
   Kind kind = Kind::kAnonymous;
   bool accessible = true;
+  // Of shared memory: a number for what is mapped, and where in it this starts.
+  uint64_t object = 0;
+  uint64_t offset = 0;
   uint64_t resident = 0;
   uint64_t huge = 0;
   uint64_t swapped = 0;

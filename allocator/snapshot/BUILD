@@ -52,6 +52,7 @@ in_process_library(
         ":timeline",
         "//allocator/backend",
         "//allocator/host",
+        "//allocator/jvm",
         "//allocator/memory",
         "//allocator/profile:tracking",
         "//allocator/threads",

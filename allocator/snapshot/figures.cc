@@ -7,6 +7,7 @@
 #include "allocator/backend/backend.h"
 #include "allocator/host/host.h"
 #include "allocator/host/sandbox.h"
+#include "allocator/jvm/flags.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/lazy_free.h"
 #include "allocator/memory/totals.h"
@@ -92,6 +93,7 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
     process.resident_bytes = resident_bytes;
   }
   out.Figure(Profile::kProcess, process);
+  out.Figure(Profile::kJvmFlags, ReadJvmFlags());
 }
 
 void WriteMemory(const Survey& survey, ProfileStream& out) {

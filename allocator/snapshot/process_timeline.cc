@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "allocator/jvm/counters.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/totals.h"
 #include "allocator/snapshot/timeline.h"
@@ -20,6 +21,7 @@ struct State {
   // Without a limit the cgroup is seldom read, in case it has gained one.
   uint8_t points_until_cgroup = 0;
   uint64_t next_count_nanos = 0;
+  JvmCounterReader jvm;
   Timeline timeline;
 };
 constinit State state;
@@ -44,8 +46,9 @@ void NoteTimelinePoint(uint64_t millis, bool rationed) {
   const uint64_t now = MonotonicNanos();
   const bool counts = !rationed || now >= state.next_count_nanos;
   WorkBudget budget(counts ? millis : 0);
-  const std::optional<TimelinePoint> point =
+  std::optional<TimelinePoint> point =
       ReadTotals(reads_cgroup ? &cgroup : nullptr, budget);
+  if (point) state.jvm.AddTo(*point, budget);
   if (counts && rationed) {
     state.next_count_nanos =
         now + 100 * (millis * kNanosPerMilli - budget.nanos_left());

@@ -37,7 +37,7 @@ class Timeline {
   size_t count_ = 0;
   size_t size_ = 0;
   Entry entries_[kMostPoints] = {};
-  char bytes_[10 << 10] = {};
+  char bytes_[16 << 10] = {};
 };
 
 }  // namespace heldmem

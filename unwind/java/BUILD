@@ -12,12 +12,13 @@ in_process_library(
         "jvm.cc",
         "method_name.cc",
         "vm_layout.cc",
-        "vm_layout.h",
         "vm_reader.h",
     ],
     hdrs = [
         "jvm.h",
         "method_name.h",
+        "vm_layout.h",
+        "vm_tables.h",
     ],
     visibility = [
         "//allocator:__subpackages__",

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "base/clock.h"
 #include "base/fork.h"
 #include "base/text.h"
 #include "platform/cpu.h"
@@ -34,10 +35,13 @@ std::atomic<JvmState> state = JvmState::kNone;
 decltype(&JNI_CreateJavaVM) create_jvm = nullptr;
 std::atomic<uintptr_t> libjvm_bias = 0;
 
-// Set once the JVM's stacks can be read, which is only in the process that
-// started it. Publishes the next three.
+// Set as the JVM begins to be created. Publishes the next two.
+std::atomic<const link_map*> created_libjvm = nullptr;
+uint16_t vm_epoch = 0;  // A forked child has none of its threads.
+uint64_t created_nanos = 0;
+
+// Set once the JVM's stacks can be read. Publishes the next two.
 std::atomic<JavaVM*> running_vm = nullptr;
-uint16_t vm_epoch = 0;
 constinit VmLayout layout = {};
 uintptr_t jni_in_thread = 0;  // Where a JavaThread holds its JNIEnv.
 
@@ -61,18 +65,22 @@ bool Attach(JavaVM* vm, JNIEnv* jni) {
     jni->PopLocalFrame(nullptr);
   }
   jni->ExceptionClear();
-  const link_map* libjvm = FindObject(reinterpret_cast<uintptr_t>(create_jvm));
+  const link_map* libjvm = created_libjvm;
   if (thread == 0 || libjvm == nullptr) return false;
   const std::optional<VmLayout> read = ReadVmLayout(*libjvm, jni->GetVersion());
   if (!read) return false;
   layout = *read;
   jni_in_thread = reinterpret_cast<uintptr_t>(jni) - thread;
-  vm_epoch = ForkEpoch();
   running_vm = vm;
   return true;
 }
 
 jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
+  if (running_vm == nullptr) {
+    vm_epoch = ForkEpoch();
+    created_nanos = MonotonicNanos();
+    created_libjvm = FindObject(reinterpret_cast<uintptr_t>(create_jvm));
+  }
   const jint result = create_jvm(vm, jni, arguments);
   if (result == JNI_OK && state == JvmState::kHotspotUnreached &&
       Attach(*vm, static_cast<JNIEnv*>(*jni))) {
@@ -174,6 +182,17 @@ void NoticeJvmLookup(void* handle, const char* name, DlsymFunction* dlsym) {
 }  // namespace
 
 JvmState StateOfJvm() { return state; }
+
+std::optional<CreatedJvm> ThisJvm() {
+  const link_map* libjvm = created_libjvm;
+  // A host may unload a JVM that has failed or ended.
+  if (libjvm == nullptr || vm_epoch != ForkEpoch() ||
+      FindObject(reinterpret_cast<uintptr_t>(create_jvm)) != libjvm) {
+    return std::nullopt;
+  }
+  return CreatedJvm{libjvm, created_nanos,
+                    running_vm == nullptr ? nullptr : &layout};
+}
 
 constinit const Runtime kJavaRuntime = {
     .watch = WatchForJvm,

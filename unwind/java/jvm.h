@@ -10,7 +10,9 @@
 #include <link.h>
 
 #include <cstdint>
+#include <optional>
 
+#include "unwind/java/vm_layout.h"
 #include "unwind/runtime.h"
 
 namespace heldmem {
@@ -25,6 +27,16 @@ enum class JvmState : uint8_t {
 };
 
 JvmState StateOfJvm();
+
+struct CreatedJvm {
+  const link_map* libjvm;
+  uint64_t created_nanos;  // By the monotonic clock.
+  const VmLayout* layout;  // Null until it has started.
+};
+
+// The HotSpot that this process has begun to create, unless it is to be left
+// alone. A forked child has none.
+std::optional<CreatedJvm> ThisJvm();
 
 extern constinit const Runtime kJavaRuntime;
 

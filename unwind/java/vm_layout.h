@@ -1,6 +1,5 @@
-// Where HotSpot keeps its frames, code and methods, from the tables of its own
-// structures that it exports for debuggers. Every difference between JDKs is
-// settled here.
+// Where HotSpot keeps its frames, code and methods, by its own tables. Every
+// difference between JDKs in those is settled here.
 
 #ifndef UNWIND_JAVA_VM_LAYOUT_H_
 #define UNWIND_JAVA_VM_LAYOUT_H_

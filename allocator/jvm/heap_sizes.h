@@ -1,0 +1,25 @@
+// The Java heap's sizes, which each collector keeps in a way of its own.
+
+#ifndef HELDMEM_ALLOCATOR_JVM_HEAP_SIZES_H_
+#define HELDMEM_ALLOCATOR_JVM_HEAP_SIZES_H_
+
+#include "allocator/jvm/vm_memory.h"
+#include "schema/figures.h"
+
+namespace heldmem {
+
+schema::JvmCollector CollectorOf(const VmMemory& vm);
+
+struct HeapSizes {
+  Word used = {};
+  Word committed = {};
+  Word after_collection = {};
+  // As ZGC's is, unless it has generations.
+  bool is_mapped_again = false;
+};
+
+HeapSizes ReadHeapSizes(const VmMemory& vm);
+
+}  // namespace heldmem
+
+#endif  // HELDMEM_ALLOCATOR_JVM_HEAP_SIZES_H_
