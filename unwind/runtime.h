@@ -34,6 +34,9 @@ struct Runtime {
   // Called for each sample, so it must be cheap.
   bool (*is_present)();
 
+  // Called while it is present, for each file that has been opened and not made.
+  void (*notice_file)(const char* path);
+
   // As WalkStack, with the runtime's frames among the native ones. It is called
   // inside malloc, wherever the thread is, and must not call into the runtime's
   // locks or heap.

@@ -1,5 +1,5 @@
-// Calls that can make a file or a segment in memory. Each is passed on
-// unchanged.
+// Calls that can make a file or a segment in memory, or open a runtime's code.
+// Each is passed on unchanged.
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +10,14 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include <tuple>
+
 #include "allocator/hooks/hooks.h"
 #include "allocator/memory/resources.h"
 #include "allocator/trigger/limit_watch.h"
 #include "base/text.h"
 #include "platform/cpu.h"
+#include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
 namespace {
@@ -32,8 +35,11 @@ FILE* Made(FILE* stream) {
 template <typename Function, typename... Where>
 int Open(Function* next, int flags, mode_t mode, Where... where) {
   constexpr int kNameless = 020000000;  // The bit of O_TMPFILE's own.
-  if ((flags & (O_CREAT | kNameless)) == 0) return next(where..., flags, mode);
-  return Made(next(where..., flags, mode));
+  const int descriptor = next(where..., flags, mode);
+  if ((flags & (O_CREAT | kNameless)) != 0) return Made(descriptor);
+  // The path comes last, and only success shows that it can be read.
+  if (descriptor >= 0) NoticeFile(std::get<sizeof...(where) - 1>(std::tie(where...)));
+  return descriptor;
 }
 
 FILE* OpenStream(decltype(fopen)* next, const char* path, const char* mode) {

@@ -1,6 +1,7 @@
 #include "allocator/memory/holdings.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "allocator/memory/resources.h"
@@ -52,6 +53,7 @@ uint64_t BirthOfProcess(std::string_view pid) {
 Holdings::~Holdings() {
   thread_stacks_.Clear();
   examples_.Clear();
+  thread_names_.Clear();
   paths_.Clear();
 }
 
@@ -68,6 +70,31 @@ void Holdings::SetExample(RecordId stack, std::string_view path) {
 std::string_view Holdings::ExampleOf(RecordId stack) const {
   const char* const* example = examples_.Find(stack);
   return example == nullptr || *example == nullptr ? "" : *example;
+}
+
+// Each name takes three system calls, so ever fewer of a stack's are read.
+void Holdings::NameThread(const Resource& thread) {
+  ThreadNames* known = thread_names_.Make(thread.stack);
+  if (known == nullptr || !std::has_single_bit(++known->threads) ||
+      known->count == std::size(known->names)) {
+    return;
+  }
+  const Decimal id = {static_cast<uint64_t>(IdOfThread(thread).value_or(0))};
+  char buffer[16];
+  const std::string_view line =
+      File::Open(Text<48>("/proc/self/task/", id, "/comm").c_str())
+          .ReadAt(0, buffer);
+  if (line.size() < 2) return;
+  if (const char* name = paths_.Copy(Prefix(line, line.size() - 1))) {
+    known->names[known->count++] = name;
+  }
+}
+
+std::span<const std::string_view> Holdings::ThreadNamesOf(
+    RecordId stack) const {
+  const ThreadNames* known = thread_names_.Find(stack);
+  if (known == nullptr) return {};
+  return {known->names, known->count};
 }
 
 void Holdings::NameMappedFile(RecordId stack, AddressRange region) {
@@ -123,7 +150,10 @@ void Holdings::AddThreads(WorkBudget& budget) {
   };
   uint64_t ended_size = 0;
   for_each([&](const Resource& thread, LifeStage stage, ThreadStack stack) {
-    if (stage == LifeStage::kRunning) Add(thread, stack.resident);
+    if (stage == LifeStage::kRunning) {
+      Add(thread, stack.resident);
+      NameThread(thread);
+    }
     if (stage == LifeStage::kEnded) ended_size += stack.range.size();
   });
   if (ended_size <= kStackCacheBytes) return;

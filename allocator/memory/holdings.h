@@ -5,6 +5,7 @@
 #define HELDMEM_ALLOCATOR_MEMORY_HOLDINGS_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "allocator/backend/work_budget.h"
@@ -36,6 +37,7 @@ class Holdings {
   // Those whose making was not seen are under kNoRecord.
   const LiveCohorts& cohorts() const { return cohorts_; }
   std::string_view ExampleOf(RecordId stack) const;
+  std::span<const std::string_view> ThreadNamesOf(RecordId stack) const;
   uint32_t sockets() const { return sockets_; }
 
  private:
@@ -44,7 +46,14 @@ class Holdings {
     uint64_t resident;
   };
 
+  struct ThreadNames {
+    uint32_t threads;
+    uint32_t count;
+    std::string_view names[8];
+  };
+
   void Add(const Resource& resource, uint64_t bytes);
+  void NameThread(const Resource& thread);
   void SetExample(RecordId stack, std::string_view path);
   void AddThreads(WorkBudget& budget);
   void AddDescriptors(WorkBudget& budget, SparseArray<bool, 3>& counted);
@@ -54,6 +63,7 @@ class Holdings {
   LiveCohorts cohorts_;
   StableVector<ThreadStack> thread_stacks_;
   SparseArray<const char*, 3> examples_;  // By stack.
+  SparseArray<ThreadNames, 0> thread_names_;  // Likewise.
   Arena paths_;
   uint32_t sockets_ = 0;
 };

@@ -141,6 +141,12 @@ LifeStage StageOfChild(int pid) {
 }
 
 LifeStage StageOfThread(const Resource& thread) {
+  const std::optional<int32_t> id = IdOfThread(thread);
+  if (!id) return LifeStage::kGone;
+  return *id > 0 ? LifeStage::kRunning : LifeStage::kEnded;
+}
+
+std::optional<int32_t> IdOfThread(const Resource& thread) {
   struct {
     uintptr_t start[4];
     int32_t id;
@@ -152,9 +158,9 @@ LifeStage StageOfThread(const Resource& thread) {
   GatherThroughKernel(pieces, &block);
   if (thread_id_offset == 0 || block.id < 0 ||
       FindThreadPointer(block.start, thread.key) == 0) {
-    return LifeStage::kGone;
+    return std::nullopt;
   }
-  return block.id > 0 ? LifeStage::kRunning : LifeStage::kEnded;
+  return block.id;
 }
 
 }  // namespace heldmem

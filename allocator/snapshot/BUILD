@@ -60,6 +60,7 @@ in_process_library(
         "//schema:constants",
         "//unwind",
         "//unwind/java",
+        "//unwind/java:class_origins",
         "@toolchain//:zlib",
     ],
 )

@@ -127,6 +127,7 @@ void WriteHoldings(const Holdings& holdings, RecordId stack,
     kinds |= 1U << static_cast<int>(cohort.source.kind);
   });
   holding.example = holdings.ExampleOf(stack);
+  holding.thread_names = holdings.ThreadNamesOf(stack);
   for (; kinds != 0; kinds &= kinds - 1) {
     holding.kind = static_cast<ResourceKind>(std::countr_zero(kinds));
     out.Message(Profile::kHoldings, [&](ProtoWriter& proto) {

@@ -18,6 +18,7 @@
 #include "platform/syscall.h"
 #include "schema/figures.h"
 #include "schema/format.h"
+#include "unwind/java/class_origins.h"
 #include "unwind/java/jvm.h"
 
 namespace heldmem {
@@ -88,7 +89,9 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .peak_age_millis = peak_age_millis,
       .limit_bytes = ThisHost().settings.limit_bytes,
       .most_mappings = MostMappings(),
-      .sockets = survey.holdings.sockets()};
+      .sockets = survey.holdings.sockets(),
+      .main_package = class_origins.main_package(),
+      .path_jars = class_origins.path_jars()};
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
   }

@@ -11,6 +11,7 @@
 #include "schema/figures.h"
 #include "schema/format.h"
 #include "unwind/frame_names.h"
+#include "unwind/java/class_origins.h"
 #include "unwind/perf_map.h"
 #include "unwind/runtime_frames.h"
 
@@ -24,6 +25,7 @@ struct Position {
   uint64_t mapping = 0;
   uint64_t address = 0;
   uint32_t line = 0;
+  ClassOrigin origin = ClassOrigin::kOther;
 };
 
 struct SpecialFrame {
@@ -62,7 +64,11 @@ class LocationWriter final : public NameSink {
 
   void WriteRuntimeFrame(FrameId id, const RuntimeFrame& frame) {
     WriteFunction(frame.name, frame.file);
-    WriteLocation(id, KindInFile(frame.kind), {.line = frame.line});
+    Position position = {.line = frame.line};
+    if (frame.kind == RuntimeFrameKind::kJavaMethod) {
+      position.origin = class_origins.OfMethod(frame.name);
+    }
+    WriteLocation(id, KindInFile(frame.kind), position);
   }
 
   void WriteModule(uint32_t module, std::span<SymbolQuery> queries) {
@@ -147,6 +153,8 @@ class LocationWriter final : public NameSink {
         proto.Number(field::Line::kLine, position.line);
       });
       proto.Number(field::Location::kKind, static_cast<uint64_t>(kind));
+      proto.Number(field::Location::kOrigin,
+                   static_cast<uint64_t>(position.origin));
     });
   }
 

@@ -18,7 +18,9 @@ enum class Author {
   kLibrary,
   kPrivateLibrary,  // Installed with the program, so perhaps its main part.
   kRuntime,         // An interpreter, or a virtual machine.
+  kApplication,     // What a container or a launcher runs.
   kChosen,          // By Naming::own.
+  kPool,            // It gets a chunk, which then serves every caller.
 };
 
 // The views point into the snapshot, and are not yet printable.

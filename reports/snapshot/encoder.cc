@@ -121,6 +121,7 @@ class Encoder {
     heldmem_Location_set_mapping_id(to, from.mapping ? *from.mapping + 1 : 0);
     heldmem_Location_set_address(to, from.address);
     heldmem_Location_set_kind(to, static_cast<int32_t>(from.kind));
+    heldmem_Location_set_origin(to, static_cast<int32_t>(from.origin));
     for (const Line& line : from.lines) {
       heldmem_Line* added = Allocated(heldmem_Location_add_line(to, arena_));
       heldmem_Line_set_function_id(added, FunctionId(line));

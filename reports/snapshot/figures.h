@@ -32,6 +32,7 @@ using JvmFlags = schema::JvmFlags<Owned>;
 using JvmCounters = schema::JvmCounters<Owned>;
 using Holding = schema::Holding<Owned>;
 using ResourceKind = schema::ResourceKind;
+using ClassOrigin = schema::ClassOrigin;
 using FrameKind = schema::FrameKind;
 using Jvm = schema::Jvm;
 using JvmCollector = schema::JvmCollector;

@@ -153,6 +153,8 @@ class Converter {
       }
       to.address = heldmem_Location_address(from);
       to.kind = Known(static_cast<FrameKind>(heldmem_Location_kind(from)));
+      to.origin =
+          Known(static_cast<ClassOrigin>(heldmem_Location_origin(from)));
 
       const auto lines = Repeated(heldmem_Location_line, from);
       if (lines.empty()) throw Corrupt("a location has no function");

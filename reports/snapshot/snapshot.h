@@ -119,6 +119,7 @@ struct Location {
   FrameKind kind = FrameKind::kNative;
   // Never empty. Innermost first: all but the last were inlined.
   std::vector<Line> lines;
+  ClassOrigin origin = ClassOrigin::kOtherOrigin;
 };
 
 // What the user says of how sites are to be named. It is not in the file.

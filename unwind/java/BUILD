@@ -1,4 +1,28 @@
-load("//tools:defs.bzl", "in_process_library")
+load("//tools:defs.bzl", "in_process_library", "unit_test")
+
+in_process_library(
+    name = "class_origins",
+    srcs = [
+        "class_origins.cc",
+        "jar.cc",
+        "jar.h",
+    ],
+    hdrs = ["class_origins.h"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__subpackages__",
+    ],
+    deps = [
+        "//base",
+        "//base:entries",
+        "@toolchain//:zlib",
+    ],
+)
+
+unit_test(
+    name = "class_origins_test",
+    deps = [":class_origins"],
+)
 
 in_process_library(
     name = "java",
@@ -25,6 +49,7 @@ in_process_library(
         "//unwind:__subpackages__",
     ],
     deps = [
+        ":class_origins",
         "//base",
         "//unwind",
         "@toolchain//:jni",

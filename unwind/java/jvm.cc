@@ -17,6 +17,7 @@
 #include "platform/loader/loaded_object.h"
 #include "platform/loader/relink.h"
 #include "platform/syscall.h"
+#include "unwind/java/class_origins.h"
 #include "unwind/java/java_stack.h"
 #include "unwind/java/vm_layout.h"
 #include "unwind/runtime_frames.h"
@@ -75,6 +76,14 @@ bool Attach(JavaVM* vm, JNIEnv* jni) {
   return true;
 }
 
+JavaLaunch LaunchOf(const JavaVMInitArgs& arguments) {
+  JavaLaunch launch;
+  for (jint i = 0; i < arguments.nOptions; ++i) {
+    launch.TakeOption(arguments.options[i].optionString);
+  }
+  return launch;
+}
+
 jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
   if (running_vm == nullptr) {
     vm_epoch = ForkEpoch();
@@ -84,6 +93,7 @@ jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
   const jint result = create_jvm(vm, jni, arguments);
   if (result == JNI_OK && state == JvmState::kHotspotUnreached &&
       Attach(*vm, static_cast<JNIEnv*>(*jni))) {
+    class_origins.Learn(LaunchOf(*static_cast<JavaVMInitArgs*>(arguments)));
     state = JvmState::kHotspot;
   }
   return result;
@@ -199,6 +209,7 @@ constinit const Runtime kJavaRuntime = {
     .notice_lookup = NoticeJvmLookup,
     .is_present =
         [] { return libjvm_bias.load(std::memory_order_relaxed) != 0; },
+    .notice_file = [](const char* path) { class_origins.NoticeFile(path); },
     .walk = WalkInHotspot,
     // HotSpot suspends threads with SIGUSR2.
     .takes_only_own_signals = IsHotspot};

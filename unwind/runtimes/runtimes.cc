@@ -28,6 +28,12 @@ void NoticeLookup(void* handle, const char* name, DlsymFunction* dlsym) {
   }
 }
 
+void NoticeFile(const char* path) {
+  for (const Runtime* runtime : kRuntimes) {
+    if (runtime->is_present()) runtime->notice_file(path);
+  }
+}
+
 size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames) {
   for (const Runtime* runtime : kRuntimes) {
     if (!runtime->is_present()) continue;

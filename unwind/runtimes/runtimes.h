@@ -15,6 +15,7 @@ namespace heldmem {
 
 void WatchForRuntimes(const RuntimeOptions& options);
 void NoticeLookup(void* handle, const char* name, DlsymFunction* dlsym);
+void NoticeFile(const char* path);
 // With the first runtime that is present, or else natively.
 size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames);
 bool TakesOnlyOwnSignals(const link_map& object);
