@@ -7,11 +7,13 @@ in_process_library(
         "flags.cc",
         "heap_sizes.cc",
         "heap_sizes.h",
+        "ranges.cc",
         "vm_memory.h",
     ],
     hdrs = [
         "counters.h",
         "flags.h",
+        "ranges.h",
     ],
     visibility = ["//allocator:__subpackages__"],
     deps = [

@@ -39,6 +39,7 @@ in_process_library(
         "shared_files.h",
     ],
     deps = [
+        ":kernel",
         "//allocator/backend",
         "//allocator/host",
         "//allocator/profile:tracking",
@@ -84,6 +85,7 @@ in_process_library(
         ":resources",
         "//allocator/backend",
         "//allocator/host",
+        "//allocator/jvm",
         "//allocator/profile:tracking",
         "//allocator/threads",
         "//base",

@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 
+#include "allocator/memory/regions.h"
 #include "allocator/memory/resources.h"
 #include "allocator/memory/shared_files.h"
 #include "allocator/profile/tracking.h"
@@ -174,7 +175,7 @@ void Holdings::AddDescriptors(WorkBudget& budget,
     char buffer[sizeof(Resource::path)];
     const std::string_view path = ReadLink(link.c_str(), buffer);
     sockets_ += path.starts_with("socket:");
-    const bool is_memfd = path.starts_with("/memfd:");
+    const bool is_memfd = path.starts_with("/memfd:") && !IsJavaHeapFile(path);
     struct stat info;
     if ((is_memfd || path.starts_with("/dev/shm/")) &&
         StatPath(link.c_str(), &info)) {

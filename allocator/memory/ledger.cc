@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/host/sandbox.h"
+#include "allocator/jvm/ranges.h"
 #include "allocator/memory/region_figures.h"
 #include "allocator/memory/unlisted.h"
 #include "allocator/profile/tracking.h"
@@ -127,6 +128,7 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
         holdings_(holdings),
         ledger_(ledger) {
     ledger_.residency_is_estimate |= !residency.available();
+    if (jvm_) ledger_.java_heap = ledger_.code_cache = 0;
   }
 
   // Anonymous memory goes on from it without a gap, as far as `reach`.
@@ -207,6 +209,9 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
     const bool is_file =
         claim.part == &Ledger::mappings && region_->kind == Region::Kind::kFile;
     ledger_.*(is_file ? &Ledger::files : claim.part) += bytes;
+    if (claim.part == &Ledger::mappings && !is_file) {
+      CreditJvm(claim.range.start, bytes);
+    }
     if (claim.part == &Ledger::stacks) {
       holdings_.AddThreadStack(claim.range, bytes);
     }
@@ -223,6 +228,15 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
     if (StackShares* share = shares_.Make(claim.origin);
         share != nullptr && !is_file) {
       share->reserved_resident += bytes;
+    }
+  }
+
+  void CreditJvm(uintptr_t address, uint64_t bytes) {
+    if (!jvm_) return;
+    if (region_->is_java_heap_file || jvm_->heap.Contains(address)) {
+      ledger_.java_heap = ledger_.java_heap.value_or(0) + bytes;
+    } else if (jvm_->code.Contains(address)) {
+      ledger_.code_cache = ledger_.code_cache.value_or(0) + bytes;
     }
   }
 
@@ -256,6 +270,7 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
   ShareTable& shares_;
   Holdings& holdings_;
   Ledger& ledger_;
+  const std::optional<JvmRanges> jvm_ = ReadJvmRanges();
 
   const Region* region_ = nullptr;
   Claim largest_ = {};  // Of its pieces.

@@ -31,6 +31,7 @@ Region ParseHeading(std::string_view line) {
   const uint64_t inode = LeadingNumber(TakeField(line, " "));
   const std::string_view name = SkipSpaces(line);
   region.kind = KindOf(name);
+  region.is_java_heap_file = IsJavaHeapFile(name);
   // System V segments are numbered apart from the other files on their device.
   region.object = inode ^ device << 40 ^ uint64_t{name.starts_with("/SYSV")} << 63;
   return region;

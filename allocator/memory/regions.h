@@ -4,12 +4,18 @@
 #define HELDMEM_ALLOCATOR_MEMORY_REGIONS_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "base/file.h"
 #include "base/pages.h"
 #include "platform/address_range.h"
 
 namespace heldmem {
+
+// ZGC keeps the Java heap in a memfd.
+inline bool IsJavaHeapFile(std::string_view path) {
+  return path.starts_with("/memfd:java_heap");
+}
 
 struct Region {
   enum class Kind : uint8_t {
@@ -22,6 +28,7 @@ struct Region {
   AddressRange range;
   Kind kind = Kind::kAnonymous;
   bool accessible = true;
+  bool is_java_heap_file = false;
   // Of shared memory: a number for what is mapped, and where in it this starts.
   uint64_t object = 0;
   uint64_t offset = 0;

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "allocator/host/host.h"
+#include "allocator/memory/regions.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/threads/own_threads.h"
 #include "base/file.h"
@@ -81,7 +82,7 @@ void TrackByKey(ResourceKind kind, uint64_t key) {
   file.kind = file.path.view().starts_with("/memfd:")
                   ? ResourceKind::kMemfd
                   : ResourceKind::kTmpfsFile;
-  if (!file.path.empty()) Track(file);
+  if (!file.path.empty() && !IsJavaHeapFile(file.path.view())) Track(file);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/holders.h"
 #include "reports/analysis/ledger_rows.h"
+#include "reports/analysis/timeline.h"
 #include "reports/findings/report.h"
 #include "util/numbers.h"
 #include "util/text.h"
@@ -45,6 +46,12 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"cgroup_swap_bytes", "What that cgroup has in swap."},
     {"limit_bytes", "Where the kill or the throttling comes, swap included."},
     {"limit_used_bytes", "What counts against that and cannot be reclaimed."},
+    {"jvm_part_bytes", "The parts of a JVM's budget, as they are now."},
+    {"jvm_part_max_bytes", "The most that its flag allows each part."},
+    {"jvm_full_heap_bytes", "What will be in use once the Java heap is full."},
+    {"jvm_heap_after_collection_bytes", "What the last collection left."},
+    {"jvm_classes", "Classes that are loaded."},
+    {"jvm_class_loaders", "Class loaders that are alive."},
     {"verdict", "1, with the kind of verdict that a report would give."},
     {"finding_bytes", "The memory that each finding of a report is about."},
 };
@@ -133,7 +140,7 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("cgroup_limit_bytes", cgroup->limit);
     add("cgroup_usage_bytes", cgroup->usage);
     add("cgroup_page_cache_bytes", cgroup->page_cache);
-    for (const reports::LedgerRow& row : reports::ContainerRows(*cgroup)) {
+    for (const reports::LedgerRow& row : reports::ContainerRows(snapshot)) {
       add("cgroup_part_bytes", row.bytes, Label("part", row.key));
     }
     add("cgroup_swap_bytes", cgroup->swap);
@@ -147,6 +154,18 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("limit_used_bytes", limit->used, effect);
   }
   const reports::Analysis analysis = reports::Analyze(snapshot);
+  if (analysis.budget) {
+    for (const reports::BudgetRow& row : analysis.budget->rows) {
+      add("jvm_part_bytes", row.bytes, Label("part", row.key));
+      add("jvm_part_max_bytes", row.most, Label("part", row.key));
+    }
+    add("jvm_full_heap_bytes", analysis.budget->Need());
+  }
+  if (const reports::JvmCounters* jvm = reports::JvmCountersOf(snapshot)) {
+    add("jvm_heap_after_collection_bytes", jvm->heap_after_collection);
+    add("jvm_classes", jvm->classes);
+    add("jvm_class_loaders", jvm->loaders);
+  }
   add("verdict", 1, Label("kind", NameOf(analysis.verdict.kind)));
   for (const reports::Finding& finding : analysis.findings) {
     add("finding_bytes", finding.bytes,

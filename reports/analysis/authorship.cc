@@ -83,6 +83,41 @@ void FindNativeAuthor(const Snapshot& snapshot, const Mapping* mapping,
   }
 }
 
+// "com.acme." for "com.acme.shop.web", but "org.apache.kafka." for its packages.
+std::string OrganisationOf(std::string_view package) {
+  const std::vector<std::string_view> parts = Split(package, ".");
+  const size_t count =
+      StartsWithAny(package, {"org.apache.", "org.eclipse.", "com.google.",
+                              "com.github.", "io.github.", "net.sf.", "uk.co."})
+          ? 3
+      : !parts.empty() && parts[0].size() <= 3 ? 2
+                                               : 1;
+  std::string prefix;
+  for (size_t i = 0; i < std::min(count, parts.size()); ++i) {
+    prefix.append(parts[i]).append(".");
+  }
+  return prefix;
+}
+
+Author AuthorOfJava(const ProcessInfo& process, ClassOrigin origin,
+                    std::string_view name) {
+  if (origin == ClassOrigin::kApplicationClasses) return Author::kApplication;
+  const std::string own = OrganisationOf(process.main_package);
+  if (!own.empty() && name.starts_with(own)) return Author::kProgram;
+  // A jar that needs no other may have had its libraries copied in.
+  const bool is_shaded = origin == ClassOrigin::kMainJar &&
+                         process.path_jars == 0 && !own.empty();
+  return is_shaded || origin == ClassOrigin::kDependency ? Author::kLibrary
+                                                         : Author::kProgram;
+}
+
+// Netty is often shaded under a prefix.
+bool GetsChunkForPool(std::string_view method) {
+  return ContainsAny(method, {"io.netty.buffer."}) &&
+         (method.ends_with(".newChunk") ||
+          method.ends_with(".newChunkAllocation"));
+}
+
 // "a::B::f" for "a::B<int>::f", and "B.f" for a method "a.B.f".
 std::string NameInRows(const Frame& frame) {
   return IsMethod(frame.role) ? ParseMethod(frame.kind, frame.name).label
@@ -125,10 +160,18 @@ void ApplyNaming(const Naming& naming, Frame& frame) {
 
 }  // namespace
 
-void FindAuthor(const Snapshot& snapshot, const Mapping* mapping,
+void FindAuthor(const Snapshot& snapshot, const Location& location,
                 Frame& frame) {
-  if (IsNative(frame.kind)) FindNativeAuthor(snapshot, mapping, frame);
+  if (IsNative(frame.kind)) {
+    FindNativeAuthor(
+        snapshot,
+        location.mapping ? &snapshot.mappings[*location.mapping] : nullptr,
+        frame);
+  } else if (frame.kind == FrameKind::kJava) {
+    frame.author = AuthorOfJava(snapshot.process, location.origin, frame.name);
+  }
   ApplyNaming(snapshot.naming, frame);
+  if (GetsChunkForPool(frame.name)) frame.author = Author::kPool;
 }
 
 bool SoundsLikeMain(std::string_view name) {

@@ -1,4 +1,4 @@
-// Whose code a native frame is: the program's, or that of a library which
+// Whose code a frame is: the program's, or that of a library which
 // allocates on its caller's behalf.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_AUTHORSHIP_H_
@@ -12,8 +12,9 @@
 namespace heldmem::reports {
 
 // Sets `author` and `library`, and applies `snapshot.naming`, which may change
-// `passes_on`. `mapping` may be null.
-void FindAuthor(const Snapshot& snapshot, const Mapping* mapping, Frame& frame);
+// `passes_on`.
+void FindAuthor(const Snapshot& snapshot, const Location& location,
+                Frame& frame);
 
 // Whether a function is named like one that runs a whole program.
 bool SoundsLikeMain(std::string_view name);

@@ -85,12 +85,9 @@ void NameCallers(const Profile& profile, std::vector<StackChange>& standouts) {
 }
 
 void CompareLedgers(Diff& diff) {
-  if (!diff.before.ledger || !diff.after.ledger) return;
-  for (const LedgerPart& part : kLedgerParts) {
-    diff.parts.push_back(
-        {part.key,
-         part.label,
-         {*diff.before.ledger.*part.bytes, *diff.after.ledger.*part.bytes}});
+  const SnapshotSummary both[] = {diff.before, diff.after};
+  for (const auto& [key, label, bytes] : PartsOver(both)) {
+    diff.parts.push_back({key, label, {bytes[0], bytes[1]}});
   }
 }
 

@@ -39,16 +39,11 @@ constexpr HintRule kRules[] = {
      {"com.github.luben.zstd.", "ZSTD_", "libzstd"},
      "These are zstd contexts, each held until its stream or context is "
      "closed. If they keep growing, look for one that is left open."},
-    {"netty_pool",
-     {"io.netty.buffer.PoolArena", "io.netty.buffer.AdaptivePoolingAllocator"},
-     "These are chunks of Netty's buffer pool, charged to whoever made it "
-     "grow. If they keep growing, look for a missing ByteBuf.release() with "
-     "-Dio.netty.leakDetection.level=paranoid."},
     {"nio_buffer_cache",
      {"sun.nio.ch.Util.getTemporaryDirectBuffer"},
      "These are direct buffers that NIO caches in each thread for I/O on heap "
      "buffers. -Djdk.nio.maxCachedBufferSize limits the size of those kept."},
-    {"direct_buffer",
+    {kDirectBufferHint,
      {"java.nio.DirectByteBuffer.<init>", "java.nio.ByteBuffer.allocateDirect"},
      "These are direct buffers, freed only when a GC finds them unreachable. "
      "-XX:MaxDirectMemorySize bounds them."},
@@ -123,6 +118,13 @@ std::string_view StreamClassIn(const std::vector<std::string>& names) {
 
 Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
              size_t site) {
+  if (profile.frames[stack[site]].author == Author::kPool) {
+    return {kPoolHint,
+            "These are chunks of Netty's buffer pool. Whoever needed a new "
+            "chunk is not the culprit. If they keep growing, a "
+            "ByteBuf.release() is missing: "
+            "-Dio.netty.leakDetection.level=paranoid logs where."};
+  }
   std::vector<std::string> names;
   for (const uint32_t id : RelevantFrames(profile, stack, site)) {
     const Frame& frame = profile.frames[id];
@@ -155,6 +157,13 @@ std::string HintForMappings(const std::vector<std::string>& frames) {
       (ContainsAny(caller, {"+0x"}) && ContainsAny(caller, {"python"}))) {
     return "If these are Python's small objects, PYTHONMALLOC=malloc lets "
            "heldmem see each one.";
+  }
+  if (std::ranges::any_of(frames, [](std::string_view frame) {
+        return frame == "sun.nio.ch.FileChannelImpl.map";
+      })) {
+    return "A MappedByteBuffer is unmapped only once a collection finds it "
+           "unreachable: closing its channel does nothing. Map each file once, "
+           "or drop the buffers. From JDK 22, map into an Arena and close that.";
   }
   return caller.starts_with("v8::")
              ? "This is V8's heap: --max-old-space-size bounds it, and a heap "

@@ -22,6 +22,8 @@ struct Hint {
 };
 
 inline constexpr std::string_view kInflaterHint = "inflater";
+inline constexpr std::string_view kDirectBufferHint = "direct_buffer";
+inline constexpr std::string_view kPoolHint = "netty_pool";
 
 // `site` is a position in `stack`.
 Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
@@ -29,7 +31,7 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
 
 Hint HintFor(JvmPurpose purpose);
 
-// For mappings that are a runtime's heap, by their frames; or empty.
+// For mappings that a runtime made, by their frames; or empty.
 std::string HintForMappings(const std::vector<std::string>& frames);
 
 }  // namespace heldmem::reports

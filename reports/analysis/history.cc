@@ -63,6 +63,7 @@ SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
           .uptime_millis = UptimeMillis(snapshot),
           .resident = ResidentBytes(snapshot),
           .ledger = snapshot.ledger,
+          .jvm = MeasureJvmMemory(snapshot),
           .held = TotalOf(snapshot, View::kHeld),
           .counted_in_use = CountedInUse(snapshot.allocator),
           .holders = {},
@@ -84,6 +85,25 @@ void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
       summary.holders[holders.all[holder].name] = tally;
     }
   }
+}
+
+std::vector<PartSeries> PartsOver(std::span<const SnapshotSummary> summaries) {
+  std::vector<PartSeries> parts;
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    if (!summaries[i].ledger) return {};
+    auto next = parts.begin();
+    for (const LedgerRow& row :
+         LedgerRows(summaries[i].ledger, summaries[i].jvm)) {
+      auto part = std::ranges::find(parts, row.key, &PartSeries::key);
+      if (part == parts.end()) {
+        part = parts.insert(
+            next, {row.key, row.label, std::vector<uint64_t>(summaries.size())});
+      }
+      part->bytes[i] = row.bytes;
+      next = part + 1;
+    }
+  }
+  return parts;
 }
 
 std::vector<std::string> TopHolders(const std::vector<SnapshotSummary>& series,
@@ -126,15 +146,12 @@ std::vector<Outlier> FindOutliers(
         instances, name,
         [&](const SnapshotSummary& m) { return m.HeldBy(name); }, outliers);
   }
-  const bool have_ledgers = std::ranges::all_of(
-      instances, [](const SnapshotSummary& m) { return m.ledger.has_value(); });
-  for (const LedgerPart& part : kLedgerParts) {
-    // Its holders say more.
-    if (!have_ledgers || part.bytes == &Ledger::malloc_in_use) continue;
+  for (const PartSeries& part : PartsOver(instances)) {
+    if (part.key == "malloc_in_use") continue;  // Its holders say more.
     AddOutliers(
         instances, part.label,
         [&](const SnapshotSummary& m) {
-          return Tally{.bytes = m.ledger.value_or(Ledger()).*part.bytes};
+          return Tally{.bytes = part.bytes[&m - instances.data()]};
         },
         outliers);
   }

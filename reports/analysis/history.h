@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "reports/analysis/holders.h"
+#include "reports/analysis/jvm_memory.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
@@ -24,6 +25,7 @@ struct SnapshotSummary {
   uint64_t uptime_millis = 0;
   std::optional<uint64_t> resident;
   std::optional<Ledger> ledger;
+  JvmMemory jvm;
   Tally held;
   std::optional<uint64_t> counted_in_use;  // By the allocator.
   // By Holder::name. Of an instance, only those with 1% of `held`.
@@ -53,6 +55,16 @@ struct History {
   // If the report's snapshot is a sum: what it is the sum of.
   std::vector<SnapshotSummary> instances;
 };
+
+// One row of the ledger, in each of some snapshots.
+struct PartSeries {
+  std::string_view key;
+  std::string_view label;
+  std::vector<uint64_t> bytes;
+};
+
+// None unless they all have a ledger.
+std::vector<PartSeries> PartsOver(std::span<const SnapshotSummary> summaries);
 
 // The holders whose bytes changed most, or else are largest, over a series.
 std::vector<std::string> TopHolders(const std::vector<SnapshotSummary>& series,

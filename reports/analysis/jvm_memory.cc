@@ -56,11 +56,12 @@ JvmAreas FindJvmAreas(const Profile& profile, Jvm jvm) {
       if (BaseName(caller.module).starts_with("libj9")) {
         areas[i] = JvmArea::kUnnamed;
       }
+    } else if (IsInJvm(caller) && caller.kind != FrameKind::kStripped) {
+      areas[i] =
+          AreaOfStack(profile, stack, purposes[i].value_or(JvmPurpose::kOther));
     } else if (IsInJvm(caller)) {
-      areas[i] = caller.kind == FrameKind::kStripped
-                     ? JvmArea::kUnnamed
-                     : AreaOfStack(profile, stack,
-                                   purposes[i].value_or(JvmPurpose::kOther));
+      areas[i] = purposes[i] == JvmPurpose::kClassLoading ? JvmArea::kMetaspace
+                                                          : JvmArea::kUnnamed;
     }
   }
   return areas;
@@ -76,10 +77,34 @@ JvmMemory MeasureJvmMemory(const Snapshot& snapshot) {
     // The stacks of a damaged file might claim more than there is.
     const uint64_t bytes = std::min(profile.traces[i].tally.bytes,
                                     snapshot.ledger->mappings - memory.total);
-    memory.by_area[static_cast<size_t>(*areas[i])] += bytes;
+    memory[*areas[i]] += bytes;
     memory.total += bytes;
   }
+  if (memory[JvmArea::kUnnamed] == 0) return memory;
+
+  // Without symbols the stacks tell only some of the metaspace.
+  memory.by_area = {};
+  const Ledger& ledger = *snapshot.ledger;
+  uint64_t rest = memory.total;
+  rest -= memory[JvmArea::kJavaHeap] =
+      std::min(ledger.java_heap.value_or(0), rest);
+  rest -= memory[JvmArea::kCodeCache] =
+      std::min(ledger.code_cache.value_or(0), rest);
+  memory[ledger.java_heap ? JvmArea::kUnsplit : JvmArea::kUnnamed] = rest;
   return memory;
+}
+
+uint64_t HeapInTmpfs(const Snapshot& snapshot, const TimelinePoint& point) {
+  if (!snapshot.jvm_flags ||
+      snapshot.jvm_flags->collector != JvmCollector::kZgc) {
+    return 0;
+  }
+  // While the JVM starts, it is committing its first heap.
+  const uint64_t first =
+      point.cgroup
+          ? std::min(point.cgroup->tmpfs, snapshot.jvm_flags->initial_heap)
+          : 0;
+  return point.jvm ? point.jvm->heap_committed.value_or(first) : first;
 }
 
 }  // namespace heldmem::reports

@@ -20,19 +20,21 @@ enum class JvmArea {
   kCodeCache,
   kGc,
   kOther,
-  kUnnamed,  // Any of those: the JVM has no symbols, or is not HotSpot.
+  kUnsplit,  // Any but the heap and the code cache: the JVM has no symbols.
+  kUnnamed,  // Any at all: nor was it read, or it is not HotSpot.
 };
 
 inline constexpr std::array kMainJvmAreas = {
     JvmArea::kJavaHeap, JvmArea::kMetaspace, JvmArea::kCodeCache, JvmArea::kGc};
 
 // In the order of JvmArea.
-inline constexpr std::array<JvmNames, 6> kJvmAreas = {{
+inline constexpr std::array<JvmNames, 7> kJvmAreas = {{
     {"java_heap", "JVM: Java heap", "The Java heap"},
     {"metaspace", "JVM: metaspace", "The JVM's metaspace"},
     {"code_cache", "JVM: code cache", "The JVM's code cache"},
     {"gc", "JVM: GC", "The JVM's garbage collector"},
     {"other", "JVM: other", "Miscellaneous code in the JVM"},
+    {"unsplit", "JVM: metaspace, GC, other", "The JVM, beside its heap,"},
     {"unnamed", "JVM: Java heap and the rest", "The JVM, with its Java heap,"},
 }};
 
@@ -53,10 +55,29 @@ struct JvmMemory {
   uint64_t operator[](JvmArea area) const {
     return by_area[static_cast<size_t>(area)];
   }
-  bool IsSplit() const { return total > 0 && (*this)[JvmArea::kUnnamed] == 0; }
+  uint64_t& operator[](JvmArea area) {
+    return by_area[static_cast<size_t>(area)];
+  }
+  bool IsSplit() const {
+    return total > 0 &&
+           (*this)[JvmArea::kUnsplit] + (*this)[JvmArea::kUnnamed] == 0;
+  }
+  // With whatever cannot be told from it.
+  uint64_t heap() const {
+    return (*this)[JvmArea::kJavaHeap] + (*this)[JvmArea::kUnnamed];
+  }
 };
 
 JvmMemory MeasureJvmMemory(const Snapshot& snapshot);
+
+// What the kernel counts as tmpfs at `point`, and is the Java heap.
+uint64_t HeapInTmpfs(const Snapshot& snapshot, const TimelinePoint& point);
+
+inline uint64_t HeapInTmpfs(const Snapshot& snapshot) {
+  return snapshot.timeline.empty()
+             ? 0
+             : HeapInTmpfs(snapshot, snapshot.timeline.back());
+}
 
 // Unlike the heap and the code cache, metaspace has no limit by default.
 inline uint64_t UnusualMetaspace(const JvmMemory& jvm) {

@@ -21,11 +21,11 @@ std::string NoteOn(const LedgerPart& part, const Ledger& ledger) {
 
 }  // namespace
 
-std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
+std::vector<LedgerRow> LedgerRows(const std::optional<Ledger>& known,
                                   const JvmMemory& jvm) {
   std::vector<LedgerRow> rows;
-  if (!snapshot.ledger) return rows;
-  const Ledger& ledger = *snapshot.ledger;
+  if (!known) return rows;
+  const Ledger& ledger = *known;
   const bool spread = ledger.residency_is_estimate;
   for (const LedgerPart& part : kLedgerParts) {
     uint64_t bytes = ledger.*part.bytes;
@@ -45,7 +45,10 @@ std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
   return rows;
 }
 
-std::vector<LedgerRow> ContainerRows(const Cgroup& cgroup) {
+std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot) {
+  if (!snapshot.cgroup) return {};
+  const Cgroup& cgroup = *snapshot.cgroup;
+  const uint64_t heap = std::min(HeapInTmpfs(snapshot), cgroup.tmpfs);
   constexpr char kDroppable[] = "the kernel can drop it";
   const uint64_t lazy = std::min(cgroup.lazy_free, cgroup.anonymous);
   const uint64_t kernel = cgroup.kernel.value_or(0);
@@ -59,7 +62,8 @@ std::vector<LedgerRow> ContainerRows(const Cgroup& cgroup) {
   add(true, "anonymous", "anonymous", cgroup.anonymous - lazy);
   add(lazy > 0, "lazy_free", "lazily freed", lazy, kDroppable);
   add(true, "page_cache", "page cache", cgroup.page_cache, kDroppable);
-  add(true, "tmpfs", "tmpfs", cgroup.tmpfs);
+  add(heap > 0, "java_heap", "Java heap", heap);
+  add(true, "tmpfs", "tmpfs", cgroup.tmpfs - heap);
   add(cgroup.kernel.has_value(), "kernel", "kernel", kernel - caches);
   add(caches > 0, "kernel_reclaimable", "kernel caches", caches, kDroppable);
   // Version 1 counts them apart from its usage.

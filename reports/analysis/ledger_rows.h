@@ -42,13 +42,13 @@ struct LedgerRow {
   std::string note;
 };
 
-// They sum to the resident bytes. None if the snapshot has no ledger.
-std::vector<LedgerRow> LedgerRows(const Snapshot& snapshot,
+// They sum to the resident bytes. None without a ledger.
+std::vector<LedgerRow> LedgerRows(const std::optional<Ledger>& known,
                                   const JvmMemory& jvm);
 
-// The parts of what a cgroup uses. Only those that it has no figure for, and
-// the unusual ones that are empty, are left out.
-std::vector<LedgerRow> ContainerRows(const Cgroup& cgroup);
+// The parts of what the snapshot's cgroup uses. Only those that it has no figure
+// for, and the unusual ones that are empty, are left out.
+std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot);
 
 using schema::Limit;
 using schema::Unreclaimable;

@@ -208,7 +208,7 @@ TEST(Hints, NameTheOutermostWellKnownLayer) {
   for (const auto& [stack, kind] :
        Cases{{unsafe, "unsafe"},
              {direct, "direct_buffer"},
-             {direct + "java!shaded.io.netty.buffer.PoolArena.allocate",
+             {direct + "java!shaded.io.netty.buffer.PoolArena$DirectArena.newChunk",
               "netty_pool"},
              {unsafe + "java!jdk.internal.foreign.ArenaImpl.allocate",
               "ffm_arena"},

@@ -101,7 +101,7 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
         Frame& known = profile.frames.emplace_back(frame);
         known.role = RoleOf(frame.kind, frame.name);
         known.passes_on |= known.role == FrameRole::kWrapper;
-        FindAuthor(snapshot, mapping, known);
+        FindAuthor(snapshot, location, known);
       }
       expanded.push_back(entry->second);
     }

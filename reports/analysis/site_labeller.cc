@@ -18,21 +18,23 @@ constexpr size_t kMaxCallers = 24;  // More than any terminal has room for.
 
 // The higher, the better a frame serves as a site.
 int RankOf(const Frame& frame) {
+  if (frame.author == Author::kPool) return 10;
   if (frame.passes_on) return 0;
   const bool chosen = frame.author == Author::kChosen;
   switch (frame.role) {
     case FrameRole::kUserMethod:
-      return chosen ? 7 : 5;
+      if (frame.author == Author::kApplication) return 7;
+      return chosen ? 9 : frame.author == Author::kLibrary ? 5 : 6;
     case FrameRole::kLibraryMethod:
-      return chosen ? 7 : 4;
+      return chosen ? 9 : 4;
     case FrameRole::kPlatformMethod:
-      return chosen ? 7 : 3;
+      return chosen ? 9 : 3;
     case FrameRole::kCaller:
     case FrameRole::kInterpreter:
     case FrameRole::kWrapper:
-      return chosen ? 7 : 2;
+      return chosen ? 9 : 2;
     case FrameRole::kStripped:
-      return chosen ? 6 : 1;
+      return chosen ? 8 : 1;
     default:
       return 0;
   }
@@ -50,6 +52,10 @@ bool IsWorthShowing(FrameRole caller, FrameRole site) {
   }
   return IsMethod(caller) && (caller != FrameRole::kPlatformMethod ||
                               site == FrameRole::kPlatformMethod);
+}
+
+std::string_view ClassOf(const Frame& method) {
+  return method.name.substr(0, method.name.rfind('.'));
 }
 
 bool IsInRuntime(const Frame& frame) {
@@ -116,7 +122,7 @@ size_t SiteLabeller::SitePosition(Frames stack) const {
       best_rank = rank;
     }
   }
-  if (best_rank > RankOf(Frame())) return best;
+  if (best_rank > RankOf(Frame())) return OutOfClassLoader(stack, best);
   for (size_t i = 0; i <= best; ++i) {
     if (!IsInLibrary(At(stack[i]))) continue;
     const size_t entry = EndOfLibrary(stack, i);
@@ -124,6 +130,22 @@ size_t SiteLabeller::SitePosition(Frames stack) const {
     i = entry;
   }
   return best;
+}
+
+// Only a class loader can call defineClass, and it does so for its own caller.
+size_t SiteLabeller::OutOfClassLoader(Frames stack, size_t site) const {
+  const Frame& loader = At(stack[site]);
+  if (site == 0 || loader.author == Author::kChosen ||
+      !At(stack[site - 1]).name.ends_with("ClassLoader.defineClass")) {
+    return site;
+  }
+  for (size_t i = site + 1; i < stack.size(); ++i) {
+    const Frame& frame = At(stack[i]);
+    if (RankOf(frame) >= RankOf(loader) && ClassOf(frame) != ClassOf(loader)) {
+      return i;
+    }
+  }
+  return site;
 }
 
 // The outermost frame of the library that `position` is in: its entry point.
@@ -259,6 +281,9 @@ std::string NameInFull(std::string_view name, std::string_view file) {
 StringId SiteLabeller::LabelHolder(Frames stack) {
   if (stack.empty()) return labels_.Intern("[no stack]");
   const uint32_t site = stack[SitePosition(stack)];
+  if (At(site).author == Author::kPool) {
+    return labels_.Intern("Netty's buffer pool");
+  }
   const Names& names = NamesOf(site);
   return IsMethod(Role(site)) ? labels_.Intern(NameInFull(labels_[names.label],
                                                           labels_[names.file]))
@@ -273,6 +298,7 @@ StringId SiteLabeller::LabelNativeCallee(Frames stack, size_t site) {
 }
 
 std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
+  if (At(stack[site]).author == Author::kPool) return {};
   const FrameRole site_role = Role(stack[site]);
   // Where nothing has a name, offsets are all that tells callers apart.
   const bool keep_offsets = site_role == FrameRole::kStripped;

@@ -34,9 +34,9 @@ class SiteLabeller {
   // Labels are interned in `labels`.
   SiteLabeller(const Profile& profile, StringTable& labels);
 
-  // The position of the innermost frame that the user chose, or of the user's
-  // innermost method, or else of the first frame that identifies a caller
-  // outside a library, or failing that of the one that says most.
+  // The position of a pool, or of the innermost frame that the user chose, or of
+  // the user's innermost method, or else of the first frame that identifies a
+  // caller outside a library, or failing that of the one that says most.
   size_t SitePosition(Frames stack) const;
 
   SiteLabels LabelSite(Frames stack, size_t site);
@@ -47,7 +47,7 @@ class SiteLabeller {
   // The native function behind the method that a site called, if it called one.
   StringId LabelNativeCallee(Frames stack, size_t site);
 
-  // Innermost first, without the frames that identify nobody.
+  // Innermost first, without the frames that identify nobody. A pool has none.
   std::vector<StringId> LabelCallers(Frames stack, size_t site);
 
  private:
@@ -67,6 +67,7 @@ class SiteLabeller {
   }
   const Names& FindNames(uint32_t id);
   Frames WithoutStartUp(Frames stack) const;
+  size_t OutOfClassLoader(Frames stack, size_t site) const;
   size_t EndOfLibrary(Frames stack, size_t position) const;
   bool Launches(Frames stack, size_t caller, size_t entry) const;
   size_t OutOfLibraries(Frames stack, size_t position, size_t site) const;

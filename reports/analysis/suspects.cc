@@ -176,6 +176,7 @@ Suspect Describe(const Profile& profile, const Holder& holder,
   }
   suspect.jvm_purpose = holder.jvm_purpose;
   suspect.growth = found.growth;
+  suspect.survivors = SurvivorsOf(profile, found.traces);
   for (const uint32_t trace : found.traces) {
     suspect.held += profile.traces[trace].tally;
     suspect.stack_count += !profile.traces[trace].tally.empty();

@@ -23,6 +23,7 @@ struct Suspect {
       frames;  // Of the stack that gains most, innermost first.
   size_t stack_count = 0;
   Tally held;
+  Survivors survivors;
   Growth growth;
   Hint hint;
   const Stack* stack = nullptr;  // The one that gains most.

@@ -98,6 +98,7 @@ Facts::Facts(const Snapshot& of, const History& history)
       limit(LimitOf(of)),
       search(SearchFor(of)),
       holders(GroupHolders(of)),
+      budget(BudgetOf(of, holders, jvm)),
       mappings_and_stacks(
           of, holders,
           {{ResourceKind::kAnonymousMapping, ResourceKind::kSharedMapping,

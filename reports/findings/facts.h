@@ -10,6 +10,7 @@
 
 #include "reports/analysis/history.h"
 #include "reports/analysis/holders.h"
+#include "reports/analysis/jvm_budget.h"
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/makers.h"
@@ -69,6 +70,7 @@ struct Facts {
   const std::optional<Limit> limit;
   const GrowthSearch search;
   const Holders holders;
+  const std::optional<JvmBudget> budget;
   // Those that are not of files or the JVM's, by their resident bytes.
   const Makers mappings_and_stacks;
 

@@ -15,7 +15,7 @@ namespace heldmem::reports {
 
 using Finder = std::optional<Finding>(const Facts&);
 
-Finder FindMallocLeak, FindMappingLeak, FindMappingCount, FindThreadLeak,
+Finder FindMallocLeak, FindPoolLeak, FindJvmCompiler, FindAwaitingGc, FindCodeCache, FindMappingLeak, FindMappingCount, FindThreadLeak,
     FindSharedMemory, FindMetaspaceLeak, FindKernelMemory, FindSockets,
     FindZombies, FindUnattributed, FindLazyFree, FindHugePages, FindRetention,
     FindJavaHeap, FindOutsideMalloc, FindPageCache, FindMappedFiles, FindPaused,
@@ -24,11 +24,13 @@ Finder FindMallocLeak, FindMappingLeak, FindMappingCount, FindThreadLeak,
 // Of two findings that rank alike, the one that is earlier here comes first.
 inline constexpr std::array kFinders = {
     &FindMallocLeak,     // Blocks from malloc keep piling up.
+    &FindPoolLeak,       // A pool's chunks do.
     &FindMappingLeak,    // Direct mappings do.
     &FindMappingCount,   // Their number nears vm.max_map_count.
     &FindThreadLeak,     // Threads pile up, alive or never joined.
     &FindSharedMemory,   // Memfds, tmpfs files or System V segments.
     &FindMetaspaceLeak,  // The JVM keeps loading classes.
+    &FindJvmCompiler,    // Its compiler's arenas run away.
     &FindSockets,        // The container's socket buffers.
     &FindKernelMemory,   // What else the kernel keeps for it.
     &FindZombies,        // Children that nobody waits for.
@@ -36,7 +38,9 @@ inline constexpr std::array kFinders = {
     &FindLazyFree,       // Pages given up with MADV_FREE are still resident.
     &FindHugePages,      // Huge pages are mostly empty.
     &FindRetention,      // The allocator keeps what the program freed.
-    &FindJavaHeap,       // The Java heap is filling up.
+    &FindAwaitingGc,     // Direct buffers may be garbage.
+    &FindJavaHeap,       // The Java heap cannot fit, or is filling up.
+    &FindCodeCache,      // The JVM's code cache is full.
     &FindOutsideMalloc,  // Mappings, thread stacks or metaspace are large.
     &FindPageCache,      // The container is full of files that can be dropped.
     &FindMappedFiles,    // The process is.

@@ -28,6 +28,7 @@ enum class VerdictKind {
 enum class Cause {
   kNone,
   kMalloc,
+  kPool,
   kMappings,
   kMappingCount,
   kThreads,
@@ -44,6 +45,7 @@ enum class Cause {
   kMmapThreshold,
   kLazyFree,
   kHugePages,
+  kAwaitingGc,
   kJavaHeap,
   kPageCache,
   kTooEarly,
@@ -60,11 +62,11 @@ inline std::string_view NameOf(VerdictKind kind) {
 
 inline std::string_view NameOf(Cause cause) {
   constexpr std::string_view kNames[] = {
-      "none",         "malloc",        "mappings",       "mapping_count",
+      "none",         "malloc", "pool",      "mappings",       "mapping_count",
       "threads",      "shared_memory", "metaspace",      "code_cache",
       "jvm_compiler", "kernel",        "sockets",        "zombies",
       "unattributed", "arenas",        "fragmentation",  "mmap_threshold",
-      "lazy_free",    "huge_pages",    "java_heap",      "page_cache",
+      "lazy_free",    "huge_pages", "awaiting_gc",    "java_heap",      "page_cache",
       "too_early",    "at_limit",      "figures_missing"};
   static_assert(std::size(kNames) ==
                 static_cast<size_t>(Cause::kFiguresMissing) + 1);

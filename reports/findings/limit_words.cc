@@ -39,7 +39,7 @@ double RateOfUse(const Facts& facts, const std::vector<Finding>& findings) {
 // What counts against the limit.
 std::vector<LedgerRow> PartsOfUse(const Facts& facts) {
   const Snapshot& snapshot = facts.snapshot;
-  std::vector<LedgerRow> rows = LedgerRows(snapshot, facts.jvm);
+  std::vector<LedgerRow> rows = LedgerRows(snapshot.ledger, facts.jvm);
   std::erase_if(rows, [](const LedgerRow& row) { return row.key == "files"; });
   if (snapshot.process.limit_bytes != 0 || !snapshot.cgroup) return rows;
 
@@ -49,12 +49,20 @@ std::vector<LedgerRow> PartsOfUse(const Facts& facts) {
   const uint64_t mapped_tmpfs =
       snapshot.timeline.empty() ? 0 : snapshot.timeline.back().shared;
   own -= std::min(own, mapped_tmpfs);
-  for (LedgerRow& row : ContainerRows(cgroup)) {
+  const uint64_t heap = HeapInTmpfs(snapshot);
+  if (heap > 0) {
+    std::erase_if(rows,
+                  [](const LedgerRow& row) { return row.key == "java_heap"; });
+  }
+  for (LedgerRow& row : ContainerRows(snapshot)) {
     if (row.key == "anonymous") {
       row.label = "other processes";
       row.bytes = cgroup.anonymous - std::min(cgroup.anonymous, own);
     }
-    if (row.key == "tmpfs") row.bytes -= std::min(row.bytes, mapped_tmpfs);
+    if (row.key == "tmpfs") {
+      row.bytes -=
+          std::min(row.bytes, mapped_tmpfs - std::min(mapped_tmpfs, heap));
+    }
     // A note says that the kernel can drop it.
     if (row.note.empty()) rows.push_back(row);
   }

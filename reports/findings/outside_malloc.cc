@@ -8,6 +8,7 @@
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
 #include "reports/findings/finders.h"
+#include "reports/findings/jvm_words.h"
 #include "reports/findings/piles.h"
 #include "util/text.h"
 
@@ -96,9 +97,7 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
   } else if (largest == metaspace) {
     finding.cause = Cause::kMetaspace;
     finding.text = headline("the JVM's metaspace takes");
-    finding.next_step =
-        "Look for class loaders that pile up, with `jcmd PID "
-        "VM.classloader_stats`.";
+    finding.next_step = kLookForLoaders;
   } else {
     finding.cause = Cause::kThreads;
     BlameThreads(facts, finding);

@@ -15,6 +15,7 @@ Pile PileOf(const Makers& makers, const Suspect& suspect) {
           .frames = suspect.frames,
           .kind = holding.kind,
           .example = holding.example,
+          .thread_names = holding.thread_names,
           .count = suspect.held.objects,
           .bytes = suspect.held.observed_bytes,
           .growth = suspect.growth};

@@ -19,6 +19,7 @@ struct Pile {
   std::vector<std::string> frames;
   ResourceKind kind = {};
   std::string_view example;
+  std::vector<std::string> thread_names = {};
   uint64_t count = 0;
   uint64_t bytes = 0;
   Growth growth;  // In the unit of the selection.

@@ -1,5 +1,7 @@
 #include "reports/findings/report.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "reports/findings/finders.h"
@@ -45,14 +47,20 @@ bool Report::IsExact() const {
 Analysis Analyze(const Snapshot& snapshot, const History& history) {
   const Facts facts(snapshot, history);
   Judgement judgement = Judge(facts);
+  std::vector<std::string> warnings = WarningsOf(snapshot);
+  if (facts.budget) {
+    std::ranges::move(BoundsBeyondLimit(*facts.budget),
+                      std::back_inserter(warnings));
+  }
   return {.snapshot = snapshot,
           .history = history,
           .jvm_memory = facts.jvm,
+          .budget = facts.budget,
           .suspects = facts.suspects,
           .outliers = FindOutliers(history.instances),
           .findings = std::move(judgement.findings),
           .verdict = std::move(judgement.verdict),
-          .warnings = WarningsOf(snapshot)};
+          .warnings = std::move(warnings)};
 }
 
 Report ReportOn(Analysis analysis, View view) {

@@ -9,6 +9,7 @@
 
 #include "reports/analysis/history.h"
 #include "reports/analysis/interval.h"
+#include "reports/analysis/jvm_budget.h"
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
@@ -24,6 +25,7 @@ struct Analysis {
   const Snapshot& snapshot;
   const History& history;
   JvmMemory jvm_memory;
+  std::optional<JvmBudget> budget;
   std::vector<Suspect> suspects;
   std::vector<Outlier> outliers;  // Among the history's instances.
   std::vector<Finding> findings;  // As in Judgement.

@@ -71,10 +71,14 @@ std::optional<Finding> FindOwnShared(const Facts& facts) {
   return std::nullopt;
 }
 
-// What this process has mapped is part of its own memory.
-std::optional<uint64_t> UnmappedTmpfs(const TimelinePoint& point) {
-  if (!point.cgroup) return std::nullopt;
-  return point.cgroup->tmpfs - std::min(point.cgroup->tmpfs, point.shared);
+// What this process has mapped is part of its own memory, as is a Java heap.
+Series UnmappedTmpfs(const Snapshot& snapshot) {
+  return SeriesOf(snapshot, [&](const TimelinePoint& point) {
+    const uint64_t own = std::max(point.shared, HeapInTmpfs(snapshot, point));
+    return point.cgroup ? std::optional(point.cgroup->tmpfs -
+                                        std::min(point.cgroup->tmpfs, own))
+                        : std::nullopt;
+  });
 }
 
 }  // namespace
@@ -82,14 +86,15 @@ std::optional<uint64_t> UnmappedTmpfs(const TimelinePoint& point) {
 std::optional<Finding> FindSharedMemory(const Facts& facts) {
   if (std::optional<Finding> own = FindOwnShared(facts)) return own;
   if (!facts.snapshot.cgroup) return std::nullopt;
-  const Cgroup& cgroup = *facts.snapshot.cgroup;
+  Cgroup cgroup = *facts.snapshot.cgroup;
+  cgroup.tmpfs -= std::min(cgroup.tmpfs, HeapInTmpfs(facts.snapshot));
   Finding finding = {
       VerdictKind::kOutsideMalloc, Cause::kSharedMemory,
       fmt::format("Outside malloc: {} of the container's {} is tmpfs or "
                   "shared memory.",
                   FormatSize(cgroup.tmpfs), FormatSize(cgroup.usage))};
   if (const std::optional<Growth> rise =
-          facts.ContainerRise(SeriesOf(facts.snapshot, UnmappedTmpfs))) {
+          facts.ContainerRise(UnmappedTmpfs(facts.snapshot))) {
     finding = Leak(facts, Cause::kSharedMemory, *rise,
                    fmt::format("the container has {} in tmpfs or shared memory "
                                "and has gained {}",

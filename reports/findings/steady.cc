@@ -42,7 +42,11 @@ std::vector<Gauge> GaugesOf(const Facts& facts) {
       {"the process", "mapping", SeriesOf(snapshot, &TimelinePoint::mappings),
        100},
       {"the process", "descriptor",
-       SeriesOf(snapshot, &TimelinePoint::descriptors), 64}};
+       SeriesOf(snapshot, &TimelinePoint::descriptors), 64},
+      {"the JVM", "class", JvmSeriesOf(snapshot, &JvmCounters::classes), 500},
+      {"what collections leave in the Java heap", "",
+       JvmSeriesOf(snapshot, &JvmCounters::heap_after_collection),
+       4 * Tolerance(facts)}};
   if (facts.limit) {
     gauges.push_back({"the container", "",
                       CgroupSeriesOf(snapshot,
@@ -210,11 +214,9 @@ Finding Steady(const Facts& facts) {
                   "wasted.",
                   facts.memory.empty() ? "nothing from malloc" : "nothing",
                   FormatDuration(std::max(flat, RecentMillis(facts))))};
-  const uint64_t heap =
-      facts.jvm[JvmArea::kJavaHeap] + facts.jvm[JvmArea::kUnnamed];
   if (facts.pause) {
     steady.evidence = DescribePause(*facts.pause);
-  } else if (heap > ResidentBytes(facts.snapshot).value_or(0) / 2) {
+  } else if (facts.jvm.heap() > ResidentBytes(facts.snapshot).value_or(0) / 2) {
     steady.evidence = "Most is the Java heap, which -Xmx bounds.";
   }
   if (facts.snapshot.timeline.empty() && !IsSum(facts.snapshot.process)) {

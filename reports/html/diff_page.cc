@@ -29,7 +29,7 @@ Json PartsData(const Diff& diff) {
   for (const PartChange& part : diff.parts) {
     Json& data = parts.emplace_back(ChangeData(part.change));
     data["key"] = part.key;
-    data["label"] = WholeLabel(part.key, part.label, diff.after.process);
+    data["label"] = part.label;
   }
   return parts;
 }

@@ -35,19 +35,12 @@ Json ArenaData(const Arena& arena) {
 
 }  // namespace
 
-std::string_view WholeLabel(std::string_view key, std::string_view label,
-                            const ProcessInfo& process) {
-  return key == "mappings" && process.jvm != Jvm::kNoJvm
-             ? "JVM and other mappings"
-             : label;
-}
-
 Json LedgerData(const Analysis& analysis) {
   const Snapshot& snapshot = analysis.snapshot;
   if (!snapshot.ledger) return {};
   const std::optional<Limit> limit = LimitOf(snapshot);
   return BarData(snapshot.ledger->total, limit ? Json(limit->bytes) : Json(),
-                 LedgerRows(snapshot, analysis.jvm_memory));
+                 LedgerRows(snapshot.ledger, analysis.jvm_memory));
 }
 
 Json ContainerData(const Snapshot& snapshot) {
@@ -55,12 +48,45 @@ Json ContainerData(const Snapshot& snapshot) {
       snapshot.cgroup ? NextLimit(*snapshot.cgroup) : std::nullopt;
   if (!limit) return {};
   const Cgroup& cgroup = *snapshot.cgroup;
-  std::vector<LedgerRow> rows = ContainerRows(cgroup);
+  std::vector<LedgerRow> rows = ContainerRows(snapshot);
   // The bar is against the limit that the verdict speaks of.
   const bool with_swap = limit->used == Unreclaimable(cgroup);
   const uint64_t swap = with_swap ? cgroup.swap : 0;
   if (swap > 0) rows.push_back({"swap", "in swap", swap, false, ""});
   return BarData(cgroup.usage + swap, limit->bytes, rows);
+}
+
+Json JvmData(const Analysis& analysis) {
+  if (!analysis.budget) return {};
+  const JvmBudget& budget = *analysis.budget;
+  const Json rows = ListOf(budget.rows, [](const BudgetRow& row) {
+    return Json{{"label", row.label},
+                {"bytes", row.bytes},
+                {"estimated", row.estimated},
+                {"most", OrNull(row.most)},
+                {"bound", row.bound}};
+  });
+  const std::vector<TimelinePoint>& points = analysis.snapshot.timeline;
+  const auto line = [&](std::string_view label, auto figure) {
+    return Json{{"label", label},
+                {"bytes", ListOf(points, [&](const TimelinePoint& point) {
+                   return point.jvm ? OrNull(std::optional(*point.jvm.*figure))
+                                    : Json();
+                 })}};
+  };
+  return {{"rows", rows},
+          {"limit", OrNull(budget.limit)},
+          {"fit", DescribeFit(budget)},
+          {"millis", ListOf(points,
+                            [](const TimelinePoint& point) {
+                              return point.uptime_millis;
+                            })},
+          {"lines",
+           {line("heap, committed", &JvmCounters::heap_committed),
+            line("heap, in use", &JvmCounters::heap_used),
+            line("heap, after a collection", &JvmCounters::heap_after_collection),
+            line("metaspace, at a collection", &JvmCounters::metaspace_committed),
+            line("code cache", &JvmCounters::code_cache_committed)}}};
 }
 
 Json TrendData(const std::vector<SnapshotSummary>& series) {
@@ -70,20 +96,9 @@ Json TrendData(const std::vector<SnapshotSummary>& series) {
     millis.push_back(summary.uptime_millis);
   }
 
-  // A stacked chart cannot show a gap.
   Json parts = Json::array();
-  if (std::ranges::all_of(
-          series, [](const SnapshotSummary& m) { return !!m.ledger; })) {
-    for (const LedgerPart& part : kLedgerParts) {
-      Json bytes = Json::array();
-      for (const SnapshotSummary& summary : series) {
-        bytes.push_back(summary.ledger.value_or(Ledger()).*part.bytes);
-      }
-      parts.push_back(
-          {{"key", part.key},
-           {"label", WholeLabel(part.key, part.label, series.back().process)},
-           {"bytes", bytes}});
-    }
+  for (const auto& [key, label, bytes] : PartsOver(series)) {
+    parts.push_back({{"key", key}, {"label", label}, {"bytes", bytes}});
   }
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kSitesInTrend)) {

@@ -31,14 +31,10 @@ Json ViewData(const Report& report, PageStacks& stacks);
 // The page opens on `views[first]`.
 Json ProfileData(Json views, const PageStacks& stacks, size_t first);
 
-// The label of a part that is not split into the JVM's areas, as the ledger's
-// mappings are.
-std::string_view WholeLabel(std::string_view key, std::string_view label,
-                            const ProcessInfo& process);
-
 // Each of these is null if the report has nothing for it.
 Json LedgerData(const Analysis& analysis);
 Json ContainerData(const Snapshot& snapshot);
+Json JvmData(const Analysis& analysis);
 Json TrendData(const std::vector<SnapshotSummary>& series);
 Json ArenasData(const AllocatorInfo& allocator);
 

@@ -111,6 +111,7 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
   page["suspects"] = SuspectsData(analysis);
   page["ledger"] = LedgerData(analysis);
   page["container"] = ContainerData(snapshot);
+  page["jvm"] = JvmData(analysis);
   page["trend"] = TrendData(analysis.history.series);
   page["arenas"] = ArenasData(snapshot.allocator);
   page["processes"] = ProcessesData(analysis);

@@ -83,17 +83,19 @@ Json JsonOf(const Change& change) {
           {"new", change.after}};
 }
 
-Json RssOf(const Diff& diff) {
-  Json parts;
-  for (const LedgerPart& part : kLedgerParts) parts[part.key] = nullptr;
-  for (const PartChange& part : diff.parts) {
-    parts[part.key] = part.change.delta();
+// Of a figure, or of each in an object. Null where either is.
+Json ChangeFrom(const Json& before, Json after) {
+  if (before.is_null() || after.is_null()) return nullptr;
+  if (!after.is_object()) return Change{before.get<uint64_t>(), after.get<uint64_t>()}.delta();
+  for (const auto& [key, value] : after.items()) {
+    value = ChangeFrom(before[key], value);
   }
-  const std::optional<uint64_t> before = diff.before.resident;
-  const std::optional<uint64_t> after = diff.after.resident;
-  return {{"total",
-           before && after ? Json(Change{*before, *after}.delta()) : Json()},
-          {"parts", parts}};
+  return after;
+}
+
+Json RssOf(const Diff& diff) {
+  return ChangeFrom(SummaryJson(diff.before)["rss"],
+                    SummaryJson(diff.after)["rss"]);
 }
 
 }  // namespace

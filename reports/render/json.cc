@@ -57,7 +57,9 @@ Json JvmOf(const Report& report) {
       own[kJvmPurposes[i].key] = Figures(report, tallies[i]);
     }
   }
-  return {{"kind", kKinds[static_cast<size_t>(jvm)]}, {"own", own}};
+  Json json = {{"kind", kKinds[static_cast<size_t>(jvm)]}, {"own", own}};
+  json.update(JvmKeys(report));
+  return json;
 }
 
 Json UnknownCallersOf(const Report& report) {

@@ -63,7 +63,8 @@ Json SummaryJson(const SnapshotSummary& summary) {
           {"held", summary.held.bytes},
           {"rss",
            {{"total", OrNull(summary.resident)},
-            {"parts", PartsOf(summary.ledger)}}}};
+            {"parts", PartsOf(summary.ledger)},
+{"jvm", JvmPartsOf(summary.ledger, summary.jvm)}}}};
 }
 
 Json HistoryKeys(const Report& report) {

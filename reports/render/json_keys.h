@@ -11,6 +11,9 @@ namespace heldmem::reports {
 // Those that describe the process's memory as a whole.
 Json MemoryKeys(const Report& report);
 
+// Its flags, counters and budget.
+Json JvmKeys(const Report& report);
+
 // Those that reach beyond one moment or process.
 Json HistoryKeys(const Report& report);
 

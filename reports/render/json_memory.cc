@@ -1,21 +1,9 @@
 #include "reports/analysis/allocator_state.h"
+#include "reports/analysis/timeline.h"
 #include "reports/render/json_keys.h"
 
 namespace heldmem::reports {
 namespace {
-
-Json JvmSplit(const Report& report, const Ledger& ledger) {
-  const JvmMemory& jvm = report.jvm_memory;
-  if (!jvm.IsSplit()) return nullptr;
-  Json split;
-  uint64_t other = ledger.mappings;
-  for (const JvmArea area : kMainJvmAreas) {
-    split[NamesOf(area).key] = jvm[area];
-    other -= jvm[area];
-  }
-  split["other"] = other;
-  return split;
-}
 
 Json Rss(const Report& report) {
   const std::optional<Ledger>& known = report.snapshot.ledger;
@@ -23,7 +11,7 @@ Json Rss(const Report& report) {
   const auto figure = [&](const Json& value) { return known ? value : Json(); };
   return {{"total", OrNull(ResidentBytes(report.snapshot))},
           {"parts", PartsOf(known)},
-          {"jvm", JvmSplit(report, ledger)},
+          {"jvm", JvmPartsOf(known, report.jvm_memory)},
           {"mappings_without_stack", figure(ledger.mappings_without_stack)},
           {"stack_count", figure(ledger.stack_count)},
           {"huge_pages",
@@ -32,6 +20,7 @@ Json Rss(const Report& report) {
           {"huge_page_waste",
            ledger.huge_pages_unknown ? Json() : figure(ledger.huge_page_waste)},
           {"lazy_free", figure(ledger.lazy_free)},
+          {"mapped_again", figure(ledger.mapped_again)},
           {"swapped", figure(ledger.swapped)}};
 }
 
@@ -90,6 +79,38 @@ Json CountersOf(const std::optional<JvmCounters>& counters) {
   return json;
 }
 
+Json BudgetOf(const std::optional<JvmBudget>& budget) {
+  if (!budget) return nullptr;
+  Json parts;
+  for (const BudgetRow& row : budget->rows) {
+    parts[row.key] = {{"bytes", row.bytes},
+                      {"estimated", row.estimated},
+                      {"most", OrNull(row.most)}};
+  }
+  const auto with_limit = [&](const Json& value) {
+    return budget->limit ? value : Json();
+  };
+  return {{"parts", parts},
+          {"with_full_heap", budget->Need()},
+          {"fits", with_limit(budget->Fits())},
+          {"heap_that_fits", OrNull(budget->HeapThatFits())},
+          {"limit_that_fits", budget->LimitThatFits()}};
+}
+
+Json FlagsOf(const std::optional<JvmFlags>& flags) {
+  // In the order of JvmCollector.
+  constexpr std::string_view kCollectors[] = {"other", "serial", "parallel",
+                                              "g1",    "zgc",    "shenandoah"};
+  if (!flags) return nullptr;
+  return {{"collector", kCollectors[static_cast<size_t>(flags->collector)]},
+          {"max_heap", flags->max_heap},
+          {"initial_heap", flags->initial_heap},
+          {"max_metaspace", OrNull(flags->max_metaspace)},
+          {"max_code_cache", flags->max_code_cache},
+          {"max_direct", OrNull(flags->max_direct)},
+          {"thread_stack", flags->thread_stack}};
+}
+
 Json PointOf(const TimelinePoint& point) {
   Json json;
   TimelinePoint::ForEachField(
@@ -146,6 +167,13 @@ Json AccuracyOf(const Report& report) {
 }
 
 }  // namespace
+
+Json JvmKeys(const Report& report) {
+  const JvmCounters* counters = JvmCountersOf(report.snapshot);
+  return {{"flags", FlagsOf(report.snapshot.jvm_flags)},
+          {"counters", counters == nullptr ? Json() : CountersOf(*counters)},
+          {"budget", BudgetOf(report.budget)}};
+}
 
 Json MemoryKeys(const Report& report) {
   const Snapshot& snapshot = report.snapshot;

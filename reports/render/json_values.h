@@ -34,6 +34,20 @@ inline Json PartsOf(const std::optional<Ledger>& ledger) {
   return parts;
 }
 
+// The ledger's mappings by the JVM's areas, if those are known.
+inline Json JvmPartsOf(const std::optional<Ledger>& ledger,
+                       const JvmMemory& jvm) {
+  if (!ledger || !jvm.IsSplit()) return nullptr;
+  Json split;
+  uint64_t other = ledger->mappings;
+  for (const JvmArea area : kMainJvmAreas) {
+    split[NamesOf(area).key] = jvm[area];
+    other -= jvm[area];
+  }
+  split["other"] = other;
+  return split;
+}
+
 // What `function` gives for each of `items`.
 template <typename Items, typename Function>
 Json ListOf(const Items& items, const Function& function) {

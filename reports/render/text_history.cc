@@ -71,21 +71,20 @@ void WriteTrend(const Report& report, TextPage& page) {
   page.Section(fmt::format("Trend over the last {}",
                            FormatDuration(series.back().uptime_millis -
                                           series.front().uptime_millis)));
-  if (std::ranges::all_of(
-          series, [](const SnapshotSummary& m) { return !!m.ledger; })) {
+  if (const std::vector<PartSeries> parts = PartsOver(series); !parts.empty()) {
     const uint64_t total = series.back().resident.value_or(0);
     WriteTrendRow(
         series, "resident",
         [](const SnapshotSummary& m) { return m.resident.value_or(0); }, page);
-    for (const LedgerPart& part : kLedgerParts) {
-      const auto figure = [&](const SnapshotSummary& m) {
-        return m.ledger.value_or(Ledger()).*part.bytes;
-      };
-      const auto [least, most] =
-          std::ranges::minmax_element(series, {}, figure);
-      if (figure(*most) - figure(*least) > total / 10) {
-        WriteTrendRow(series, part.label, figure, page);
-      }
+    for (const PartSeries& part : parts) {
+      const auto [least, most] = std::ranges::minmax(part.bytes);
+      if (most - least <= total / 10) continue;
+      WriteTrendRow(
+          series, part.label,
+          [&](const SnapshotSummary& m) {
+            return part.bytes[&m - series.data()];
+          },
+          page);
     }
   }
   for (const std::string& name : TopHolders(series, kMostListed)) {

@@ -26,7 +26,7 @@ void WriteBarRow(std::string_view label, size_t label_columns,
 std::vector<LedgerRow> RowsWorthShowing(const Report& report, uint64_t total) {
   std::vector<LedgerRow> rows;
   LedgerRow rest = {"", "the rest", 0, false, ""};
-  for (LedgerRow& row : LedgerRows(report.snapshot, report.jvm_memory)) {
+  for (LedgerRow& row : LedgerRows(report.snapshot.ledger, report.jvm_memory)) {
     if (row.bytes >= total / 25 || row.key.starts_with("malloc")) {
       rows.push_back(std::move(row));
     } else {
@@ -37,12 +37,51 @@ std::vector<LedgerRow> RowsWorthShowing(const Report& report, uint64_t total) {
   return rows;
 }
 
-void WriteContainer(const Cgroup& cgroup, TextPage& page) {
+void WriteResident(const Report& report, uint64_t total, TextPage& page) {
+  page.Section("Resident memory");
+  const std::vector<LedgerRow> rows =
+      RowsWorthShowing(report, page.options().arenas ? 0 : total);
+  size_t label_columns = 0;
+  for (const LedgerRow& row : rows) {
+    label_columns = std::max(label_columns, row.label.size());
+  }
+  for (const LedgerRow& row : rows) {
+    WriteBarRow(row.label, label_columns,
+                (row.estimated ? "~" : "") + FormatSize(row.bytes),
+                Bar(row.bytes, total, kBarColumns), row.note, page);
+  }
+}
+
+void WriteBudget(const JvmBudget& budget, TextPage& page) {
+  page.Section("The JVM's budget");
+  const auto write = [&](std::string_view label, std::string_view now,
+                         std::string_view most, std::string_view bound) {
+    const std::string figures =
+        fmt::format("  {:<25} {:>8} {:>9}  ", label, now, most);
+    page.Row(figures, Columns(figures), bound, kFaint);
+  };
+  write("", "now", "at most", "");
+  uint64_t total = 0;
+  for (const BudgetRow& row : budget.rows) {
+    total += row.bytes;
+    write(row.label, (row.estimated ? "~" : "") + FormatSize(row.bytes),
+          row.most            ? FormatSize(*row.most)
+          : row.bound.empty() ? ""
+                              : "no bound",
+          row.bound);
+  }
+  write("in all", FormatSize(total), FormatSize(budget.limit.value_or(0)),
+        "the limit");
+  page.Wrapped(DescribeFit(budget));
+}
+
+void WriteContainer(const Snapshot& snapshot, TextPage& page) {
+  const Cgroup cgroup = snapshot.cgroup.value_or(Cgroup());
   if (!cgroup.limit && !cgroup.high) return;
   std::vector<std::string> parts = {
       fmt::format("Container: {} of {} used:", FormatSize(cgroup.usage),
                   FormatSize(cgroup.limit.value_or(cgroup.high.value_or(0))))};
-  for (const LedgerRow& row : ContainerRows(cgroup)) {
+  for (const LedgerRow& row : ContainerRows(snapshot)) {
     if (row.bytes < cgroup.usage / 50) continue;
     if (parts.size() > 1) parts.back() += ",";
     parts.push_back(fmt::format("{} {}", FormatSize(row.bytes), row.label));
@@ -93,18 +132,14 @@ void WriteFreeBySize(const Arena& sum, TextPage& page) {
 void WriteLedger(const Report& report, TextPage& page) {
   const Snapshot& snapshot = report.snapshot;
   if (!snapshot.ledger) return;
-  page.Section("Resident memory");
-  const std::vector<LedgerRow> rows = RowsWorthShowing(
-      report, page.options().arenas ? 0 : snapshot.ledger->total);
-  size_t label_columns = 0;
-  for (const LedgerRow& row : rows) {
-    label_columns = std::max(label_columns, row.label.size());
+  if (report.budget && report.budget->limit) {
+    WriteBudget(*report.budget, page);
+  } else {
+    WriteResident(report, snapshot.ledger->total, page);
   }
-  for (const LedgerRow& row : rows) {
-    WriteBarRow(row.label, label_columns,
-                (row.estimated ? "~" : "") + FormatSize(row.bytes),
-                Bar(row.bytes, snapshot.ledger->total, kBarColumns), row.note,
-                page);
+  if (snapshot.ledger->mapped_again > snapshot.ledger->total / 20) {
+    page.Wrapped("RSS reads " + FormatSize(snapshot.ledger->mapped_again) +
+                 " more, since it counts memory each time that it is mapped.");
   }
   if (snapshot.ledger->lazy_free > snapshot.ledger->total / 20) {
     page.Wrapped(FormatSize(snapshot.ledger->lazy_free) +
@@ -118,7 +153,7 @@ void WriteLedger(const Report& report, TextPage& page) {
     page.Wrapped(FormatSize(snapshot.ledger->swapped) +
                  " more is swapped out.");
   }
-  if (snapshot.cgroup) WriteContainer(*snapshot.cgroup, page);
+  WriteContainer(snapshot, page);
 }
 
 void WriteArenas(const Snapshot& snapshot, TextPage& page) {

@@ -137,7 +137,7 @@ class ClassOrigins::PathReader {
   void ReadJar(std::string_view path, Role role) {
     const File file = File::Open(Path(path).c_str(), O_RDONLY | O_NONBLOCK);
     Jar jar(file, scratch_[0].jar);
-    if (role == Role::kRun || AddPackages(jar, ClassOrigin::kPathJar)) {
+    if (role == Role::kRun || AddPackages(jar, ClassOrigin::kDependency)) {
       jar.Rewind();
       AddPackages(jar, ClassOrigin::kMainJar);
     } else {
@@ -160,7 +160,7 @@ class ClassOrigins::PathReader {
 
   ClassOrigins& origins_;
   MappedArray<Scratch> scratch_;
-  Text<512> main_entry_;  // Its name in a jar starts with this.
+  Text<512>& main_entry_ = origins_.main_entry_;
   bool found_main_ = false;
   int entries_left_ = kMostEntries;
 };
@@ -176,10 +176,24 @@ void ClassOrigins::NoticeFile(std::string_view path) {
           PackageInApplication(path)) {
     return Add(*package, ClassOrigin::kApplication);
   }
+  const auto mark_of = [&](size_t length) {
+    return HashOfPackage(Prefix(path, length)) << 16 | length;
+  };
+  if (learnt_ && !main_entry_.empty() && path.ends_with(main_entry_.view())) {
+    uint64_t none = 0;
+    main_folder_.compare_exchange_strong(
+        none, mark_of(path.size() - main_entry_.view().size()));
+  }
+  const uint64_t folder = main_folder_;
+  if (const size_t length = folder & 0xffff;
+      folder != 0 && folder == mark_of(length)) {
+    path.remove_prefix(std::min(length, path.size()));
+    return Add(BeforeLast(path, '/'), ClassOrigin::kMainFolder);
+  }
   // The package may start at any folder.
   for (std::string_view rest = BeforeLast(path, '/'); !rest.empty();
        TakeField(rest, "/")) {
-    Add(rest, ClassOrigin::kFolder);
+    Add(rest, ClassOrigin::kDependency);
   }
 }
 

@@ -18,9 +18,9 @@ namespace heldmem {
 // In the order of the snapshot schema.
 enum class ClassOrigin : uint8_t {
   kOther,
-  kPathJar,
+  kDependency,
   kMainJar,
-  kFolder,
+  kMainFolder,
   kApplication
 };
 
@@ -61,7 +61,12 @@ class ClassOrigins {
   // nothing. A package that finds no room has no origin.
   std::atomic<uint32_t> packages_[1 << 15] = {};
 
-  std::atomic<bool> learnt_ = false;  // Publishes the next two.
+  // The hash of the main class's folder, with its length in the low 16 bits. It
+  // orders nothing.
+  std::atomic<uint64_t> main_folder_ = 0;
+
+  std::atomic<bool> learnt_ = false;  // Publishes the next three.
+  Text<512> main_entry_;  // The main class's name in a jar starts with this.
   Text<256> main_package_;
   uint32_t path_jars_ = 0;
 };

@@ -11,6 +11,7 @@ export interface Page {
   suspects?: Suspect[];
   ledger?: Ledger | null;
   container?: Ledger | null;
+  jvm?: Jvm | null;
   part_changes?: PartChange[];
   trend?: Trend | null;
   profile?: Profile;
@@ -69,6 +70,24 @@ export interface Ledger {
   total: number;
   limit: number | null;
   parts: { key: string; label: string; bytes: number; estimated: boolean; note: string }[];
+}
+
+export interface BudgetRow {
+  label: string;
+  bytes: number;
+  estimated: boolean;
+  most: number | null;
+  /** What sets that, or could; may be empty. */
+  bound: string;
+}
+
+export interface Jvm {
+  rows: BudgetRow[];
+  limit: number | null;
+  /** A sentence; empty without a limit. */
+  fit: string;
+  millis: number[];
+  lines: { label: string; bytes: (number | null)[] }[];
 }
 
 export interface PartChange extends Change {

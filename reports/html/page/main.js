@@ -11,6 +11,7 @@ import { partChangesSection } from "./changes.js";
 import { residentSection, variantsSection } from "./comparison.js";
 import { element, fill } from "./dom.js";
 import { Explorer } from "./explorer.js";
+import { jvmSection } from "./jvm.js";
 import { ledgerSection } from "./ledger.js";
 import { processesSection } from "./processes.js";
 import { themeButton } from "./theme.js";
@@ -45,6 +46,7 @@ fill(
     page.comparison && residentSection(page.comparison),
     page.ledger && ledgerSection("ledger", "Resident memory", page.ledger),
     page.container && ledgerSection("container", "Container", page.container),
+    page.jvm && jvmSection(page.jvm),
     page.part_changes && partChangesSection(page.part_changes),
     page.processes && processesSection(page.processes),
     page.trend && trendSection(page.trend),
