@@ -132,13 +132,8 @@ program_test(
     name = "java_test",
     size = "large",
     data = [
-        "//tests/java",
+        "//tests/java:jdks",
         "//tests/programs",
-        "@jdk11//:java",
-        "@jdk17//:java",
-        "@jdk25//:java",
-        "@jdk8//:java",
-        "@toolchain//:lib/jvm/bin/java",
     ],
 )
 

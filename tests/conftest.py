@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from harness import BACKENDS, Workspace, require, require_root, wait_until
+from harness import BACKENDS, IS_WIDE, Workspace, require, require_root, wait_until
 
 
 def pytest_configure(config):
@@ -15,7 +15,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    if not os.environ.get("TESTS_WIDE"):
+    if not IS_WIDE:
         items[:] = [item for item in items if not item.get_closest_marker("wide")]
 
 

@@ -35,10 +35,13 @@ PACKAGES = {
     "busybox": "busybox-static",
     "chromedriver": "chromium-driver",
     "dpkg-deb": "dpkg",
+    "catalina.sh": "tomcat10-common",
+    "h2.jar": "libh2-java",
     "libjemalloc.so.2": "libjemalloc2",
     "libmimalloc.so.2": "libmimalloc2.0",
     "man": "man-db",
     "musl-gcc": "musl-tools",
+    "netty-buffer.jar": "libnetty-java",
     "nginx": "nginx-light",
     "node": "nodejs",
     "promtool": "prometheus",
@@ -54,6 +57,7 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 
 # Only a hang takes this long.
 PATIENCE = 120
+IS_WIDE = bool(os.environ.get("TESTS_WIDE"))
 
 
 def wide(*values):
@@ -89,10 +93,13 @@ def installed(name, root=False):
     return shutil.which(name)
 
 
+def system_file(path):
+    require(Path(path).exists(), package_of(Path(path).name))
+    return Path(path)
+
+
 def allocator_library(name):
-    path = ALLOCATORS[name]
-    require(path.exists(), package_of(path.name))
-    return path
+    return system_file(ALLOCATORS[name])
 
 
 def program(name):

@@ -7,22 +7,10 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import MIB, RUNFILES, Report, external, program, wait_until, wide
+from harness import MIB, Report, program, wait_until, wide
+from java.jdks import FOLDER, JAR, JDKS, JNI_LIBRARY, java, tool
 
-JDKS = [8, 11, 17, 21, 25]
-FOLDER = RUNFILES / "tests/java"
-JAR, JNI_LIBRARY = (FOLDER / "programs.jar").resolve(), (FOLDER / "libjni.so").resolve()
 STRESS_SECONDS = float(os.environ.get("STRESS_SECONDS", "1.5"))
-
-
-def tool(jdk, name="java"):
-    java = external("toolchain/lib/jvm/bin/java" if jdk == 21 else f"jdk{jdk}/java")
-    return java.parent / name
-
-
-def java(jdk, *arguments):
-    quiet = ["--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"]
-    return [tool(jdk), *(quiet if jdk >= 25 else []), "-Xmx256m", "-cp", JAR, *arguments]
 
 
 def assert_methods_hold(truth, report):
@@ -222,32 +210,3 @@ def test_javac_gives_the_same_classes(work, jdk):
         outputs.append((result.returncode, result.stdout, result.stderr, classes))
     assert outputs[0] == outputs[1]
     assert outputs[0][0] == 0
-
-
-@pytest.mark.parametrize(
-    ("jdk", "collector"), [(8, "Parallel"), wide(17, "G1"), wide(21, "Serial"), (25, "G1")]
-)
-def test_mappings_agree_with_native_memory_tracking(work, jdk, collector):
-    flags = [f"-XX:+Use{collector}GC", "-Xms256m", "-XX:+AlwaysPreTouch", "-Xshare:off"]
-    flags += ["-XX:+UnlockDiagnosticVMOptions", "-XX:NativeMemoryTracking=summary"]
-    process = work.start(*java(jdk, *flags, "-XX:+PrintNMTStatistics", "Leaks", 0, JNI_LIBRARY))
-    report = Report(process.ready().pid)
-    summary = process.communicate()[0]
-
-    def committed(*areas):
-        """What NMT says that they have mapped; only a part of it may have been touched."""
-        pattern = r"- +{} \(.*?mmap: reserved=\d+\w*, committed=(\d+)(KB)?"
-        found = (re.search(pattern.format(area), summary, re.DOTALL) for area in areas)
-        return sum(int(match[1]) * (1024 if match[2] else 1) for match in found if match)
-
-    rss, split = report["rss"], report["rss"]["jvm"]
-    assert rss["parts"]["unexplained"] < 0.05 * rss["total"]
-    assert split["java_heap"] == pytest.approx(committed("Java Heap"), rel=0.05)
-    for area, names in [
-        ("metaspace", ["Class", "Metaspace"]),
-        ("code_cache", ["Code"]),
-        ("gc", ["GC"]),
-    ]:
-        assert 0.08 * committed(*names) < split[area] <= committed(*names), area
-    assert split["other"] < 0.03 * rss["total"]
-    assert report["verdict"]["kind"] not in ("outside_malloc", "page_cache")

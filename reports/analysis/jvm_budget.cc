@@ -160,7 +160,10 @@ std::string FlagsThatFit(const Snapshot& snapshot, const JvmBudget& budget) {
 }
 
 std::string DescribeFit(const JvmBudget& budget) {
-  if (!budget.limit) return "";
+  if (!budget.limit) {
+    return fmt::format("With a full heap that is {}: a limit of {} MiB fits.",
+                       FormatSize(budget.Need()), budget.LimitThatFits() / kMiB);
+  }
   const uint64_t need = budget.Need(), limit = *budget.limit;
   return fmt::format("With a full heap that is {}: {} {} the limit.",
                      FormatSize(need),

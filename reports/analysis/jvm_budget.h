@@ -56,7 +56,7 @@ std::optional<JvmBudget> BudgetOf(const Snapshot& snapshot,
 // if no heap fits.
 std::string FlagsThatFit(const Snapshot& snapshot, const JvmBudget& budget);
 
-// A sentence on whether the heap fits. Empty without a limit.
+// A sentence on whether the heap fits the limit, or on which limit would.
 std::string DescribeFit(const JvmBudget& budget);
 
 // A sentence for each bound that the user set, and that a full heap leaves no

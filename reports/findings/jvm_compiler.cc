@@ -20,7 +20,7 @@ std::optional<Finding> LargeCompiler(const Facts& facts) {
                                         &Holder::jvm_purpose);
   const uint64_t resident = ResidentBytes(facts.snapshot).value_or(0);
   const uint64_t least = facts.IsNearLimit() ? 2 * facts.least_bytes()
-                                             : 6 * facts.least_bytes();
+                                             : 4 * facts.least_bytes();
   if (holder == facts.holders.all.end() ||
       holder->held.bytes < std::max(least, resident / 5)) {
     return std::nullopt;

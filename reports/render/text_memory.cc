@@ -70,8 +70,8 @@ void WriteBudget(const JvmBudget& budget, TextPage& page) {
                               : "no bound",
           row.bound);
   }
-  write("in all", FormatSize(total), FormatSize(budget.limit.value_or(0)),
-        "the limit");
+  write("in all", FormatSize(total),
+        budget.limit ? FormatSize(*budget.limit) : "no bound", "the limit");
   page.Wrapped(DescribeFit(budget));
 }
 
@@ -132,7 +132,8 @@ void WriteFreeBySize(const Arena& sum, TextPage& page) {
 void WriteLedger(const Report& report, TextPage& page) {
   const Snapshot& snapshot = report.snapshot;
   if (!snapshot.ledger) return;
-  if (report.budget && report.budget->limit) {
+  if (report.budget &&
+      (report.budget->limit || report.verdict.cause == Cause::kJavaHeap)) {
     WriteBudget(*report.budget, page);
   } else {
     WriteResident(report, snapshot.ledger->total, page);

@@ -1,4 +1,4 @@
-load("//tests:defs.bzl", "test_library", "test_program")
+load("//tests:defs.bzl", "program_test", "test_library", "test_program")
 
 package(
     default_testonly = True,
@@ -68,4 +68,39 @@ filegroup(
         "other/libjvm.so",
         "programs.jar",
     ] + glob(["*.java"]),
+)
+
+filegroup(
+    name = "jdks",
+    srcs = [
+        "jdks.py",
+        ":java",
+        "@jdk11//:java",
+        "@jdk17//:java",
+        "@jdk25//:java",
+        "@jdk8//:java",
+        "@toolchain//:lib/jvm/bin/java",
+    ],
+)
+
+program_test(
+    name = "budget_test",
+    size = "large",
+    data = [
+        ":jdks",
+        "//tests/container:runc",
+    ],
+    searches_path = True,
+    tags = ["local"],
+)
+
+program_test(
+    name = "findings_test",
+    size = "large",
+    data = [":jdks"],
+)
+
+program_test(
+    name = "libraries_test",
+    data = [":jdks"] + glob(["shop/*.java"]),
 )

@@ -84,7 +84,7 @@ export interface BudgetRow {
 export interface Jvm {
   rows: BudgetRow[];
   limit: number | null;
-  /** A sentence; empty without a limit. */
+  /** A sentence. */
   fit: string;
   millis: number[];
   lines: { label: string; bytes: (number | null)[] }[];

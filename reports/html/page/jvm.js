@@ -37,7 +37,7 @@ export function jvmSection({ rows, limit, fit, millis, lines }) {
     "The JVM's budget",
     limit === null ? `${total}, with no limit` : `${total} of the limit's ${size(limit)}`,
     table("budget-table", COLUMNS, rows, rows.length),
-    notes(fit ? [fit] : []),
+    notes([fit]),
     millis.length > 1 && drawn.length > 0 && timeChart("By the JVM's own count", millis, drawn),
   );
 }

@@ -1,0 +1,110 @@
+"""Each way for a JVM to run out of memory gets its own verdict, and its look-alike gets none."""
+
+import json
+import re
+
+import pytest
+from harness import MIB, Report, heldmem, wait_until, wide
+from java.jdks import java, on_every_collector, using
+
+TICKS = 500
+TOUCHED = ["-Xms256m", "-XX:+AlwaysPreTouch"]
+
+
+def start(work, jdk, scene, *flags):
+    return work.start(*java(jdk, *flags, "Scenes", scene, TICKS))
+
+
+def first_finding(process, kind, cause, name=None):
+    report = Report(process.ready().pid)
+    assert (report["verdict"]["kind"], report["verdict"]["cause"]) == (kind, cause), report["verdict"]
+    assert name in (None, report["findings"][0]["name"])
+    return " ".join(report["verdict"][key] or "" for key in ["text", "evidence", "next_step"])
+
+
+@on_every_collector((8, "Parallel"), (25, "G1"))
+def test_leaks_outside_the_heap(work, jdk, collector):
+    threads, loaders, mapped, kept, dropped = (
+        start(work, jdk, scene, *using(collector), *flags)
+        for scene, *flags in [
+            ["threads"],
+            ["loaders"],
+            ["mapped"],
+            ["kept_buffers"],
+            ["dropped_buffers", "-Xms256m", *["-XX:-ZProactive"] * (collector == "Z")],
+        ]
+    )
+    words = first_finding(threads, "leak", "threads", "Scenes.startWorker")
+    assert "pool-N-thread-N" in words
+    words = first_finding(loaders, "leak", "metaspace", "Scenes.loadPlugin")
+    assert re.search(r"\d classes .* in 1,50\d loaders", words), words
+    assert "terms.index" in first_finding(mapped, "leak", "mappings", "Scenes.openIndex")
+    assert "outlived collections" in first_finding(kept, "leak", "malloc", "Scenes.encode")
+    words = first_finding(dropped, "retention", "awaiting_gc", "Scenes.encode")
+    assert "GC.run" in words
+    assert "-XX:MaxDirectMemorySize=" in words
+
+
+@on_every_collector((11, "Serial"), (17, "Z"))
+def test_a_heap_that_fills_and_two_that_do_not(work, jdk, collector):
+    young = ["-Xmn48m"] * (collector in ["Serial", "Parallel", "G1"])
+    filling, *healthy = (
+        start(work, jdk, scene, *using(collector), *TOUCHED, *young)
+        for scene in ["filling", "serving", "unloading"]
+    )
+    assert "heap dump" in first_finding(filling, "outside_malloc", "java_heap")
+    for process in healthy:
+        report = Report(process.ready().pid)
+        assert [each["text"] for each in report["findings"] if each["kind"] != "unknown"] == []
+        assert report["rss"]["jvm"]["java_heap"] == pytest.approx(256 * MIB, rel=0.05)
+        assert report["timeline"][-1]["resident"] == pytest.approx(report["rss"]["total"], rel=0.05)
+
+
+def test_the_advised_bound_frees_dropped_buffers(work):
+    words = first_finding(start(work, 21, "dropped_buffers"), "retention", "awaiting_gc")
+    flag, bound = re.search(r"(-XX:MaxDirectMemorySize=(\d+)m)", words).groups()
+    process = start(work, 21, "dropped_buffers", flag).ready()
+    assert Report(process.pid, "--view=peak").total("Scenes.encode") < 1.5 * int(bound) * MIB
+    assert int(bound) * MIB < TICKS * 300_000 / 2
+    assert process.finish() == ""
+
+
+@pytest.mark.parametrize("jdk", [21, wide(11), wide(17), wide(25)])
+def test_a_compilation_that_runs_away(work, jdk):
+    flags = ["-XX:-TieredCompilation", "-XX:MaxInlineLevel=30", "-XX:MaxRecursiveInlineLevel=30"]
+    flags += ["-XX:MaxNodeLimit=4000000", "-XX:NodeLimitFudgeFactor=100000", "-XX:-ClipInlining"]
+    flags += ["-XX:LiveNodeCountInliningCutoff=2000000", "-XX:CompileCommand=quiet"]
+    flags += ["-XX:CompileCommand=inline,Scenes::branch"]
+    process = work.start(*java(jdk, *flags, "Scenes", "compiling", 10)).ready()
+    report = wait_until(
+        lambda: Report(process.pid),
+        "the compiler to grow",
+        lambda report: report["jvm"]["own"]["compiler"]["bytes"] > 70 * MIB,
+    )
+    assert report["verdict"]["cause"] == "jvm_compiler"
+
+
+@pytest.mark.parametrize("jdk", [17, wide(8), wide(11), wide(21), wide(25)])
+def test_a_full_code_cache(work, jdk):
+    flags = ["-Xcomp", "-XX:TieredStopAtLevel=3", "-XX:ReservedCodeCacheSize=6m"]
+    flags += ["-XX:-UseCodeCacheFlushing", "-XX:-PrintWarnings", *["-Xlog:disable"] * (jdk > 8)]
+    process = work.start(*java(jdk, *flags, "Scenes", "counted"))
+    while process.stdout.readline() not in ("ready\n", ""):
+        pass
+    [finding] = [each for each in Report(process.pid)["findings"] if each["cause"] == "code_cache"]
+    assert "-XX:ReservedCodeCacheSize=1" in finding["next_step"]
+
+
+def test_the_parts_are_in_the_timeline_the_trend_and_a_diff(work):
+    process = start(work, 21, "loaders")
+    wait_until(lambda: process.resident() > 50 * MIB, "the JVM to start")
+    old, new = work.signal(process), work.signal(process.ready())
+    report = Report(work.snapshot_folder)
+    loaders = [point["jvm"]["loaders"] for point in report["timeline"] if point["jvm"]]
+    assert len(set(loaders)) > 5
+    before, after = (each["rss"]["jvm"]["metaspace"] for each in report["trend"]["snapshots"])
+    assert after > before + 16 * MIB
+    assert "JVM: metaspace" in heldmem("report", work.snapshot_folder).stdout.partition("Trend")[2]
+    assert "JVM: metaspace" in heldmem("diff", old, new).stdout
+    changes = json.loads(heldmem("diff", "--format=json", old, new).stdout)["rss"]
+    assert changes["jvm"]["metaspace"] == after - before <= changes["parts"]["mappings"]
