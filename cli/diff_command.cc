@@ -51,7 +51,7 @@ int WriteDiff(const DiffOptions& options) {
   merger.Become(after.snapshot);
   reports::Symbolize(merger.merged(), reader.search());
   const reports::Diff diff =
-      Compare(Summarize(before.snapshot, before.path), before_stacks,
+      Compare(SummarizeAsRead(before.snapshot, before.path, reader.search()), before_stacks,
               merger.merged(), after.path, options.view);
 
   Output output(options.output);

@@ -17,9 +17,11 @@ namespace heldmem {
 
 using DlsymFunction = void*(void* handle, const char* name);
 
-// Which runtimes' frames the user wants.
 struct RuntimeOptions {
-  bool java_frames;
+  bool java_frames;  // Whether the user wants them.
+  // For a runtime that can work for long with no call that we see, to call as its
+  // threads begin to wait. It takes no lock, and keeps errno.
+  void (*before_wait)();
 };
 
 struct Runtime {

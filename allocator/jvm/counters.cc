@@ -160,6 +160,18 @@ void ReadCodeCache(const VmMemory& vm, std::span<const uintptr_t> heaps,
 
 }  // namespace
 
+// G1 frees old objects only in the collections that follow a whole one.
+void JvmCounterReader::FollowTrough(JvmCounters& counters) {
+  const Word left = counters.heap_after_collection;
+  if (!left || !counters.last_whole_collection_millis) return;
+  if (trough_millis_ != counters.last_whole_collection_millis ||
+      left < trough_) {
+    trough_ = left;
+    trough_millis_ = counters.last_whole_collection_millis;
+  }
+  counters.heap_after_whole_collection = trough_;
+}
+
 void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
                              WorkBudget& budget) {
   const std::optional<CreatedJvm> jvm = ThisJvm();
@@ -197,6 +209,7 @@ void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
         vm.Read<uint32_t>(Plus(count, sizeof(uint32_t))).value_or(0),
         point.uptime_millis);
   }
+  FollowTrough(counters);
   ReadCodeCache(vm, jvm->layout->code.heaps, counters);
   CountLoadersAndClasses(vm, budget, counters);
 }

@@ -32,7 +32,11 @@ class JvmCounterReader {
     }
   };
 
+  void FollowTrough(schema::JvmCounters<schema::Borrowed>& counters);
+
   Change any_collection_, whole_collection_;
+  // The least that has been left since the whole collection of that time.
+  std::optional<uint64_t> trough_, trough_millis_;
 };
 
 }  // namespace heldmem

@@ -62,7 +62,7 @@ class InstanceSum {
     try {
       Source source = reader_.Read(argument);
       merger_.Add(source.snapshot);
-      instances_.push_back(Summarize(source.snapshot, source.path));
+      instances_.push_back(SummarizeAsRead(source.snapshot, source.path, reader_.search()));
       if (source.path.empty()) {
         instances_.back().path = argument;
         live_.emplace(argument, std::move(source.snapshot));
@@ -130,7 +130,7 @@ Source LoadSeries(Source last, const std::vector<std::string>& paths,
   reports::Merger merger;
   merger.Become(last.snapshot);
   std::vector<std::pair<reports::SnapshotSummary, HeldStacks>> summaries;
-  summaries.emplace_back(Summarize(last.snapshot, last.path),
+  summaries.emplace_back(SummarizeAsRead(last.snapshot, last.path, search),
                          KeepHeld(last.snapshot, merger));
   const size_t count = std::min(paths.size(), kMostInSeries);
   for (size_t i = 1; i < count; ++i) {
@@ -141,7 +141,7 @@ Source LoadSeries(Source last, const std::vector<std::string>& paths,
             reports::KeyOf(last.snapshot.process) &&
         reports::UptimeMillis(*snapshot) <=
             summaries.back().first.uptime_millis) {
-      summaries.emplace_back(Summarize(*snapshot, path),
+      summaries.emplace_back(SummarizeAsRead(*snapshot, path, search),
                              KeepHeld(*snapshot, merger));
     }
   }

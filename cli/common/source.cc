@@ -7,6 +7,8 @@
 #include "cli/common/output.h"
 #include "process/request.h"
 #include "process/target.h"
+#include "reports/snapshot/merger.h"
+#include "reports/symbols/names.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
 #include "reports/symbols/symbolize.h"
@@ -53,6 +55,21 @@ bool Outweighs(const reports::SnapshotSummary& earlier,
 
 }  // namespace
 
+reports::SnapshotSummary SummarizeAsRead(const reports::Snapshot& snapshot,
+                                         const std::string& path,
+                                         const reports::DebugSearch& search) {
+  if (snapshot.process.jvm == reports::Jvm::kNoJvm) {
+    return Summarize(snapshot, path);
+  }
+  reports::Merger copy;
+  copy.Become(snapshot);
+  reports::Snapshot& named = copy.merged();
+  reports::DemangleNames(named);
+  // Debug files are slow to read, and add only what a stripped JVM lacks.
+  if (!reports::MeasureJvmMemory(named).IsSplit()) Symbolize(named, search);
+  return Summarize(named, path);
+}
+
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
   try {
     return reports::ReadSnapshot(path);
@@ -91,7 +108,7 @@ Source SourceReader::ReadFolder(const std::string& folder) {
     if (runs.size() == kMostRuns) break;
     std::optional<reports::Snapshot> snapshot = ReadNewest(series.paths);
     if (!snapshot) continue;
-    runs.push_back(Summarize(*snapshot, series.paths.front()));
+    runs.push_back(SummarizeAsRead(*snapshot, series.paths.front(), search_));
     if (runs.size() == 1 || Outweighs(runs.back(), runs[chosen])) {
       chosen = runs.size() - 1;
       source.snapshot = std::move(*snapshot);

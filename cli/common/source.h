@@ -60,6 +60,11 @@ reports::Snapshot ReadAnswer(const process::PollResult& result,
                              const std::vector<std::string>& debug_folders,
                              const reports::Naming& naming);
 
+// Of a snapshot that is not symbolized. It takes names to tell a JVM's parts.
+reports::SnapshotSummary SummarizeAsRead(const reports::Snapshot& snapshot,
+                                         const std::string& path,
+                                         const reports::DebugSearch& search);
+
 // Nothing, and a warning on stderr, if the file cannot be read.
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path);
 

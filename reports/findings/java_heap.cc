@@ -3,6 +3,9 @@
 // see, up to a bound.
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -67,14 +70,52 @@ std::optional<Finding> HeapBeyondLimit(const Facts& facts) {
       HowToFit(facts, budget));
 }
 
+// Old garbage makes a sawtooth of what collections leave, and hides a rise unless
+// there are many teeth. So where there are few, each trough must be higher.
+std::optional<Growth> RiseOfTroughs(const Facts& facts) {
+  constexpr size_t kLeastTroughs = 3, kMostTroughs = 8;
+  std::map<uint64_t, uint64_t> troughs;  // By the time of the collection.
+  for (const TimelinePoint& point : facts.snapshot.timeline) {
+    const JvmCounters jvm = point.jvm.value_or(JvmCounters());
+    if (jvm.heap_after_whole_collection && jvm.last_whole_collection_millis) {
+      troughs[*jvm.last_whole_collection_millis] =
+          *jvm.heap_after_whole_collection;
+    }
+  }
+  if (troughs.size() > kMostTroughs) {
+    return FindRise(
+        JvmSeriesOf(facts.snapshot, &JvmCounters::heap_after_whole_collection),
+        facts.search);
+  }
+  // Those of the first tenth are of the start.
+  const uint64_t uptime = UptimeMillis(facts.snapshot);
+  troughs.erase(troughs.begin(), troughs.lower_bound(uptime / 10));
+  if (troughs.size() < kLeastTroughs ||
+      !std::ranges::is_sorted(troughs | std::views::values)) {
+    return std::nullopt;
+  }
+  const auto& [first_millis, first] = *troughs.begin();
+  const auto& [last_millis, last] = *troughs.rbegin();
+  // One step is a cache that has filled, and an old rise has ended.
+  const uint64_t latest = last - std::next(troughs.rbegin())->second;
+  if (latest < (last - first) / (3 * troughs.size()) || last_millis < uptime / 2) {
+    return std::nullopt;
+  }
+  return Growth{Ratio(last - first, last_millis - first_millis),
+                uptime - std::min(uptime, first_millis), Confidence::kMedium};
+}
+
 std::optional<Finding> FillingHeap(const Facts& facts) {
   const Snapshot& snapshot = facts.snapshot;
   const Series left =
       JvmSeriesOf(snapshot, &JvmCounters::heap_after_collection);
   if (left.empty() || !snapshot.jvm_flags) return std::nullopt;
   const uint64_t most = snapshot.jvm_flags->max_heap;
-  const uint64_t now = left.back().held.bytes;
   std::optional<Growth> rise = FindRise(left, facts.search);
+  const Series troughs =
+      JvmSeriesOf(snapshot, &JvmCounters::heap_after_whole_collection);
+  const uint64_t now = (rise || troughs.empty() ? left : troughs).back().held.bytes;
+  if (!rise) rise = RiseOfTroughs(facts);
   if (rise && rise->gained() < Real(std::clamp(most / 10, 4 * kMiB,
                                                std::max(now / 2, 16 * kMiB)))) {
     rise.reset();
@@ -84,7 +125,7 @@ std::optional<Finding> FillingHeap(const Facts& facts) {
   if (!rise && (now < most / 20 * 17 || is_unsure)) return std::nullopt;
 
   Finding finding = OfHeap(
-      fmt::format("The Java heap {}: the last one left {} of its {}{}.",
+      fmt::format("The Java heap {}: {} of its {} was left{}.",
                   rise ? "fills further after each collection"
                        : "stays full after each collection",
                   FormatSize(now), FormatSize(most),

@@ -6,12 +6,29 @@
 #include <string>
 
 #include "fmt/format.h"
+#include "reports/analysis/timeline.h"
 #include "reports/findings/finders.h"
 #include "reports/findings/piles.h"
 #include "reports/findings/steady.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
+namespace {
+
+// A point comes only when the program does something, or for a snapshot. But a
+// JVM always wakes, and its work shows in its heap.
+bool IsIdleSince(const Facts& facts, uint64_t uptime_millis) {
+  Series signs = JvmSeriesOf(facts.snapshot, &JvmCounters::heap_used);
+  const auto repeats = std::ranges::unique(
+      signs, {}, [](const SeriesPoint& point) { return point.held.bytes; });
+  signs.erase(repeats.begin(), repeats.end());
+  return std::ranges::count_if(signs.empty() ? facts.memory : signs,
+                               [&](const SeriesPoint& point) {
+                                 return point.uptime_millis > uptime_millis;
+                               }) <= 2;
+}
+
+}  // namespace
 
 std::optional<Finding> FindPaused(const Facts& facts) {
   if (!facts.pause) return std::nullopt;
@@ -19,11 +36,7 @@ std::optional<Finding> FindPaused(const Facts& facts) {
   const uint64_t uptime = UptimeMillis(facts.snapshot);
   const uint64_t grew_millis = suspect.growth.observed_millis;
   const bool began_late = quiet_millis + grew_millis < uptime / 10 * 9;
-  // A point comes only when the program does something, or for a snapshot.
-  const bool is_idle =
-      std::ranges::count_if(facts.memory, [&](const SeriesPoint& point) {
-        return point.uptime_millis > uptime - quiet_millis / 4 * 3;
-      }) <= 2;
+  const bool is_idle = IsIdleSince(facts, uptime - quiet_millis / 4 * 3);
   const bool is_recent = quiet_millis < grew_millis;
   if (began_late + is_idle + is_recent < 2) return std::nullopt;
 

@@ -46,6 +46,9 @@ std::vector<Gauge> GaugesOf(const Facts& facts) {
       {"the JVM", "class", JvmSeriesOf(snapshot, &JvmCounters::classes), 500},
       {"what collections leave in the Java heap", "",
        JvmSeriesOf(snapshot, &JvmCounters::heap_after_collection),
+       4 * Tolerance(facts)},
+      {"what whole collections leave in the Java heap", "",
+       JvmSeriesOf(snapshot, &JvmCounters::heap_after_whole_collection),
        4 * Tolerance(facts)}};
   if (facts.limit) {
     gauges.push_back({"the container", "",

@@ -25,7 +25,7 @@ public class Scenes {
   }
 
   static void startWorker() throws Exception {
-    Executors.newSingleThreadExecutor().submit(() -> {}).get();
+    Executors.newFixedThreadPool(1).submit(() -> {}).get();
   }
 
   static Object loadPlugin() throws Exception {

@@ -19,7 +19,7 @@ def first_finding(process, kind, cause, name=None):
     report = Report(process.ready().pid)
     assert (report["verdict"]["kind"], report["verdict"]["cause"]) == (kind, cause), report["verdict"]
     assert name in (None, report["findings"][0]["name"])
-    return " ".join(report["verdict"][key] or "" for key in ["text", "evidence", "next_step"])
+    return " ".join(report["verdict"][key] or "" for key in ["text", "next_step"])
 
 
 @on_every_collector((8, "Parallel"), (25, "G1"))
@@ -49,7 +49,7 @@ def test_leaks_outside_the_heap(work, jdk, collector):
 def test_a_heap_that_fills_and_two_that_do_not(work, jdk, collector):
     young = ["-Xmn48m"] * (collector in ["Serial", "Parallel", "G1"])
     filling, *healthy = (
-        start(work, jdk, scene, *using(collector), *TOUCHED, *young)
+        work.start(*java(jdk, *using(collector), *TOUCHED, *young, "Scenes", scene, 700))
         for scene in ["filling", "serving", "unloading"]
     )
     assert "heap dump" in first_finding(filling, "outside_malloc", "java_heap")

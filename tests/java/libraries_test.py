@@ -23,12 +23,8 @@ def compile_shop(work, folder, jars, *classes):
 
 def sites_in_driver(source, *options):
     """Of the direct buffers that H2 made."""
-    report = Report(source, *options)
-    return {
-        site["name"]
-        for site in report["sites"]
-        if site["hint"] and site["hint"]["kind"] == "direct_buffer"
-    }
+    hints = Report(source, *options)["hints"]
+    return {hint["holder"] for hint in hints if hint["kind"] == "direct_buffer"}
 
 
 @pytest.mark.parametrize("layout", ["folder", "jar", "manifest", "shaded", "folders", "source"])
@@ -48,7 +44,8 @@ def test_a_driver_is_passed_over_however_the_program_is_packed(work, layout):
     }.get(layout, ["-jar", "shop.jar"])
     snapshot = work.signal(work.start(tool(21), *arguments, HELDMEM_SAMPLE="4K").ready())
     assert sites_in_driver(snapshot) == {"Orders.lookUp"}
-    assert all("NioMem" in name for name in sites_in_driver(snapshot, "--own=org.h2"))
+    [chosen] = sites_in_driver(snapshot, "--own=org.h2")
+    assert chosen.startswith("FileNioMem")
 
 
 def test_a_growing_netty_pool_blames_no_caller(work):
@@ -98,7 +95,5 @@ def test_in_tomcat_the_site_is_the_web_applications(work):
     for _ in range(3):
         direct.open(f"http://127.0.0.1:{started[1]}/checkout", timeout=PATIENCE).close()
     snapshot = work.signal(process)
-    sites = sites_in_driver(snapshot)
-    assert "Orders.lookUp" in sites
-    assert not any("NioMem" in name or "Bootstrap" in name for name in sites)
+    assert sites_in_driver(snapshot) == {"Orders.lookUp"}
     assert Report(snapshot)["jvm"]["budget"]["fits"] is True

@@ -37,6 +37,8 @@ in_process_library(
         "method_name.cc",
         "vm_layout.cc",
         "vm_reader.h",
+        "vm_waits.cc",
+        "vm_waits.h",
     ],
     hdrs = [
         "jvm.h",

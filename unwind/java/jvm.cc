@@ -20,6 +20,7 @@
 #include "unwind/java/class_origins.h"
 #include "unwind/java/java_stack.h"
 #include "unwind/java/vm_layout.h"
+#include "unwind/java/vm_waits.h"
 #include "unwind/runtime_frames.h"
 #include "unwind/stack_walker.h"
 
@@ -28,7 +29,7 @@ namespace {
 
 constexpr const char* kCreateName = "JNI_CreateJavaVM";
 
-bool wanted = false;
+constinit RuntimeOptions runtime_options = {};
 
 // Leaving kNone confers the right to set the next two, which is done before
 // the JVM starts.
@@ -73,6 +74,7 @@ bool Attach(JavaVM* vm, JNIEnv* jni) {
   layout = *read;
   jni_in_thread = reinterpret_cast<uintptr_t>(jni) - thread;
   running_vm = vm;
+  CallBeforeVmWaits(*libjvm, runtime_options.before_wait);
   return true;
 }
 
@@ -107,7 +109,7 @@ bool IsHotspot(const link_map& object) {
 // Returns whether `libjvm`'s JNI_CreateJavaVM should be relinked.
 bool Adopt(const link_map& libjvm) {
   const JvmState found = !IsHotspot(libjvm) ? JvmState::kOther
-                         : wanted           ? JvmState::kHotspotUnreached
+                         : runtime_options.java_frames ? JvmState::kHotspotUnreached
                                             : JvmState::kHotspotOff;
   JvmState none = JvmState::kNone;
   if (!state.compare_exchange_strong(none, found) ||
@@ -167,7 +169,7 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames) {
 }
 
 void WatchForJvm(const RuntimeOptions& options) {
-  wanted = options.java_frames;
+  runtime_options = options;
   const link_map* libjvm = FindDefinition(kCreateName, MainObject()).object;
   const Redirect redirect = {kCreateName, reinterpret_cast<void*>(CreateJvm)};
   if (libjvm != nullptr && Adopt(*libjvm)) Interpose(*libjvm, {&redirect, 1});

@@ -11,7 +11,9 @@ public class Orders {
   static final List<Connection> OPEN = new ArrayList<>();
 
   static void lookUp() throws SQLException {
-    OPEN.add(DriverManager.getConnection("jdbc:h2:nioMemFS:orders" + OPEN.size()));
+    Connection connection = DriverManager.getConnection("jdbc:h2:nioMemFS:orders" + OPEN.size());
+    OPEN.add(connection);
+    connection.createStatement().execute("CREATE TABLE t AS SELECT SPACE(900000); CHECKPOINT");
   }
 
   public static void main(String[] arguments) throws Exception {
