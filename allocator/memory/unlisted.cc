@@ -50,8 +50,10 @@ std::optional<uintptr_t> StackEndingAt(uintptr_t end, Residency& residency) {
 
 // Before glibc 2.26, libpthread calls mmap as any other library does.
 bool IsStackThatLibcMapped(AddressRange mapping, Residency& residency) {
-  return LibcVersion() < "2.26" &&
-         StackEndingAt(mapping.end, residency) == mapping.start;
+  if (LibcVersion() >= "2.26") return false;
+  // HotSpot maps guard pages of its own over the bottom.
+  const uintptr_t bottom = StackEndingAt(mapping.end, residency).value_or(0);
+  return bottom != 0 && bottom <= mapping.start;
 }
 
 void UnlistedMemory::AllowFor(uint64_t resident_bytes) {

@@ -24,6 +24,7 @@ program_test(
         ":shop",
         "//examples:catalog",
         "//examples:demo.sh",
+        "//tests/java:jdks",
         "//tests/programs",
         "@toolchain//:lib/jvm/bin/java",
     ],

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from browser import Browser
 from harness import HELDMEM, MIB, RUNFILES, Report, Workspace, heldmem, program, wait_until
+from java.jdks import java
 from selenium.webdriver import Keys
 
 SHOP = (RUNFILES / "tests/html/shop").resolve()
@@ -161,6 +162,16 @@ def test_arenas_are_those_of_the_json(page, snapshots):
     assert page.column("#arenas", "In use") == [size(arena["in_use"])]
     assert page.column("#arenas", "Free") == [size(arena["free_resident"])]
     assert page.column("#arenas", "Returned") == [size(arena["free"] - arena["free_resident"])]
+
+
+def test_a_jvm_has_its_budget_and_its_counters_over_time(work, show):
+    process = work.start(*java(21, "Scenes", "serving", 100), HELDMEM_LIMIT="1G").ready()
+    snapshot = work.signal(process)
+    page, jvm = show("report", snapshot), Report(snapshot)["jvm"]
+    heap = jvm["budget"]["parts"]["java_heap"]
+    assert page.texts("#budget-table td")[:4] == ["Java heap", size(heap["bytes"]), "256 MiB", "-Xmx"]
+    assert "under the limit" in page.text("#jvm")
+    assert page.texts("#jvm figure strong")[0] == size(jvm["counters"]["heap_committed"])
 
 
 def test_markup_in_names_stays_text(work, show):

@@ -6,6 +6,7 @@ program_test(
         "//deploy/prometheus:alerts.yaml",
         "//deploy/prometheus:alerts_test.yaml",
         "//deploy/prometheus:prometheus.yaml",
+        "//tests/java:jdks",
         "//tests/programs",
         "@pprof",
     ],

@@ -30,6 +30,7 @@ from harness import (
     reserve_port,
     wait_until,
 )
+from java.jdks import java
 
 HOLDER = program("holder")
 DEPLOY = RUNFILES / "deploy/prometheus"
@@ -105,6 +106,17 @@ def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
     assert not any(
         "socket" in str(fd.readlink()) for fd in Path(f"/proc/{target.pid}/fd").iterdir()
     )
+
+
+def test_a_jvm_has_metrics_of_its_budget(work):
+    target = work.start(*java(21, "Scenes", "loaders", 10)).ready()
+    server = serve(work, target.pid)
+    text = server.metrics()
+    tool(work, installed("promtool"), "check", "metrics", stdin=text)
+    assert server.values("jvm_part_max_bytes", text, part="java_heap") == [256 * MIB]
+    assert server.values("jvm_part_bytes", text, part="metaspace")[0] > 0
+    assert server.values("jvm_full_heap_bytes", text)[0] > 256 * MIB
+    assert server.values("jvm_class_loaders", text) == [33]
 
 
 def test_prometheus_scrapes_it(work):

@@ -11,7 +11,7 @@ public class Orders {
   static final List<Connection> OPEN = new ArrayList<>();
 
   static void lookUp() throws SQLException {
-    Connection connection = DriverManager.getConnection("jdbc:h2:nioMemFS:orders" + OPEN.size());
+    Connection connection = DriverManager.getConnection("jdbc:h2:nioMemFS:orders" + OPEN.size() + ";WRITE_DELAY=0");
     OPEN.add(connection);
     connection.createStatement().execute("CREATE TABLE t AS SELECT SPACE(900000); CHECKPOINT");
   }
