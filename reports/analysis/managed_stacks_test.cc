@@ -76,6 +76,19 @@ TEST(Method, ReadsEachDialect) {
   }
 }
 
+TEST(ManagedSites, PassOverAClassLoaderAndStopAtAPool) {
+  const std::string define =
+      "java!java.lang.ClassLoader.defineClass|java!a.Loader.define|java!a.Loader.";
+  EXPECT_EQ(SiteOf(define + "load|java!a.Rules.compile").name, "Rules.compile");
+  EXPECT_EQ(SiteOf(define + "main").name, "Loader.define");
+
+  const Site pool = SiteOf(
+      "java!io.netty.buffer.AdaptivePoolingAllocator$Magazine.newChunkAllocation|"
+      "java!a.Codec.encode");
+  EXPECT_THAT(pool.name, HasSubstr("newChunkAllocation"));
+  EXPECT_THAT(pool.path.callers, ElementsAre());
+}
+
 TEST(ManagedSites, AreTheUsersMethod) {
   for (const auto& [stack, expected] :
        Cases{{"libjvm.so!Unsafe_AllocateMemory0|java!sun.misc.Unsafe."
