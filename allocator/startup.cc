@@ -51,7 +51,8 @@ void StartSampling() {
   ConfigureSampler(settings.sample_interval, Seed());
   StartTracking(settings.sample_interval,
                 /*may_thin=*/!settings.sample_interval_is_chosen);
-  WatchForRuntimes({.java_frames = settings.java_frames, .before_wait = NoteTimelineIfDue});
+  WatchForRuntimes(
+      {.java_frames = settings.java_frames, .before_wait = NoteTimelineIfDue});
 }
 
 // From here on malloc works. The backend may call our other hooks as it starts.

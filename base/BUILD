@@ -50,7 +50,10 @@ in_process_library(
 in_process_library(
     name = "entries",
     hdrs = ["entries.h"],
-    visibility = ["//allocator:__subpackages__", "//unwind:__subpackages__"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//unwind:__subpackages__",
+    ],
     deps = [":base"],
 )
 

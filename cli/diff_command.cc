@@ -51,8 +51,8 @@ int WriteDiff(const DiffOptions& options) {
   merger.Become(after.snapshot);
   reports::Symbolize(merger.merged(), reader.search());
   const reports::Diff diff =
-      Compare(SummarizeAsRead(before.snapshot, before.path, reader.search()), before_stacks,
-              merger.merged(), after.path, options.view);
+      Compare(SummarizeAsRead(before.snapshot, before.path, reader.search()),
+              before_stacks, merger.merged(), after.path, options.view);
 
   Output output(options.output);
   if (options.format == Format::kJson) {

@@ -19,8 +19,8 @@ using DlsymFunction = void*(void* handle, const char* name);
 
 struct RuntimeOptions {
   bool java_frames;  // Whether the user wants them.
-  // For a runtime that can work for long with no call that we see, to call as its
-  // threads begin to wait. It takes no lock, and keeps errno.
+  // For a runtime that can work for long with no call that we see, to call as
+  // its threads begin to wait. It takes no lock, and keeps errno.
   void (*before_wait)();
 };
 
@@ -36,7 +36,8 @@ struct Runtime {
   // Called for each sample, so it must be cheap.
   bool (*is_present)();
 
-  // Called while it is present, for each file that has been opened and not made.
+  // Called while it is present, for each file that has been opened and not
+  // made.
   void (*notice_file)(const char* path);
 
   // As WalkStack, with the runtime's frames among the native ones. It is called

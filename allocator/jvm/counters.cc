@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "allocator/jvm/heap_sizes.h"
 #include "allocator/jvm/vm_memory.h"
@@ -189,11 +190,18 @@ void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
       vm.Field<uint8_t>(vm.Heap(), type,
                         {"_is_stw_gc_active", "_is_gc_active"}) != 0 ||
       vm.Read<uint32_t>(count) != collections;
-  JvmCounters& counters = point.jvm.emplace(JvmCounters{
-      .collections = *collections, .heap_committed = heap.committed});
+  if (const uint64_t left = heap.after_collection.value_or(0);
+      heap.is_uncounted && std::exchange(last_left_, left) != left) {
+    ++collections_seen_;
+  }
+  JvmCounters& counters = point.jvm.emplace(
+      JvmCounters{.collections = std::max(*collections, collections_seen_),
+                  .heap_committed = heap.committed});
   if (!is_moving) {
     counters.heap_used = heap.used;
-    if (collections > 0) counters.heap_after_collection = heap.after_collection;
+    if (counters.collections > 0) {
+      counters.heap_after_collection = heap.after_collection;
+    }
   }
   if (heap.is_mapped_again && heap.committed) {
     point.shared = std::min(point.shared,
@@ -204,9 +212,10 @@ void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
       jvm->created_nanos - ThisProcessStart().monotonic_nanos;
   if (!ReadPerfCounters(vm, origin, counters)) {
     counters.last_collection_millis =
-        any_collection_.See(*collections, point.uptime_millis);
+        any_collection_.See(counters.collections, point.uptime_millis);
     counters.last_whole_collection_millis = whole_collection_.See(
-        vm.Read<uint32_t>(Plus(count, sizeof(uint32_t))).value_or(0),
+        std::max(vm.Read<uint32_t>(Plus(count, sizeof(uint32_t))).value_or(0),
+                 collections_seen_),
         point.uptime_millis);
   }
   FollowTrough(counters);

@@ -18,15 +18,14 @@ std::optional<JvmFlags> ReadJvmFlags() {
   const Word max_heap = bound("MaxHeapSize");
   if (!vm.Heap() || !max_heap) return std::nullopt;
   const double percent = vm.Flag<double>("MaxRAMPercentage").value_or(0);
-  return JvmFlags{
-      .collector = CollectorOf(vm),
-      .max_heap = *max_heap,
-      .initial_heap = bound("InitialHeapSize").value_or(0),
-      .max_ram_per_mille = static_cast<uint32_t>(percent * 10),
-      .max_metaspace = bound("MaxMetaspaceSize"),
-      .max_code_cache = bound("ReservedCodeCacheSize").value_or(0),
-      .max_direct = bound("MaxDirectMemorySize"),
-      .thread_stack = bound("ThreadStackSize").value_or(0) << 10};
+  return JvmFlags{.collector = CollectorOf(vm),
+                  .max_heap = *max_heap,
+                  .initial_heap = bound("InitialHeapSize").value_or(0),
+                  .max_ram_per_mille = static_cast<uint32_t>(percent * 10),
+                  .max_metaspace = bound("MaxMetaspaceSize"),
+                  .max_code_cache = bound("ReservedCodeCacheSize").value_or(0),
+                  .max_direct = bound("MaxDirectMemorySize"),
+                  .thread_stack = bound("ThreadStackSize").value_or(0) << 10};
 }
 
 }  // namespace heldmem

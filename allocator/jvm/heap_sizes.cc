@@ -17,7 +17,8 @@ HeapSizes WithEden(Word eden, Word rest, Word committed) {
 HeapSizes OfSerial(const VmMemory& vm, Word heap) {
   const Names type = {"SerialHeap", "GenCollectedHeap"};
   const Word list = vm.Address(heap, type, {"_gens"});
-  const Word young = list ? vm.Read(list) : vm.Field(heap, type, {"_young_gen"});
+  const Word young =
+      list ? vm.Read(list) : vm.Field(heap, type, {"_young_gen"});
   const Word old = list ? vm.Read(Plus(list, sizeof(void*)))
                         : vm.Field(heap, type, {"_old_gen"});
   const auto committed = [&](Word generation) {
@@ -99,12 +100,11 @@ HeapSizes OfZ(const VmMemory& vm, Word heap) {
   const Word allocator = vm.Address(
       vm.Address(heap, {x ? "XCollectedHeap" : "ZCollectedHeap"}, {"_heap"}),
       {x ? "XHeap" : "ZHeap"}, {"_page_allocator"});
-  HeapSizes sizes = {
-      .used = vm.Field(allocator, {type}, {"_used"}),
-      .committed = vm.Field(allocator, {type}, {"_capacity"}),
-      .after_collection = UsedAtLastCollection(vm, heap),
-      .is_mapped_again =
-          x || vm.Offset({"ZGlobalsForVMStructs"}, {"_ZAddressGoodMask"})};
+  HeapSizes sizes = {.used = vm.Field(allocator, {type}, {"_used"}),
+                     .committed = vm.Field(allocator, {type}, {"_capacity"}),
+                     .after_collection = UsedAtLastCollection(vm, heap),
+                     .is_mapped_again = x || vm.Offset({"ZGlobalsForVMStructs"},
+                                                       {"_ZAddressGoodMask"})};
   if (!sizes.committed) {
     sizes.committed = vm.Field(vm.Address(allocator, {type}, {"_physical"}),
                                {"ZPhysicalMemoryManager"}, {"_capacity"});
@@ -130,7 +130,8 @@ HeapSizes OfShenandoah(const VmMemory& vm, Word heap) {
   const Word all = vm.Field(heap, type, {"_global_generation"});
   return {all ? vm.Field(all, {"ShenandoahGeneration"}, {"_used"})
               : vm.Field(heap, type, {"_used"}),
-          vm.Field(heap, type, {"_committed"}), UsedAtLastCollection(vm, heap)};
+          vm.Field(heap, type, {"_committed"}), UsedAtLastCollection(vm, heap),
+          /*is_mapped_again=*/false, /*is_uncounted=*/true};
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ struct HeapSizes {
   Word after_collection = {};
   // As ZGC's is, unless it has generations.
   bool is_mapped_again = false;
+  // Shenandoah leaves the JVM's count of collections at 0.
+  bool is_uncounted = false;
 };
 
 HeapSizes ReadHeapSizes(const VmMemory& vm);

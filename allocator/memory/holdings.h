@@ -62,7 +62,7 @@ class Holdings {
   RecordId stacks_end_ = 0;
   LiveCohorts cohorts_;
   StableVector<ThreadStack> thread_stacks_;
-  SparseArray<const char*, 3> examples_;  // By stack.
+  SparseArray<const char*, 3> examples_;      // By stack.
   SparseArray<ThreadNames, 0> thread_names_;  // Likewise.
   Arena paths_;
   uint32_t sockets_ = 0;

@@ -33,7 +33,8 @@ Region ParseHeading(std::string_view line) {
   region.kind = KindOf(name);
   region.is_java_heap_file = IsJavaHeapFile(name);
   // System V segments are numbered apart from the other files on their device.
-  region.object = inode ^ device << 40 ^ uint64_t{name.starts_with("/SYSV")} << 63;
+  region.object =
+      inode ^ device << 40 ^ uint64_t { name.starts_with("/SYSV") } << 63;
   return region;
 }
 

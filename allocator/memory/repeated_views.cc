@@ -20,8 +20,8 @@ uint64_t LeaveOutRepeatedPages(std::span<Region*> views, uint64_t end,
   for (Region* view : views) {
     const auto [first, last] = view->range;
     uint64_t repeated = 0;
-    for (uintptr_t at = first;
-         (at = residency.NextResident({at, last})) < last; at += PageSize()) {
+    for (uintptr_t at = first; (at = residency.NextResident({at, last})) < last;
+         at += PageSize()) {
       const uint64_t page = (view->offset - start + at - first) / PageSize();
       const uint64_t bit = uint64_t{1} << page % 64;
       if ((seen[page / 64] & bit) != 0) repeated += PageSize();

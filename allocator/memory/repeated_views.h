@@ -1,5 +1,6 @@
-// Counts once the shared memory that is mapped more than once, as ZGC's heap and
-// ring buffers are. The kernel's RSS counts a page for each view that has it.
+// Counts once the shared memory that is mapped more than once, as ZGC's heap
+// and ring buffers are. The kernel's RSS counts a page for each view that has
+// it.
 
 #ifndef HELDMEM_ALLOCATOR_MEMORY_REPEATED_VIEWS_H_
 #define HELDMEM_ALLOCATOR_MEMORY_REPEATED_VIEWS_H_
@@ -11,7 +12,8 @@
 
 namespace heldmem {
 
-// Leaves each page to the first region that has it. Returns the bytes taken off.
+// Leaves each page to the first region that has it. Returns the bytes taken
+// off.
 uint64_t LeaveOutRepeatedViews(StableVector<Region>& regions,
                                Residency& residency);
 

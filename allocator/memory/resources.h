@@ -45,7 +45,8 @@ LifeStage StageOfChild(int pid);
 // A thread is kEnded until it is joined, or its stack is used again.
 LifeStage StageOfThread(const Resource& thread);
 
-// The kernel's id while it runs, 0 once it has ended, and nothing if it is gone.
+// The kernel's id while it runs, 0 once it has ended, and nothing if it is
+// gone.
 std::optional<int32_t> IdOfThread(const Resource& thread);
 
 }  // namespace heldmem

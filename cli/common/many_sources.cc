@@ -62,7 +62,8 @@ class InstanceSum {
     try {
       Source source = reader_.Read(argument);
       merger_.Add(source.snapshot);
-      instances_.push_back(SummarizeAsRead(source.snapshot, source.path, reader_.search()));
+      instances_.push_back(
+          SummarizeAsRead(source.snapshot, source.path, reader_.search()));
       if (source.path.empty()) {
         instances_.back().path = argument;
         live_.emplace(argument, std::move(source.snapshot));

@@ -68,7 +68,8 @@ std::shared_ptr<const LiveFigures> RateMeter::Read(reports::Snapshot snapshot) {
   figures->snapshot = std::move(snapshot);
   const reports::Analysis analysis = reports::Analyze(figures->snapshot);
   figures->holders = reports::GroupHolders(figures->snapshot);
-  figures->ledger = reports::LedgerRows(figures->snapshot.ledger, analysis.jvm_memory);
+  figures->ledger =
+      reports::LedgerRows(figures->snapshot.ledger, analysis.jvm_memory);
   figures->verdict = analysis.verdict;
   figures->warnings = analysis.warnings;
   figures->total = RowOf(analysis, "", figures->holders.profile.total);

@@ -83,7 +83,8 @@ void FindNativeAuthor(const Snapshot& snapshot, const Mapping* mapping,
   }
 }
 
-// "com.acme." for "com.acme.shop.web", but "org.apache.kafka." for its packages.
+// "com.acme." for "com.acme.shop.web", but "org.apache.kafka." for its
+// packages.
 std::string OrganisationOf(std::string_view package) {
   const std::vector<std::string_view> parts = Split(package, ".");
   const size_t count =
@@ -105,8 +106,8 @@ Author AuthorOfJava(const ProcessInfo& process, ClassOrigin origin,
   const std::string own = OrganisationOf(process.main_package);
   if (!own.empty() && name.starts_with(own)) return Author::kProgram;
   // A jar that needs no other may have had its libraries copied in.
-  const bool is_shaded = origin == ClassOrigin::kMainJar &&
-                         process.path_jars == 0 && !own.empty();
+  const bool is_shaded =
+      origin == ClassOrigin::kMainJar && process.path_jars == 0 && !own.empty();
   return is_shaded || origin == ClassOrigin::kDependency ? Author::kLibrary
                                                          : Author::kProgram;
 }

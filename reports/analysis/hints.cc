@@ -163,7 +163,8 @@ std::string HintForMappings(const std::vector<std::string>& frames) {
       })) {
     return "A MappedByteBuffer is unmapped only once a collection finds it "
            "unreachable: closing its channel does nothing. Map each file once, "
-           "or drop the buffers. From JDK 22, map into an Arena and close that.";
+           "or drop the buffers. From JDK 22, map into an Arena and close "
+           "that.";
   }
   return caller.starts_with("v8::")
              ? "This is V8's heap: --max-old-space-size bounds it, and a heap "

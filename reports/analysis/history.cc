@@ -96,8 +96,8 @@ std::vector<PartSeries> PartsOver(std::span<const SnapshotSummary> summaries) {
          LedgerRows(summaries[i].ledger, summaries[i].jvm)) {
       auto part = std::ranges::find(parts, row.key, &PartSeries::key);
       if (part == parts.end()) {
-        part = parts.insert(
-            next, {row.key, row.label, std::vector<uint64_t>(summaries.size())});
+        part = parts.insert(next, {row.key, row.label,
+                                   std::vector<uint64_t>(summaries.size())});
       }
       part->bytes[i] = row.bytes;
       next = part + 1;

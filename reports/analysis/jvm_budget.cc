@@ -21,7 +21,8 @@ uint64_t HeadroomOf(const JvmBudget& budget, uint64_t limit) {
   return 16 * kMiB + budget.beside_heap / 4 + limit / 20;
 }
 
-// Whether MaxDirectMemorySize bounds it. Netty keeps its own count against that.
+// Whether MaxDirectMemorySize bounds it. Netty keeps its own count against
+// that.
 bool MakesDirectBuffers(const Frame& frame) {
   return frame.name == "java.nio.DirectByteBuffer.<init>" ||
          frame.name.ends_with(".allocateDirectNoCleaner");
@@ -50,8 +51,9 @@ MallocShares SharesOf(const Holders& holders, uint64_t resident) {
     }
   }
   shares.direct_buffers = std::min(shares.direct_buffers, resident);
-  const double touched = Ratio(resident - shares.direct_buffers,
-                               Less(profile.total.bytes, shares.direct_buffers));
+  const double touched =
+      Ratio(resident - shares.direct_buffers,
+            Less(profile.total.bytes, shares.direct_buffers));
   shares.gc = static_cast<uint64_t>(Real(shares.gc) * std::min(touched, 1.0));
   return shares;
 }
@@ -89,7 +91,8 @@ std::vector<BudgetRow> RowsOfProcess(const JvmBudget& budget,
 }  // namespace
 
 uint64_t JvmBudget::NeedWith(uint64_t max_heap) const {
-  return max_heap + Less(max_heap, heap) / kHeapPerGcByte + beside_heap + others;
+  return max_heap + Less(max_heap, heap) / kHeapPerGcByte + beside_heap +
+         others;
 }
 
 std::optional<uint64_t> JvmBudget::HeapThatFits() const {
@@ -120,14 +123,15 @@ std::optional<JvmBudget> BudgetOf(const Snapshot& snapshot,
       .rows = {},
       .heap = std::max(jvm[JvmArea::kJavaHeap], HeapInTmpfs(snapshot)),
       .direct_buffers = shares.direct_buffers,
-      .beside_heap = Less(ledger.total - ledger.files, jvm[JvmArea::kJavaHeap])};
+      .beside_heap =
+          Less(ledger.total - ledger.files, jvm[JvmArea::kJavaHeap])};
   budget.rows = RowsOfProcess(budget, ledger, jvm, shares,
                               snapshot.sampling.interval != 0);
   const uint64_t own = budget.heap + budget.beside_heap;
   uint64_t rest = own;
   for (const BudgetRow& row : budget.rows) rest = Less(rest, row.bytes);
-  budget.rows.push_back({"rest", "the rest of the process", rest,
-                         ledger.residency_is_estimate});
+  budget.rows.push_back(
+      {"rest", "the rest of the process", rest, ledger.residency_is_estimate});
   if (const std::optional<Limit> limit = LimitOf(snapshot)) {
     budget.limit = limit->bytes;
     // A heap that is in swap is part of the heap's bound already.
@@ -162,7 +166,8 @@ std::string FlagsThatFit(const Snapshot& snapshot, const JvmBudget& budget) {
 std::string DescribeFit(const JvmBudget& budget) {
   if (!budget.limit) {
     return fmt::format("With a full heap that is {}: a limit of {} MiB fits.",
-                       FormatSize(budget.Need()), budget.LimitThatFits() / kMiB);
+                       FormatSize(budget.Need()),
+                       budget.LimitThatFits() / kMiB);
   }
   const uint64_t need = budget.Need(), limit = *budget.limit;
   return fmt::format("With a full heap that is {}: {} {} the limit.",
@@ -176,8 +181,9 @@ std::vector<std::string> BoundsBeyondLimit(const JvmBudget& budget) {
   if (!budget.limit || !budget.Fits()) return sentences;
   uint64_t room = *budget.limit - budget.Need();
   for (const BudgetRow& row : budget.rows) {
-    const bool is_set = (row.key == "metaspace" && row.most) ||
-                        (row.key == "direct_buffers" && budget.flags.max_direct);
+    const bool is_set =
+        (row.key == "metaspace" && row.most) ||
+        (row.key == "direct_buffers" && budget.flags.max_direct);
     if (!is_set) continue;
     const uint64_t more = Less(row.most.value_or(0), row.bytes);
     if (more <= room) {

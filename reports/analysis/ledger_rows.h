@@ -46,8 +46,8 @@ struct LedgerRow {
 std::vector<LedgerRow> LedgerRows(const std::optional<Ledger>& known,
                                   const JvmMemory& jvm);
 
-// The parts of what the snapshot's cgroup uses. Only those that it has no figure
-// for, and the unusual ones that are empty, are left out.
+// The parts of what the snapshot's cgroup uses. Only those that it has no
+// figure for, and the unusual ones that are empty, are left out.
 std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot);
 
 using schema::Limit;

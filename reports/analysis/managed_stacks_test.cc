@@ -78,12 +78,14 @@ TEST(Method, ReadsEachDialect) {
 
 TEST(ManagedSites, PassOverAClassLoaderAndStopAtAPool) {
   const std::string define =
-      "java!java.lang.ClassLoader.defineClass|java!a.Loader.define|java!a.Loader.";
+      "java!java.lang.ClassLoader.defineClass|java!a.Loader.define|java!a."
+      "Loader.";
   EXPECT_EQ(SiteOf(define + "load|java!a.Rules.compile").name, "Rules.compile");
   EXPECT_EQ(SiteOf(define + "main").name, "Loader.define");
 
   const Site pool = SiteOf(
-      "java!io.netty.buffer.AdaptivePoolingAllocator$Magazine.newChunkAllocation|"
+      "java!io.netty.buffer.AdaptivePoolingAllocator$Magazine."
+      "newChunkAllocation|"
       "java!a.Codec.encode");
   EXPECT_THAT(pool.name, HasSubstr("newChunkAllocation"));
   EXPECT_THAT(pool.path.callers, ElementsAre());
@@ -221,7 +223,8 @@ TEST(Hints, NameTheOutermostWellKnownLayer) {
   for (const auto& [stack, kind] :
        Cases{{unsafe, "unsafe"},
              {direct, "direct_buffer"},
-             {direct + "java!shaded.io.netty.buffer.PoolArena$DirectArena.newChunk",
+             {direct +
+                  "java!shaded.io.netty.buffer.PoolArena$DirectArena.newChunk",
               "netty_pool"},
              {unsafe + "java!jdk.internal.foreign.ArenaImpl.allocate",
               "ffm_arena"},

@@ -34,9 +34,9 @@ class SiteLabeller {
   // Labels are interned in `labels`.
   SiteLabeller(const Profile& profile, StringTable& labels);
 
-  // The position of a pool, or of the innermost frame that the user chose, or of
-  // the user's innermost method, or else of the first frame that identifies a
-  // caller outside a library, or failing that of the one that says most.
+  // The position of a pool, or of the innermost frame that the user chose, or
+  // of the user's innermost method, or else of the first frame that identifies
+  // a caller outside a library, or failing that of the one that says most.
   size_t SitePosition(Frames stack) const;
 
   SiteLabels LabelSite(Frames stack, size_t site);

@@ -52,7 +52,8 @@ std::optional<Finding> FindAwaitingGc(const Facts& facts) {
           "No collection has run since they were allocated, and only one frees "
           "them.",
       .next_step = fmt::format(
-          "To find out, run `jcmd PID GC.run` and report again: what stays is a "
+          "To find out, run `jcmd PID GC.run` and report again: what stays is "
+          "a "
           "leak. With -XX:MaxDirectMemorySize={}m, the JVM collects when they "
           "reach that size.",
           DirectBoundFor(facts, held.bytes) / kMiB),

@@ -1,5 +1,5 @@
-// Finds that the JVM's code cache is full. It takes no more memory then, but the
-// compiler stops, or throws code away to make it again.
+// Finds that the JVM's code cache is full. It takes no more memory then, but
+// the compiler stops, or throws code away to make it again.
 
 #include <algorithm>
 #include <string>
@@ -22,8 +22,9 @@ std::optional<Finding> FindCodeCache(const Facts& facts) {
       GainWithin(JvmSeriesOf(snapshot, &JvmCounters::code_cache_overflows),
                  UptimeMillis(snapshot) / 2) >= 1;
   // The JVM makes room by itself, and may have had enough ever since.
-  const uint64_t full = overflows > 0 ? most / 3 * 2 : most / 10 * 9;
-  if (!overflows_now && used <= full) return std::nullopt;
+  // JDK 8 counts no overflows, and stops compiling with 500 KiB left.
+  const uint64_t spare = std::max(overflows > 0 ? most / 3 : most / 10, kMiB * 5 / 8);
+  if (!overflows_now && (used == 0 || used + spare <= most)) return std::nullopt;
   return Finding{
       VerdictKind::kOutsideMalloc,
       Cause::kCodeCache,
@@ -38,7 +39,7 @@ std::optional<Finding> FindCodeCache(const Facts& facts) {
                  "interpreter."}),
       fmt::format("Raise it with -XX:ReservedCodeCacheSize={}m. If that fills "
                   "too, look for classes that are generated without end.",
-                  std::min<uint64_t>(2 * (most + kMiB - 1) / kMiB, 2048)),
+                  std::min<uint64_t>((most + kMiB - 1) / kMiB * 2, 2048)),
       facts.jvm[JvmArea::kCodeCache]};
 }
 

@@ -15,7 +15,8 @@ namespace heldmem::reports {
 
 using Finder = std::optional<Finding>(const Facts&);
 
-Finder FindMallocLeak, FindPoolLeak, FindJvmCompiler, FindAwaitingGc, FindCodeCache, FindMappingLeak, FindMappingCount, FindThreadLeak,
+Finder FindMallocLeak, FindPoolLeak, FindJvmCompiler, FindAwaitingGc,
+    FindCodeCache, FindMappingLeak, FindMappingCount, FindThreadLeak,
     FindSharedMemory, FindMetaspaceLeak, FindKernelMemory, FindSockets,
     FindZombies, FindUnattributed, FindLazyFree, FindHugePages, FindRetention,
     FindJavaHeap, FindOutsideMalloc, FindPageCache, FindMappedFiles, FindPaused,

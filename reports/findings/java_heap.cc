@@ -3,9 +3,6 @@
 // see, up to a bound.
 
 #include <algorithm>
-#include <iterator>
-#include <map>
-#include <ranges>
 #include <string>
 #include <utility>
 
@@ -13,7 +10,7 @@
 #include "reports/analysis/figures.h"
 #include "reports/analysis/timeline.h"
 #include "reports/findings/finders.h"
-#include "reports/findings/jvm_words.h"
+#include "reports/findings/heap_fill.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -26,8 +23,8 @@ Finding OfHeap(std::string text, std::string evidence, std::string next_step) {
 
 std::string HowToFit(const Facts& facts, const JvmBudget& budget) {
   const std::string flags = FlagsThatFit(facts.snapshot, budget);
-  const std::string raise = fmt::format(
-      "aise the limit to {} MiB.", budget.LimitThatFits() / kMiB);
+  const std::string raise =
+      fmt::format("aise the limit to {} MiB.", budget.LimitThatFits() / kMiB);
   if (flags.empty()) return "No heap fits beside the rest. R" + raise;
   const JvmCounters* counters = JvmCountersOf(facts.snapshot);
   const uint64_t left =
@@ -44,8 +41,8 @@ std::string HowToFit(const Facts& facts, const JvmBudget& budget) {
 std::optional<Finding> HeapBeyondLimit(const Facts& facts) {
   if (!facts.budget || !facts.limit) return std::nullopt;
   const JvmBudget& budget = *facts.budget;
-  // What keeps growing beside the heap has a finding of its own, and a machine's
-  // other work comes and goes.
+  // What keeps growing beside the heap has a finding of its own, and a
+  // machine's other work comes and goes.
   double excused = facts.OwnsContainer() ? 0 : Real(budget.others);
   for (const Suspect& suspect : facts.suspects) {
     excused += suspect.growth.gained();
@@ -70,83 +67,12 @@ std::optional<Finding> HeapBeyondLimit(const Facts& facts) {
       HowToFit(facts, budget));
 }
 
-// Old garbage makes a sawtooth of what collections leave, and hides a rise unless
-// there are many teeth. So where there are few, each trough must be higher.
-std::optional<Growth> RiseOfTroughs(const Facts& facts) {
-  constexpr size_t kLeastTroughs = 3, kMostTroughs = 8;
-  std::map<uint64_t, uint64_t> troughs;  // By the time of the collection.
-  for (const TimelinePoint& point : facts.snapshot.timeline) {
-    const JvmCounters jvm = point.jvm.value_or(JvmCounters());
-    if (jvm.heap_after_whole_collection && jvm.last_whole_collection_millis) {
-      troughs[*jvm.last_whole_collection_millis] =
-          *jvm.heap_after_whole_collection;
-    }
-  }
-  if (troughs.size() > kMostTroughs) {
-    return FindRise(
-        JvmSeriesOf(facts.snapshot, &JvmCounters::heap_after_whole_collection),
-        facts.search);
-  }
-  // Those of the first tenth are of the start.
-  const uint64_t uptime = UptimeMillis(facts.snapshot);
-  troughs.erase(troughs.begin(), troughs.lower_bound(uptime / 10));
-  if (troughs.size() < kLeastTroughs ||
-      !std::ranges::is_sorted(troughs | std::views::values)) {
-    return std::nullopt;
-  }
-  const auto& [first_millis, first] = *troughs.begin();
-  const auto& [last_millis, last] = *troughs.rbegin();
-  // One step is a cache that has filled, and an old rise has ended.
-  const uint64_t latest = last - std::next(troughs.rbegin())->second;
-  if (latest < (last - first) / (3 * troughs.size()) || last_millis < uptime / 2) {
-    return std::nullopt;
-  }
-  return Growth{Ratio(last - first, last_millis - first_millis),
-                uptime - std::min(uptime, first_millis), Confidence::kMedium};
-}
-
-std::optional<Finding> FillingHeap(const Facts& facts) {
-  const Snapshot& snapshot = facts.snapshot;
-  const Series left =
-      JvmSeriesOf(snapshot, &JvmCounters::heap_after_collection);
-  if (left.empty() || !snapshot.jvm_flags) return std::nullopt;
-  const uint64_t most = snapshot.jvm_flags->max_heap;
-  std::optional<Growth> rise = FindRise(left, facts.search);
-  const Series troughs =
-      JvmSeriesOf(snapshot, &JvmCounters::heap_after_whole_collection);
-  const uint64_t now = (rise || troughs.empty() ? left : troughs).back().held.bytes;
-  if (!rise) rise = RiseOfTroughs(facts);
-  if (rise && rise->gained() < Real(std::clamp(most / 10, 4 * kMiB,
-                                               std::max(now / 2, 16 * kMiB)))) {
-    rise.reset();
-  }
-  const bool is_unsure = LacksWholeCollection(
-      snapshot, rise ? rise->observed_millis / 2 : UptimeMillis(snapshot) / 4);
-  if (!rise && (now < most / 20 * 17 || is_unsure)) return std::nullopt;
-
-  Finding finding = OfHeap(
-      fmt::format("The Java heap {}: {} of its {} was left{}.",
-                  rise ? "fills further after each collection"
-                       : "stays full after each collection",
-                  FormatSize(now), FormatSize(most),
-                  rise ? ", and that has gained " +
-                             FormatRate(rise->bytes_per_milli) + " " +
-                             Since(rise->observed_millis, UptimeMillis(snapshot))
-                       : ""),
-      std::string(is_unsure ? kMayBeOldGarbage : ""),
-      "A heap dump (`jcmd PID GC.heap_dump FILE`) shows what keeps the "
-      "objects.");
-  if (is_unsure) finding.confidence = Confidence::kLow;
-  return finding;
-}
-
 std::optional<Finding> LargeHeap(const Facts& facts) {
   const uint64_t heap = facts.jvm.heap();
   if (heap < facts.least_bytes()) return std::nullopt;
   const bool fills_limit =
-      facts.IsNearLimit() &&
-      std::max(heap, HeapInTmpfs(facts.snapshot)) >=
-          facts.limit.value_or(Limit()).used / 3;
+      facts.IsNearLimit() && std::max(heap, HeapInTmpfs(facts.snapshot)) >=
+                                 facts.limit.value_or(Limit()).used / 3;
   const std::optional<Growth> rise = facts.UnexplainedRise();
   const bool grows = rise && rise->gained() >= Real(facts.least_bytes()) &&
                      Real(heap) >= 0.75 * rise->gained();
@@ -184,14 +110,14 @@ std::optional<Finding> LargeHeap(const Facts& facts) {
 std::optional<Finding> FindJavaHeap(const Facts& facts) {
   std::optional<Finding> finding = HeapBeyondLimit(facts);
   std::optional<Finding> filling = FillingHeap(facts);
-  if (finding && filling) {
+  const bool fills = filling && filling->IsProblem();
+  if (finding && fills) {
     finding->evidence = Sentences({finding->evidence, filling->text});
     finding->next_step = Sentences({finding->next_step, filling->next_step});
   }
-  if (!finding) finding = filling ? filling : LargeHeap(facts);
-  if (finding) {
-    finding->bytes = facts.budget ? facts.budget->heap : facts.jvm.heap();
-  }
+  if (!finding) finding = fills ? filling : LargeHeap(facts);
+  if (!finding) return filling;
+  finding->bytes = facts.budget ? facts.budget->heap : facts.jvm.heap();
   return finding;
 }
 

@@ -16,11 +16,11 @@ namespace heldmem::reports {
 namespace {
 
 std::optional<Finding> LargeCompiler(const Facts& facts) {
-  const auto holder = std::ranges::find(facts.holders.all, JvmPurpose::kCompiler,
-                                        &Holder::jvm_purpose);
+  const auto holder = std::ranges::find(
+      facts.holders.all, JvmPurpose::kCompiler, &Holder::jvm_purpose);
   const uint64_t resident = ResidentBytes(facts.snapshot).value_or(0);
-  const uint64_t least = facts.IsNearLimit() ? 2 * facts.least_bytes()
-                                             : 4 * facts.least_bytes();
+  const uint64_t least =
+      facts.IsNearLimit() ? 2 * facts.least_bytes() : 4 * facts.least_bytes();
   if (holder == facts.holders.all.end() ||
       holder->held.bytes < std::max(least, resident / 5)) {
     return std::nullopt;

@@ -1,4 +1,5 @@
-// The findings on made-up JVMs that have run for hours. tests/java has real ones.
+// The findings on made-up JVMs that have run for hours. tests/java has real
+// ones.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -45,7 +46,8 @@ class OldJvm : public testing::Test {
 
   // Old garbage adds 30 MiB at each point, until a whole collection leaves
   // `trough` of its number.
-  void Collect(uint64_t every, const std::function<uint64_t(uint64_t)>& trough) {
+  void Collect(uint64_t every,
+               const std::function<uint64_t(uint64_t)>& trough) {
     for (uint64_t i = every; i < kPoints; ++i) {
       const uint64_t left = trough(i / every) * kMiB;
       snapshot_.timeline[i].jvm = {
@@ -57,9 +59,10 @@ class OldJvm : public testing::Test {
 
   void MakeBuffers(uint64_t oldest_millis) {
     constexpr uint64_t kCohorts = 50, kBytes = 4 * kMiB;
-    Stack& stack = AddStack(
-        snapshot_, {"java!java.nio.DirectByteBuffer.<init>", "java!a.Reply.send"},
-        kCohorts * kBytes);
+    Stack& stack =
+        AddStack(snapshot_,
+                 {"java!java.nio.DirectByteBuffer.<init>", "java!a.Reply.send"},
+                 kCohorts * kBytes);
     for (uint64_t i = 1; i <= kCohorts; ++i) {
       stack.cohorts.push_back({oldest_millis * i / kCohorts, kBytes, 8});
     }

@@ -12,7 +12,8 @@
 namespace heldmem::reports {
 
 inline constexpr std::string_view kLookForLoaders =
-    "Find what keeps the class loaders alive: `jcmd PID VM.classloader_stats` lists "
+    "Find what keeps the class loaders alive: `jcmd PID VM.classloader_stats` "
+    "lists "
     "them. -XX:MaxMetaspaceSize turns the kill into an OutOfMemoryError.";
 
 // Whether no collection in the last `millis` has examined the old objects.

@@ -1,5 +1,5 @@
-// Finds who keeps gaining blocks from malloc. Some such growth has a cause of its
-// own, and each cause has its finder.
+// Finds who keeps gaining blocks from malloc. Some such growth has a cause of
+// its own, and each cause has its finder.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_LEAKERS_H_
 #define HELDMEM_REPORTS_FINDINGS_LEAKERS_H_

@@ -19,7 +19,8 @@ std::optional<Finding> FindPoolLeak(const Facts& facts) {
       "one, and is not the culprit.";
   finding.next_step =
       "Look for a missing ByteBuf.release(): with "
-      "-Dio.netty.leakDetection.level=paranoid, Netty logs who last touched each "
+      "-Dio.netty.leakDetection.level=paranoid, Netty logs who last touched "
+      "each "
       "buffer that was lost.";
   return finding;
 }

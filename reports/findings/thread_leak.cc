@@ -14,8 +14,9 @@
 namespace heldmem::reports {
 namespace {
 
-// "pool-N-thread-N" for "pool-7-thread-1". The kernel cuts names short, so it is
-// the longest. Empty if they have no pattern, or only the program's own name.
+// "pool-N-thread-N" for "pool-7-thread-1". The kernel cuts names short, so it
+// is the longest. Empty if they have no pattern, or only the program's own
+// name.
 std::string PatternOf(const std::vector<std::string>& names,
                       std::string_view program) {
   constexpr size_t kLongestName = 15;
@@ -80,7 +81,8 @@ std::optional<Finding> FindThreadLeak(const Facts& facts) {
     }
     const bool in_executor =
         std::ranges::count(
-            pile->frames, "java.util.concurrent.ThreadPoolExecutor.addWorker") > 0;
+            pile->frames, "java.util.concurrent.ThreadPoolExecutor.addWorker") >
+        0;
     finding.next_step =
         ended ? "Join or detach each thread: until then it keeps its stack."
         : in_executor

@@ -115,7 +115,8 @@ TEST(Verdict, AJavaHeapIsNoFinding) {
   EXPECT_EQ(analysis.verdict.kind, VerdictKind::kSteady);
 
   uint64_t total = 0;
-  for (const LedgerRow& row : LedgerRows(snapshot.ledger, analysis.jvm_memory)) {
+  for (const LedgerRow& row :
+       LedgerRows(snapshot.ledger, analysis.jvm_memory)) {
     total += row.bytes;
     EXPECT_EQ(row.key == "java_heap", row.bytes == 890 * kMiB);
   }

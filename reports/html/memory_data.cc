@@ -74,19 +74,19 @@ Json JvmData(const Analysis& analysis) {
                                     : Json();
                  })}};
   };
-  return {{"rows", rows},
-          {"limit", OrNull(budget.limit)},
-          {"fit", DescribeFit(budget)},
-          {"millis", ListOf(points,
-                            [](const TimelinePoint& point) {
-                              return point.uptime_millis;
-                            })},
-          {"lines",
-           {line("heap, committed", &JvmCounters::heap_committed),
-            line("heap, in use", &JvmCounters::heap_used),
-            line("heap, after a collection", &JvmCounters::heap_after_collection),
-            line("metaspace, at a collection", &JvmCounters::metaspace_committed),
-            line("code cache", &JvmCounters::code_cache_committed)}}};
+  return {
+      {"rows", rows},
+      {"limit", OrNull(budget.limit)},
+      {"fit", DescribeFit(budget)},
+      {"millis",
+       ListOf(points,
+              [](const TimelinePoint& point) { return point.uptime_millis; })},
+      {"lines",
+       {line("heap, committed", &JvmCounters::heap_committed),
+        line("heap, in use", &JvmCounters::heap_used),
+        line("heap, after a collection", &JvmCounters::heap_after_collection),
+        line("metaspace, at a collection", &JvmCounters::metaspace_committed),
+        line("code cache", &JvmCounters::code_cache_committed)}}};
 }
 
 Json TrendData(const std::vector<SnapshotSummary>& series) {

@@ -64,7 +64,7 @@ Json SummaryJson(const SnapshotSummary& summary) {
           {"rss",
            {{"total", OrNull(summary.resident)},
             {"parts", PartsOf(summary.ledger)},
-{"jvm", JvmPartsOf(summary.ledger, summary.jvm)}}}};
+            {"jvm", JvmPartsOf(summary.ledger, summary.jvm)}}}};
 }
 
 Json HistoryKeys(const Report& report) {

@@ -214,10 +214,9 @@ Every block was recorded: the figures are exact.
 
 TEST(Text, NamesTheProgramsHolderWhenTheJvmHoldsMore) {
   Snapshot snapshot = JavaExample();
-  AddStack(snapshot, {"libjvm.so+0x1", "[thread C2 CompilerThre]"}, 900 * kMiB);
+  AddStack(snapshot, {"libjvm.so+0x1", "[thread GC Thread]"}, 900 * kMiB);
   const std::string text = TextOf(snapshot, {.columns = 200});
-  EXPECT_THAT(text, HasSubstr("The JVM's compiler holds 900 MiB, 90%"));
-  EXPECT_THAT(text, HasSubstr("compiler arenas"));
+  EXPECT_THAT(text, HasSubstr("The JVM's garbage collector holds 918 MiB"));
   EXPECT_THAT(text, HasSubstr("Outside the JVM itself, Catalog.decode holds 80 "
                               "MiB. These are zlib's"));
 }

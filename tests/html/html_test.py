@@ -169,7 +169,12 @@ def test_a_jvm_has_its_budget_and_its_counters_over_time(work, show):
     snapshot = work.signal(process)
     page, jvm = show("report", snapshot), Report(snapshot)["jvm"]
     heap = jvm["budget"]["parts"]["java_heap"]
-    assert page.texts("#budget-table td")[:4] == ["Java heap", size(heap["bytes"]), "256 MiB", "-Xmx"]
+    assert page.texts("#budget-table td")[:4] == [
+        "Java heap",
+        size(heap["bytes"]),
+        "256 MiB",
+        "-Xmx",
+    ]
     assert "under the limit" in page.text("#jvm")
     assert page.texts("#jvm figure strong")[0] == size(jvm["counters"]["heap_committed"])
 

@@ -13,11 +13,10 @@ import java.util.concurrent.Executors;
  */
 public class Scenes {
   static final List<Object> KEPT = new ArrayList<>();
-  static final byte[][] RING = new byte[200][];
+  static final byte[][] RING = new byte[20][];
 
-  /** Objects live long enough to grow old, so in time the whole heap is touched. */
   static void serve(int tick) {
-    for (int i = 0; i < 20; i++) RING[(20 * tick + i) % RING.length] = new byte[100_000];
+    for (int i = 0; i < 10; i++) RING[(10 * tick + i) % RING.length] = new byte[100_000];
   }
 
   static void remember() {
@@ -56,6 +55,7 @@ public class Scenes {
         break;
       case "filling":
         serve(tick);
+        remember();
         remember();
         break;
       case "threads":

@@ -23,8 +23,16 @@ def tracked(summary, kind, *areas):
 
 @on_every_collector((8, "Parallel"), (11, "Serial"), (17, "Z"), (21, "Shenandoah"), (25, "G1"))
 def test_figures_agree_with_the_jvm_and_its_memory_tracking(work, jdk, collector):
-    flags = ["-Xms256m", "-XX:+AlwaysPreTouch", "-Xss512k", "-XX:MaxDirectMemorySize=99m", "-Xbatch"]
-    command = java(jdk, *using(collector), *flags, *TRACKING, "-Dsecret=hunter2", "Scenes", "counted")
+    flags = [
+        "-Xms256m",
+        "-XX:+AlwaysPreTouch",
+        "-Xss512k",
+        "-XX:MaxDirectMemorySize=99m",
+        "-Xbatch",
+    ]
+    command = java(
+        jdk, *using(collector), *flags, *TRACKING, "-Dsecret=hunter2", "Scenes", "counted"
+    )
     process = work.start(*command, HELDMEM_SAMPLE="16K").ready()
     report = Report(process.pid)
     summary = process.communicate()[0]
@@ -60,7 +68,7 @@ def test_figures_agree_with_the_jvm_and_its_memory_tracking(work, jdk, collector
     assert 0.7 * metaspace < now["metaspace"] <= metaspace
     assert 0.08 * code < now["code_cache"] <= code
     assert rss["jvm"]["gc"] <= tracked(summary, "mmap", "GC")
-    assert report["verdict"]["kind"] not in ("outside_malloc", "page_cache")
+    assert report["verdict"]["cause"] not in ("mappings", "shared_memory", "page_cache")
 
 
 def test_a_jvm_without_symbols_or_perf_data_has_a_budget(work):
@@ -138,7 +146,10 @@ def test_a_heap_that_cannot_fit_is_killed_and_survives_with_the_advice(
 def test_a_kill_for_a_leak_is_blamed_on_its_method(work, container, jdk, scene, cause, method):
     # The heap takes most of the room, so that the end comes soon.
     flags = ["-Xmx160m", "-Xms160m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC"]
-    assert container.run(*contained(container, jdk, *flags, "Scenes", scene, 10**5)).returncode == KILLED
+    assert (
+        container.run(*contained(container, jdk, *flags, "Scenes", scene, 10**5)).returncode
+        == KILLED
+    )
     [first, *_] = Report(work.snapshots("java-1-*-limit")[-1])["findings"]
     assert (first["kind"], first["cause"], first["name"]) == ("leak", cause, method)
 

@@ -32,7 +32,9 @@ def test_a_driver_is_passed_over_however_the_program_is_packed(work, layout):
     driver = system_file(f"{JARS}/h2.jar")
     compile_shop(work, "classes", [], "Orders")
     if layout in ["shaded", "folders"]:
-        shutil.unpack_archive(driver, work.folder / ("classes" if layout == "shaded" else "h2"), "zip")
+        shutil.unpack_archive(
+            driver, work.folder / ("classes" if layout == "shaded" else "h2"), "zip"
+        )
     (work.folder / "manifest").write_text(f"Class-Path: {driver}\n" * (layout == "manifest"))
     if layout in ["jar", "manifest", "shaded"]:
         run(work, "jar", "-cfme", "shop.jar", "manifest", "shop.Orders", "-C", "classes", ".")

@@ -36,7 +36,8 @@ std::string_view BeforeLast(std::string_view text, char mark) {
 
 // The package of a class file that belongs to a web or Spring Boot application.
 std::optional<std::string_view> PackageInApplication(std::string_view path) {
-  for (const std::string_view root : {"WEB-INF/classes/", "BOOT-INF/classes/"}) {
+  for (const std::string_view root :
+       {"WEB-INF/classes/", "BOOT-INF/classes/"}) {
     if (const size_t at = path.rfind(root); at != kNone) {
       path.remove_prefix(at + root.size());
       return BeforeLast(path, '/');
@@ -213,11 +214,11 @@ void ClassOrigins::Add(std::string_view package, ClassOrigin origin) {
 }
 
 ClassOrigin ClassOrigins::OfMethod(std::string_view method) const {
-  const uint64_t hash =
-      HashOfPackage(BeforeLast(BeforeLast(method, '.'), '.'));
+  const uint64_t hash = HashOfPackage(BeforeLast(BeforeLast(method, '.'), '.'));
   for (uint32_t i = 0; i < kMostProbes; ++i) {
-    const uint32_t seen = packages_[((hash >> 16) + i) % std::size(packages_)]
-                              .load(std::memory_order_relaxed);
+    const uint32_t seen =
+        packages_[((hash >> 16) + i) % std::size(packages_)].load(
+            std::memory_order_relaxed);
     if (seen == 0 || (seen & ~kOriginMask) == TagOf(hash)) {
       return static_cast<ClassOrigin>(seen & kOriginMask);
     }

@@ -109,8 +109,9 @@ bool IsHotspot(const link_map& object) {
 // Returns whether `libjvm`'s JNI_CreateJavaVM should be relinked.
 bool Adopt(const link_map& libjvm) {
   const JvmState found = !IsHotspot(libjvm) ? JvmState::kOther
-                         : runtime_options.java_frames ? JvmState::kHotspotUnreached
-                                            : JvmState::kHotspotOff;
+                         : runtime_options.java_frames
+                             ? JvmState::kHotspotUnreached
+                             : JvmState::kHotspotOff;
   JvmState none = JvmState::kNone;
   if (!state.compare_exchange_strong(none, found) ||
       found != JvmState::kHotspotUnreached) {
