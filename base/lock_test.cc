@@ -114,7 +114,7 @@ TEST(LockDeathTest, ChecksTheOrder) {
   const LockGuard guard(inner);
   // A fork would not count as holding it.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_DEATH(outer.Acquire(), "check failed: base/lock.cc.*HoldsLockAfter");
+  EXPECT_DEATH(outer.Acquire(), "check failed: .*base/lock.cc.*HoldsLockAfter");
 }
 
 TEST(Fork, ChildHasItsOwnEpochAndProcessLocal) {

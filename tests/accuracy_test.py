@@ -33,7 +33,7 @@ def test_every_form_is_seen(work, allocator):
     assert_exact(truth, report)
 
 
-@pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
+@pytest.mark.parametrize("backend", [wide("glibc"), wide("jemalloc"), "mimalloc"])
 def test_estimates_are_unbiased_and_intervals_honest(work, backend):
     seeds = 60
     ratios, covered = {}, []

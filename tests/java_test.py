@@ -94,7 +94,7 @@ def test_classes_cost_no_memory_and_are_named(work, jdk, shape):
         assert report.total(method) == pytest.approx(expected, rel=0.01), method
 
 
-@pytest.mark.parametrize(("jdk", "rounds"), [wide(21, 20000), (25, 0), (25, 20000)])
+@pytest.mark.parametrize(("jdk", "rounds"), [wide(21, 20000), wide(25, 0), (25, 20000)])
 def test_foreign_function_api(work, jdk, rounds):
     preview = ["--source=21", "--enable-preview", "--enable-native-access=ALL-UNNAMED"]
     command = java(jdk, *preview * (jdk == 21), "-Xbatch", FOLDER / "Foreign.java", rounds)
@@ -114,6 +114,7 @@ def test_name_outlasts_its_class(work, jdk):
     assert Report(process.pid).total("Unloading$Generated0000001.run") >= 16 * MIB
 
 
+@pytest.mark.wide
 def test_memory_is_bounded_when_classes_keep_coming(work):
     # A chosen interval is never thinned, so every class is sampled.
     process = work.start(*java(21, "Unloading", 36000), HELDMEM_SAMPLE="512K").ready()

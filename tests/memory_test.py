@@ -137,7 +137,7 @@ def test_reading_creates_no_arena(work, allocator):
         assert arena["in_use"] == near(200 * MIB)
 
 
-@pytest.mark.parametrize("size", [1024, 16384, 2 * MIB])
+@pytest.mark.parametrize("size", [1024, wide(16384), 2 * MIB])
 def test_steady(work, backend, size):
     process = start(work, "steady", size, backend=backend, HELDMEM_SAMPLE="32K")
     _, parts = ledger(process, "steady")
@@ -305,7 +305,7 @@ def test_scattered_site_gets_the_blame_for_pinning(work, backend, size):
     assert report.total("scattered") > 80 * MIB
 
 
-@pytest.mark.parametrize("size", [256, 32768, MIB])
+@pytest.mark.parametrize("size", [256, wide(32768), MIB])
 @pytest.mark.parametrize(
     ("use", "grower"), [("grow-beside-churn", "keeps"), ("grow-then-reuse", "scattered")]
 )

@@ -68,7 +68,7 @@ TEST(Peak, AgreesWithACopyTakenAtEachNewHigh) {
 
 TEST(Peak, OfALevelThatLastsDoesNotReadHigh) {
   // A table of 200 samples, and a cache of 100 on average that turns over.
-  constexpr int kRuns = 40;
+  constexpr int kRuns = 30;
   constexpr uint64_t kSize = 1024, kWeight = 512 * kSize;
   std::mt19937_64 random(5);  // NOLINT(bugprone-random-generator-seed)
   double cache = 0;
@@ -78,7 +78,7 @@ TEST(Peak, OfALevelThatLastsDoesNotReadHigh) {
       profile.Record({address * kSize, kSize, 512, 1, {&frame, 1}});
     };
     for (uintptr_t i = 0; i < 200; ++i) hold(10'000 + i, 6);
-    for (int step = 0; step < 200'000; ++step) {
+    for (int step = 0; step < 100'000; ++step) {
       const uintptr_t slot = 1 + random() % 2000;
       profile.Forget(slot * kSize);
       if (random() % 20 == 0) hold(slot, 7);

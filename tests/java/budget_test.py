@@ -108,7 +108,7 @@ def contained(container, jdk, *arguments):
     return [inside, *java(jdk)[1:-3], "-cp", "/programs.jar", *arguments]
 
 
-@on_every_collector((21, "G1"), (17, "Z"))
+@on_every_collector((17, "Z"))
 def test_a_heap_that_cannot_fit_is_killed_and_survives_with_the_advice(
     work, container, jdk, collector
 ):

@@ -5,7 +5,7 @@ import shutil
 import urllib.request
 
 import pytest
-from harness import MIB, PATIENCE, Report, heldmem, system_file
+from harness import MIB, PATIENCE, Report, heldmem, system_file, wide
 from java.jdks import FOLDER, tool
 
 JARS = "/usr/share/java"
@@ -27,7 +27,7 @@ def sites_in_driver(source, *options):
     return {hint["holder"] for hint in hints if hint["kind"] == "direct_buffer"}
 
 
-@pytest.mark.parametrize("layout", ["folder", "jar", "manifest", "shaded", "folders", "source"])
+@pytest.mark.parametrize("layout", ["manifest", "shaded", *map(wide, ["folder", "jar", "folders", "source"])])
 def test_a_driver_is_passed_over_however_the_program_is_packed(work, layout):
     driver = system_file(f"{JARS}/h2.jar")
     compile_shop(work, "classes", [], "Orders")
