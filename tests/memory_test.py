@@ -15,6 +15,7 @@ from harness import (
     require_root,
     under_loader,
     wait_until,
+    wide,
 )
 from ledger_truth import check_ledger
 

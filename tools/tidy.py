@@ -36,7 +36,9 @@ def clang_flags(gcc_arguments: list[str]) -> list[str]:
 
 def read_build_flags() -> dict[str, list[str]]:
     commands = (action["arguments"] for action in json.load(sys.stdin)["actions"])
-    return {command[command.index("-c") + 1]: clang_flags(command[1:]) for command in commands}
+    flags = {command[command.index("-c") + 1]: clang_flags(command[1:]) for command in commands}
+    # The shipped library has its own copies of the generated units, with the checks left out.
+    return {source: each for source, each in flags.items() if "-ST-" not in source}
 
 
 def units_of(sources: list[str], built: Iterable[str], execution_root: str) -> list[str]:

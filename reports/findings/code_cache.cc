@@ -23,8 +23,10 @@ std::optional<Finding> FindCodeCache(const Facts& facts) {
                  UptimeMillis(snapshot) / 2) >= 1;
   // The JVM makes room by itself, and may have had enough ever since.
   // JDK 8 counts no overflows, and stops compiling with 500 KiB left.
-  const uint64_t spare = std::max(overflows > 0 ? most / 3 : most / 10, kMiB * 5 / 8);
-  if (!overflows_now && (used == 0 || used + spare <= most)) return std::nullopt;
+  const uint64_t spare =
+      std::max(overflows > 0 ? most / 3 : most / 10, kMiB * 5 / 8);
+  if (!overflows_now && (used == 0 || used + spare <= most))
+    return std::nullopt;
   return Finding{
       VerdictKind::kOutsideMalloc,
       Cause::kCodeCache,

@@ -46,7 +46,8 @@ double TroughErrorOf(const Snapshot& snapshot) {
     }
     return above;
   });
-  const SeriesView left = SeriesView(teeth).last(std::min(teeth.size(), kLatest));
+  const SeriesView left =
+      SeriesView(teeth).last(std::min(teeth.size(), kLatest));
   double climb = 0;
   for (size_t i = 1; i < left.size(); ++i) {
     climb =

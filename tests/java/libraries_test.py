@@ -27,7 +27,9 @@ def sites_in_driver(source, *options):
     return {hint["holder"] for hint in hints if hint["kind"] == "direct_buffer"}
 
 
-@pytest.mark.parametrize("layout", ["manifest", "shaded", *map(wide, ["folder", "jar", "folders", "source"])])
+@pytest.mark.parametrize(
+    "layout", ["manifest", "shaded", *map(wide, ["folder", "jar", "folders", "source"])]
+)
 def test_a_driver_is_passed_over_however_the_program_is_packed(work, layout):
     driver = system_file(f"{JARS}/h2.jar")
     compile_shop(work, "classes", [], "Orders")
