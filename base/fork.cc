@@ -22,6 +22,7 @@ struct Identity {
   std::atomic<uint16_t> epoch;
   std::atomic<int> pid;
   std::atomic<uint64_t> wall_nanos, monotonic_nanos;
+  std::atomic<uint64_t> first_birth_millis;  // 0 unless it was forked.
 };
 constinit ProcessLocal<Identity> identity;
 
@@ -31,6 +32,8 @@ size_t wiped_count = 0;
 
 // Inherited by children, so that each epoch exceeds those of its ancestors.
 std::atomic<uint16_t> latest_epoch = 0;
+// Inherited too. They order nothing.
+std::atomic<uint64_t> family_wall_nanos = 0, latest_first_birth_millis = 0;
 
 void (*child_callback)() = nullptr;
 
@@ -52,6 +55,15 @@ void MarkFork(bool inside) {
   identity->wall_nanos.compare_exchange_strong(no_wall, WallNanos());
   identity->monotonic_nanos.compare_exchange_strong(no_monotonic,
                                                     MonotonicNanos());
+  uint64_t family = 0, no_birth = 0;
+  if (!family_wall_nanos.compare_exchange_strong(family,
+                                                 identity->wall_nanos) &&
+      family != identity->wall_nanos &&
+      identity->first_birth_millis.compare_exchange_strong(
+          no_birth,
+          std::max<uint64_t>(CoarseMillis(), latest_first_birth_millis) + 1)) {
+    latest_first_birth_millis = identity->first_birth_millis.load();
+  }
   uint16_t fresh = 0;
   while (fresh == 0) fresh = latest_epoch.fetch_add(1) + 1;
   uint16_t current = 0;
@@ -91,7 +103,17 @@ uint16_t ForkEpoch() {
 
 ProcessStart ThisProcessStart() {
   ForkEpoch();
-  return {identity->wall_nanos, identity->monotonic_nanos};
+  return {identity->wall_nanos, identity->monotonic_nanos, family_wall_nanos};
+}
+
+uint64_t BirthMillis() {
+  ForkEpoch();
+  return std::max<uint64_t>(CoarseMillis(), identity->first_birth_millis);
+}
+
+bool IsInherited(uint64_t birth_millis) {
+  ForkEpoch();
+  return birth_millis < identity->first_birth_millis;
 }
 
 void NoticeForkEarly() {

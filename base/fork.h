@@ -26,8 +26,15 @@ uint16_t ForkEpoch();
 struct ProcessStart {
   uint64_t wall_nanos;
   uint64_t monotonic_nanos;
+  // That of the process that ran the program, which its forks inherit.
+  uint64_t family_wall_nanos;
 };
 ProcessStart ThisProcessStart();
+
+// CoarseMillis, but later in a forked child than any reading in its parent. So
+// it tells what the child made from what it inherited.
+uint64_t BirthMillis();
+bool IsInherited(uint64_t birth_millis);
 
 // Before Linux 4.14 a child learns of the fork only from our handler. Call this
 // before waiting for another thread, in case an earlier handler is the caller.

@@ -52,7 +52,9 @@ class MappedArray {
  public:
   MappedArray() = default;
   ~MappedArray() {
-    if (!items_.empty()) UnmapPages(items_.data(), items_.size_bytes());
+    if (!items_.empty()) {
+      UnmapPages(static_cast<void*>(items_.data()), items_.size_bytes());
+    }
   }
   MappedArray(const MappedArray&) = delete;
   MappedArray& operator=(const MappedArray&) = delete;

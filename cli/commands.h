@@ -11,6 +11,7 @@ namespace heldmem::cli {
 
 Command RunCommand();
 Command EnvCommand();
+Command PsCommand();
 Command SnapshotCommand();
 Command ReportCommand();
 Command DiffCommand();
@@ -21,9 +22,9 @@ Command ServeCommand();
 
 // Every subcommand, in the order of the help.
 inline std::vector<Command> AllCommands() {
-  return {RunCommand(),     EnvCommand(),  SnapshotCommand(),
-          ReportCommand(),  DiffCommand(), TrimCommand(),
-          CompareCommand(), TopCommand(),  ServeCommand()};
+  return {RunCommand(),    EnvCommand(),  PsCommand(),   SnapshotCommand(),
+          ReportCommand(), DiffCommand(), TrimCommand(), CompareCommand(),
+          TopCommand(),    ServeCommand()};
 }
 
 }  // namespace heldmem::cli

@@ -4,6 +4,7 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
+#include "cli/common/live_service.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "reports/findings/report.h"
@@ -27,7 +28,8 @@ struct ReportOptions {
   bool arenas = false;
   std::vector<std::string> debug_folders;
   reports::Naming naming;
-  int64_t timeout_millis = kDefaultTimeoutMillis;
+  int64_t timeout_millis = 0;
+  std::optional<process::Scope> scope;
 };
 
 // For the formats that have no room for them.
@@ -41,8 +43,7 @@ void Render(const Source& source, const ReportOptions& options,
             Output& output) {
   const reports::Snapshot& snapshot = source.snapshot;
   const auto report = [&] {
-    return reports::ReportOn(reports::Analyze(snapshot, source.history),
-                             options.view);
+    return reports::ReportOn(source.Analyze(), options.view);
   };
   switch (options.format) {
     case Format::kJson:
@@ -54,8 +55,7 @@ void Render(const Source& source, const ReportOptions& options,
                                output.AsSink());
       break;
     case Format::kHtml:
-      reports::RenderHtml(reports::Analyze(snapshot, source.history),
-                          options.view, output.AsSink());
+      reports::RenderHtml(source.Analyze(), options.view, output.AsSink());
       break;
     case Format::kPprof:
       TellWarnings(snapshot);
@@ -76,8 +76,12 @@ void Render(const Source& source, const ReportOptions& options,
 int WriteReport(const ReportOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
   SourceReader reader(options.debug_folders, options.naming,
-                      options.timeout_millis);
-  const Source source = LoadSources(options.sources, options.merge, reader);
+                      TimeoutOrDefault(options.timeout_millis));
+  RequirePidOrScope("FILE|DIR|PID", !options.sources.empty(), options.scope);
+  const Source source =
+      options.scope ? LoadService(*options.scope, options.timeout_millis,
+                                  options.debug_folders, options.naming)
+                    : LoadSources(options.sources, options.merge, reader);
   RefuseToOverwrite(options.output, options.sources);
   RefuseToOverwrite(options.output, reader.series_paths());
   Output output(options.output);
@@ -95,13 +99,13 @@ Command ReportCommand() {
   const auto options = std::make_shared<ReportOptions>();
   return {
       .name = "report",
-      .summary = "Show who holds memory, in a snapshot or a process",
+      .summary = "Show who holds memory, in a snapshot, a process or a service",
       .usage = "[OPTIONS] FILE|DIR|PID...",
-      .examples = {"heldmem report 4242",
+      .examples = {"heldmem report 4242", "heldmem report --tree 4242",
                    "heldmem report --stacks --top 3 snaps/",
                    "heldmem report --view allocated --format pprof -o "
                    "out.pb.gz snaps/"},
-      .options =
+      .options = Concatenated(
           {
               {.names = "FILE|DIR|PID",
                .placeholder = "",
@@ -113,8 +117,7 @@ Command ReportCommand() {
                      options->sources.push_back(text);
                      return true;
                    },
-               .repeats = true,
-               .required = true},
+               .repeats = true},
               ViewOption(options->view),
               FormatOption({Format::kText, Format::kJson, Format::kCollapsed,
                             Format::kPprof, Format::kHtml},
@@ -136,6 +139,7 @@ Command ReportCommand() {
               DebugFolderOption(options->debug_folders),
               TimeoutOption(options->timeout_millis),
           },
+          ScopeOptions(options->scope)),
       .run = [options] { return WriteReport(*options); }};
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
+#include "cli/common/folder_service.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "cli/run_snapshots.h"
@@ -23,6 +24,7 @@
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
 #include "util/error.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -116,24 +118,55 @@ std::vector<std::string> PathsUpTo(const std::string& last) {
   return {};
 }
 
-void ReportOnLargest(const RunOptions& options, const RunSnapshots& found) {
+void Show(const Source& source) {
+  Output output(STDERR_FILENO);
+  output.Write("\n");
+  reports::RenderText(reports::ReportOn(source.Analyze(), reports::View::kHeld),
+                      output.TextStyle(), output.AsSink());
+  output.Finish();
+}
+
+// Nothing if one process had nearly all the memory, as behind a launcher.
+std::optional<Source> ServiceOfRun(const RunOptions& options,
+                                   const RunSnapshots& found) {
+  const auto is_large = [](const LastSnapshot& last) {
+    return last.unshared_bytes >= 4 * kMiB;
+  };
+  const auto is_fork = [](const LastSnapshot& last) {
+    return last.process.start_millis > last.process.family_start_millis;
+  };
+  const auto large = std::ranges::count_if(found.processes, is_large);
+  if (large < 2 &&
+      (large == 0 || std::ranges::none_of(found.processes, is_fork))) {
+    return std::nullopt;
+  }
+  std::vector<reports::Series> all =
+      reports::ListSeries(FolderOf(found.processes.front().path));
+  std::erase_if(all, [&](const reports::Series& series) {
+    return std::ranges::find_first_of(found.processes, series.paths, {},
+                                      &LastSnapshot::path) ==
+           found.processes.end();
+  });
+  return LoadFolderService(all, "", {}, options.naming);
+}
+
+void ReportOnRun(const RunOptions& options, const RunSnapshots& found) {
   const LastSnapshot& last = found.processes.front();
   Source newest = {reports::ReadSnapshot(last.path), last.path};
   newest.snapshot.naming = options.naming;
-  const Source source = LoadSeries(std::move(newest), PathsUpTo(last.path), {});
+  std::optional<Source> service = ServiceOfRun(options, found);
+  const bool is_service = service.has_value();
+  const Source source =
+      service ? *std::move(service)
+              : LoadSeries(std::move(newest), PathsUpTo(last.path), {});
   const reports::Snapshot& snapshot = source.snapshot;
-  Output output(STDERR_FILENO);
-  output.Write("\n");
-  reports::RenderText(
-      reports::ReportOn(reports::Analyze(snapshot, source.history),
-                        reports::View::kHeld),
-      output.TextStyle(), output.AsSink());
-  output.Finish();
+  Show(source);
   if (!options.backend.empty() && snapshot.allocator.name != options.backend) {
     Tell("warning: --backend " + options.backend +
          " had no effect: " + Describe(snapshot.process) + " ran on " +
          snapshot.allocator.name + ", which it probably links itself");
   }
+  if (is_service) return Tell("snapshots: " + FolderOf(last.path));
   Tell("snapshot: " + source.path);
   TellOthers(found);
 }
@@ -170,7 +203,7 @@ int RunAndReport(const RunOptions& options) {
         Tell("warning: skipping " + error);
       }
       TellEnding(name, child.pid(), status, found);
-      if (!found.processes.empty()) ReportOnLargest(options, found);
+      if (!found.processes.empty()) ReportOnRun(options, found);
     } catch (const std::exception& error) {
       Tell(error.what());
     }

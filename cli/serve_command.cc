@@ -25,7 +25,8 @@ struct ServeOptions {
 
 int Serve(const ServeOptions& options) {
   if (options.targets.empty()) {
-    throw UsageError("serve needs a PID, --name or --pid-file");
+    throw UsageError(
+        "serve needs a PID, --name, --pid-file, --tree or --cgroup");
   }
   if (options.targets.size() > kMaxProcesses) {
     throw UsageError("at most " + FormatCount(kMaxProcesses, "target") +
@@ -55,7 +56,8 @@ Option TargetOption(process::Follower::Kind kind, std::string names,
                     std::string placeholder, std::string help,
                     std::string expected, ServeOptions& options) {
   const auto accept = [kind, &options](std::string text) {
-    if (kind == process::Follower::Kind::kPid) {
+    if (kind != process::Follower::Kind::kName &&
+        kind != process::Follower::Kind::kPidFile) {
       const std::optional<pid_t> pid = process::ParsePid(Trim(text));
       text = pid ? std::to_string(*pid) : "";
     } else if (kind == process::Follower::Kind::kName) {
@@ -94,6 +96,12 @@ Command ServeCommand() {
               TargetOption(process::Follower::Kind::kPidFile, "--pid-file",
                            "FILE", "Whichever process this file names",
                            "a file", *options),
+              TargetOption(process::Follower::Kind::kTree, "--tree", "PID",
+                           "This process and its descendants, now or later",
+                           "a process id", *options),
+              TargetOption(process::Follower::Kind::kCgroup, "--cgroup", "PID",
+                           "Every profiled process in this one's memory cgroup",
+                           "a process id", *options),
               {"--listen", "ADDR",
                "PORT, HOST:PORT, or :PORT for every interface (default: " +
                    options->address.Text() + ")",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/common/live_service.h"
 #include "process/launch/preload.h"
 #include "util/error.h"
 
@@ -15,12 +16,14 @@ namespace {
 struct TopOptions {
   pid_t pid = 0;
   int64_t every_millis = 1000;
-  int64_t timeout_millis = kDefaultTimeoutMillis;
+  int64_t timeout_millis = 0;
+  std::optional<process::Scope> scope;
   reports::Naming naming;
 };
 
 // Becomes heldmem-top, which alone needs the terminal library.
 int StartTop(const TopOptions& options) {
+  RequirePidOrScope("PID", options.pid != 0, options.scope);
   const std::string path =
       process::InstalledLibraryFolder() + "/heldmem/top/heldmem-top";
   // In a container it is set for every process, and could have us write files.
@@ -28,6 +31,14 @@ int StartTop(const TopOptions& options) {
   std::vector<std::string> words = {path, std::to_string(options.pid),
                                     std::to_string(options.every_millis),
                                     std::to_string(options.timeout_millis)};
+  if (const std::optional<process::Scope>& scope = options.scope) {
+    words[1] = std::to_string(scope->pid);
+    words.insert(words.end(),
+                 {scope->kind == process::Scope::Kind::kTree   ? "--tree"
+                  : scope->kind == process::Scope::Kind::kName ? "--name"
+                                                               : "--cgroup",
+                  scope->name});
+  }
   for (const std::string& prefix : options.naming.own) {
     words.insert(words.end(), {"--own", prefix});
   }
@@ -44,19 +55,20 @@ int StartTop(const TopOptions& options) {
 
 Command TopCommand() {
   const auto options = std::make_shared<TopOptions>();
-  return {
-      .name = "top",
-      .summary = "Watch a process's memory live, in the terminal",
-      .usage = "[OPTIONS] PID",
-      .examples = {"heldmem top 4242"},
-      .options = {PidArgument(options->pid),
-                  DurationOption("--every",
-                                 "Update this often, unless that would "
-                                 "cost the process 1% of a CPU (default: 1s)",
-                                 options->every_millis),
-                  OwnOption(options->naming), SkipOption(options->naming),
-                  TimeoutOption(options->timeout_millis)},
-      .run = [options] { return StartTop(*options); }};
+  return {.name = "top",
+          .summary = "Watch a process's memory live, in the terminal",
+          .usage = "[OPTIONS] PID",
+          .examples = {"heldmem top 4242"},
+          .options = Concatenated(
+              {PidArgument(options->pid),
+               DurationOption("--every",
+                              "Update this often, unless that would "
+                              "cost the process 1% of a CPU (default: 1s)",
+                              options->every_millis),
+               OwnOption(options->naming), SkipOption(options->naming),
+               TimeoutOption(options->timeout_millis)},
+              ScopeOptions(options->scope)),
+          .run = [options] { return StartTop(*options); }};
 }
 
 }  // namespace heldmem::cli

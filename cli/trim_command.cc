@@ -3,10 +3,12 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/common/live_service.h"
 #include "cli/common/output.h"
 #include "fmt/format.h"
 #include "process/request.h"
 #include "process/target.h"
+#include "process/tree.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -15,12 +17,12 @@ namespace {
 struct TrimOptions {
   pid_t pid = 0;
   Format format = Format::kText;
-  int64_t timeout_millis = kDefaultTimeoutMillis;
+  int64_t timeout_millis = 0;
+  std::optional<process::Scope> scope;
 };
 
-int TrimProcess(const TrimOptions& options) {
-  const auto [before, after] = process::RequestTrim(
-      process::Target(options.pid), options.timeout_millis);
+int PrintTrim(const TrimOptions& options, process::TrimOutcome outcome) {
+  const auto [before, after] = outcome;
   // The program runs on meanwhile, and may take more than was given back.
   const uint64_t returned = before > after ? before - after : 0;
   if (options.format == Format::kJson) {
@@ -33,19 +35,49 @@ int TrimProcess(const TrimOptions& options) {
                            FormatSize(before), FormatSize(after)));
 }
 
+uint64_t PssOf(const process::Scope& scope) {
+  uint64_t pss = 0;
+  for (const process::ListedProcess& each : process::ListProcesses(scope)) {
+    const std::optional<process::Share> share = process::ReadShare(each.pid);
+    if (each.is_profiled) pss += share ? share->pss : each.resident;
+  }
+  return pss;
+}
+
+int TrimProcess(const TrimOptions& options) {
+  RequirePidOrScope("PID", options.pid != 0, options.scope);
+  const int64_t timeout = TimeoutOrDefault(options.timeout_millis);
+  if (!options.scope) {
+    return PrintTrim(
+        options, process::RequestTrim(process::Target(options.pid), timeout));
+  }
+  const process::Scope& scope = *options.scope;
+  const uint64_t before = PssOf(scope);
+  const bool is_whole = TellProblems(
+      scope,
+      AskEach(scope, timeout,
+              [](uint32_t, const process::Target& target, int64_t millis) {
+                process::RequestTrim(target, millis);
+                return true;
+              }));
+  const int status = PrintTrim(options, {before, PssOf(scope)});
+  return is_whole ? status : 1;
+}
+
 }  // namespace
 
 Command TrimCommand() {
   const auto options = std::make_shared<TrimOptions>();
-  return {
-      .name = "trim",
-      .summary = "Have a process's allocator give its free memory back",
-      .usage = "[OPTIONS] PID",
-      .examples = {"heldmem trim 4242"},
-      .options = {PidArgument(options->pid),
-                  FormatOption({Format::kText, Format::kJson}, options->format),
-                  TimeoutOption(options->timeout_millis)},
-      .run = [options] { return TrimProcess(*options); }};
+  return {.name = "trim",
+          .summary = "Have a process's allocator give its free memory back",
+          .usage = "[OPTIONS] PID",
+          .examples = {"heldmem trim 4242"},
+          .options = Concatenated(
+              {PidArgument(options->pid),
+               FormatOption({Format::kText, Format::kJson}, options->format),
+               TimeoutOption(options->timeout_millis)},
+              ScopeOptions(options->scope)),
+          .run = [options] { return TrimProcess(*options); }};
 }
 
 }  // namespace heldmem::cli

@@ -8,8 +8,10 @@
 
 #include "base/parse.h"
 #include "process/proc.h"
+#include "process/scope.h"
 #include "process/target.h"
 #include "util/clock.h"
+#include "util/error.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -34,10 +36,18 @@ std::string IdentityOf(pid_t pid) {
                                                : users + "\n" + command_line;
 }
 
-bool IsNamed(pid_t pid, std::string_view name) {
-  const std::string command_line = Read(pid, "cmdline");
-  return Read(pid, "comm") == std::string(name) + "\n" ||
-         BaseName(command_line.substr(0, command_line.find('\0'))) == name;
+std::vector<ProcessKey> ProfiledIn(const Scope& scope) {
+  std::vector<ProcessKey> keys;
+  try {
+    for (const ListedProcess& process : ListProcesses(scope)) {
+      if (process.is_profiled) {
+        keys.push_back({process.stat.start_ticks, process.pid});
+      }
+    }
+  } catch (const Error&) {
+    return {};  // It has just ended.
+  }
+  return keys;
 }
 
 // Oldest first.
@@ -75,9 +85,10 @@ uint64_t NowTicks() {
 
 Follower::Follower(Kind kind, std::string target)
     : kind_(kind), target_(std::move(target)) {
-  if (kind != Kind::kPid) return;
+  if (kind == Kind::kName || kind == Kind::kPidFile) return;
   const pid_t pid = ParsePid(target_).value_or(0);
-  Target(pid).AwaitProfiler();
+  const Target process(pid);
+  if (kind == Kind::kPid) process.AwaitProfiler();
   last_oldest_ = {ReadStat(pid).start_ticks, pid};
   processes_ = {last_oldest_};
   identity_ = IdentityOf(pid);
@@ -106,6 +117,8 @@ std::vector<ProcessKey> Follower::FindSuccessor(
 void Follower::Update(const std::set<ProcessKey>& taken) {
   switch (kind_) {
     case Kind::kPid:
+    case Kind::kTree:
+    case Kind::kCgroup:
       processes_ = FindSuccessor(taken);
       break;
     case Kind::kName:
@@ -119,6 +132,11 @@ void Follower::Update(const std::set<ProcessKey>& taken) {
   if (processes_.empty()) return;
   restarts_ += last_oldest_.pid != 0 && last_oldest_ != processes_[0];
   last_oldest_ = processes_[0];
+  if (kind_ == Kind::kTree || kind_ == Kind::kCgroup) {
+    processes_ = ProfiledIn(
+        {kind_ == Kind::kTree ? Scope::Kind::kTree : Scope::Kind::kCgroup,
+         last_oldest_.pid});
+  }
 }
 
 }  // namespace heldmem::process

@@ -28,6 +28,8 @@ class Follower {
     kPid,      // Then its successor: same user, same command line.
     kName,     // Every profiled process of that name.
     kPidFile,  // Whichever process the file names.
+    kTree,     // As kPid, with its profiled descendants.
+    kCgroup,   // As kPid, with the profiled processes of its cgroup.
   };
 
   // Throws Error for a pid that is not of a profiled process.
@@ -50,7 +52,8 @@ class Follower {
   Kind kind_;
   std::string target_;
   std::vector<ProcessKey> processes_;
-  ProcessKey last_oldest_;
+  ProcessKey
+      last_oldest_;  // For a tree or a cgroup, the one that stands for it.
   uint64_t restarts_ = 0;
   // For kPid: its user and command line, and when we began to follow it. A twin
   // that was running by then is another replica.

@@ -1,6 +1,10 @@
 #include "process/poller.h"
+#include <chrono>
+#include <condition_variable>
 #include <ctime>
 #include <exception>
+#include <mutex>
+#include <set>
 #include <thread>
 
 namespace heldmem::process {
@@ -54,14 +58,33 @@ PollResult Poller::Poll(Request* request) {
   return result;
 }
 
+void AskInTurn(size_t count, const std::function<void(size_t)>& ask) {
+  constexpr size_t kMostPrompt = 4;
+  constexpr std::chrono::milliseconds kPromptly(100);
+  std::mutex mutex;  // Guards `prompt`.
+  std::condition_variable ended;
+  std::set<size_t> prompt;  // Calls that are running, and not yet slow.
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    std::unique_lock lock(mutex);
+    if (!ended.wait_for(lock, kPromptly,
+                        [&] { return prompt.size() < kMostPrompt; })) {
+      prompt.clear();
+    }
+    prompt.insert(i);
+    threads.emplace_back([&, i] {
+      ask(i);
+      const std::scoped_lock inner(mutex);
+      prompt.erase(i);
+      ended.notify_one();
+    });
+  }
+}
+
 std::vector<PollResult> PollAtOnce(std::span<Poller* const> pollers) {
   std::vector<PollResult> results(pollers.size());
-  std::vector<std::jthread> threads;
-  threads.reserve(pollers.size());
-  for (size_t i = 0; i < pollers.size(); ++i) {
-    threads.emplace_back([&, i] { results[i] = pollers[i]->Poll(); });
-  }
-  threads.clear();  // Joins them.
+  AskInTurn(pollers.size(), [&](size_t i) { results[i] = pollers[i]->Poll(); });
   return results;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -70,8 +71,12 @@ class Poller {
   int64_t due_millis_ = 0;
 };
 
-// Asks for snapshots on a thread each, so that frozen processes cost one
-// timeout between them. The results are in the order of `pollers`.
+// Calls `ask` with each number below `count`, in order, on threads. Only a few
+// calls run at once, since each takes memory in its process, but one that is
+// slow holds up no other. `ask` must not throw.
+void AskInTurn(size_t count, const std::function<void(size_t)>& ask);
+
+// Asks for snapshots in that way. The results are in the order of `pollers`.
 std::vector<PollResult> PollAtOnce(std::span<Poller* const> pollers);
 
 }  // namespace heldmem::process

@@ -6,6 +6,7 @@
 #include <limits>
 #include "base/parse.h"
 #include "schema/request_mark.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -21,6 +22,8 @@ ProcessStat ParseStat(std::string_view text) {
   // Counted from after the name, which may hold anything.
   enum Field {
     kState = 0,
+    kParent = 1,
+    kReapedFaults = 8,
     kOwn = 11,
     kReaped = 13,
     kThreads = 17,
@@ -34,9 +37,17 @@ ProcessStat ParseStat(std::string_view text) {
   };
   const bool is_zombie = fields[kState] == "Z" || fields[kState] == "X";
   return {.is_alive = !is_zombie || number(kThreads) > 1,
+          .parent = static_cast<pid_t>(number(kParent)),
+          .has_reaped = number(kReapedFaults) > 0,
           .own_ticks = number(kOwn) + number(kOwn + 1),
           .reaped_ticks = number(kReaped) + number(kReaped + 1),
           .start_ticks = number(kStart)};
+}
+
+uint64_t AgeMillis(const ProcessStat& stat) {
+  const uint64_t start = stat.start_ticks * 1000 / sysconf(_SC_CLK_TCK);
+  const auto now = static_cast<uint64_t>(NowMillis(CLOCK_BOOTTIME));
+  return now - std::min(now, start);
 }
 
 ProcessStatus ParseStatus(std::string_view text) {

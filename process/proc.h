@@ -19,6 +19,8 @@ std::string ReadProc(const std::string& path);
 // The parts of /proc/PID/stat that matter here. Times are in clock ticks.
 struct ProcessStat {
   bool is_alive = false;  // Some thread of it is.
+  pid_t parent = 0;
+  bool has_reaped = false;  // It has waited for some child.
   uint64_t own_ticks = 0;
   uint64_t reaped_ticks = 0;  // Of the children that it has waited for.
   uint64_t start_ticks = 0;   // Since the machine started.
@@ -29,6 +31,8 @@ ProcessStat ParseStat(std::string_view text);
 inline ProcessStat ReadStat(pid_t pid) {
   return ParseStat(ReadProc(std::to_string(pid) + "/stat"));
 }
+
+uint64_t AgeMillis(const ProcessStat& stat);
 
 // The parts of /proc/PID/status that matter here.
 struct ProcessStatus {

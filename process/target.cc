@@ -137,9 +137,7 @@ bool Target::IsEmulated() const {
 
 int64_t Target::AgeMillis() const {
   const ProcessStat stat = ParseStat(Read("stat").value_or(""));
-  if (!stat.is_alive) return 0;
-  const auto ticks = static_cast<int64_t>(stat.start_ticks);
-  return NowMillis(CLOCK_BOOTTIME) - ticks * 1000 / sysconf(_SC_CLK_TCK);
+  return stat.is_alive ? static_cast<int64_t>(process::AgeMillis(stat)) : 0;
 }
 
 // It is easy to pass the pid of `heldmem run`, or of a launcher.

@@ -32,6 +32,7 @@ class Target {
   ProcessStatus RunningStatus() const;
 
   bool HasExited() const;
+  std::optional<bool> HasPreload() const;  // Nothing if we may not look.
 
   // Gives a process that is starting time to become ready for requests. Throws
   // Error if it does not.
@@ -51,7 +52,6 @@ class Target {
  private:
   std::optional<std::string> Read(const std::string& entry) const;
   std::string LiveThreadFolder() const;
-  std::optional<bool> HasPreload() const;  // Nothing if we may not look.
   bool CatchesRequests() const;
   bool IsEmulated() const;
   int64_t AgeMillis() const;

@@ -38,12 +38,25 @@ std::string FindMemory(pid_t pid, ProcessStatus& status) {
   return "";
 }
 
-std::optional<uint64_t> ProportionalKib(const std::string& folder) {
-  const auto rolled_up = SumOf(ReadProc(folder + "/smaps_rollup"), "Pss:");
-  return rolled_up ? rolled_up : SumOf(ReadProc(folder + "/smaps"), "Pss:");
-}
-
 }  // namespace
+
+std::optional<Share> ReadShare(pid_t pid) {
+  ProcessStatus status;
+  const std::string folder = FindMemory(pid, status);
+  if (folder.empty()) return std::nullopt;
+  std::string text = ReadProc(folder + "/smaps_rollup");
+  if (text.empty()) text = ReadProc(folder + "/smaps");
+  if (!SumOf(text, "Pss:")) return std::nullopt;
+  const auto bytes = [&](std::string_view key) {
+    return SumOf(text, key).value_or(0) << 10;
+  };
+  return Share{.resident = bytes("Rss:"),
+               .pss = bytes("Pss:"),
+               .unshared = bytes("Private_Clean:") + bytes("Private_Dirty:"),
+               .anonymous_pss = SumOf(text, "Pss_Anon:")
+                                    ? std::optional(bytes("Pss_Anon:"))
+                                    : std::nullopt};
+}
 
 std::vector<pid_t> DescendantsOf(pid_t root) {
   std::vector<pid_t> found = {root};
@@ -78,8 +91,8 @@ TreeMemory MeasureDescendants(pid_t root) {
   if (folders.size() < 2) return memory;
   uint64_t shared_out = 0;
   for (const auto& [pid, folder] : folders) {
-    if (const std::optional<uint64_t> kib = ProportionalKib(folder)) {
-      shared_out += *kib * 1024;
+    if (const std::optional<Share> share = ReadShare(pid)) {
+      shared_out += share->pss;
     } else {
       // It has ended, which gives 0, or hides its maps from us.
       shared_out += ReadStatus(folder).resident.value_or(0);

@@ -16,6 +16,18 @@ namespace heldmem::process {
 // Parents come before their children.
 std::vector<pid_t> DescendantsOf(pid_t root);
 
+// A process's resident bytes, by how they are shared.
+struct Share {
+  uint64_t resident = 0;
+  uint64_t pss = 0;  // Each page divided by the processes that map it.
+  uint64_t unshared = 0;
+  std::optional<uint64_t> anonymous_pss;  // From Linux 5.3.
+};
+
+// Nothing if it has ended, or hides its maps from us. It holds up the process's
+// calls of mmap for about 6 ms a GiB.
+std::optional<Share> ReadShare(pid_t pid);
+
 struct TreeMemory {
   std::map<pid_t, uint64_t> resident;  // Of each live process.
   // The RSS of a single process. Of several, the sum of their PSS, so that

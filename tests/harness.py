@@ -39,6 +39,7 @@ PACKAGES = {
     "h2.jar": "libh2-java",
     "libjemalloc.so.2": "libjemalloc2",
     "libmimalloc.so.2": "libmimalloc2.0",
+    "initdb": "postgresql-15",
     "man": "man-db",
     "musl-gcc": "musl-tools",
     "netty-buffer.jar": "libnetty-java",

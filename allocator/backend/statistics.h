@@ -55,6 +55,7 @@ struct LiveSample {
   uint32_t stack;
   // Free bytes for each live one in its slab; negative if not known.
   float slab_waste = -1;
+  bool is_inherited = false;
 };
 
 class AllocatorStatistics {

@@ -38,8 +38,9 @@ int Open(Function* next, int flags, mode_t mode, Where... where) {
   const int descriptor = next(where..., flags, mode);
   if ((flags & (O_CREAT | kNameless)) != 0) return Made(descriptor);
   // The path comes last, and only success shows that it can be read.
-  if (descriptor >= 0)
+  if (descriptor >= 0) {
     NoticeFile(std::get<sizeof...(where) - 1>(std::tie(where...)));
+  }
   return descriptor;
 }
 

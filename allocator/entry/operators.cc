@@ -10,6 +10,7 @@
 #include "allocator/hooks/hooks.h"
 #include "base/log.h"
 
+// NOLINTBEGIN(google-global-names-in-headers): it is included only by its unit.
 using std::align_val_t;
 using Nothrow = const std::nothrow_t&;
 
@@ -84,6 +85,7 @@ constexpr auto& kDelete = Route<kForm.index, DirectDelete<Args...>>::target;
 
 using heldmem::kDelete;
 using heldmem::kNew;
+// NOLINTEND(google-global-names-in-headers)
 
 HELDMEM_EXPORT void* operator new(size_t size) { return kNew<"_Znwm">(size); }
 HELDMEM_EXPORT void* operator new[](size_t size) { return kNew<"_Znam">(size); }

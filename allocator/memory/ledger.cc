@@ -8,6 +8,7 @@
 #include "allocator/memory/unlisted.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/threads/own_threads.h"
+#include "base/fork.h"
 #include "platform/cpu.h"
 #include "platform/loader/elf_image.h"
 #include "platform/loader/loaded_object.h"
@@ -73,6 +74,10 @@ class Claims {
     if (region.kind == Region::Kind::kShared) {
       mapping.kind = ResourceKind::kSharedMapping;
     }
+  }
+
+  bool IsOfParent(const Claim& claim) const {
+    return IsInherited(mappings_[claim.mapping].mapping.born_millis);
   }
 
   void AddMappingsTo(Holdings& holdings) const {
@@ -224,6 +229,11 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
     claims_.Credit(claim, *region_, bytes, holdings_);
     if (StackShares* share = shares_.Make(claim.stack)) {
       share->mapped_resident += bytes;
+      if (region_->kind == Region::Kind::kAnonymous &&
+          claims_.IsOfParent(claim)) {
+        share->copied +=
+            static_cast<double>(residency_.UnsharedBytes(claim.range));
+      }
     }
     if (StackShares* share = shares_.Make(claim.origin);
         share != nullptr && !is_file) {

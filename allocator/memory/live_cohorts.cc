@@ -6,6 +6,8 @@
 #include <bit>
 #include <utility>
 
+#include "base/fork.h"
+
 namespace heldmem {
 namespace {
 
@@ -58,6 +60,7 @@ bool LiveCohorts::AddBuffer(HeapProfile& profile, CohortSource source,
 bool LiveCohorts::Add(CohortSource source, uint64_t born_millis,
                       const Estimate& held) {
   const RecordId stack = source.stack;
+  source.is_inherited = IsInherited(born_millis);
   const uint64_t age = RoundAge(AgeOf(born_millis));
   const uint64_t hash = SpreadBits(age << 32 ^ age >> 32 ^ stack);
   std::optional<uint32_t> id = index_.Find(hash, [&](uint32_t candidate) {

@@ -16,7 +16,8 @@ namespace heldmem {
 
 struct CohortSource {
   RecordId stack;
-  ResourceKind kind = {};  // Blocks have none.
+  ResourceKind kind = {};     // Blocks have none.
+  bool is_inherited = false;  // Add sets it.
 
   bool operator==(const CohortSource&) const = default;
 };

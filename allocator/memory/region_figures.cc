@@ -58,6 +58,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
     if (!region.accessible && !residency.SkipsVoids()) continue;
     const Residency::Count count = residency.CountResident(region.range);
     total += region.resident = count.bytes;
+    region.unshared = count.bytes - count.shared;
     largest = std::max(largest, count.bytes);
     if (!IsPrivate(region) || count.bytes == 0) continue;
     shared += count.shared;
@@ -94,11 +95,16 @@ bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
   }
   if (is_large) CountPages(residency, regions, ledger);
   ledger.mapped_again = LeaveOutRepeatedViews(regions, residency);
+  uint64_t unshared = 0;
   for (uint32_t i = 0; i < regions.size(); ++i) {
+    // A page that has several views here reads as shared.
+    unshared += regions[i].is_java_heap_file ? regions[i].resident
+                                             : regions[i].unshared;
     ledger.huge_pages += regions[i].huge;
     ledger.swapped += regions[i].swapped;
     ledger.lazy_free += regions[i].lazy_free;
   }
+  ledger.unshared = unshared;
   ledger.huge_page_waste = EstimateHugePageWaste(regions, residency);
   return true;
 }

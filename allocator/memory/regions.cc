@@ -57,12 +57,14 @@ bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
     }
     if (current == nullptr) return true;
     const std::string_view key = TakeField(line, ":");
-    uint64_t* figure = key == "Rss"             ? &current->resident
+    uint64_t* figure = key.starts_with("Private_") && key != "Private_Hugetlb"
+                           ? &current->unshared
+                       : key == "Rss"           ? &current->resident
                        : key == "AnonHugePages" ? &current->huge
                        : key == "LazyFree"      ? &current->lazy_free
                        : key == "Swap"          ? &current->swapped
                                                 : nullptr;
-    if (figure != nullptr) *figure = LeadingNumber(SkipSpaces(line)) * 1024;
+    if (figure != nullptr) *figure += LeadingNumber(SkipSpaces(line)) * 1024;
     return true;
   });
   return complete && regions.size() > 0;

@@ -33,6 +33,7 @@ struct Region {
   uint64_t object = 0;
   uint64_t offset = 0;
   uint64_t resident = 0;
+  uint64_t unshared = 0;  // With other processes.
   uint64_t huge = 0;
   uint64_t swapped = 0;
   uint64_t lazy_free = 0;

@@ -164,8 +164,9 @@ Residency::Count Residency::CountResident(AddressRange range) {
       for (; page < std::min(range.end, batch.end); page += PageSize()) {
         const uint8_t flags = flags_[(page - batch.start) / PageSize()];
         if (flags == 0) continue;
-        count.bytes += range.Within({page, page + PageSize()}).size();
-        if ((flags & kShared) != 0) count.shared += PageSize();
+        const uint64_t bytes = range.Within({page, page + PageSize()}).size();
+        count.bytes += bytes;
+        if ((flags & kShared) != 0) count.shared += bytes;
       }
     }
     page = NextResident(range.Within({batch.end, range.end}));

@@ -21,7 +21,7 @@ class Residency {
   struct Count {
     uint64_t bytes = 0;
     // Of those, in pages that others map too, as all map the page of zeros.
-    // It counts whole pages, and needs the page map.
+    // It needs the page map.
     uint64_t shared = 0;
   };
 
@@ -37,6 +37,12 @@ class Residency {
   Count CountResident(AddressRange range);
   uint64_t ResidentBytes(AddressRange range) {
     return CountResident(range).bytes;
+  }
+
+  // In pages that no other process maps; 0 without the page map.
+  uint64_t UnsharedBytes(AddressRange range) {
+    const Count count = has_page_map() ? CountResident(range) : Count();
+    return count.bytes - count.shared;
   }
 
   // In anonymous transparent huge pages; nothing if the kernel cannot be asked.

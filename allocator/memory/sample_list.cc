@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "allocator/threads/own_threads.h"
+#include "base/fork.h"
 #include "base/hash_index.h"
 
 namespace heldmem {
@@ -20,7 +21,8 @@ bool SampleList::Collect(HeapProfile& profile,
       profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
         if (block.source != BlockSource::kBackend) return true;
         Add({block.address, block.size,
-             Estimate::OfSample(block.size, block.scale).bytes, block.stack});
+             Estimate::OfSample(block.size, block.scale).bytes, block.stack, -1,
+             IsInherited(block.born_millis)});
         return !MustStop();
       });
   std::ranges::sort(items(), {}, &LiveSample::address);

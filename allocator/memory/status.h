@@ -21,6 +21,7 @@ struct ProcessStatus {
   uint64_t page_tables = 0;
   uint64_t writable = 0;  // Private addresses, resident or not.
   uint32_t threads = 0;
+  uint32_t parent = 0;
   bool is_unfiltered = false;  // By seccomp.
 };
 

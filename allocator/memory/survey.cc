@@ -154,6 +154,18 @@ void MeasureTrimmable(AllocatorStatistics& statistics, Residency& residency,
   ledger.malloc_in_use = total - ledger.malloc_free;
 }
 
+void CountCopiedBlocks(const SampleList& samples, Residency& residency,
+                       ShareTable& shares) {
+  for (const LiveSample& sample : samples.items()) {
+    if (!sample.is_inherited || sample.size == 0 || MustStop()) continue;
+    if (StackShares* share = shares.Make(sample.stack)) {
+      share->copied += sample.weight / static_cast<double>(sample.size) *
+                       static_cast<double>(residency.UnsharedBytes(
+                           {sample.address, sample.address + sample.size}));
+    }
+  }
+}
+
 // Returns for how long a thread of the program's was held up, if the backend
 // was asked at all.
 std::optional<uint64_t> ReadStatistics(AllocatorCaller call_allocator,
@@ -224,6 +236,8 @@ void Survey::Take(const HeapProfile::Extent& extent,
     SplitBySamples(statistics, samples, residency, *ledger);
     MeasureTrimmable(statistics, residency, *ledger);
   }
+  ledger->knows_copies = residency.has_page_map();
+  CountCopiedBlocks(samples, residency, shares);
   SharePinnedMemory(samples, statistics, by_pages, ledger->malloc_free,
                     residency, shares);
 }

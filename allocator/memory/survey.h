@@ -26,6 +26,7 @@ struct StackShares {
   uint64_t mapped_size;
   uint64_t mapped_count;
   uint64_t reserved_resident;
+  double copied;
 };
 
 // By stack. Only the parts that are used take memory.

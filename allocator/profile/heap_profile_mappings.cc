@@ -5,7 +5,7 @@
 #include "allocator/profile/heap_profile.h"
 #include "allocator/profile/profile_access.h"
 #include "base/check.h"
-#include "base/clock.h"
+#include "base/fork.h"
 
 namespace heldmem {
 namespace {
@@ -72,7 +72,7 @@ void HeapProfile::ChargeSurvivor() {
   // Held across the cut, which may drop the last other reference.
   RetainStack(origin);
   Cut(range);
-  DirectMapping mapping = {range, stack, origin, CoarseMillis(), kind};
+  DirectMapping mapping = {range, stack, origin, BirthMillis(), kind};
   if (remapped.stack != kNoRecord) {
     const BufferHistories::Block before = {
         remapped.range.start, remapped.range.size(), remapped.born_millis};
@@ -132,7 +132,7 @@ void HeapProfile::Cut(AddressRange range, bool lives_on) {
     } else if (!lives_on) {
       if (gone.start == old.range.start) histories_.Forget(gone.start);
       stacks_.NoteEnded(old.stack,
-                        static_cast<double>(CoarseMillis() - old.born_millis) *
+                        static_cast<double>(BirthMillis() - old.born_millis) *
                             static_cast<double>(gone.size()) /
                             static_cast<double>(old.range.size()));
     }

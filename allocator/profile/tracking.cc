@@ -6,7 +6,7 @@
 #include "allocator/profile/frame_buffer.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/thinning.h"
-#include "base/clock.h"
+#include "base/fork.h"
 #include "platform/cpu.h"
 #include "platform/loader/find_object.h"
 #include "platform/loader/loaded_object.h"
@@ -62,7 +62,7 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
   }
   const std::span<const FrameId> frames =
       buffer.frames().first(WalkMixedStack(code_map, buffer.frames()));
-  const uint64_t now = CoarseMillis();
+  const uint64_t now = BirthMillis();
   heap_profile.Record(
       {AddressOf(block), size, scale, now, frames,
        locate_block == nullptr || source != BlockSource::kBackend

@@ -96,6 +96,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   proto.Number(Sample::kMappedSize, shares.mapped_size);
   proto.Number(Sample::kMappedCount, shares.mapped_count);
   proto.Number(Sample::kReservedResident, shares.reserved_resident);
+  proto.Number(Sample::kCopied, Round(shares.copied));
   proto.Double(Sample::kPeakVariance, peak.variance);
   proto.Number(Sample::kPeakObserved, peak.observed);
   proto.Number(Sample::kPeakObjects, Round(peak.objects));
@@ -116,6 +117,8 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   write_list(Sample::kCohortBytes,
              [](const Cohort& c) { return Round(c.held.bytes); });
   write_list(Sample::kCohortSamples, [](const Cohort& c) { return c.samples; });
+  write_list(Sample::kCohortInherited,
+             [](const Cohort& c) { return c.source.is_inherited ? 1U : 0U; });
 }
 
 // One for each kind that the stack has, with what `holding` says of the stack.

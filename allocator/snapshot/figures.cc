@@ -10,10 +10,12 @@
 #include "allocator/jvm/flags.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/lazy_free.h"
+#include "allocator/memory/status.h"
 #include "allocator/memory/totals.h"
 #include "allocator/profile/tracking.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/fork.h"
 #include "platform/libc.h"
 #include "platform/syscall.h"
 #include "schema/figures.h"
@@ -91,7 +93,10 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .most_mappings = MostMappings(),
       .sockets = survey.holdings.sockets(),
       .main_package = class_origins.main_package(),
-      .path_jars = class_origins.path_jars()};
+      .path_jars = class_origins.path_jars(),
+      .parent_pid = ReadOwnStatus().parent,
+      .family_start_millis =
+          ThisProcessStart().family_wall_nanos / kNanosPerMilli};
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
   }

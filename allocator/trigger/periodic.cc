@@ -210,8 +210,9 @@ void ForbidAlarm() {
 }
 
 void StartTimerThread() {
-  if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory())
+  if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory()) {
     return;
+  }
   SetAlarm(0);
   StartJob(kTimer);
 }

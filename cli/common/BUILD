@@ -12,6 +12,7 @@ unity_library(
         "//process",
         "//process/launch",
         "//reports/analysis",
+        "//reports/findings",
         "//reports/render",
         "//reports/snapshot",
         "//reports/symbols",

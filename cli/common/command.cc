@@ -43,7 +43,8 @@ Option OutputOption(std::string& path) {
 Option TimeoutOption(int64_t& millis) {
   return DurationOption("--timeout",
                         "How long to wait for the process (default: " +
-                            FormatDuration(kDefaultTimeoutMillis) + ")",
+                            FormatDuration(kDefaultTimeoutMillis) +
+                            ", and less for one of many)",
                         millis);
 }
 
@@ -59,12 +60,10 @@ Option PidArgument(pid_t& pid) {
           .placeholder = "",
           .help = "The process",
           .expected = "a process id",
-          .accept =
-              [&pid](const std::string& text) {
-                pid = process::ParsePid(Trim(text)).value_or(0);
-                return pid != 0;
-              },
-          .required = true};
+          .accept = [&pid](const std::string& text) {
+            pid = process::ParsePid(Trim(text)).value_or(0);
+            return pid != 0;
+          }};
 }
 
 Option ViewOption(reports::View& view) {

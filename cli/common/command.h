@@ -38,6 +38,13 @@ inline Option Repeating(Option option) {
   return option;
 }
 
+// `more` goes after `options`.
+inline std::vector<Option> Concatenated(std::vector<Option> options,
+                                        const std::vector<Option>& more) {
+  options.insert(options.end(), more.begin(), more.end());
+  return options;
+}
+
 struct Command {
   std::string name;
   std::string summary;
@@ -54,6 +61,11 @@ struct Command {
 };
 
 inline constexpr int64_t kDefaultTimeoutMillis = 30'000;
+
+// For one process, given a --timeout that is 0 unless the user set it.
+inline int64_t TimeoutOrDefault(int64_t millis) {
+  return millis == 0 ? kDefaultTimeoutMillis : millis;
+}
 
 enum class Format { kText, kJson, kCollapsed, kPprof, kHtml, kCsv, kMarkdown };
 

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "cli/common/folder_service.h"
+#include "cli/common/live_service.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "reports/analysis/holders.h"
@@ -103,6 +105,24 @@ class InstanceSum {
   std::map<std::string, reports::Snapshot> live_;  // By argument.
 };
 
+Source LoadOne(const std::string& argument, SourceReader& reader) {
+  const bool is_folder = IsFolder(argument);
+  reader.set_quiet(true);
+  Source source = reader.Read(argument);
+  if (is_folder) {
+    const std::vector<reports::Series> all = reports::FindSeries(argument);
+    if (std::optional<Source> service = LoadFolderService(
+            all, source.path, reader.search(), reader.naming())) {
+      return *std::move(service);
+    }
+    TellChoice(source, all.size());
+  } else if (source.path.empty()) {
+    source.history.descendants =
+        ProfiledDescendants(process::ParsePid(argument).value_or(0));
+  }
+  return LoadSeries(std::move(source), reader.series_paths(), reader.search());
+}
+
 // The paths of the instances that no later snapshot of their process outdates.
 std::vector<std::string> LatestOf(
     const std::vector<reports::SnapshotSummary>& instances) {
@@ -167,9 +187,7 @@ Source LoadSources(std::vector<std::string> arguments, bool every_process,
     return !seen.insert(RealPath(argument).value_or(argument)).second;
   });
   if (arguments.size() == 1) {
-    Source source = reader.Read(arguments.front());
-    return LoadSeries(std::move(source), reader.series_paths(),
-                      reader.search());
+    return LoadOne(arguments.front(), reader);
   }
 
   reader.set_quiet(true);

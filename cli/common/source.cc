@@ -70,6 +70,36 @@ reports::SnapshotSummary SummarizeAsRead(const reports::Snapshot& snapshot,
   return Summarize(named, path);
 }
 
+void TellChoice(const Source& source, size_t processes) {
+  Tell("using " + source.path +
+       (source.history.other_runs.empty()
+            ? ""
+            : ", one of " + FormatCount(processes, "process")));
+}
+
+Source JudgeSnapshots(std::vector<reports::Member> members,
+                      const std::vector<reports::Snapshot*>& snapshots,
+                      bool is_cgroup, const reports::DebugSearch& search,
+                      const reports::Naming& naming) {
+  reports::Merger names;
+  for (const reports::Snapshot* snapshot : snapshots) {
+    if (snapshot != nullptr) names.Intern(*snapshot);
+  }
+  Symbolize(names.merged(), search);
+  for (reports::Snapshot* snapshot : snapshots) {
+    if (snapshot == nullptr) continue;
+    names.CopyFramesTo(*snapshot);
+    snapshot->naming = naming;
+  }
+  const std::vector<const reports::Snapshot*> named(snapshots.begin(),
+                                                    snapshots.end());
+  EstimateShares(named, members);
+  Source source;
+  source.service =
+      JudgeService(std::move(members), named, is_cgroup, source.snapshot);
+  return source;
+}
+
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
   try {
     return reports::ReadSnapshot(path);
@@ -118,11 +148,7 @@ Source SourceReader::ReadFolder(const std::string& folder) {
   if (runs.empty()) throw Error(folder + ": none of its snapshots can be read");
   source.path = series_paths_.front();
   runs.erase(runs.begin() + static_cast<ptrdiff_t>(chosen));
-  if (!quiet_) {
-    Tell(
-        "using " + source.path +
-        (runs.empty() ? "" : ", one of " + FormatCount(all.size(), "process")));
-  }
+  if (!quiet_) TellChoice(source, all.size());
   return source;
 }
 

@@ -13,6 +13,7 @@
 
 #include "process/poller.h"
 #include "reports/analysis/history.h"
+#include "reports/findings/report.h"
 #include "reports/snapshot/snapshot.h"
 #include "reports/symbols/debug_files.h"
 
@@ -22,6 +23,13 @@ struct Source {
   reports::Snapshot snapshot;
   std::string path;  // Empty for a live process, and for a sum.
   reports::History history = {};
+  std::optional<reports::Service> service = {};  // If the snapshot is its sum.
+
+  // This must outlive the result.
+  reports::Analysis Analyze() const {
+    return service ? reports::Analyze(snapshot, history, *service)
+                   : reports::Analyze(snapshot, history);
+  }
 };
 
 // Reads arguments without symbolizing them.
@@ -41,6 +49,8 @@ class SourceReader {
 
   // Also looks in the root of a live process that was read.
   const reports::DebugSearch& search() const { return search_; }
+
+  const reports::Naming& naming() const { return naming_; }
 
   void set_quiet(bool quiet) { quiet_ = quiet; }
 
@@ -64,6 +74,16 @@ reports::Snapshot ReadAnswer(const process::PollResult& result,
 reports::SnapshotSummary SummarizeAsRead(const reports::Snapshot& snapshot,
                                          const std::string& path,
                                          const reports::DebugSearch& search);
+
+// Says on stderr which of a folder's `processes` was read.
+void TellChoice(const Source& source, size_t processes);
+
+// Symbolizes `snapshots`, of which each member has one or null, and makes a
+// service of them.
+Source JudgeSnapshots(std::vector<reports::Member> members,
+                      const std::vector<reports::Snapshot*>& snapshots,
+                      bool is_cgroup, const reports::DebugSearch& search,
+                      const reports::Naming& naming);
 
 // Nothing, and a warning on stderr, if the file cannot be read.
 std::optional<reports::Snapshot> ReadOrSkip(const std::string& path);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/common/live_service.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
 #include "util/clock.h"
@@ -44,7 +45,8 @@ Collector::Collector(std::vector<process::Follower> followers,
                      CollectorOptions options)
     : options_(std::move(options)),
       followers_(std::move(followers)),
-      health_(followers_.size()) {}
+      health_(followers_.size()),
+      service_metrics_(followers_.size()) {}
 
 std::shared_ptr<const Collection> Collector::Collect() {
   const std::scoped_lock lock(mutex_);
@@ -121,6 +123,44 @@ void Collector::Refresh(const Owners& owners) {
     if (!error.empty() && (!last || last->error != error)) Tell(error);
     last = report;
   }
+  for (size_t i = 0; i < followers_.size(); ++i) {
+    if (followers_[i].processes().size() < 2) {
+      service_metrics_[i] = {};
+    } else if (std::ranges::any_of(
+                   due, [&](const auto& key) { return owners.at(key) == i; })) {
+      JudgeTarget(i, owners);
+    }
+  }
+}
+
+void Collector::JudgeTarget(size_t follower, const Owners& owners) {
+  using State = reports::Member::State;
+  std::vector<reports::Member> members;
+  std::vector<const reports::Snapshot*> snapshots;
+  for (const process::ProcessKey& key : followers_[follower].processes()) {
+    const bool is_served = owners.contains(key);
+    const ProcessReport* report =
+        is_served ? served_.at(key).report.get() : nullptr;
+    snapshots.push_back(is_served && report->snapshot ? &*report->snapshot
+                                                      : nullptr);
+    const process::ProcessStatus status =
+        process::ReadStatus(std::to_string(key.pid));
+    reports::Member& member = members.emplace_back(
+        MemberOf({key.pid, status.name, process::ReadStat(key.pid),
+                  status.resident.value_or(0), /*is_profiled=*/true}));
+    if (is_served) {
+      member.state = report->snapshot ? State::kAnswered : State::kSilent;
+    }
+    Measure(member);
+  }
+  EstimateShares(snapshots, members);
+  reports::Snapshot sum;
+  const reports::Service service =
+      JudgeService(std::move(members), snapshots, /*is_cgroup=*/false, sum);
+  service_metrics_[follower] = {};
+  if (service.verdict.text.empty()) return;
+  service_metrics_[follower].AddService(followers_[follower].target(), service,
+                                        sum);
 }
 
 void Collector::Summarize(const Owners& owners) {
@@ -136,6 +176,7 @@ void Collector::Summarize(const Owners& owners) {
       return owners.contains(key) && served_.at(key).report->snapshot;
     });
     metrics.AddTarget(followers_[i].target(), health);
+    metrics.Add(service_metrics_[i]);
   }
   for (const auto& [key, served] : served_) {
     metrics.Add(served.report->metrics);

@@ -63,6 +63,7 @@ class Collector {
 
   Owners FindProcesses();
   void Refresh(const Owners& owners);
+  void JudgeTarget(size_t follower, const Owners& owners);
   void Summarize(const Owners& owners);
 
   const CollectorOptions options_;
@@ -70,7 +71,8 @@ class Collector {
   // meanwhile share the answers.
   std::mutex mutex_;
   std::vector<process::Follower> followers_;
-  std::vector<Metrics::Health> health_;  // Of each follower.
+  std::vector<Metrics::Health> health_;   // Of each follower.
+  std::vector<Metrics> service_metrics_;  // Likewise.
   std::map<process::ProcessKey, Served> served_;
   std::shared_ptr<const Collection> collection_;
   int64_t next_search_millis_ = 0;

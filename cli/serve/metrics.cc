@@ -24,6 +24,11 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"restarts_total", "Times that the target's oldest process was replaced."},
     {"requests_total", "Snapshots asked of the target's processes."},
     {"request_failures_total", "Requests that brought no snapshot."},
+    {"service_pss_bytes", "The target's processes, with shared pages once."},
+    {"service_held_bytes", "What they hold, with inherited blocks once."},
+    {"service_verdict", "1, with the kind of verdict on them as a whole."},
+    {"service_finding_bytes", "The memory that each of its findings is about."},
+    {"pss_bytes", "The process's share of the service's memory."},
     {"info", "The process's allocator and its settings."},
     {"snapshot_timestamp_seconds", "When these figures were taken."},
     {"uptime_seconds", "How long the process had run by then."},
@@ -181,6 +186,31 @@ void Metrics::AddTarget(std::string_view target, const Health& health) {
   Add("restarts_total", labels, Real(health.restarts));
   Add("requests_total", labels, Real(health.requests));
   Add("request_failures_total", labels, Real(health.failures));
+}
+
+void Metrics::AddService(std::string_view target,
+                         const reports::Service& service,
+                         const reports::Snapshot& sum) {
+  const std::string labels = Label("target", LabelValue(target));
+  Add("service_pss_bytes", labels, Real(service.pss));
+  Add("service_held_bytes", labels,
+      Real(reports::TotalOf(sum, reports::View::kHeld).bytes));
+  Add("service_verdict",
+      labels + "," + Label("kind", NameOf(service.verdict.kind)), 1);
+  std::map<std::string, uint64_t> findings;
+  for (const reports::Finding& finding : service.findings) {
+    findings[labels + "," + Label("kind", NameOf(finding.kind)) + "," +
+             Label("cause", NameOf(finding.cause))] += finding.bytes;
+  }
+  for (const auto& [which, bytes] : findings) {
+    Add("service_finding_bytes", which, Real(bytes));
+  }
+  for (const reports::Member& member : service.members) {
+    Add("pss_bytes",
+        labels + "," + Label("program", LabelValue(member.program)) + "," +
+            Label("pid", std::to_string(member.pid)),
+        Real(member.pss));
+  }
 }
 
 void Metrics::Add(const Metrics& other) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "reports/findings/service.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::cli {
@@ -30,6 +31,10 @@ class Metrics {
     uint64_t failures = 0;
   };
   void AddTarget(std::string_view target, const Health& health);
+
+  // For a target of several processes. `sum` is as JudgeService made it.
+  void AddService(std::string_view target, const reports::Service& service,
+                  const reports::Snapshot& sum);
 
   void Add(const Metrics& other);
 

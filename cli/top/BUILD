@@ -33,6 +33,7 @@ cc_binary(
     deps = [
         ":model",
         "//cli/common",
+        "//reports/render",
         "@toolchain//:ftxui",
     ],
 )

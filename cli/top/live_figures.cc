@@ -16,10 +16,15 @@ HolderRow RowOf(const reports::Analysis& analysis, const std::string& name,
   row.held = reports::EstimateIn(analysis.snapshot, reports::View::kHeld, held);
   row.blocks = held.objects;
   // A suspect's name may go on to a caller.
+  const auto is_named = [&](const auto& one) {
+    return one.name == name || one.name.starts_with(name + " < ");
+  };
   row.suspect =
-      std::ranges::any_of(analysis.suspects, [&](const reports::Suspect& one) {
-        return one.name == name || one.name.starts_with(name + " < ");
-      });
+      std::ranges::any_of(analysis.suspects, is_named) ||
+      (analysis.service != nullptr &&
+       std::ranges::any_of(analysis.findings, [&](const reports::Finding& one) {
+         return one.kind == reports::VerdictKind::kLeak && is_named(one);
+       }));
   return row;
 }
 
@@ -33,7 +38,9 @@ RateMeter::Totals RateMeter::TotalsOf(const LiveFigures& figures) {
   const reports::Snapshot& snapshot = figures.snapshot;
   Totals totals;
   totals.start_millis = snapshot.process.start_millis;
-  totals.uptime_millis = reports::UptimeMillis(snapshot);
+  // A service's workers come and go.
+  totals.uptime_millis = figures.service ? reports::TimeMillis(snapshot)
+                                         : reports::UptimeMillis(snapshot);
   for (size_t i = 0; i < snapshot.stacks.size(); ++i) {
     const reports::Holder& holder =
         figures.holders.all[figures.holders.of_stack[i]];
@@ -63,10 +70,16 @@ void RateMeter::SetRates(const Counts& before, const Counts& now,
       std::abs(change) > 2 * std::sqrt(variance) ? change / seconds : 0;
 }
 
-std::shared_ptr<const LiveFigures> RateMeter::Read(reports::Snapshot snapshot) {
+std::shared_ptr<const LiveFigures> RateMeter::Read(
+    reports::Snapshot snapshot, std::optional<reports::Service> service) {
   const auto figures = std::make_shared<LiveFigures>();
   figures->snapshot = std::move(snapshot);
-  const reports::Analysis analysis = reports::Analyze(figures->snapshot);
+  figures->service = std::move(service);
+  const reports::Analysis analysis =
+      figures->service
+          ? reports::Analyze(figures->snapshot, reports::kNoHistory,
+                             *figures->service)
+          : reports::Analyze(figures->snapshot);
   figures->holders = reports::GroupHolders(figures->snapshot);
   figures->ledger =
       reports::LedgerRows(figures->snapshot.ledger, analysis.jvm_memory);

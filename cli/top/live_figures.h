@@ -15,6 +15,7 @@
 #include "reports/analysis/interval.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/findings/finding.h"
+#include "reports/findings/service.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::cli {
@@ -33,6 +34,7 @@ struct HolderRow {
 // Parts of it point into `snapshot`, so it stays where it was made.
 struct LiveFigures {
   reports::Snapshot snapshot;
+  std::optional<reports::Service> service;  // If the snapshot is its sum.
   reports::Holders holders;
   std::vector<HolderRow> rows;  // One for each of `holders.all`.
   HolderRow total;
@@ -47,7 +49,8 @@ class RateMeter {
   // Rates are over about this long, or since the snapshot before.
   static constexpr uint64_t kWindowMillis = 20'000;
 
-  std::shared_ptr<const LiveFigures> Read(reports::Snapshot snapshot);
+  std::shared_ptr<const LiveFigures> Read(
+      reports::Snapshot snapshot, std::optional<reports::Service> service = {});
 
  private:
   struct Counts {

@@ -1,5 +1,7 @@
 // The program behind `heldmem top`, which has checked its arguments: the pid,
-// then the period and the timeout in milliseconds, then any --own and --skip.
+// then the period and the timeout in milliseconds, then pairs of an option and
+// a value: --own, --skip, and --tree, --name or --cgroup, which go with that
+// pid.
 
 #include <unistd.h>
 
@@ -98,11 +100,22 @@ void Interact(Monitor& monitor) {
         "does not");
   }
   reports::Naming naming;
+  std::optional<process::Scope> scope;
   for (int i = 4; i + 1 < count; i += 2) {
-    (std::string_view(arguments[i]) == "--own" ? naming.own : naming.skip)
-        .emplace_back(arguments[i + 1]);
+    using Kind = process::Scope::Kind;
+    const std::string_view option = arguments[i];
+    if (IsAny(option, {"--own", "--skip"})) {
+      (option == "--own" ? naming.own : naming.skip)
+          .emplace_back(arguments[i + 1]);
+    } else {
+      scope = {option == "--tree"   ? Kind::kTree
+               : option == "--name" ? Kind::kName
+                                    : Kind::kCgroup,
+               number(1), arguments[i + 1]};
+    }
   }
-  Monitor monitor(number(1), number(2), number(3), std::move(naming));
+  Monitor monitor(number(1), std::move(scope), number(2), number(3),
+                  std::move(naming));
   std::thread([&monitor] { monitor.Run(); }).detach();
   int status = 0;
   try {

@@ -5,8 +5,10 @@
 #include <exception>
 #include <utility>
 
+#include "cli/common/live_service.h"
 #include "cli/common/source.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
@@ -16,9 +18,14 @@ constexpr int64_t kNoticeMillis = 10'000;
 
 }  // namespace
 
-Monitor::Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis,
+Monitor::Monitor(pid_t pid, std::optional<process::Scope> scope,
+                 int64_t every_millis, int64_t timeout_millis,
                  reports::Naming naming)
-    : poller_(pid, process::Pace::kByCost, every_millis, timeout_millis),
+    : scope_(std::move(scope)),
+      every_millis_(every_millis),
+      timeout_millis_(timeout_millis),
+      poller_(pid, process::Pace::kByCost, every_millis,
+              TimeoutOrDefault(timeout_millis)),
       naming_(std::move(naming)) {
   Refresh();
 }
@@ -30,13 +37,28 @@ void Monitor::Publish(Change change) {
   ++state_.version;
 }
 
+bool Monitor::HasExited() {
+  // A name may always come back.
+  return (!scope_ || scope_->pid != 0) && poller_.target().HasExited();
+}
+
 void Monitor::Refresh() {
-  const process::PollResult result = poller_.Poll();
-  if (!result.error.empty()) throw Error(result.error);
-  const int64_t taken = result.ended_millis;
   const int64_t cpu_before = NowMillis(CLOCK_THREAD_CPUTIME_ID);
+  const int64_t start = NowMillis();
+  Source source;
+  if (scope_) {
+    source = LoadService(*scope_, timeout_millis_, {}, naming_);
+    // Several are asked at once, and nobody knows what each paid.
+    poller_.RestUntil(NowMillis() +
+                      std::max(every_millis_, 20 * (NowMillis() - start)));
+  } else {
+    const process::PollResult result = poller_.Poll();
+    if (!result.error.empty()) throw Error(result.error);
+    source.snapshot = ReadAnswer(result, {}, naming_);
+  }
+  const int64_t taken = NowMillis();
   std::shared_ptr<const LiveFigures> figures =
-      meter_.Read(ReadAnswer(result, {}, naming_));
+      meter_.Read(std::move(source.snapshot), std::move(source.service));
   // We may share the process's CPU quota, so our own work is rationed too.
   const int64_t own_cost = NowMillis(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
   poller_.RestUntil(taken + 20 * own_cost);
@@ -50,18 +72,32 @@ void Monitor::Refresh() {
 }
 
 void Monitor::Save() {
-  const process::PollResult result = poller_.Poll(process::RequestSnapshotFile);
+  std::vector<std::string> paths;
+  std::string notice;
+  try {
+    if (scope_) {
+      paths = SnapshotEach(*scope_, timeout_millis_).paths;
+      notice = "Wrote " + FormatCount(paths.size(), "snapshot");
+    } else {
+      const process::PollResult result =
+          poller_.Poll(process::RequestSnapshotFile);
+      if (!result.error.empty()) throw Error(result.error);
+      paths = {result.answer};
+      notice = "Wrote " + result.answer;
+    }
+  } catch (const Error& error) {
+    notice = error.what();
+  }
   notice_until_millis_ = NowMillis() + kNoticeMillis;
   Publish([&] {
     saving_ = false;
-    state_.notice =
-        result.error.empty() ? "Wrote " + result.answer : result.error;
-    if (!result.answer.empty()) state_.saved.push_back(result.answer);
+    state_.notice = notice;
+    state_.saved.insert(state_.saved.end(), paths.begin(), paths.end());
   });
 }
 
 void Monitor::Run() {
-  while (!poller_.target().HasExited()) {
+  while (!HasExited()) {
     std::unique_lock lock(mutex_);
     const std::chrono::milliseconds wait(
         std::min(poller_.due_millis() - NowMillis(), kTickMillis));
@@ -71,7 +107,7 @@ void Monitor::Run() {
     if (save) Save();
     try {
       const std::optional<uint64_t> resident =
-          poller_.target().RunningStatus().resident;
+          scope_ ? State().resident : poller_.target().RunningStatus().resident;
       Publish([&] {
         state_.resident = resident;
         if (!saving_ && NowMillis() > notice_until_millis_) {

@@ -14,6 +14,7 @@
 
 #include "cli/top/live_figures.h"
 #include "process/poller.h"
+#include "process/scope.h"
 
 namespace heldmem::cli {
 
@@ -31,9 +32,9 @@ struct MonitorState {
 
 class Monitor {
  public:
-  // Gets the first figures, or throws Error.
-  Monitor(pid_t pid, int64_t every_millis, int64_t timeout_millis,
-          reports::Naming naming);
+  // Watches `scope`, or else `pid`. Gets the first figures, or throws Error.
+  Monitor(pid_t pid, std::optional<process::Scope> scope, int64_t every_millis,
+          int64_t timeout_millis, reports::Naming naming);
 
   // Goes on until the process exits. The rest is for other threads.
   void Run();
@@ -45,10 +46,13 @@ class Monitor {
  private:
   template <typename Change>
   void Publish(Change change);
+  bool HasExited();
   void Refresh();
   void Save();
 
-  process::Poller poller_;
+  const std::optional<process::Scope> scope_;
+  const int64_t every_millis_, timeout_millis_;
+  process::Poller poller_;  // For a scope, it only keeps the time.
   const reports::Naming naming_;
   RateMeter meter_;
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "reports/analysis/figures.h"
+#include "reports/render/sentences.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/numbers.h"
@@ -144,11 +146,17 @@ class Painter {
     const reports::Snapshot& snapshot = figures_.snapshot;
     ScreenLine first = NewLine();
     first.Add(snapshot.process.program, bold)
-        .Add(" (pid " + std::to_string(snapshot.process.pid) + ")  " +
-             snapshot.allocator.name + "  up " +
-             FormatDuration(reports::UptimeMillis(snapshot)));
+        .Add(
+            figures_.service
+                ? " (" +
+                      FormatCount(figures_.service->members.size(), "process") +
+                      ")  " + snapshot.allocator.name
+                : " (pid " + std::to_string(snapshot.process.pid) + ")  " +
+                      snapshot.allocator.name + "  up " +
+                      FormatDuration(reports::UptimeMillis(snapshot)));
     if (state_.resident) {
-      first.Add("  " + FormatSize(*state_.resident) + " resident");
+      first.Add("  " + FormatSize(*state_.resident) +
+                (figures_.service ? " in all (PSS)" : " resident"));
     }
     if (const std::optional<reports::Limit> limit =
             reports::LimitOf(snapshot)) {
@@ -185,6 +193,17 @@ class Painter {
   Elements LedgerLines() const {
     constexpr size_t kLabelColumns = 24, kBarColumns = 16;
     std::vector<reports::LedgerRow> rows = figures_.ledger;
+    std::deque<std::string> names;
+    if (figures_.service) {
+      for (const reports::Member& member : figures_.service->members) {
+        rows.push_back(
+            {"",
+             names.emplace_back(Ellipsize(
+                 std::to_string(member.pid) + " " + Printable(member.program),
+                 kLabelColumns)),
+             member.pss, member.pss_is_estimate, reports::WordFor(member)});
+      }
+    }
     uint64_t total = 0, rest = 0;
     for (const reports::LedgerRow& row : rows) total += row.bytes;
     const size_t most = std::max<size_t>(LinesLeft() * 2 / 5, 3);

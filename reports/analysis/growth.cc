@@ -19,7 +19,7 @@ constexpr double kTurnover = 0.4;
 struct AgeWindow {
   AgeWindow(const Survivors& survivors, double span) : millis(span) {
     double squares = 0, byte_millis = 0;
-    for (const auto& [age, size, count] : survivors.cohorts) {
+    for (const auto& [age, size, count, is_inherited] : survivors.cohorts) {
       const double weight = Real(size);
       all_bytes += weight;
       if (Real(age) >= millis) {

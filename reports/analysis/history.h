@@ -47,13 +47,20 @@ void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,
 
 struct History {
   // Snapshots of the same process, oldest first and ending in the report's own.
-  // Empty unless there are several.
+  // Empty unless there are several. For a service, its sums at some times.
   std::vector<SnapshotSummary> series;
   // The last snapshots of the folder's other processes, newest first, without
   // `holders`.
   std::vector<SnapshotSummary> other_runs;
   // If the report's snapshot is a sum: what it is the sum of.
   std::vector<SnapshotSummary> instances;
+
+  // If the report is on a live process: the profiled ones that descend from it.
+  struct Descendants {
+    uint32_t root_pid = 0;  // As the user knows it.
+    size_t count = 0;
+    uint64_t pss = 0;
+  } descendants;
 };
 
 // One row of the ledger, in each of some snapshots.

@@ -5,7 +5,7 @@ unity_library(
     visibility = ["//reports:users"],
     deps = [
         "//reports/analysis",
-        "//reports/snapshot:model",
+        "//reports/snapshot",
         "//third_party:fmt",
         "//util",
     ],

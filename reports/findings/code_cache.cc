@@ -25,8 +25,9 @@ std::optional<Finding> FindCodeCache(const Facts& facts) {
   // JDK 8 counts no overflows, and stops compiling with 500 KiB left.
   const uint64_t spare =
       std::max(overflows > 0 ? most / 3 : most / 10, kMiB * 5 / 8);
-  if (!overflows_now && (used == 0 || used + spare <= most))
+  if (!overflows_now && (used == 0 || used + spare <= most)) {
     return std::nullopt;
+  }
   return Finding{
       VerdictKind::kOutsideMalloc,
       Cause::kCodeCache,

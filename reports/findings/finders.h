@@ -59,6 +59,9 @@ struct Judgement {
 
 Judgement Judge(const Facts& facts);
 
+// Only the findings, with nothing said of the limit.
+std::vector<Finding> FindAll(const Facts& facts);
+
 }  // namespace heldmem::reports
 
 #endif  // HELDMEM_REPORTS_FINDINGS_FINDERS_H_

@@ -39,6 +39,7 @@ enum class Cause {
   kKernel,
   kSockets,
   kZombies,
+  kProcesses,
   kUnattributed,
   kArenas,
   kFragmentation,
@@ -47,6 +48,7 @@ enum class Cause {
   kHugePages,
   kAwaitingGc,
   kJavaHeap,
+  kCopyOnWrite,
   kPageCache,
   kTooEarly,
   kAtLimit,
@@ -62,13 +64,13 @@ inline std::string_view NameOf(VerdictKind kind) {
 
 inline std::string_view NameOf(Cause cause) {
   constexpr std::string_view kNames[] = {
-      "none",           "malloc",       "pool",          "mappings",
-      "mapping_count",  "threads",      "shared_memory", "metaspace",
-      "code_cache",     "jvm_compiler", "kernel",        "sockets",
-      "zombies",        "unattributed", "arenas",        "fragmentation",
-      "mmap_threshold", "lazy_free",    "huge_pages",    "awaiting_gc",
-      "java_heap",      "page_cache",   "too_early",     "at_limit",
-      "figures_missing"};
+      "none",          "malloc",         "pool",           "mappings",
+      "mapping_count", "threads",        "shared_memory",  "metaspace",
+      "code_cache",    "jvm_compiler",   "kernel",         "sockets",
+      "zombies",       "processes",      "unattributed",   "arenas",
+      "fragmentation", "mmap_threshold", "lazy_free",      "huge_pages",
+      "awaiting_gc",   "java_heap",      "copy_on_write",  "page_cache",
+      "too_early",     "at_limit",       "figures_missing"};
   static_assert(std::size(kNames) ==
                 static_cast<size_t>(Cause::kFiguresMissing) + 1);
   return kNames[static_cast<size_t>(cause)];
@@ -90,6 +92,9 @@ struct Finding {
   // For a leak: how fast, and when a limit will be reached at that rate.
   double bytes_per_milli = 0;
   std::optional<uint64_t> millis_to_limit = {};
+
+  // In a service: the processes that it is about.
+  std::vector<uint32_t> pids = {};
 
   bool IsProblem() const {
     return kind != VerdictKind::kSteady && kind != VerdictKind::kUnknown;

@@ -63,6 +63,20 @@ Analysis Analyze(const Snapshot& snapshot, const History& history) {
           .warnings = std::move(warnings)};
 }
 
+Analysis Analyze(const Snapshot& sum, const History& history,
+                 const Service& service) {
+  return {.snapshot = sum,
+          .history = history,
+          .jvm_memory = {},
+          .budget = {},
+          .suspects = {},
+          .outliers = {},
+          .findings = service.findings,
+          .verdict = service.verdict,
+          .warnings = WarningsOf(sum),
+          .service = &service};
+}
+
 Report ReportOn(Analysis analysis, View view) {
   const Snapshot& snapshot = analysis.snapshot;
   Profile profile = BuildProfile(snapshot, view);

@@ -16,6 +16,7 @@
 #include "reports/analysis/suspects.h"
 #include "reports/analysis/unknown_callers.h"
 #include "reports/findings/finding.h"
+#include "reports/findings/service.h"
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
@@ -31,6 +32,7 @@ struct Analysis {
   std::vector<Finding> findings;  // As in Judgement.
   Finding verdict;
   std::vector<std::string> warnings;
+  const Service* service = nullptr;  // If the snapshot is its sum.
 };
 
 // An analysis, and one view of its snapshot.
@@ -56,6 +58,10 @@ inline const History kNoHistory;
 
 // `snapshot` and `history` must outlive the result.
 Analysis Analyze(const Snapshot& snapshot, const History& history = kNoHistory);
+
+// For a `sum` that JudgeService made. All three must outlive the result.
+Analysis Analyze(const Snapshot& sum, const History& history,
+                 const Service& service);
 
 Report ReportOn(Analysis analysis, View view);
 

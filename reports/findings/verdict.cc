@@ -37,6 +37,8 @@ bool Repeats(const Finding& finding, const Finding& earlier) {
           earlier.kind == VerdictKind::kLeak && finding.name == earlier.name);
 }
 
+}  // namespace
+
 std::vector<Finding> FindAll(const Facts& facts) {
   std::vector<Finding> all;
   for (Finder* find : kFinders) {
@@ -56,8 +58,6 @@ std::vector<Finding> FindAll(const Facts& facts) {
   }
   return findings;
 }
-
-}  // namespace
 
 Judgement Judge(const Facts& facts) {
   std::vector<Finding> findings = FindAll(facts);

@@ -43,7 +43,13 @@ Json LedgerData(const Analysis& analysis) {
                  LedgerRows(snapshot.ledger, analysis.jvm_memory));
 }
 
-Json ContainerData(const Snapshot& snapshot) {
+Json ContainerData(const Analysis& analysis) {
+  const Snapshot& snapshot = analysis.snapshot;
+  if (analysis.service != nullptr && !analysis.service->charged.empty()) {
+    const Cgroup cgroup = snapshot.cgroup.value_or(Cgroup());
+    return BarData(cgroup.usage, OrNull(cgroup.limit),
+                   analysis.service->charged);
+  }
   const std::optional<Limit> limit =
       snapshot.cgroup ? NextLimit(*snapshot.cgroup) : std::nullopt;
   if (!limit) return {};
@@ -99,6 +105,13 @@ Json TrendData(const std::vector<SnapshotSummary>& series) {
   Json parts = Json::array();
   for (const auto& [key, label, bytes] : PartsOver(series)) {
     parts.push_back({{"key", key}, {"label", label}, {"bytes", bytes}});
+  }
+  if (parts.empty() && series.back().resident) {
+    parts.push_back({{"key", "anonymous"},
+                     {"label", "in all"},
+                     {"bytes", ListOf(series, [](const SnapshotSummary& each) {
+                        return each.resident.value_or(0);
+                      })}});
   }
   Json sites = Json::array();
   for (const std::string& name : TopHolders(series, kSitesInTrend)) {

@@ -33,7 +33,7 @@ Json ProfileData(Json views, const PageStacks& stacks, size_t first);
 
 // Each of these is null if the report has nothing for it.
 Json LedgerData(const Analysis& analysis);
-Json ContainerData(const Snapshot& snapshot);
+Json ContainerData(const Analysis& analysis);
 Json JvmData(const Analysis& analysis);
 Json TrendData(const std::vector<SnapshotSummary>& series);
 Json ArenasData(const AllocatorInfo& allocator);

@@ -18,6 +18,7 @@ namespace {
 Json VerdictData(const Report& held) {
   const Finding& verdict = held.verdict;
   std::vector<std::string> evidence = {Printable(verdict.evidence)};
+  evidence.push_back(DescendantsHint(held));
   std::erase(evidence, "");
   for (std::string& line : OtherFindings(held)) {
     evidence.push_back(std::move(line));
@@ -80,8 +81,27 @@ std::string RemarkOn(const SnapshotSummary& instance,
   return "";
 }
 
+Json MemberData(const Member& member) {
+  const bool is_fine =
+      member.verdict && member.IsRunning() && !member.verdict->IsProblem();
+  return {{"program", Printable(member.program)},
+          {"pid", member.pid},
+          {"held", member.own_held},
+          {"pss", member.pss},
+          {"uptime_millis", member.age_millis},
+          {"path", is_fine ? WordFor(member) : ""},
+          {"remark", is_fine ? ""
+                     : member.verdict && member.IsRunning()
+                         ? Printable(member.verdict->text)
+                         : WordFor(member)}};
+}
+
 // What the snapshot is a sum of, or else what shared its folder.
 Json ProcessesData(const Analysis& analysis) {
+  if (analysis.service != nullptr) {
+    return {{"title", "Processes"},
+            {"rows", ListOf(analysis.service->members, MemberData)}};
+  }
   const History& history = analysis.history;
   Json rows = Json::array();
   for (const SnapshotSummary& instance : history.instances) {
@@ -102,7 +122,7 @@ Json ProcessesData(const Analysis& analysis) {
 
 void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
   const Snapshot& snapshot = analysis.snapshot;
-  const std::vector<std::string> header = HeaderOf(snapshot);
+  const std::vector<std::string> header = HeaderOf(analysis);
   Json page;
   page["title"] = header.front();
   page["facts"] = std::span(header).subspan(1);
@@ -110,7 +130,7 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
   page["warnings"] = Texts(analysis.warnings);
   page["suspects"] = SuspectsData(analysis);
   page["ledger"] = LedgerData(analysis);
-  page["container"] = ContainerData(snapshot);
+  page["container"] = ContainerData(analysis);
   page["jvm"] = JvmData(analysis);
   page["trend"] = TrendData(analysis.history.series);
   page["arenas"] = ArenasData(snapshot.allocator);

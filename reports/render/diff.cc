@@ -86,8 +86,9 @@ Json JsonOf(const Change& change) {
 // Of a figure, or of each in an object. Null where either is.
 Json ChangeFrom(const Json& before, Json after) {
   if (before.is_null() || after.is_null()) return nullptr;
-  if (!after.is_object())
+  if (!after.is_object()) {
     return Change{before.get<uint64_t>(), after.get<uint64_t>()}.delta();
+  }
   for (const auto& [key, value] : after.items()) {
     value = ChangeFrom(before[key], value);
   }

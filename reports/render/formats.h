@@ -28,7 +28,12 @@ struct TextOptions {
 };
 
 // The program, its allocator and its size, in parts that are printable.
-std::vector<std::string> HeaderOf(const Snapshot& snapshot);
+std::vector<std::string> HeaderOf(const Analysis& analysis);
+
+// The profiled processes as a tree, and the large ones that are not profiled.
+void RenderProcessesText(const Service& service, const TextOptions& options,
+                         const Sink& sink);
+void RenderProcessesJson(const Service& service, const Sink& sink);
 
 void RenderText(const Report& report, const TextOptions& options,
                 const Sink& sink);

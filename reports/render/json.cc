@@ -96,23 +96,6 @@ Json Hints(const Report& report) {
   return hints;
 }
 
-Json FindingKeys(const Finding& finding) {
-  return {{"kind", NameOf(finding.kind)},
-          {"cause", NameOf(finding.cause)},
-          {"name", TextOrNull(finding.name)},
-          {"frames", Texts(finding.frames)},
-          {"bytes", finding.bytes},
-          {"bytes_per_second",
-           std::llround(
-               std::min(std::ceil(finding.bytes_per_milli * 1000), 0x1p62))},
-          {"confidence", NameOf(finding.confidence)},
-          {"text", Printable(Sentences(
-                       {finding.text, finding.evidence, finding.next_step}))},
-          {"headline", Printable(finding.text)},
-          {"next_step", TextOrNull(finding.next_step)},
-          {"millis_to_limit", OrNull(finding.millis_to_limit)}};
-}
-
 // Every key but the two long lists.
 Json Summary(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
@@ -156,6 +139,7 @@ Json Summary(const Report& report) {
   json["peak"]["age_millis"] = process.peak_age_millis;
   json.update(MemoryKeys(report));
   json.update(HistoryKeys(report));
+  json.update(ServiceKeys(report));
   return json;
 }
 

@@ -17,6 +17,11 @@ Json JvmKeys(const Report& report);
 // Those that reach beyond one moment or process.
 Json HistoryKeys(const Report& report);
 
+// `service` and `descendants`.
+Json ServiceKeys(const Report& report);
+
+Json FindingKeys(const Finding& finding);
+
 // A snapshot in brief.
 Json SummaryJson(const SnapshotSummary& summary);
 

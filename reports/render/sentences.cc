@@ -123,6 +123,10 @@ std::vector<std::string> Gaps(const Report& report) {
         unknown.bytes > 0 ? " (" + FormatSize(unknown.bytes) + ")" : ""));
   }
   if (!advice.empty()) lines.emplace_back(advice);
+  if (report.service != nullptr && report.view != View::kHeld) {
+    lines.emplace_back(
+        "In this view, what workers inherited counts for each of them.");
+  }
   const uint64_t folded = report.snapshot.sampling.folded_stacks;
   if ((report.view == View::kAllocated || report.view == View::kGrowth) &&
       folded > 0) {
@@ -158,6 +162,23 @@ std::vector<std::string> Footer(const Report& report) {
         "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.");
   }
   return lines;
+}
+
+std::string DescendantsHint(const Analysis& analysis) {
+  const auto& [root_pid, count, pss] = analysis.history.descendants;
+  if (count == 0) return "";
+  return fmt::format(
+      "This leaves out {}, which {} {}: `heldmem report --tree {}` has all.",
+      FormatCount(count, "profiled descendant"), count == 1 ? "holds" : "hold",
+      FormatSize(pss), root_pid);
+}
+
+std::string WordFor(const Member& member) {
+  std::string word(member.verdict ? NameOf(member.verdict->kind) : "");
+  if (member.state != Member::State::kAnswered) {
+    word = std::string(NameOf(member.state)) + (word == "leak" ? ", leak" : "");
+  }
+  return Replaced(word, '_', " ");
 }
 
 std::vector<std::string> OtherFindings(const Report& report) {

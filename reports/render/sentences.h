@@ -31,6 +31,12 @@ std::vector<std::string> Gaps(const Report& report);
 // How far the figures can be trusted.
 std::vector<std::string> Footer(const Report& report);
 
+// That the process has profiled descendants; or empty.
+std::string DescendantsHint(const Analysis& analysis);
+
+// A member's verdict in a word or two, or why it has none.
+std::string WordFor(const Member& member);
+
 // A line for each finding but the verdict.
 std::vector<std::string> OtherFindings(const Report& report);
 

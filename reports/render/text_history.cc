@@ -71,21 +71,21 @@ void WriteTrend(const Report& report, TextPage& page) {
   page.Section(fmt::format("Trend over the last {}",
                            FormatDuration(series.back().uptime_millis -
                                           series.front().uptime_millis)));
-  if (const std::vector<PartSeries> parts = PartsOver(series); !parts.empty()) {
-    const uint64_t total = series.back().resident.value_or(0);
+  const uint64_t total = series.back().resident.value_or(0);
+  if (total > 0) {
     WriteTrendRow(
-        series, "resident",
+        series, report.service == nullptr ? "resident" : "all processes",
         [](const SnapshotSummary& m) { return m.resident.value_or(0); }, page);
-    for (const PartSeries& part : parts) {
-      const auto [least, most] = std::ranges::minmax(part.bytes);
-      if (most - least <= total / 10) continue;
-      WriteTrendRow(
-          series, part.label,
-          [&](const SnapshotSummary& m) {
-            return part.bytes[&m - series.data()];
-          },
-          page);
-    }
+  }
+  for (const PartSeries& part : PartsOver(series)) {
+    const auto [least, most] = std::ranges::minmax(part.bytes);
+    if (most - least <= total / 10) continue;
+    WriteTrendRow(
+        series, part.label,
+        [&](const SnapshotSummary& m) {
+          return part.bytes[&m - series.data()];
+        },
+        page);
   }
   for (const std::string& name : TopHolders(series, kMostListed)) {
     WriteTrendRow(

@@ -11,17 +11,6 @@
 namespace heldmem::reports {
 namespace {
 
-constexpr size_t kBarColumns = 12;
-
-void WriteBarRow(std::string_view label, size_t label_columns,
-                 std::string_view size, const std::string& bar,
-                 std::string_view note, TextPage& page) {
-  const std::string figures =
-      fmt::format("  {:<{}} {:>8}  ", label, label_columns, size);
-  page.Row(figures + page.Styled(bar, kBlue) + "  ",
-           Columns(figures) + kBarColumns + 2, note, kFaint);
-}
-
 // Joins the rows that would show no bar to speak of.
 std::vector<LedgerRow> RowsWorthShowing(const Report& report, uint64_t total) {
   std::vector<LedgerRow> rows;
@@ -128,6 +117,15 @@ void WriteFreeBySize(const Arena& sum, TextPage& page) {
 }
 
 }  // namespace
+
+void WriteBarRow(std::string_view label, size_t label_columns,
+                 std::string_view size, const std::string& bar,
+                 std::string_view note, TextPage& page) {
+  const std::string figures =
+      fmt::format("  {:<{}} {:>8}  ", label, label_columns, size);
+  page.Row(figures + page.Styled(bar, kBlue) + "  ",
+           Columns(figures) + kBarColumns + 2, note, kFaint);
+}
 
 void WriteLedger(const Report& report, TextPage& page) {
   const Snapshot& snapshot = report.snapshot;

@@ -33,6 +33,9 @@ void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
       page.Wrapped(line);
     }
   }
+  if (const std::string hint = DescendantsHint(report); !hint.empty()) {
+    page.Wrapped(hint, kYellow);
+  }
   for (const std::string& warning : report.warnings) {
     page.Wrapped("Warning: " + Printable(warning), kYellow);
   }
@@ -53,7 +56,8 @@ void WriteRows(const Report& report, Sites& sites, size_t lines,
 
 }  // namespace
 
-std::vector<std::string> HeaderOf(const Snapshot& snapshot) {
+std::vector<std::string> HeaderOf(const Analysis& analysis) {
+  const Snapshot& snapshot = analysis.snapshot;
   const AllocatorInfo& allocator = snapshot.allocator;
   // jemalloc appends its commit to its version.
   const std::string version =
@@ -75,6 +79,19 @@ std::vector<std::string> HeaderOf(const Snapshot& snapshot) {
       parts.back() += ", limit " + FormatSize(limit->bytes);
     }
   }
+  if (analysis.service != nullptr) {
+    const Service& service = *analysis.service;
+    const std::optional<Limit> limit = LimitOf(snapshot);
+    parts = {
+        fmt::format("{} ({})", Printable(snapshot.process.program),
+                    FormatCount(std::ranges::count_if(service.members,
+                                                      &Member::IsRunning),
+                                "process")),
+        parts[1],
+        fmt::format("{}{} in all (PSS){}", service.pss_is_estimate ? "~" : "",
+                    FormatSize(service.pss),
+                    limit ? ", limit " + FormatSize(limit->bytes) : "")};
+  }
   for (const std::string& setting : allocator.settings) {
     parts.push_back(Printable(setting));
   }
@@ -87,10 +104,11 @@ void RenderText(const Report& report, const TextOptions& options,
       report.profile, report.jvm_purposes,
       std::max(options.whole_stacks ? 0 : options.top, kSitesForMainHolders));
   TextPage page(options), footer(options);
-  page.Joined(HeaderOf(report.snapshot), "  ", kPlain);
+  page.Joined(HeaderOf(report), "  ", kPlain);
   page.Line();
   WriteAnswer(report, FindMainHolders(sites, report.profile.total), page);
   if (report.view == View::kHeld) {
+    WriteService(report, page);
     WriteOutliers(report, page);
     WriteSuspects(report, page);
     WriteLedger(report, page);

@@ -10,6 +10,12 @@
 
 namespace heldmem::reports {
 
+inline constexpr size_t kBarColumns = 12;
+
+void WriteBarRow(std::string_view label, size_t label_columns,
+                 std::string_view size, const std::string& bar,
+                 std::string_view note, TextPage& page);
+
 // Lists the callers of large sites in up to `branch_lines` more lines.
 void WriteSites(const Report& report, const Sites& sites, size_t branch_lines,
                 TextPage& page);
@@ -24,6 +30,9 @@ void WriteArenas(const Snapshot& snapshot, TextPage& page);
 
 // Unless the verdict has named the only one.
 void WriteSuspects(const Report& report, TextPage& page);
+
+// A service's largest processes, and what its cgroup is charged for.
+void WriteService(const Report& report, TextPage& page);
 
 void WriteTrend(const Report& report, TextPage& page);
 void WriteOtherRuns(const Report& report, TextPage& page);

@@ -160,7 +160,10 @@ class Encoder {
     heldmem_Sample_set_peak_objects(to, from.peak.objects);
     heldmem_Sample_set_coarsest_interval(to, from.held.coarsest_interval);
     heldmem_Sample_set_freed_byte_millis(to, from.freed_byte_millis);
+    heldmem_Sample_set_copied(to, from.copied.bytes);
     for (const Cohort& cohort : from.cohorts) {
+      Allocated(heldmem_Sample_add_cohort_inherited(
+          to, cohort.is_inherited ? 1 : 0, arena_));
       Allocated(
           heldmem_Sample_add_cohort_age_millis(to, cohort.age_millis, arena_));
       Allocated(heldmem_Sample_add_cohort_bytes(to, cohort.bytes, arena_));

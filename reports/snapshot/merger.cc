@@ -18,6 +18,7 @@ constexpr uint64_t kAgeSteps = 64;
 
 void AddAges(const Stack& from, uint64_t uptime_millis, Stack& to) {
   for (const Cohort& cohort : from.cohorts) {
+    if (cohort.is_inherited) continue;
     const auto step = static_cast<uint64_t>(
         std::min(Ratio(cohort.age_millis, uptime_millis), 0.999) * kAgeSteps);
     auto same = std::ranges::find(to.cohorts, step, &Cohort::age_millis);
@@ -77,6 +78,7 @@ void CopyWholeProcess(const Snapshot& from, Snapshot& to) {
 void AddTallies(const Stack& from, Stack& to) {
   for (const ViewTraits& view : kViews) to.*view.tally += from.*view.tally;
   to.reserved += from.reserved;
+  to.copied += from.copied;
 }
 
 }  // namespace
@@ -128,16 +130,39 @@ uint32_t Merger::InternLocation(const Snapshot& other, const Location& location,
   return entry->second;
 }
 
-std::vector<uint32_t> Merger::Intern(const Snapshot& other) {
+std::vector<uint32_t> Merger::InternLocations(const Snapshot& other) {
   const auto mappings = Map(other.mappings, [&](const Mapping& mapping) {
     return InternMapping(other, mapping);
   });
-  const auto locations = Map(other.locations, [&](const Location& location) {
+  return Map(other.locations, [&](const Location& location) {
     return InternLocation(other, location,
                           location.mapping
                               ? std::optional(mappings[*location.mapping])
                               : std::nullopt);
   });
+}
+
+void Merger::CopyFramesTo(Snapshot& other) {
+  const std::vector<uint32_t> ids = InternLocations(other);
+  const auto intern = [&](StringId id) {
+    return other.strings.Intern(merged_.strings[id]);
+  };
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const Location& named = merged_.locations[ids[i]];
+    other.locations[i].kind = named.kind;
+    other.locations[i].lines = Map(named.lines, [&](const Line& line) {
+      return Line{intern(line.name), intern(line.symbol), intern(line.file),
+                  line.number};
+    });
+  }
+  for (Mapping& mapping : other.mappings) {
+    mapping.has_debug_info =
+        merged_.mappings[InternMapping(other, mapping)].has_debug_info;
+  }
+}
+
+std::vector<uint32_t> Merger::Intern(const Snapshot& other) {
+  const std::vector<uint32_t> locations = InternLocations(other);
   std::vector<uint32_t> stacks, frames;
   for (const Stack& stack : other.stacks) {
     frames.clear();
@@ -159,6 +184,9 @@ void Merger::Become(const Snapshot& other) {
     stack = std::move(blank);
   }
   CopyWholeProcess(other, merged_);
+  for (Holding& holding : merged_.holdings) {
+    if (holding.sample) holding.sample = stacks[*holding.sample];
+  }
   for (size_t i = 0; i < stacks.size(); ++i) {
     const Stack& from = other.stacks[i];
     Stack& to = merged_.stacks[stacks[i]];
@@ -177,10 +205,25 @@ void Merger::Add(const Snapshot& other) {
     merged_.time_nanos = std::max(merged_.time_nanos, other.time_nanos);
     AddFigure<ProcessFigures>({}, merged_, other);
   }
+  heritage_.resize(merged_.stacks.size());
   total_uptime_nanos_ += static_cast<double>(other.uptime_nanos);
   for (size_t i = 0; i < stacks.size(); ++i) {
-    AddTallies(other.stacks[i], merged_.stacks[stacks[i]]);
-    AddAges(other.stacks[i], UptimeMillis(other), merged_.stacks[stacks[i]]);
+    const Stack& from = other.stacks[i];
+    Stack& to = merged_.stacks[stacks[i]];
+    const Tally inherited = InheritedOf(from);
+    const Tally own =
+        inherited.empty()
+            ? from.held
+            : from.held.Scaled(1 - Ratio(inherited.bytes, from.held.bytes));
+    Tally held = to.held;
+    AddTallies(from, to);
+    to.held = held += own;
+    AddAges(from, UptimeMillis(other), to);
+    Heritage& heritage = heritage_[stacks[i]];
+    heritage.most_own_bytes = std::max(heritage.most_own_bytes, own.bytes);
+    if (inherited.bytes > heritage.most_inherited.bytes) {
+      heritage.most_inherited = inherited;
+    }
   }
 }
 
@@ -188,6 +231,15 @@ void Merger::FinishSum() {
   DropFigures<ProcessFigures>({}, merged_);
   merged_.process.instances = added_;
   merged_.uptime_nanos = static_cast<uint64_t>(total_uptime_nanos_ / added_);
+  // The parent's own blocks are those that the others inherited, unless it has
+  // freed them or is not in the sum.
+  for (size_t i = 0; i < heritage_.size(); ++i) {
+    const auto& [inherited, own_bytes] = heritage_[i];
+    if (inherited.bytes <= own_bytes) continue;
+    const Tally more = inherited.Scaled(1 - Ratio(own_bytes, inherited.bytes));
+    merged_.stacks[i].held += more;
+    merged_.stacks[i].cohorts.push_back({kAgeSteps - 1, more.bytes, 1});
+  }
   const uint64_t uptime = UptimeMillis(merged_);
   for (Stack& stack : merged_.stacks) {
     stack.freed_byte_millis *= static_cast<double>(uptime);

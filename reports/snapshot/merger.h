@@ -25,9 +25,14 @@ class Merger {
   void Become(const Snapshot& other);
 
   // Adds the figures of `other`, as those of another instance of a service.
-  // Call FinishSum after the last.
+  // Blocks that several have from one parent count once. Call FinishSum after
+  // the last.
   void Add(const Snapshot& other);
   void FinishSum();
+
+  // Gives `other`, which has been interned, the frames that merged() now has
+  // for it. So many snapshots are symbolized for the price of one.
+  void CopyFramesTo(Snapshot& other);
 
   Snapshot& merged() { return merged_; }
 
@@ -41,6 +46,13 @@ class Merger {
     size_t operator()(const LocationKey& key) const;
   };
 
+  // Of one stack, over the instances of a sum.
+  struct Heritage {
+    Tally most_inherited;
+    uint64_t most_own_bytes = 0;
+  };
+
+  std::vector<uint32_t> InternLocations(const Snapshot& other);
   uint32_t InternMapping(const Snapshot& other, const Mapping& mapping);
   uint32_t InternLocation(const Snapshot& other, const Location& location,
                           std::optional<uint32_t> mapping);
@@ -49,6 +61,7 @@ class Merger {
   std::map<std::tuple<StringId, StringId, bool>, uint32_t> mappings_;
   std::unordered_map<LocationKey, uint32_t, Hash> locations_;
   std::unordered_map<std::vector<uint32_t>, uint32_t, Hash> stacks_;
+  std::vector<Heritage> heritage_;  // By stack.
   uint32_t added_ = 0;
   double total_uptime_nanos_ = 0;
 };

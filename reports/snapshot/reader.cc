@@ -241,6 +241,7 @@ class Converter {
                             sum.mapped),
           .reserved = Checked({.bytes = heldmem_Sample_reserved_resident(from)},
                               sum.reserved),
+          .copied = Checked({.bytes = heldmem_Sample_copied(from)}, sum.copied),
           .cohorts = ReadCohorts(from),
           .freed_byte_millis = ReadFreed(from),
       });
@@ -277,11 +278,15 @@ class Converter {
     return freed;
   }
 
-  static std::vector<Cohort> ReadCohorts(const heldmem_Sample* sample) {
+  std::vector<Cohort> ReadCohorts(const heldmem_Sample* sample) const {
     const auto ages = Repeated(heldmem_Sample_cohort_age_millis, sample);
     const auto bytes = Repeated(heldmem_Sample_cohort_bytes, sample);
     const auto samples = Repeated(heldmem_Sample_cohort_samples, sample);
-    if (bytes.size() != ages.size() || samples.size() != ages.size()) {
+    const auto inherited = Repeated(heldmem_Sample_cohort_inherited, sample);
+    // Ages are rounded, and by a coarser clock than the uptime.
+    const uint64_t oldest_own = UptimeMillis(snapshot_) / 25 * 26 + 50;
+    if (bytes.size() != ages.size() || samples.size() != ages.size() ||
+        (!inherited.empty() && inherited.size() != ages.size())) {
       throw Corrupt("a stack's lists of ages differ in length");
     }
     std::vector<Cohort> cohorts(ages.size());
@@ -290,7 +295,9 @@ class Converter {
           ages[i] > kMaxTotal) {
         throw Corrupt("a stack's ages are out of range");
       }
-      cohorts[i] = {ages[i], bytes[i], samples[i]};
+      cohorts[i] = {
+          ages[i], bytes[i], samples[i],
+          inherited.empty() ? ages[i] > oldest_own : inherited[i] != 0};
     }
     return cohorts;
   }

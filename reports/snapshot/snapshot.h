@@ -5,6 +5,7 @@
 #define HELDMEM_REPORTS_SNAPSHOT_SNAPSHOT_H_
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -64,6 +65,16 @@ struct Tally {
     coarsest_interval = std::max(coarsest_interval, other.coarsest_interval);
     return *this;
   }
+  // For a `share` from 0 to 1.
+  Tally Scaled(double share) const {
+    const auto part = [&](uint64_t whole) {
+      return std::min(whole, static_cast<uint64_t>(std::round(
+                                 static_cast<double>(whole) * share)));
+    };
+    return {part(objects),        part(bytes),       variance * share,
+            part(observed_bytes), part(mapped_size), coarsest_interval};
+  }
+
   // Orders by bytes, and mappings with as many resident by their size.
   std::pair<uint64_t, uint64_t> Rank() const { return {bytes, mapped_size}; }
   bool empty() const { return bytes == 0 && mapped_size == 0; }
@@ -75,6 +86,7 @@ struct Cohort {
   uint64_t age_millis = 0;
   uint64_t bytes = 0;
   uint64_t samples = 0;
+  bool is_inherited = false;
 
   bool operator==(const Cohort&) const = default;
 };
@@ -88,11 +100,22 @@ struct Stack {
   Tally pinned;
   Tally mapped;
   Tally reserved;  // Only `bytes`: Sample.reserved_resident.
+  Tally copied;    // Likewise: Sample.copied.
   std::vector<Cohort> cohorts;
   double freed_byte_millis = 0;
 
   bool operator==(const Stack&) const = default;
 };
+
+// The part of what it holds that the process had from its parent.
+inline Tally InheritedOf(const Stack& stack) {
+  double bytes = 0, all = 0;
+  for (const Cohort& cohort : stack.cohorts) {
+    all += static_cast<double>(cohort.bytes);
+    if (cohort.is_inherited) bytes += static_cast<double>(cohort.bytes);
+  }
+  return bytes == 0 ? Tally() : stack.held.Scaled(bytes / all);
+}
 
 struct Mapping {
   uint64_t start = 0;

@@ -26,6 +26,7 @@ program_test(
         "//examples:demo.sh",
         "//tests/java:jdks",
         "//tests/programs",
+        "//tests/service:prefork",
         "@toolchain//:lib/jvm/bin/java",
     ],
     searches_path = True,

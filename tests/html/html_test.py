@@ -179,6 +179,14 @@ def test_a_jvm_has_its_budget_and_its_counters_over_time(work, show):
     assert page.texts("#jvm figure strong")[0] == size(jvm["counters"]["heap_committed"])
 
 
+def test_a_service_has_its_processes(work, show):
+    master = work.start((RUNFILES / "tests/service/prefork").resolve(), "one_leaks", 4, 3).ready()
+    page = show("report", "--tree", master.pid)
+    assert "1 of 4 workers" in page.text("#verdict")
+    assert len(page.column("#process-table", "PSS")) == 5
+    assert "log_order" in page.text("#process-table .problem")
+
+
 def test_markup_in_names_stays_text(work, show):
     named = work.folder / "<img src=x>&amp;"
     named.write_bytes(SHOP.read_bytes())

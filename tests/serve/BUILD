@@ -8,6 +8,7 @@ program_test(
         "//deploy/prometheus:prometheus.yaml",
         "//tests/java:jdks",
         "//tests/programs",
+        "//tests/service:prefork",
         "@pprof",
     ],
     searches_path = True,

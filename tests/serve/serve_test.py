@@ -119,6 +119,17 @@ def test_a_jvm_has_metrics_of_its_budget(work):
     assert server.values("jvm_class_loaders", text) == [33]
 
 
+def test_a_tree_has_metrics_as_a_service(work):
+    master = work.start((RUNFILES / "tests/service/prefork").resolve(), "one_leaks", 4, 3).ready()
+    server = serve(work, "--tree", master.pid)
+    text = server.metrics()
+    tool(work, installed("promtool"), "check", "metrics", stdin=text)
+    assert server.values("service_verdict", text, kind="leak") == [1]
+    assert len(server.values("pss_bytes", text)) == 5
+    assert [sum(server.values("pss_bytes", text))] == server.values("service_pss_bytes", text)
+    assert server.values("service_held_bytes", text)[0] < sum(server.values("held_bytes", text)) / 2
+
+
 def test_prometheus_scrapes_it(work):
     server = serve(work, hold(work).pid)
     config = (DEPLOY / "prometheus.yaml").read_text()

@@ -10,6 +10,9 @@ test_program(
 
 program_test(
     name = "top_test",
-    data = [":busy"],
+    data = [
+        ":busy",
+        "//tests/service:prefork",
+    ],
     searches_path = True,
 )

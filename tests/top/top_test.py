@@ -109,3 +109,12 @@ def test_it_needs_a_terminal(busy):
     result = heldmem("top", busy.pid, check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert "needs a terminal" in result.stderr
+
+
+def test_a_service_is_shown_with_its_processes(work, terminal):
+    master = work.start((RUNFILES / "tests/service/prefork").resolve(), "one_leaks", 4, 3).ready()
+    terminal.top(f"--tree {master.pid}")
+    terminal.shows(r"prefork \(5 processes\) .* in all \(PSS\)")
+    terminal.shows(r"\d+ prefork +[\d.]+ MiB .* leak")
+    terminal.shows(r"!log_order")
+    terminal.press("s").shows("Wrote 5 snapshots")

@@ -99,6 +99,8 @@ export interface Process {
   program: string;
   pid: number;
   held: number;
+  /** Only in a service. */
+  pss?: number;
   uptime_millis: number;
   path: string;
   remark: string;

@@ -1,0 +1,261 @@
+#include "cli/common/live_service.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "cli/common/output.h"
+#include "process/poller.h"
+#include "process/request.h"
+#include "process/tree.h"
+#include "reports/snapshot/reader.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/lists.h"
+#include "util/numbers.h"
+#include "util/text.h"
+
+namespace heldmem::cli {
+namespace {
+
+using process::Scope;
+using reports::Member;
+using State = Member::State;
+
+State StateWithoutAnswer(pid_t pid) {
+  if (!process::ReadStat(pid).is_alive) return State::kEnded;
+  const char state = process::ReadStatus(std::to_string(pid)).state;
+  return state == 'T' || state == 't' ? State::kStopped : State::kSilent;
+}
+
+// Each process that is asked keeps a few pages, and so do we.
+bool HasRoomForMore(const reports::Snapshot& snapshot) {
+  const std::optional<reports::Limit> limit =
+      snapshot.cgroup ? KillLimit(*snapshot.cgroup) : std::nullopt;
+  return !limit ||
+         limit->Room() > std::min(16 * kMiB + limit->bytes / 16, 256 * kMiB);
+}
+
+[[noreturn]] void FailForNoAnswer(const Scope& scope,
+                                  const std::vector<Asked>& all) {
+  for (const Asked& asked : all) {
+    if (!asked.problem.empty()) throw Error(asked.problem);
+  }
+  if (scope.kind == Scope::Kind::kName && all.empty()) {
+    throw Error("no process is named " + scope.name);
+  }
+  throw Error(
+      (scope.kind == Scope::Kind::kName
+           ? "no process named " + scope.name
+           : std::string("no process in the ") +
+                 (scope.kind == Scope::Kind::kTree ? "tree" : "cgroup") +
+                 " of pid " + std::to_string(scope.pid)) +
+      " is profiled and yours to ask; start it with `heldmem run`, or with the "
+      "LD_PRELOAD that `heldmem env` prints");
+}
+
+Option PidScopeOption(std::string names, std::string help, Scope::Kind kind,
+                      std::optional<Scope>& scope) {
+  return {std::move(names), "PID", std::move(help), "a process id",
+          [kind, &scope](const std::string& text) {
+            const pid_t pid = process::ParsePid(Trim(text)).value_or(0);
+            if (scope) {
+              throw UsageError("give one of --tree, --name and --cgroup");
+            }
+            scope = {kind, pid};
+            return pid != 0;
+          }};
+}
+
+}  // namespace
+
+Member MemberOf(const process::ListedProcess& listed) {
+  return {.pid = static_cast<uint32_t>(listed.pid),
+          .parent_pid = static_cast<uint32_t>(listed.stat.parent),
+          .program = listed.name,
+          .state = listed.is_profiled ? State::kSpared : State::kUnprofiled,
+          .age_millis = process::AgeMillis(listed.stat),
+          .has_reaped = listed.stat.has_reaped,
+          .resident = listed.resident};
+}
+
+std::vector<Option> ScopeOptions(std::optional<Scope>& scope) {
+  return {
+      PidScopeOption("--tree", "This process and its descendants",
+                     Scope::Kind::kTree, scope),
+      {"--name", "NAME", "Every process of this name", "a program's name",
+       [&scope](const std::string& text) {
+         if (scope) throw UsageError("give one of --tree, --name and --cgroup");
+         scope = {Scope::Kind::kName, 0, std::string(BaseName(Trim(text)))};
+         return !scope->name.empty();
+       }},
+      PidScopeOption("--cgroup", "Every process in this one's memory cgroup",
+                     Scope::Kind::kCgroup, scope)};
+}
+
+void RequirePidOrScope(std::string_view argument, bool has_argument,
+                       const std::optional<Scope>& scope) {
+  if (has_argument != scope.has_value()) return;
+  throw UsageError(std::string(argument) +
+                   (has_argument
+                        ? " does not go with --tree, --name or --cgroup"
+                        : " is required, or --tree, --name or --cgroup"));
+}
+
+std::vector<Asked> AskEach(
+    const Scope& scope, int64_t timeout_millis,
+    const std::function<bool(uint32_t, const process::Target&, int64_t)>& ask) {
+  std::vector<Asked> all =
+      Map(process::ListProcesses(scope),
+          [](const auto& listed) { return Asked{MemberOf(listed), ""}; });
+  std::vector<Asked*> order;
+  for (Asked& asked : all) {
+    if (asked.member.state == State::kSpared) order.push_back(&asked);
+  }
+  // The largest come first, in case not all can be asked.
+  std::ranges::stable_sort(order, std::greater<>(), [](const Asked* asked) {
+    return asked->member.resident;
+  });
+  std::atomic<bool> goes_on = true;  // It orders nothing.
+  process::AskInTurn(order.size(), [&](size_t i) {
+    auto& [member, problem] = *order[i];
+    if (!goes_on) return;
+    const auto pid = static_cast<pid_t>(member.pid);
+    const auto by_size =
+        static_cast<int64_t>(3000 + member.resident / kMiB * 4);
+    try {
+      if (!ask(member.pid, process::Target(pid),
+               timeout_millis == 0 ? by_size : timeout_millis)) {
+        goes_on = false;
+      }
+      member.state = State::kAnswered;
+    } catch (const std::exception& error) {
+      member.state = StateWithoutAnswer(pid);
+      problem = error.what();
+    }
+  });
+  return all;
+}
+
+bool TellProblems(const Scope& scope, const std::vector<Asked>& all) {
+  if (std::ranges::none_of(all, [](const Asked& asked) {
+        return asked.member.state == State::kAnswered;
+      })) {
+    FailForNoAnswer(scope, all);
+  }
+  const size_t spared = std::ranges::count_if(all, [](const Asked& asked) {
+    return asked.member.state == State::kSpared;
+  });
+  if (spared > 0) {
+    Tell("not asking " + FormatCount(spared, "process") +
+         ", since the container is near its limit");
+  }
+  bool all_answered = spared == 0;
+  for (const auto& [member, problem] : all) {
+    if (problem.empty()) continue;
+    Tell(problem);
+    all_answered &= !member.IsRunning();
+  }
+  return all_answered;
+}
+
+Written SnapshotEach(const Scope& scope, int64_t timeout_millis) {
+  std::mutex mutex;  // Guards the paths.
+  Written written;
+  written.asked = AskEach(
+      scope, timeout_millis,
+      [&](uint32_t, const process::Target& target, int64_t timeout) {
+        const std::string path = process::RequestSnapshotFile(target, timeout);
+        const std::optional<reports::Snapshot> snapshot = ReadOrSkip(path);
+        const std::scoped_lock lock(mutex);
+        written.paths.push_back(path);
+        return !snapshot || HasRoomForMore(*snapshot);
+      });
+  std::ranges::sort(written.paths);
+  return written;
+}
+
+void Measure(Member& member) {
+  // Of more, the kernel's count would hold the process up for too long.
+  constexpr uint64_t kMostBytes = 4096 * kMiB;
+  const auto pid = static_cast<pid_t>(member.pid);
+  const std::optional<process::Share> share =
+      member.resident > kMostBytes ? std::nullopt : process::ReadShare(pid);
+  if (share) {
+    member.resident = share->resident;
+    member.pss = share->pss;
+    member.unshared = share->unshared;
+    member.anonymous_pss = share->anonymous_pss;
+  } else if (!process::ReadStat(pid).is_alive) {
+    member.state = State::kEnded;
+    member.resident = 0;
+  } else if (member.state != State::kAnswered) {
+    member.pss = member.unshared = member.resident;
+    member.pss_is_estimate = member.resident > 0;
+  }
+}
+
+Source LoadService(const Scope& scope, int64_t timeout_millis,
+                   const std::vector<std::string>& debug_folders,
+                   const reports::Naming& naming) {
+  std::mutex mutex;  // Guards `answers`, and has one decoded at a time.
+  std::map<uint32_t, std::pair<reports::Snapshot, std::string>> answers;
+  const std::vector<Asked> all = AskEach(
+      scope, timeout_millis,
+      [&](uint32_t pid, const process::Target& target, int64_t timeout) {
+        const std::string bytes =
+            process::RequestSnapshotBytes(target, timeout);
+        const std::scoped_lock lock(mutex);
+        const auto [entry, added] = answers.try_emplace(
+            pid, reports::DecodeSnapshot(bytes), target.ProcPath("root"));
+        return HasRoomForMore(entry->second.first);
+      });
+  std::vector<Member> members = Map(all, &Asked::member);
+  std::ranges::for_each(members, Measure);
+  // Those that only passed by would be noise.
+  std::erase_if(members, [&](const Member& member) {
+    return member.resident == 0 && member.pss == 0 &&
+           std::ranges::any_of(all, [&](const Asked& asked) {
+             return asked.member.pid == member.pid &&
+                    asked.member.state == State::kUnprofiled;
+           });
+  });
+
+  std::vector<reports::Snapshot*> snapshots;
+  reports::DebugSearch search = {debug_folders, ""};
+  for (const Member& member : members) {
+    const auto found = answers.find(member.pid);
+    snapshots.push_back(found == answers.end() ? nullptr
+                                               : &found->second.first);
+    if (snapshots.back() != nullptr && member.IsRunning() &&
+        search.process_root.empty()) {
+      search.process_root = found->second.second;
+    }
+  }
+  if (search.process_root.empty() && scope.kind != Scope::Kind::kAll) {
+    FailForNoAnswer(scope, all);
+  }
+  return JudgeSnapshots(std::move(members), snapshots,
+                        scope.kind == Scope::Kind::kCgroup, search, naming);
+}
+
+reports::History::Descendants ProfiledDescendants(pid_t root) {
+  reports::History::Descendants found = {static_cast<uint32_t>(root)};
+  try {
+    for (const auto& listed :
+         process::ListProcesses({Scope::Kind::kTree, root})) {
+      if (!listed.is_profiled || listed.pid == root) continue;
+      Member member = MemberOf(listed);
+      Measure(member);
+      ++found.count;
+      found.pss += member.pss;
+    }
+  } catch (const Error&) {
+    return found;  // It has ended since it answered.
+  }
+  return found;
+}
+
+}  // namespace heldmem::cli
