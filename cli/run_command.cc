@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@
 #include "reports/render/sentences.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/numbers.h"
 #include "util/text.h"
@@ -171,6 +173,18 @@ void ReportOnRun(const RunOptions& options, const RunSnapshots& found) {
   TellOthers(found);
 }
 
+// Workers may end with their master, and write a moment after it.
+void AwaitQuiet(const process::RunFolder& folder) {
+  constexpr int kQuietMillis = 100, kMostRounds = 20;
+  if (NowMillis(CLOCK_REALTIME) - folder.start_millis() < 1000) return;
+  size_t files = ListFolder(folder.path()).size();
+  for (int round = 0; round < kMostRounds; ++round) {
+    poll(nullptr, 0, kQuietMillis);
+    const size_t now = ListFolder(folder.path()).size();
+    if (std::exchange(files, now) == now) return;
+  }
+}
+
 int RunAndReport(const RunOptions& options) {
   if (options.command.empty()) {
     throw UsageError("run needs a command, as in `heldmem run -- ./server`");
@@ -198,6 +212,7 @@ int RunAndReport(const RunOptions& options) {
       if (child.exec_error() != 0) {
         throw SystemError("cannot run " + name, child.exec_error());
       }
+      AwaitQuiet(folder);
       const RunSnapshots found = CollectSnapshots(folder, child.pid());
       for (const std::string& error : found.errors) {
         Tell("warning: skipping " + error);

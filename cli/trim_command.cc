@@ -53,13 +53,11 @@ int TrimProcess(const TrimOptions& options) {
   }
   const process::Scope& scope = *options.scope;
   const uint64_t before = PssOf(scope);
-  const bool is_whole = TellProblems(
-      scope,
-      AskEach(scope, timeout,
-              [](uint32_t, const process::Target& target, int64_t millis) {
-                process::RequestTrim(target, millis);
-                return true;
-              }));
+  const bool is_whole =
+      TellProblems(scope, AskEach(scope, timeout, [](const Turn& turn) {
+                     process::RequestTrim(turn.target, turn.timeout_millis);
+                     return true;
+                   }));
   const int status = PrintTrim(options, {before, PssOf(scope)});
   return is_whole ? status : 1;
 }

@@ -19,6 +19,7 @@
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
+#include "base/clock.h"
 #include "base/fork.h"
 #include "platform/cpu.h"
 
@@ -34,6 +35,18 @@ template <typename Function, typename... Args>
 auto Spawn(Function* function, Args... args) {
   const InheritableDisposition disposition;
   return function(args...);
+}
+
+// Forked workers usually leave by _exit, and so do a shell's brief children.
+bool IsEndingWorker() {
+  constexpr uint64_t kLeastNanos = 1000 * kNanosPerMilli;
+  if (!ThisHost().profiling || !ThisHost().settings.at_exit ||
+      BorrowsParentMemory()) {
+    return false;
+  }
+  const ProcessStart start = ThisProcessStart();
+  return start.wall_nanos != start.family_wall_nanos &&
+         MonotonicNanos() - start.monotonic_nanos >= kLeastNanos;
 }
 
 void NoteChild(pid_t child) {
@@ -95,6 +108,14 @@ HELDMEM_EXPORT pid_t fork() noexcept {
   const pid_t child = HELDMEM_NEXT(fork)();
   if (child > 0) NoteChild(child);
   return child;
+}
+
+HELDMEM_EXPORT void _exit(int status) {
+  if (IsEndingWorker()) {
+    RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
+  }
+  HELDMEM_NEXT(_exit)(status);
+  __builtin_unreachable();
 }
 
 HELDMEM_EXPORT int execve(const char* path, Strings arguments,

@@ -27,7 +27,7 @@ inline constexpr std::string_view kLibcHooks[] = {
     // entry/process.cc
     "execve", "execveat", "fexecve", "execv", "execvp", "execvpe", "execl",
     "execle", "execlp", "posix_spawn", "posix_spawnp", "system", "popen",
-    "fork", "vfork",
+    "fork", "vfork", "_exit",
     // entry/files.cc
     "open", "open64", "openat", "openat64", "creat", "creat64", "fopen",
     "fopen64", "mkstemp", "mkstemp64", "mkostemp", "mkostemp64", "tmpfile",

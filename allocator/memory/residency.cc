@@ -6,6 +6,7 @@
 
 #include "allocator/memory/status.h"
 #include "allocator/threads/own_threads.h"
+#include "base/clock.h"
 #include "platform/cpu.h"
 #include "platform/page.h"
 #include "platform/syscall.h"
@@ -76,17 +77,34 @@ bool Residency::SkipsVoids() {
   return *can_scan_;
 }
 
+void Residency::ReadPageMap(uint64_t batch) {
+  constexpr size_t kMostRecent = 128;
+  constexpr uint64_t kRecentMillis = 30;
+  const bool remembers = recent_.size() > 0 || recent_.Reset(kMostRecent);
+  Recent* recent = remembers ? &recent_[batch % kMostRecent] : nullptr;
+  const uint64_t now = CoarseMillis();
+  if (remembers && recent->batch == batch && now < recent->until_millis) {
+    std::ranges::copy(recent->flags, flags_);
+    return;
+  }
+  constexpr int kPresentBit = 63, kExclusiveBit = 56;
+  uint64_t entries[kBatchPages] = {};
+  pagemap_.ReadAt(batch * sizeof entries,
+                  {reinterpret_cast<char*>(entries), sizeof entries});
+  std::ranges::transform(entries, flags_, [](uint64_t entry) {
+    const uint8_t shared = (~entry >> kExclusiveBit & 1) * kShared;
+    return (entry >> kPresentBit) * (kResident | shared);
+  });
+  if (!remembers) return;
+  recent->batch = batch;
+  recent->until_millis = now + kRecentMillis;
+  std::ranges::copy(flags_, recent->flags);
+}
+
 void Residency::Load(uint64_t batch) {
   if (std::exchange(batch_, batch) == batch) return;
   if (pagemap_) {
-    constexpr int kPresentBit = 63, kExclusiveBit = 56;
-    uint64_t entries[kBatchPages] = {};
-    pagemap_.ReadAt(batch * sizeof entries,
-                    {reinterpret_cast<char*>(entries), sizeof entries});
-    std::ranges::transform(entries, flags_, [](uint64_t entry) {
-      const uint8_t shared = (~entry >> kExclusiveBit & 1) * kShared;
-      return (entry >> kPresentBit) * (kResident | shared);
-    });
+    ReadPageMap(batch);
   } else {
     std::ranges::fill(flags_, IsUnfiltered() ? 0 : kResident);
     const uintptr_t start = batch * kBatchPages * PageSize();

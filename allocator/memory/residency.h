@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "base/file.h"
+#include "base/pages.h"
 #include "platform/address_range.h"
 
 namespace heldmem {
@@ -60,6 +61,7 @@ class Residency {
   // mincore and for ioctl.
   bool IsUnfiltered() const;
   void Load(uint64_t batch);
+  void ReadPageMap(uint64_t batch);
   uintptr_t SkipVoid(AddressRange range);
 
   File pagemap_;
@@ -73,6 +75,15 @@ class Residency {
   uint64_t resident_in_batch_ = 0;
   uint64_t shared_in_batch_ = 0;
   uint8_t flags_[kBatchPages];
+
+  // A survey passes over the same pages many times, and in a small process
+  // within milliseconds. That is most of what it costs to ask many workers.
+  struct Recent {
+    uint64_t batch;
+    uint64_t until_millis;
+    uint8_t flags[kBatchPages];
+  };
+  MappedArray<Recent> recent_;  // By the low bits of the batch. May be empty.
 };
 
 // The process's resident bytes, by the kernel's running count; 0 without /proc.

@@ -30,13 +30,31 @@ State StateWithoutAnswer(pid_t pid) {
   return state == 'T' || state == 't' ? State::kStopped : State::kSilent;
 }
 
-// Each process that is asked keeps a few pages, and so do we.
-bool HasRoomForMore(const reports::Snapshot& snapshot) {
-  const std::optional<reports::Limit> limit =
-      snapshot.cgroup ? KillLimit(*snapshot.cgroup) : std::nullopt;
-  return !limit ||
-         limit->Room() > std::min(16 * kMiB + limit->bytes / 16, 256 * kMiB);
+// What is left before the kill, by the snapshot of one of `processes`.
+uint64_t RoomIn(const reports::Snapshot& snapshot, size_t processes) {
+  const reports::Cgroup cgroup = snapshot.cgroup.value_or(reports::Cgroup());
+  const std::optional<reports::Limit> limit = KillLimit(cgroup);
+  if (!limit) return UINT64_MAX;
+  // Version 1 does not tell the processes' kernel memory from caches.
+  const uint64_t each =
+      kMiB / 8 +
+      (snapshot.timeline.empty() ? 0 : snapshot.timeline.back().page_tables);
+  const uint64_t kernel =
+      cgroup.kernel_reclaimable
+          ? 0
+          : std::min(cgroup.kernel.value_or(0), processes * each);
+  // The total is current, and the parts may be old.
+  const uint64_t used =
+      std::max(limit->used + kernel,
+               cgroup.usage - std::min(cgroup.usage,
+                                       cgroup.page_cache + cgroup.lazy_free +
+                                           cgroup.kernel.value_or(0) - kernel));
+  return limit->bytes - std::min(limit->bytes, used);
 }
+
+// Each process that is asked keeps about 70 KiB, and we keep some too.
+constexpr uint64_t kRoomToAsk = 16 * kMiB;
+constexpr uint64_t kRoomForDebugFiles = 64 * kMiB;
 
 [[noreturn]] void FailForNoAnswer(const Scope& scope,
                                   const std::vector<Asked>& all) {
@@ -104,9 +122,8 @@ void RequirePidOrScope(std::string_view argument, bool has_argument,
                         : " is required, or --tree, --name or --cgroup"));
 }
 
-std::vector<Asked> AskEach(
-    const Scope& scope, int64_t timeout_millis,
-    const std::function<bool(uint32_t, const process::Target&, int64_t)>& ask) {
+std::vector<Asked> AskEach(const Scope& scope, int64_t timeout_millis,
+                           const std::function<bool(const Turn&)>& ask) {
   std::vector<Asked> all =
       Map(process::ListProcesses(scope),
           [](const auto& listed) { return Asked{MemberOf(listed), ""}; });
@@ -126,8 +143,8 @@ std::vector<Asked> AskEach(
     const auto by_size =
         static_cast<int64_t>(3000 + member.resident / kMiB * 4);
     try {
-      if (!ask(member.pid, process::Target(pid),
-               timeout_millis == 0 ? by_size : timeout_millis)) {
+      if (!ask({process::Target(pid),
+                timeout_millis == 0 ? by_size : timeout_millis, all.size()})) {
         goes_on = false;
       }
       member.state = State::kAnswered;
@@ -164,15 +181,14 @@ bool TellProblems(const Scope& scope, const std::vector<Asked>& all) {
 Written SnapshotEach(const Scope& scope, int64_t timeout_millis) {
   std::mutex mutex;  // Guards the paths.
   Written written;
-  written.asked = AskEach(
-      scope, timeout_millis,
-      [&](uint32_t, const process::Target& target, int64_t timeout) {
-        const std::string path = process::RequestSnapshotFile(target, timeout);
-        const std::optional<reports::Snapshot> snapshot = ReadOrSkip(path);
-        const std::scoped_lock lock(mutex);
-        written.paths.push_back(path);
-        return !snapshot || HasRoomForMore(*snapshot);
-      });
+  written.asked = AskEach(scope, timeout_millis, [&](const Turn& turn) {
+    const auto& [target, timeout, processes] = turn;
+    const std::string path = process::RequestSnapshotFile(target, timeout);
+    const std::optional<reports::Snapshot> snapshot = ReadOrSkip(path);
+    const std::scoped_lock lock(mutex);
+    written.paths.push_back(path);
+    return !snapshot || RoomIn(*snapshot, processes) > kRoomToAsk;
+  });
   std::ranges::sort(written.paths);
   return written;
 }
@@ -200,17 +216,20 @@ void Measure(Member& member) {
 Source LoadService(const Scope& scope, int64_t timeout_millis,
                    const std::vector<std::string>& debug_folders,
                    const reports::Naming& naming) {
-  std::mutex mutex;  // Guards `answers`, and has one decoded at a time.
+  std::mutex mutex;  // Guards the next two, and has one decoded at a time.
+  uint64_t room = UINT64_MAX;
   std::map<uint32_t, std::pair<reports::Snapshot, std::string>> answers;
-  const std::vector<Asked> all = AskEach(
-      scope, timeout_millis,
-      [&](uint32_t pid, const process::Target& target, int64_t timeout) {
+  const std::vector<Asked> all =
+      AskEach(scope, timeout_millis, [&](const Turn& turn) {
+        const auto& [target, timeout, processes] = turn;
         const std::string bytes =
             process::RequestSnapshotBytes(target, timeout);
         const std::scoped_lock lock(mutex);
-        const auto [entry, added] = answers.try_emplace(
-            pid, reports::DecodeSnapshot(bytes), target.ProcPath("root"));
-        return HasRoomForMore(entry->second.first);
+        const auto [entry, added] =
+            answers.try_emplace(target.pid(), reports::DecodeSnapshot(bytes),
+                                target.ProcPath("root"));
+        room = std::min(room, RoomIn(entry->second.first, processes));
+        return room > kRoomToAsk;
       });
   std::vector<Member> members = Map(all, &Asked::member);
   std::ranges::for_each(members, Measure);
@@ -234,6 +253,7 @@ Source LoadService(const Scope& scope, int64_t timeout_millis,
       search.process_root = found->second.second;
     }
   }
+  search.is_off = room < kRoomForDebugFiles;
   if (search.process_root.empty() && scope.kind != Scope::Kind::kAll) {
     FailForNoAnswer(scope, all);
   }

@@ -32,13 +32,17 @@ struct Asked {
   std::string problem;  // Why it gave no answer.
 };
 
-// Calls `ask` for each profiled process of `scope`, on several threads, with
-// how long to wait. It may throw Error, and returns false to spare the rest. A
-// `timeout_millis` of 0 means one that suits the process's size.
-std::vector<Asked> AskEach(
-    const process::Scope& scope, int64_t timeout_millis,
-    const std::function<bool(uint32_t pid, const process::Target&, int64_t)>&
-        ask);
+struct Turn {
+  process::Target target;
+  int64_t timeout_millis;
+  size_t processes;  // In the whole scope.
+};
+
+// Calls `ask` for each profiled process of `scope`, on several threads. It may
+// throw Error, and returns false to spare the rest. A `timeout_millis` of 0
+// means one that suits the process's size.
+std::vector<Asked> AskEach(const process::Scope& scope, int64_t timeout_millis,
+                           const std::function<bool(const Turn&)>& ask);
 
 // Says on stderr who gave no answer, and returns whether all did. Throws Error
 // if none did.

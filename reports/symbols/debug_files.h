@@ -17,6 +17,7 @@ struct DebugSearch {
   std::vector<std::string> folders;
   // Where a live process's file system shows, such as /proc/PID/root; or empty.
   std::string process_root;
+  bool is_off = false;  // Reading them takes memory that is not there.
 };
 
 // The copies of the binary that was at `path`, and its debug files.

@@ -116,7 +116,7 @@ void Symbolize(Snapshot& snapshot, const DebugSearch& search) {
   for (Location& location : snapshot.locations) {
     const bool is_code = location.kind == FrameKind::kNative ||
                          location.kind == FrameKind::kStripped;
-    if (!is_code || !location.mapping) continue;
+    if (!is_code || !location.mapping || search.is_off) continue;
     const Mapping& mapping = snapshot.mappings[*location.mapping];
     if (mapping.has_debug_info) continue;
     by_module[{mapping.path, mapping.build_id}].push_back(&location);

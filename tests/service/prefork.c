@@ -11,18 +11,17 @@ enum { kRows = 16384, kRowBytes = 4080, kTicksPerSecond = 50 };
 
 static char* rows[kRows];
 
-static char* Touched(size_t size) {
-  return memset(Keep(malloc(size)), 1, size);
-}
+// No function, which would be the site.
+#define TOUCHED(size) memset(Keep(malloc(size)), 1, size)
 
 SITE static void load_prices(void) {
-  for (int i = 0; i < kRows; ++i) rows[i] = Touched(kRowBytes);
+  for (int i = 0; i < kRows; ++i) rows[i] = TOUCHED(kRowBytes);
 }
 
-SITE static void open_cache(void) { Touched(8 * MIB); }
+SITE static void open_cache(void) { TOUCHED(8 * MIB); }
 
 SITE static void log_order(int count) {
-  for (int i = 0; i < count; ++i) Touched(4 * KIB);
+  for (int i = 0; i < count; ++i) TOUCHED(4 * KIB);
 }
 
 static void Tick(void) { usleep(1000 * 1000 / kTicksPerSecond); }
@@ -39,10 +38,10 @@ static void Work(const char* scene, int worker) {
     if (Is(scene, "all_leak") || is_recycled) log_order(20);
     if (Is(scene, "all_drip")) log_order(2);
     if (Is(scene, "runaway") && worker == 2) log_order(200);
-    free(Touched(KIB));
+    free(TOUCHED(KIB));
     Tick();
   }
-  exit(0);
+  _exit(0);
 }
 
 static void StartWorker(const char* scene, int worker) {

@@ -153,6 +153,12 @@ def test_a_folder_after_a_kill_and_a_run_end_with_the_service(work, cgroups):
     assert len(pids_of(report)) >= 2
 
 
+def test_a_run_sees_the_workers_that_left_by_exit(work):
+    command = [HELDMEM, "run", "--", "timeout", 4, PREFORK, "recycled", 2, 99]
+    errors = work.run(*command, LD_PRELOAD=None).stderr
+    assert re.search(r"Likely leak in .*prefork.*log_order", errors), errors
+
+
 @pytest.mark.parametrize(("workers", "room"), [(100, 4), wide(500, 8), wide(500, 48)])
 def test_asking_many_workers_never_brings_the_limit(work, cgroups, workers, room):
     cgroup = cgroups[1]
