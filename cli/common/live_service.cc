@@ -232,7 +232,7 @@ Source LoadService(const Scope& scope, int64_t timeout_millis,
         return room > kRoomToAsk;
       });
   std::vector<Member> members = Map(all, &Asked::member);
-  std::ranges::for_each(members, Measure);
+  process::AskInTurn(members.size(), [&](size_t i) { Measure(members[i]); });
   // Those that only passed by would be noise.
   std::erase_if(members, [&](const Member& member) {
     return member.resident == 0 && member.pss == 0 &&

@@ -123,8 +123,7 @@ std::optional<JvmBudget> BudgetOf(const Snapshot& snapshot,
       .rows = {},
       .heap = std::max(jvm[JvmArea::kJavaHeap], HeapInTmpfs(snapshot)),
       .direct_buffers = shares.direct_buffers,
-      .beside_heap =
-          Less(ledger.total - ledger.files, jvm[JvmArea::kJavaHeap])};
+      .beside_heap = Less(UndroppableBytes(snapshot), jvm[JvmArea::kJavaHeap])};
   budget.rows = RowsOfProcess(budget, ledger, jvm, shares,
                               snapshot.sampling.interval != 0);
   const uint64_t own = budget.heap + budget.beside_heap;

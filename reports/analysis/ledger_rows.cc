@@ -73,6 +73,17 @@ std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot) {
   return rows;
 }
 
+uint64_t UndroppableBytes(const Snapshot& snapshot) {
+  const Ledger ledger = snapshot.ledger.value_or(Ledger());
+  const uint64_t anonymous = snapshot.timeline.empty()
+                                 ? 0
+                                 : snapshot.timeline.back().anonymous +
+                                       snapshot.timeline.back().shared;
+  return std::clamp(anonymous,
+                    ledger.total - std::min(ledger.total, ledger.files),
+                    ledger.total);
+}
+
 std::optional<Limit> LimitOf(const Snapshot& snapshot) {
   if (const uint64_t chosen = snapshot.process.limit_bytes) {
     const uint64_t resident = ResidentBytes(snapshot).value_or(0);

@@ -50,6 +50,10 @@ std::vector<LedgerRow> LedgerRows(const std::optional<Ledger>& known,
 // figure for, and the unusual ones that are empty, are left out.
 std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot);
 
+// Its resident bytes that the kernel cannot drop. Those of files that it has
+// changed are among them, as a JVM does its class archive's.
+uint64_t UndroppableBytes(const Snapshot& snapshot);
+
 using schema::Limit;
 using schema::Unreclaimable;
 

@@ -109,6 +109,7 @@ std::optional<Finding> LargeHeap(const Facts& facts) {
 
 std::optional<Finding> FindJavaHeap(const Facts& facts) {
   std::optional<Finding> finding = HeapBeyondLimit(facts);
+  if (!finding && facts.IsNearLimit()) finding = LargeHeap(facts);
   std::optional<Finding> filling = FillingHeap(facts);
   const bool fills = filling && filling->IsProblem();
   if (finding && fills) {

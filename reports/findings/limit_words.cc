@@ -44,8 +44,7 @@ std::vector<LedgerRow> PartsOfUse(const Facts& facts) {
   if (snapshot.process.limit_bytes != 0 || !snapshot.cgroup) return rows;
 
   const Cgroup& cgroup = *snapshot.cgroup;
-  uint64_t own = 0;
-  for (const LedgerRow& row : rows) own += row.bytes;
+  uint64_t own = UndroppableBytes(snapshot);
   const uint64_t mapped_tmpfs =
       snapshot.timeline.empty() ? 0 : snapshot.timeline.back().shared;
   own -= std::min(own, mapped_tmpfs);

@@ -97,7 +97,8 @@ std::vector<LedgerRow> ChargedParts(const Service& service,
   rows.insert(rows.begin() + 1,
               {"not_profiled", "other processes", take(others), true, ""});
   for (LedgerRow& row : std::span(rows).subspan(2)) row.bytes = take(row.bytes);
-  rows.push_back({"unexplained", "unexplained", rest, true, ""});
+  rows.push_back({"unexplained", "unexplained", rest, true,
+                  "as of processes that cannot be seen from here"});
   return rows;
 }
 

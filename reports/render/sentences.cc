@@ -125,7 +125,8 @@ std::vector<std::string> Gaps(const Report& report) {
   if (!advice.empty()) lines.emplace_back(advice);
   if (report.service != nullptr && report.view != View::kHeld) {
     lines.emplace_back(
-        "In this view, what workers inherited counts for each of them.");
+        "What a parent mapped, or freed, before it forked counts for each "
+        "worker.");
   }
   const uint64_t folded = report.snapshot.sampling.folded_stacks;
   if ((report.view == View::kAllocated || report.view == View::kGrowth) &&

@@ -211,16 +211,17 @@ void Merger::Add(const Snapshot& other) {
     const Stack& from = other.stacks[i];
     Stack& to = merged_.stacks[stacks[i]];
     const Tally inherited = InheritedOf(from);
-    const Tally own =
-        inherited.empty()
-            ? from.held
-            : from.held.Scaled(1 - Ratio(inherited.bytes, from.held.bytes));
-    Tally held = to.held;
-    AddTallies(from, to);
-    to.held = held += own;
+    Stack own;
+    AddTallies(from, own);
+    for (Tally* tally : {&own.held, &own.allocated, &own.peak, &own.growth}) {
+      if (inherited.empty()) break;
+      *tally = tally->Scaled(
+          1 - std::min(Ratio(inherited.bytes, tally->bytes), 1.0));
+    }
+    AddTallies(own, to);
     AddAges(from, UptimeMillis(other), to);
     Heritage& heritage = heritage_[stacks[i]];
-    heritage.most_own_bytes = std::max(heritage.most_own_bytes, own.bytes);
+    heritage.most_own_bytes = std::max(heritage.most_own_bytes, own.held.bytes);
     if (inherited.bytes > heritage.most_inherited.bytes) {
       heritage.most_inherited = inherited;
     }
@@ -237,8 +238,11 @@ void Merger::FinishSum() {
     const auto& [inherited, own_bytes] = heritage_[i];
     if (inherited.bytes <= own_bytes) continue;
     const Tally more = inherited.Scaled(1 - Ratio(own_bytes, inherited.bytes));
-    merged_.stacks[i].held += more;
-    merged_.stacks[i].cohorts.push_back({kAgeSteps - 1, more.bytes, 1});
+    Stack& stack = merged_.stacks[i];
+    for (Tally* tally : {&stack.held, &stack.allocated, &stack.peak}) {
+      *tally += more;
+    }
+    stack.cohorts.push_back({kAgeSteps - 1, more.bytes, 1});
   }
   const uint64_t uptime = UptimeMillis(merged_);
   for (Stack& stack : merged_.stacks) {

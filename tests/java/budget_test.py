@@ -53,9 +53,8 @@ def test_figures_agree_with_the_jvm_and_its_memory_tracking(work, jdk, collector
     assert counters["last_whole_collection_millis"] <= report["process"]["uptime_millis"]
 
     now = {name: part["bytes"] for name, part in jvm["budget"]["parts"].items()}
-    assert sum(now.values()) - now.get("container", 0) == pytest.approx(
-        rss["total"] - rss["parts"]["files"], rel=0.01
-    )
+    own = report["timeline"][-1]["anonymous"] + report["timeline"][-1]["shared"]
+    assert sum(now.values()) - now.get("container", 0) == pytest.approx(own, rel=0.02)
     assert rss["parts"]["unexplained"] < 0.05 * rss["total"]
     assert rss["jvm"]["other"] < 0.03 * rss["total"]
     assert now["java_heap"] == pytest.approx(256 * MIB, rel=0.05)

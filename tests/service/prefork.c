@@ -31,7 +31,7 @@ static void Work(const char* scene, int worker) {
   if (Is(scene, "writes")) {
     for (int i = 0; i < kRows; ++i) ++*rows[i];
   }
-  if (Is(scene, "idle") || Is(scene, "piles")) pause();
+  while (Is(scene, "idle") || Is(scene, "piles")) pause();
   const int is_recycled = Is(scene, "recycled");
   for (int tick = 0; !is_recycled || tick < 3 * kTicksPerSecond; ++tick) {
     if (Is(scene, "one_leaks") && worker == 2) log_order(50);

@@ -61,6 +61,7 @@ def test_pages_and_inherited_blocks_count_once(inside, backend):
     assert held_by(report, "load_prices") == TABLE
     assert held_by(report, "open_cache") == 4 * 8 * MIB
     assert report["findings"] == []
+    assert report["peak"]["bytes"] < TABLE + 40 * MIB
 
     # Without their parent, and from files.
     workers = pids_of(report)[1:]

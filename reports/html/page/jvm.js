@@ -38,6 +38,8 @@ export function jvmSection({ rows, limit, fit, millis, lines }) {
     limit === null ? `${total}, with no limit` : `${total} of the limit's ${size(limit)}`,
     table("budget-table", COLUMNS, rows, rows.length),
     notes([fit]),
-    millis.length > 1 && drawn.length > 0 && timeChart("By the JVM's own count", millis, drawn),
+    millis.length > 1 &&
+      drawn.length > 0 &&
+      element("div", "spaced", timeChart("By the JVM's own count", millis, drawn)),
   );
 }
