@@ -64,7 +64,8 @@ def near(value, slack=0):
     [("arenas", 0, 256, 1), ("main-arena", 16384, 128, 2), ("main-arena", 64, 160, 0)],
 )
 def test_retention_and_trim(work, backend, use, size, burst, live):
-    process = start(work, use, size, backend=backend, HELDMEM_SAMPLE="32K")
+    # The kernel may gather small pages into huge ones at any time, which undoes some of a trim.
+    process = start(work, use, size, backend=backend, HELDMEM_SAMPLE="32K", MIMALLOC_ALLOW_THP=0)
     report, parts = ledger(process, "retention")
     assert parts["malloc_in_use"] == near(live * MIB, slack=(1 if backend == "glibc" else 5) * MIB)
     returned = trim(process)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -32,7 +33,9 @@ def test_leak_ranks_first_and_nothing_else_raises_an_alarm(work):
         assert suspect["bytes_per_second"] == pytest.approx(20 * MIB, rel=0.25)
         assert report["verdict"]["kind"] == "leak"
         assert report["verdict"]["millis_to_limit"] > 60_000
-    assert "Likely leak: make_block < leak holds" in heldmem("report", leaking.pid).stdout
+    # Once the leak is three quarters of what make_block holds, the name has no caller.
+    text = heldmem("report", leaking.pid).stdout
+    assert re.search("Likely leak: make_block (< leak )?holds", text), text
     report = Report(sound.pid)
     assert (report["suspects"], report["verdict"]["kind"]) == ([], "steady")
 

@@ -60,7 +60,7 @@ struct History {
     uint32_t root_pid = 0;  // As the user knows it.
     size_t count = 0;
     uint64_t pss = 0;
-  } descendants;
+  } descendants = {};
 };
 
 // One row of the ledger, in each of some snapshots.

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from harness import MIB, Report, heldmem, wait_until, wide
@@ -12,11 +13,18 @@ TOUCHED = ["-Xms256m", "-XX:+AlwaysPreTouch"]
 
 
 def start(work, jdk, scene, *flags):
-    return work.start(*java(jdk, *flags, "Scenes", scene, TICKS))
+    """It ends, with a snapshot, as soon as the scene does: however busy the test is then."""
+    command = java(jdk, *flags, "Scenes", scene, TICKS)
+    return work.start(*command, options={"stdin": subprocess.DEVNULL}, HELDMEM_AT_EXIT=1)
 
 
-def first_finding(process, kind, cause, name=None):
-    report = Report(process.ready().pid)
+def last_snapshot(work, process):
+    assert process.finish() == ""
+    return work.snapshots(f"java-{process.pid}-*-exit")[0]
+
+
+def first_finding(work, process, kind, cause, name=None):
+    report = Report(last_snapshot(work, process))
     assert (report["verdict"]["kind"], report["verdict"]["cause"]) == (kind, cause), report[
         "verdict"
     ]
@@ -36,13 +44,13 @@ def test_leaks_outside_the_heap(work, jdk, collector):
             ["dropped_buffers", "-Xms256m", *["-XX:-ZProactive"] * (collector == "Z")],
         ]
     )
-    words = first_finding(threads, "leak", "threads", "Scenes.startWorker")
+    words = first_finding(work, threads, "leak", "threads", "Scenes.startWorker")
     assert "pool-N-thread-N" in words
-    words = first_finding(loaders, "leak", "metaspace", "Scenes.loadPlugin")
+    words = first_finding(work, loaders, "leak", "metaspace", "Scenes.loadPlugin")
     assert re.search(r"\d classes .* in 1,50\d loaders", words), words
-    assert "terms.index" in first_finding(mapped, "leak", "mappings", "Scenes.openIndex")
-    assert "outlived collections" in first_finding(kept, "leak", "malloc", "Scenes.encode")
-    words = first_finding(dropped, "retention", "awaiting_gc", "Scenes.encode")
+    assert "terms.index" in first_finding(work, mapped, "leak", "mappings", "Scenes.openIndex")
+    assert "outlived collections" in first_finding(work, kept, "leak", "malloc", "Scenes.encode")
+    words = first_finding(work, dropped, "retention", "awaiting_gc", "Scenes.encode")
     assert "GC.run" in words
     assert "-XX:MaxDirectMemorySize=" in words
 
@@ -55,21 +63,20 @@ def test_a_heap_that_fills_and_two_that_do_not(work, jdk, collector):
         start(work, jdk, scene, *using(collector), *TOUCHED, *often)
         for scene in ["filling", "serving", "unloading"]
     )
-    assert "heap dump" in first_finding(filling, "outside_malloc", "java_heap")
+    assert "heap dump" in first_finding(work, filling, "outside_malloc", "java_heap")
     for process in healthy:
-        report = Report(process.ready().pid)
+        report = Report(last_snapshot(work, process))
         assert [each["text"] for each in report["findings"] if each["kind"] != "unknown"] == []
         assert 64 * MIB < report["rss"]["jvm"]["java_heap"] < 257 * MIB
         assert report["timeline"][-1]["resident"] == pytest.approx(report["rss"]["total"], rel=0.05)
 
 
 def test_the_advised_bound_frees_dropped_buffers(work):
-    words = first_finding(start(work, 21, "dropped_buffers"), "retention", "awaiting_gc")
+    words = first_finding(work, start(work, 21, "dropped_buffers"), "retention", "awaiting_gc")
     flag, bound = re.search(r"(-XX:MaxDirectMemorySize=(\d+)m)", words).groups()
-    process = start(work, 21, "dropped_buffers", flag).ready()
-    assert Report(process.pid, "--view=peak").total("Scenes.encode") < 1.5 * int(bound) * MIB
+    snapshot = last_snapshot(work, start(work, 21, "dropped_buffers", flag))
+    assert Report(snapshot, "--view=peak").total("Scenes.encode") < 1.5 * int(bound) * MIB
     assert int(bound) * MIB < TICKS * 300_000 / 2
-    assert process.finish() == ""
 
 
 @pytest.mark.parametrize("jdk", [21, wide(17), wide(25)])
@@ -102,7 +109,7 @@ def test_a_full_code_cache(work, jdk):
 def test_the_parts_are_in_the_timeline_the_trend_and_a_diff(work):
     process = start(work, 21, "loaders")
     wait_until(lambda: process.resident() > 50 * MIB, "the JVM to start")
-    old, new = work.signal(process), work.signal(process.ready())
+    old, new = work.signal(process), last_snapshot(work, process)
     report = Report(work.snapshot_folder)
     loaders = [point["jvm"]["loaders"] for point in report["timeline"] if point["jvm"]]
     assert len(set(loaders)) > 5
