@@ -191,7 +191,8 @@ void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
                         {"_is_stw_gc_active", "_is_gc_active"}) != 0 ||
       vm.Read<uint32_t>(count) != collections;
   if (const uint64_t left = heap.after_collection.value_or(0);
-      heap.is_uncounted && std::exchange(last_left_, left) != left) {
+      heap.is_uncounted &&
+      std::exchange(last_left_, left).value_or(left) != left) {
     ++collections_seen_;
   }
   JvmCounters& counters = point.jvm.emplace(

@@ -37,7 +37,7 @@ class JvmCounterReader {
   Change any_collection_, whole_collection_;
   // Where the JVM counts none, each shows in what it leaves.
   uint32_t collections_seen_ = 0;
-  uint64_t last_left_ = 0;
+  std::optional<uint64_t> last_left_;
   // The least that has been left since the whole collection of that time.
   std::optional<uint64_t> trough_, trough_millis_;
 };

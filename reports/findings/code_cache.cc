@@ -21,18 +21,20 @@ std::optional<Finding> FindCodeCache(const Facts& facts) {
   const bool overflows_now =
       GainWithin(JvmSeriesOf(snapshot, &JvmCounters::code_cache_overflows),
                  UptimeMillis(snapshot) / 2) >= 1;
+  // JDK 8 counts no overflows. It stops compiling with 500 KiB left, and never
+  // gives back what it has committed.
+  const bool was_full =
+      overflows > 0 || (!counters->code_cache_overflows &&
+                        counters->code_cache_committed + kMiB / 2 >= most);
   // The JVM makes room by itself, and may have had enough ever since.
-  // JDK 8 counts no overflows, and stops compiling with 500 KiB left.
-  const uint64_t spare =
-      std::max(overflows > 0 ? most / 3 : most / 10, kMiB * 5 / 8);
-  if (!overflows_now && (used == 0 || used + spare <= most)) {
+  if (!overflows_now && used <= (was_full ? most / 5 * 3 : most / 10 * 9)) {
     return std::nullopt;
   }
   return Finding{
       VerdictKind::kOutsideMalloc,
       Cause::kCodeCache,
       fmt::format("The JVM's code cache is {}full: {} of its {} is in use.",
-                  overflows > 0 ? "" : "nearly ", FormatSize(used),
+                  was_full ? "" : "nearly ", FormatSize(used),
                   FormatSize(most)),
       Sentences({overflows == 0
                      ? ""

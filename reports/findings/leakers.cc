@@ -46,7 +46,7 @@ bool AccountsFor(const Facts& facts, const Growth& suspect,
 bool IsYoungerThanLastCollection(const Facts& facts, const Suspect& suspect) {
   const JvmCounters* counters = JvmCountersOf(facts.snapshot);
   if (counters == nullptr) return false;
-  if (!counters->last_collection_millis) return counters->collections == 0;
+  if (!counters->last_collection_millis) return true;
   const uint64_t uptime = UptimeMillis(facts.snapshot);
   const uint64_t since =
       uptime - std::min(uptime, *counters->last_collection_millis);
