@@ -80,6 +80,8 @@ std::vector<ListedProcess> ListProcesses(const Scope& scope) {
       return ParsePid(entry).value_or(0);
     });
   }
+  // A younger one may be the child of a vfork, on its way to another program.
+  constexpr uint64_t kLeastMillis = 100;
   std::vector<ListedProcess> all;
   for (const pid_t pid : pids) {
     // The cgroup is charged for us too.
@@ -89,7 +91,8 @@ std::vector<ListedProcess> ListProcesses(const Scope& scope) {
                          : pid != getpid() && (scope.kind != Kind::kName ||
                                                IsNamed(pid, scope.name)));
     if (const ProcessStat stat = is_in ? ReadStat(pid) : ProcessStat();
-        stat.is_alive) {
+        stat.is_alive && (pid == scope.pid || pid == getpid() ||
+                          AgeMillis(stat) >= kLeastMillis)) {
       all.push_back({pid, "", stat});
     }
   }

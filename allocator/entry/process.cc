@@ -63,12 +63,10 @@ int SpawnChild(Function* function, pid_t* child, Args... args) {
 
 template <typename Function, typename... Args>
 int Exec(Function* function, Args... args) {
-  // Nobody sends requests to the child of a vfork.
-  const bool takes_requests = ThisHost().profiling && !BorrowsParentMemory();
-  if (takes_requests) {
-    IgnoreRequestSignal();
-    FinishSnapshots();
-  }
+  // The child of a vfork answers none, but may be sent one with its parent's.
+  const bool takes_requests = ThisHost().profiling;
+  if (takes_requests) IgnoreRequestSignal();
+  if (takes_requests && !BorrowsParentMemory()) FinishSnapshots();
   const StandAside aside(/*process_ends=*/true);
   const int result = Spawn(function, args...);
   if (takes_requests) CatchRequestSignal();

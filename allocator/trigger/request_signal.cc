@@ -9,6 +9,7 @@
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/periodic.h"
+#include "base/fork.h"
 #include "base/side_stack.h"
 #include "platform/cpu.h"
 #include "platform/syscall.h"
@@ -34,7 +35,10 @@ HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
       RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
     };
     // The thread's own stack, or its alternate one, may be nearly full.
-    if (JobsAreAllowed() && !CallOnSpareStack(handle)) handle();
+    if (JobsAreAllowed() && !BorrowsParentMemory() &&
+        !CallOnSpareStack(handle)) {
+      handle();
+    }
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.

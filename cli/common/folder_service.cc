@@ -123,6 +123,20 @@ uint64_t MomentOf(const std::vector<Life*>& kin) {
   return std::ranges::max(kin, {}, size_at)->seen();
 }
 
+// One process says more alone than beside its launcher or its brief helpers.
+bool IsServiceAt(uint64_t moment, std::vector<Life*> kin) {
+  std::erase_if(kin, [&](const Life* life) { return !life->RunsAt(moment); });
+  const Life& largest = *std::ranges::max(kin, {}, [](const Life* life) {
+    return ResidentBytes(life->last).value_or(0);
+  });
+  return std::ranges::any_of(kin, [&](const Life* life) {
+    return life != &largest &&
+           (life->process().family_start_millis ==
+                largest.process().family_start_millis ||
+            life->unshared() >= std::max(4 * kMiB, largest.unshared() / 10));
+  });
+}
+
 // One process at one time.
 struct Reading {
   uint64_t time = 0;
@@ -215,6 +229,7 @@ std::optional<Source> LoadFolderService(const std::vector<reports::Series>& all,
   const std::vector<Life*> kin = KinOf(lives, anchor);
   if (kin.size() < 2) return std::nullopt;
   const uint64_t moment = MomentOf(kin);
+  if (!IsServiceAt(moment, kin)) return std::nullopt;
 
   std::vector<reports::Member> members;
   std::vector<Snapshot*> snapshots;
