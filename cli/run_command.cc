@@ -26,7 +26,6 @@
 #include "reports/snapshot/reader.h"
 #include "util/clock.h"
 #include "util/error.h"
-#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heldmem::cli {
@@ -128,20 +127,8 @@ void Show(const Source& source) {
   output.Finish();
 }
 
-// Nothing if one process had nearly all the memory, as behind a launcher.
 std::optional<Source> ServiceOfRun(const RunOptions& options,
                                    const RunSnapshots& found) {
-  const auto is_large = [](const LastSnapshot& last) {
-    return last.unshared_bytes >= 4 * kMiB;
-  };
-  const auto is_fork = [](const LastSnapshot& last) {
-    return last.process.start_millis > last.process.family_start_millis;
-  };
-  const auto large = std::ranges::count_if(found.processes, is_large);
-  if (large < 2 &&
-      (large == 0 || std::ranges::none_of(found.processes, is_fork))) {
-    return std::nullopt;
-  }
   std::vector<reports::Series> all =
       reports::ListSeries(FolderOf(found.processes.front().path));
   std::erase_if(all, [&](const reports::Series& series) {

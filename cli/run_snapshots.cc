@@ -36,9 +36,7 @@ RunSnapshots CollectSnapshots(const process::RunFolder& folder, pid_t command) {
         if (ours) {
           found.processes.push_back(
               {path, process,
-               reports::TotalOf(snapshot, reports::View::kHeld).bytes,
-               snapshot.ledger.value_or(reports::Ledger())
-                   .unshared.value_or(0)});
+               reports::TotalOf(snapshot, reports::View::kHeld).bytes});
         }
         break;
       } catch (const Error& error) {

@@ -17,7 +17,6 @@ struct LastSnapshot {
   std::string path;
   reports::ProcessInfo process;
   uint64_t held_bytes = 0;
-  uint64_t unshared_bytes = 0;
 };
 
 struct RunSnapshots {

@@ -1,5 +1,6 @@
 #include "process/scope.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -80,8 +81,6 @@ std::vector<ListedProcess> ListProcesses(const Scope& scope) {
       return ParsePid(entry).value_or(0);
     });
   }
-  // A younger one may be the child of a vfork, on its way to another program.
-  constexpr uint64_t kLeastMillis = 100;
   std::vector<ListedProcess> all;
   for (const pid_t pid : pids) {
     // The cgroup is charged for us too.
@@ -91,14 +90,20 @@ std::vector<ListedProcess> ListProcesses(const Scope& scope) {
                          : pid != getpid() && (scope.kind != Kind::kName ||
                                                IsNamed(pid, scope.name)));
     if (const ProcessStat stat = is_in ? ReadStat(pid) : ProcessStat();
-        stat.is_alive && (pid == scope.pid || pid == getpid() ||
-                          AgeMillis(stat) >= kLeastMillis)) {
+        stat.is_alive) {
       all.push_back({pid, "", stat});
     }
   }
   std::ranges::sort(all, {}, [](const ListedProcess& process) {
     return std::tuple(process.stat.start_ticks, process.pid);
   });
+  // A new one may be the child of a vfork, on its way to another program.
+  constexpr uint64_t kLeastMillis = 100;
+  if (const uint64_t age =
+          all.empty() ? kLeastMillis : AgeMillis(all.back().stat);
+      age < kLeastMillis) {
+    poll(nullptr, 0, static_cast<int>(kLeastMillis - age));
+  }
   std::set<pid_t> profiled;
   for (ListedProcess& process : all) {
     const ProcessStatus status = ReadStatus(std::to_string(process.pid));

@@ -36,8 +36,7 @@ struct ListedProcess {
   bool is_profiled = false;
 };
 
-// Oldest first, and without those that have only just begun. Throws Error if
-// the scope's `pid` is no process.
+// Oldest first. Throws Error if the scope's `pid` is no process.
 std::vector<ListedProcess> ListProcesses(const Scope& scope);
 
 // By its name for the kernel, or its first argument.

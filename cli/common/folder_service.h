@@ -14,7 +14,8 @@ namespace heldmem::cli {
 
 // `all` are the folder's processes, the one that wrote last first. The service
 // is the kin of the process that wrote `anchor`, or if that is empty all of
-// them. Nothing unless several ran together.
+// them. Nothing unless forks of one program, or several large processes, ran
+// together.
 std::optional<Source> LoadFolderService(const std::vector<reports::Series>& all,
                                         const std::string& anchor,
                                         const reports::DebugSearch& search,

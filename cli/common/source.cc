@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <set>
 #include <utility>
 
 #include "cli/common/output.h"
@@ -43,6 +44,25 @@ std::optional<reports::Snapshot> ReadNewest(std::vector<std::string>& paths) {
   return std::nullopt;
 }
 
+// The first release does not say what a fork inherited, and rounds its ages. So
+// that is taken to be what is about as old as the fork, and its parent holds
+// too.
+void GuessInherited(const reports::Snapshot& parent, reports::Snapshot& fork,
+                    reports::Merger& merger) {
+  std::set<uint32_t> held;
+  const std::vector<uint32_t> of_parent = merger.Intern(parent);
+  for (size_t i = 0; i < of_parent.size(); ++i) {
+    if (!parent.stacks[i].held.empty()) held.insert(of_parent[i]);
+  }
+  const std::vector<uint32_t> of_fork = merger.Intern(fork);
+  for (size_t i = 0; i < of_fork.size(); ++i) {
+    for (reports::Cohort& cohort : fork.stacks[i].cohorts) {
+      cohort.is_inherited |= held.contains(of_fork[i]) &&
+                             cohort.age_millis > UptimeMillis(fork) / 25 * 24;
+    }
+  }
+}
+
 // A shell or a health check may write last. A restart is not passed over: it
 // has the same name, and began after the other had written its last.
 bool Outweighs(const reports::SnapshotSummary& earlier,
@@ -82,8 +102,16 @@ Source JudgeSnapshots(std::vector<reports::Member> members,
                       bool is_cgroup, const reports::DebugSearch& search,
                       const reports::Naming& naming) {
   reports::Merger names;
-  for (const reports::Snapshot* snapshot : snapshots) {
-    if (snapshot != nullptr) names.Intern(*snapshot);
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (snapshots[i] == nullptr) continue;
+    names.Intern(*snapshots[i]);
+    const size_t parent = std::ranges::find(members, members[i].parent_pid,
+                                            &reports::Member::pid) -
+                          members.begin();
+    if (snapshots[i]->process.family_start_millis == 0 && parent < i &&
+        snapshots[parent] != nullptr) {
+      GuessInherited(*snapshots[parent], *snapshots[i], names);
+    }
   }
   Symbolize(names.merged(), search);
   for (reports::Snapshot* snapshot : snapshots) {

@@ -16,6 +16,7 @@ test_program(
         data = [
             "namespace.py",
             ":prefork",
+            "//tests/programs",
         ],
         searches_path = True,
         tags = ["local"],

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from harness import HELDMEM, MIB, Report, wait_until, wide
+from harness import HELDMEM, MIB, Report, program, wait_until, wide
 from service.namespace import PREFORK, Namespace, pids_of, verdict_of
 
 TABLE = 16384 * 4080
@@ -126,6 +126,21 @@ def test_a_worker_that_is_stopped_is_listed_and_is_no_all_clear(inside):
     trimmed = inside.heldmem("trim", "--tree", master, check=False)
     assert (trimmed.returncode, trimmed.stderr.count("is stopped")) == (1, 2)
     assert "came back" in trimmed.stdout
+
+
+def test_a_worker_that_cannot_answer_holds_up_no_other(inside):
+    master = ready(inside, start(inside, "stuck", seconds=3))
+    report = inside.json("report", "--timeout=2s", "--tree", master)
+    states = [process["state"] for process in report["service"]["processes"]]
+    assert sorted(states) == ["answered"] * 4 + ["no_answer"] * 2
+    assert verdict_of(report)[:2] == ("unknown", "figures_missing")
+
+
+def test_a_folder_of_a_launcher_and_one_program_is_about_the_program(work):
+    work.run("bash", "-c", f"{program('holder')} </dev/null; true", HELDMEM_AT_EXIT=1)
+    assert len(work.snapshots()) == 2
+    report = Report(work.snapshot_folder)
+    assert (report["service"], report["process"]["program"]) == (None, "holder")
 
 
 def test_the_parts_of_a_cgroup_add_up(work, cgroups):
