@@ -26,28 +26,31 @@ SITE static void log_order(int count) {
 
 static void Tick(void) { usleep(1000 * 1000 / kTicksPerSecond); }
 
+// Nothing can answer until the child, which has this process's memory, goes on.
+// NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions)
+static void AwaitChildForEver(void) {
+  if (vfork() != 0) return;
+  while (1) pause();
+}
+// NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
+
 static void Work(const char* scene, int worker) {
   if (Is(scene, "caches")) open_cache();
-  // It cannot answer until its child, which has its memory, goes on.
-  // NOLINTNEXTLINE(clang-analyzer-*.vfork,bugprone-unsafe-functions)
-  if (Is(scene, "stuck") && worker == 1 && vfork() == 0) {
-    for (;;) pause();  // NOLINT(clang-analyzer-unix.Vfork) {
-  }
+  if (Is(scene, "stuck") && worker == 1) AwaitChildForEver();
   if (Is(scene, "writes")) {
     for (int i = 0; i < kRows; ++i) ++*rows[i];
   }
-}
-while (Is(scene, "idle") || Is(scene, "piles")) pause();
-const int is_recycled = Is(scene, "recycled");
-for (int tick = 0; !is_recycled || tick < 3 * kTicksPerSecond; ++tick) {
-  if (Is(scene, "one_leaks") && worker == 2) log_order(50);
-  if (Is(scene, "all_leak") || is_recycled) log_order(20);
-  if (Is(scene, "all_drip")) log_order(2);
-  if (Is(scene, "runaway") && worker == 2) log_order(200);
-  free(TOUCHED(KIB));
-  Tick();
-}
-_exit(0);
+  while (Is(scene, "idle") || Is(scene, "piles")) pause();
+  const int is_recycled = Is(scene, "recycled");
+  for (int tick = 0; !is_recycled || tick < 3 * kTicksPerSecond; ++tick) {
+    if (Is(scene, "one_leaks") && worker == 2) log_order(50);
+    if (Is(scene, "all_leak") || is_recycled) log_order(20);
+    if (Is(scene, "all_drip")) log_order(2);
+    if (Is(scene, "runaway") && worker == 2) log_order(200);
+    free(TOUCHED(KIB));
+    Tick();
+  }
+  _exit(0);
 }
 
 static void StartWorker(const char* scene, int worker) {
