@@ -137,10 +137,10 @@ def test_a_worker_that_cannot_answer_holds_up_no_other(inside):
 
 
 def test_a_folder_of_a_launcher_and_one_program_is_about_the_program(work):
-    work.run("bash", "-c", f"{program('holder')} </dev/null; true", HELDMEM_AT_EXIT=1)
+    work.run("bash", "-c", f"{program('memory')} steady 1024 </dev/null; true", HELDMEM_AT_EXIT=1)
     assert len(work.snapshots()) == 2
     report = Report(work.snapshot_folder)
-    assert (report["service"], report["process"]["program"]) == (None, "holder")
+    assert (report["service"], report["process"]["program"]) == (None, "memory")
 
 
 def test_the_parts_of_a_cgroup_add_up(work, cgroups):
