@@ -18,7 +18,8 @@ def test_over_glibc(work, name, interval):
 
 @pytest.mark.parametrize(
     ("backend", "name"),
-    [(backend, name) for backend in OWN_FAILURES for name in passing_over(backend)],
+    [("mimalloc", name) for name in passing_over("mimalloc")]
+    + [wide("jemalloc", name) for name in passing_over("jemalloc")],
 )
 def test_over_other_backends(work, backend, name):
     check(work, name, backend=backend, HELDMEM_SAMPLE="16K")
@@ -38,7 +39,7 @@ def test_exceptions_fail_without_heldmem_too(work, backend, name):
         assert run(work, name, LD_PRELOAD=allocator).returncode != 0
 
 
-@pytest.mark.parametrize("version", ["2.17", wide("2.28"), "2.39"])
+@pytest.mark.parametrize("version", ["2.17", wide("2.28"), wide("2.39")])
 @pytest.mark.parametrize(
     "name",
     [

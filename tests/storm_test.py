@@ -9,7 +9,17 @@ import threading
 import time
 
 import pytest
-from harness import BACKENDS, BUILDS, MIB, Report, heldmem, on_both_builds, program, wait_until
+from harness import (
+    BACKENDS,
+    BUILDS,
+    MIB,
+    Report,
+    heldmem,
+    on_both_builds,
+    program,
+    wait_until,
+    wide,
+)
 
 
 @contextlib.contextmanager
@@ -55,10 +65,8 @@ def start_turmoil(work, activities, **keywords):
 
 @pytest.mark.parametrize(
     ("activities", "backend", "build"),
-    [
-        (name, "glibc", "shipped")
-        for name in ["fork", "load", "threads", "throw", "stack", "descriptors"]
-    ]
+    [(name, "glibc", "shipped") for name in ["stack", "descriptors"]]
+    + [wide(name, "glibc", "shipped") for name in ["fork", "load", "threads", "throw"]]
     + [("fork,load,threads,throw", backend, build) for backend in BACKENDS for build in BUILDS],
 )
 def test_totals_are_right_after_a_storm(work, activities, backend):

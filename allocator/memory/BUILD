@@ -104,5 +104,8 @@ unit_test(
 
 unit_test(
     name = "cgroup_test",
-    deps = [":kernel"],
+    deps = [
+        ":kernel",
+        "//allocator/host:started_for_tests",
+    ],
 )
