@@ -18,10 +18,6 @@
 namespace heldmem::process {
 namespace {
 
-std::string Read(pid_t pid, const char* entry) {
-  return ReadProc(std::to_string(pid) + "/" + entry);
-}
-
 std::optional<ProcessKey> KeyOf(pid_t pid) {
   const ProcessStat stat = ReadStat(pid);
   if (!stat.is_alive) return std::nullopt;
@@ -31,7 +27,7 @@ std::optional<ProcessKey> KeyOf(pid_t pid) {
 // Empty for a process that is ending.
 std::string IdentityOf(pid_t pid) {
   const std::string users = ReadStatus(std::to_string(pid)).user_ids;
-  const std::string command_line = Read(pid, "cmdline");
+  const std::string command_line = ReadProc(pid, "cmdline");
   return users.empty() || command_line.empty() ? ""
                                                : users + "\n" + command_line;
 }
@@ -57,7 +53,7 @@ std::vector<ProcessKey> FindProfiled(const std::function<bool(pid_t)>& wanted) {
     const std::optional<pid_t> pid = ParsePid(name);
     if (!pid || pid == getpid() || !wanted(*pid)) continue;
     // Another user's maps are hidden. A request will tell.
-    const std::string maps = Read(*pid, "maps");
+    const std::string maps = ReadProc(*pid, "maps");
     if (!maps.empty() && !MapsHavePreload(maps)) continue;
     if (const auto key = KeyOf(*pid)) found.push_back(*key);
   }

@@ -52,8 +52,8 @@ class Follower {
   Kind kind_;
   std::string target_;
   std::vector<ProcessKey> processes_;
-  ProcessKey
-      last_oldest_;  // For a tree or a cgroup, the one that stands for it.
+  // For a tree or a cgroup, the one that stands for it.
+  ProcessKey last_oldest_;
   uint64_t restarts_ = 0;
   // For kPid: its user and command line, and when we began to follow it. A twin
   // that was running by then is another replica.

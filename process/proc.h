@@ -16,6 +16,10 @@ namespace heldmem::process {
 // The file /proc/`path`; empty if it cannot be read.
 std::string ReadProc(const std::string& path);
 
+inline std::string ReadProc(pid_t pid, const char* entry) {
+  return ReadProc(std::to_string(pid) + "/" + entry);
+}
+
 // The parts of /proc/PID/stat that matter here. Times are in clock ticks.
 struct ProcessStat {
   bool is_alive = false;  // Some thread of it is.
@@ -29,7 +33,7 @@ struct ProcessStat {
 ProcessStat ParseStat(std::string_view text);
 
 inline ProcessStat ReadStat(pid_t pid) {
-  return ParseStat(ReadProc(std::to_string(pid) + "/stat"));
+  return ParseStat(ReadProc(pid, "stat"));
 }
 
 uint64_t AgeMillis(const ProcessStat& stat);

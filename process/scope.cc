@@ -20,13 +20,9 @@
 namespace heldmem::process {
 namespace {
 
-std::string ReadOf(pid_t pid, const char* entry) {
-  return ReadProc(std::to_string(pid) + "/" + entry);
-}
-
 // With a slash at its end. Version 1 comes first, where a machine has both.
 std::string MemoryCgroupOf(pid_t pid) {
-  const std::string text = ReadOf(pid, "cgroup");
+  const std::string text = ReadProc(pid, "cgroup");
   std::string_view path;
   for (const std::string_view line : Split(text, "\n")) {
     const size_t start = line.find(':') + 1, end = line.find(':', start);
@@ -56,11 +52,11 @@ bool IsProfiled(pid_t pid, const ProcessStatus& status, bool parent_is) {
 }  // namespace
 
 bool IsNamed(pid_t pid, std::string_view name) {
-  const std::string command_line = ReadOf(pid, "cmdline");
+  const std::string command_line = ReadProc(pid, "cmdline");
   // A server may write "nginx: worker process" over its arguments.
   const std::string_view first = BaseName(
       std::string_view(command_line).substr(0, command_line.find('\0')));
-  return ReadOf(pid, "comm") == std::string(name) + "\n" || first == name ||
+  return ReadProc(pid, "comm") == std::string(name) + "\n" || first == name ||
          command_line.starts_with(std::string(name) + ": ");
 }
 
