@@ -3,6 +3,7 @@ load("//cli/top:files.bzl", "TOP_FILES")
 # What gets installed, laid out as it will be. Tests and the demo run it from here.
 _TREE = {
     "tree/bin/heldmem": "//cli:heldmem",
+    "tree/include/heldmem.h": "//include:heldmem.h",
     "tree/lib/heldmem/libjemalloc.so.2": "@toolchain//:lib/libjemalloc.so.2",
     "tree/lib/heldmem/libmimalloc.so.3": "@toolchain//:lib/libmimalloc.so.3",
     "tree/lib/libheldmem.so": "//allocator:libheldmem.so",

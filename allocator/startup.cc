@@ -15,6 +15,7 @@
 #include "allocator/profile/tracking.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/exit.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
@@ -52,7 +53,10 @@ void StartSampling() {
   StartTracking(settings.sample_interval,
                 /*may_thin=*/!settings.sample_interval_is_chosen);
   WatchForRuntimes(
-      {.java_frames = settings.java_frames, .before_wait = NoteTimelineIfDue});
+      {.java_frames = settings.java_frames,
+       .python_frames = settings.python != PythonDetail::kOff,
+       .before_wait = NoteTimelineIfDue,
+       .before_end = settings.at_exit ? SnapshotBeforeEnd : nullptr});
 }
 
 // From here on malloc works. The backend may call our other hooks as it starts.
@@ -77,9 +81,7 @@ void AfterForkInChild() {
 }
 
 void AtExit(void* /*unused*/) {
-  if (ThisHost().settings.at_exit) {
-    RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
-  }
+  if (ThisHost().settings.at_exit) SnapshotAtExit();
   FinishSnapshots();
   StandAside(/*process_ends=*/true).ForGood();
 }

@@ -17,7 +17,7 @@ lay_out() {
   cp -RL "${command%/bin/heldmem}/." "$prefix"
   for file in "${@:2}"; do install -D "$file" "$prefix/share/doc/heldmem/$file"; done
   chmod -R 755 "$prefix"
-  find "$prefix/share" -type f -exec chmod 644 {} +
+  find "$prefix/share" "$prefix/include" -type f -exec chmod 644 {} +
 }
 
 # archive FOLDER MEMBER

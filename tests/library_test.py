@@ -35,7 +35,13 @@ def test_exports_only_what_it_interposes():
 
     libc = external("glibc2.39/loader").parent / "libc.so.6"
     known = exports(libc) | exports(external("toolchain/lib/libstdc++.so.6"))
-    assert exports(LIBRARY) - known == {"free_sized", "free_aligned_sized"}
+    assert exports(LIBRARY) - known == {
+        "free_sized",
+        "free_aligned_sized",
+        "heldmem_v1_pool_alloc",
+        "heldmem_v1_pool_free",
+        "heldmem_v1_pool_release",
+    }
 
 
 def fast_path(function):

@@ -14,7 +14,7 @@ prefix=${1/#\~\//$HOME/}
 tree=$(dirname "$(dirname "$command")")
 (cd "$tree" && find -L . -type f) | while read -r file; do
   mode=755
-  [[ $file == ./share/* ]] && mode=644
+  [[ $file == ./share/* || $file == ./include/* ]] && mode=644
   # Renamed into place, so that programs that have the old library mapped are not harmed.
   install -D -m "$mode" "$tree/$file" "$prefix/$file.new"
   mv -f "$prefix/$file.new" "$prefix/$file"

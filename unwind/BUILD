@@ -69,6 +69,7 @@ in_process_library(
         "call_path_hash.h",
         "code_map.h",
         "frame_names.h",
+        "guarded_reader.h",
         "perf_map.h",
         "runtime.h",
         "runtime_frames.h",

@@ -115,8 +115,9 @@ std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
   if (const std::optional<FrameId> known = FindFrame(module, address - bias)) {
     return frames_[*known].step;
   }
-  const CodeSite site =
-      DescribeCode(modules_[module].layout, bias, pc, interrupted);
+  const CodeSite site = DescribeCode(
+      modules_[module].layout, bias, pc, interrupted,
+      modules_[module].style == CodeStyle::kChained ? &kGeneratedRule : nullptr);
   if (site.address == 0) return kBrokenStep;
   if (loaded->object == hidden_) return Step(kHiddenFrame, site.rule);
   std::optional<FrameId> frame = FindFrame(module, site.address - bias);
@@ -158,7 +159,8 @@ CodeMap::LoadedModule* CodeMap::TrackLoaded(const link_map& object) {
   }
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
   if (!layout) return nullptr;
-  const std::optional<uint32_t> module = InternModule(object, *layout);
+  const std::optional<uint32_t> module = InternModule(
+ object, *layout, notice_ == nullptr ? CodeStyle::kOrdinary : notice_(object));
   if (!module || (vacant == loaded_.size() && !loaded_.Append({})) ||
       (watch_ != nullptr && !watch_(&object))) {
     return nullptr;
@@ -188,8 +190,9 @@ bool CodeMap::HadGeneratedCode(AddressRange range) const {
   return false;
 }
 
-void CodeMap::Configure(WatchFunction watch, const link_map* hidden) {
+void CodeMap::Configure(WatchFunction watch, const link_map* hidden, NoticeFunction notice) {
   watch_ = watch;
+  notice_ = notice;
   hidden_ = hidden;
   initial_objects_ = 0;
   for (const link_map* map = MainObject(); map != nullptr; map = map->l_next) {
@@ -207,7 +210,7 @@ bool CodeMap::CameWithProgram(const link_map& object) const {
 }
 
 std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
-                                              const ElfLayout& layout) {
+                                              const ElfLayout& layout, CodeStyle style) {
   Path path;
   FindPath(object, layout, &path);
   for (uint32_t i = modules_.size(); i-- > 0;) {
@@ -219,7 +222,7 @@ std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
   const char* kept_path = strings_.Copy(path.view());
   if (kept_path == nullptr ||
       !modules_.Append({kept_path, layout, object.l_addr, WallNanos(),
-                        !CameWithProgram(object)})) {
+                        !CameWithProgram(object), style})) {
     return std::nullopt;
   }
   return modules_.size() - 1;

@@ -20,6 +20,13 @@
 
 namespace heldmem {
 
+enum class CodeStyle : uint8_t {
+  kOrdinary,
+  // What has no DWARF keeps frame pointers. Their chain may go from one stack to
+  // another, and ends in zero.
+  kChained,
+};
+
 // One build of one file. It outlives dlclose, and serves again if the same file
 // is loaded again, at any address.
 struct Module {
@@ -28,6 +35,7 @@ struct Module {
   uintptr_t first_bias;
   uint64_t first_seen_wall_nanos;
   bool opened_later = false;  // By dlopen.
+  CodeStyle style = CodeStyle::kOrdinary;
 };
 
 inline constexpr uint32_t kNoModule = UINT32_MAX;
@@ -47,6 +55,9 @@ class CodeMap {
   // object. Returns false if it cannot.
   using WatchFunction = bool (*)(const link_map* object);
 
+  // Called when an object first shows in a stack, under the lock.
+  using NoticeFunction = CodeStyle (*)(const link_map& object);
+
   // Where a module lies while it is loaded.
   struct LoadedModule {
     // Null once it is unloaded. Written atomically, for ForgetObject.
@@ -58,7 +69,8 @@ class CodeMap {
   };
 
   // Frames in `hidden` are left out of stacks. Call before any dlopen.
-  void Configure(WatchFunction watch, const link_map* hidden);
+  void Configure(WatchFunction watch, const link_map* hidden,
+                 NoticeFunction notice = nullptr);
 
   // The step from the frame whose next instruction is at `pc`. Takes no lock
   // once it has seen `pc`. A `guessed` one came from a frame pointer, and may
@@ -94,6 +106,13 @@ class CodeMap {
            modules_[frames_[frame].module].first_bias == bias;
   }
 
+  // Whether the step is from code of CodeStyle::kChained.
+  bool IsChained(Step step) const {
+    return step.kind() == FrameRule::kGenerated &&
+           step.frame() >= kFirstOrdinaryFrame &&
+           frames_[step.frame()].module != kNoModule;
+  }
+
   // Readable without the lock.
   const StableVector<Module>& modules() const { return modules_; }
   const StableVector<Frame>& frames() const { return frames_; }
@@ -111,13 +130,14 @@ class CodeMap {
   bool CameWithProgram(const link_map& object) const;
   bool HadGeneratedCode(AddressRange range) const;
   std::optional<uint32_t> InternModule(const link_map& object,
-                                       const ElfLayout& layout);
+                                       const ElfLayout& layout, CodeStyle style);
   std::optional<FrameId> FindFrame(uint32_t module, uint64_t address) const;
   std::optional<FrameId> AddFrame(uint32_t module, uint64_t address,
                                   FrameRule rule);
   void KeepNamesOf(LoadedModule& loaded);
 
   WatchFunction watch_ = nullptr;
+  NoticeFunction notice_ = nullptr;
   const link_map* hidden_ = nullptr;
   // The first so many of the loader's list, which are never unloaded.
   uint32_t initial_objects_ = 0;

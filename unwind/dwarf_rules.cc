@@ -218,7 +218,7 @@ FrameRule GuessRule(const ElfLayout& layout, uintptr_t bias, uintptr_t pc) {
 }  // namespace
 
 CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
-                      bool interrupted) {
+                      bool interrupted, const FrameRule* without_dwarf) {
   const uintptr_t address = interrupted ? pc : pc - 1;
   if (!layout.code.Contains(address - bias)) return {};
   // With or without DWARF.
@@ -236,8 +236,8 @@ CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
   }
   // The signal trampoline's entry starts a byte before its symbol.
   if (found.rule.kind == FrameRule::kSignal) return {pc, found.rule};
-  return {address,
-          found.function_start ? found.rule : GuessRule(layout, bias, pc)};
+  if (found.function_start) return {address, found.rule};
+  return {address, without_dwarf != nullptr ? *without_dwarf : GuessRule(layout, bias, pc)};
 }
 
 }  // namespace heldmem

@@ -18,12 +18,13 @@ struct CodeSite {
 };
 
 // Describes the frame whose next instruction is at `pc`, in a loaded module.
-// `interrupted` says that a signal stopped it there, and not a call.
+// `interrupted` says that a signal stopped it there, and not a call. Where
+// there is no DWARF the rule is `without_dwarf`, or else a guess.
 //
 // For one thread at a time, with signals blocked and about 8 KiB of stack. It
 // takes no lock, makes no system call, and reads only that module's memory.
 CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
-                      bool interrupted);
+                      bool interrupted, const FrameRule* without_dwarf = nullptr);
 
 }  // namespace heldmem
 

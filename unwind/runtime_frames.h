@@ -4,6 +4,7 @@
 #ifndef HELDMEM_UNWIND_RUNTIME_FRAMES_H_
 #define HELDMEM_UNWIND_RUNTIME_FRAMES_H_
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -15,7 +16,7 @@
 
 namespace heldmem {
 
-enum class RuntimeFrameKind : uint8_t { kJavaMethod, kThread };
+enum class RuntimeFrameKind : uint8_t { kJavaMethod, kThread, kPythonFunction };
 
 // A place in a program, as people know it.
 struct SourceSite {
@@ -47,12 +48,33 @@ class RuntimeFrames {
   // Nothing if it is new.
   std::optional<FrameId> Find(const SourceSite& source);
 
+  // The frame that was lately known by `hash`, or else what `find` gives. That
+  // spares most frames the spelling out of their names, and the lock.
+  template <typename Finder>
+  std::optional<FrameId> Recall(uint64_t hash, Finder find) {
+    constexpr uint64_t kIndexMask = kMostFrames - 1;
+    std::atomic<uint64_t>& slot = recent_[hash % std::size(recent_)];
+    const uint64_t seen = slot.load(std::memory_order_acquire);
+    if ((seen ^ hash) <= kIndexMask && seen != 0) {
+      return kFirstRuntimeFrame + (seen & kIndexMask);
+    }
+    const std::optional<FrameId> id = find();
+    if (id) {
+      slot.store((hash & ~kIndexMask) | (*id - kFirstRuntimeFrame),
+                 std::memory_order_release);
+    }
+    return id;
+  }
+
   // Indexed by id less kFirstRuntimeFrame. Readable without the lock.
   const StableVector<RuntimeFrame>& frames() const { return frames_; }
 
  private:
   std::optional<FrameId> FindLocked(const SourceSite& source) const;
   const char* InternString(std::string_view text);
+
+  // Each is the top of a hash and its frame's index, and publishes that frame.
+  static inline constinit std::atomic<uint64_t> recent_[4096] = {};
 
   // Guards changes to everything below. Each change is whole after any prefix
   // of its stores.

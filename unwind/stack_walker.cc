@@ -13,10 +13,11 @@ constexpr size_t kMaxSkippedFrames = 4096;
 
 using cpu::Registers;
 
-// Only our own frames, which are hidden, are trusted to have switched stacks.
-[[gnu::always_inline]] inline bool StepOut(Step step, StackReader& stack,
+// Only our own frames, which are hidden, and those of chained code are trusted
+// to have switched stacks.
+[[gnu::always_inline]] inline bool StepOut(const CodeMap& code, Step step, StackReader& stack,
                                            Registers& now) {
-  return cpu::StepOut(step, step.frame() == kHiddenFrame, stack, now);
+  return cpu::StepOut(step, step.frame() == kHiddenFrame || code.IsChained(step), stack, now);
 }
 
 bool MayBeCode(uintptr_t pc) { return pc >= PageSize() && pc >> 56 == 0; }
@@ -91,7 +92,7 @@ size_t GuessReturnAddresses(const Registers& generated,
     }
     // Beyond these, the next return address is not at a fixed distance.
     if (step.kind() == FrameRule::kSignal ||
-        step.kind() == FrameRule::kOutermost || !StepOut(step, stack, now)) {
+        step.kind() == FrameRule::kOutermost || !StepOut(code, step, stack, now)) {
       break;
     }
   }
@@ -99,20 +100,20 @@ size_t GuessReturnAddresses(const Registers& generated,
 }
 
 [[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
-                                   cpu::CallerFrame* stop) {
+                                   cpu::CallerFrame* stop, InterpretedFrames* interpreted) {
   uintptr_t saved[2];
   const Registers first = cpu::CaptureRegisters(saved);
   Registers now = first;
   StackReader stack(now.sp);
   size_t depth = 0;
   bool guessed = false;
-  bool needs_spare = false;
+  bool singly = interpreted != nullptr;  // Then no register is lost.
   const auto end_with = [&](FrameId marker) {
     frames[depth] = marker;
     return depth + 1;
   };
   for (size_t steps = frames.size() + kMaxSkippedFrames; steps > 0; --steps) {
-    if (!guessed && !needs_spare) {
+    if (!guessed && !singly) {
       depth += CrossPlainFrames(
           code.known_steps(), stack, now,
           frames.first(frames.size() - 1).subspan(depth),
@@ -121,9 +122,9 @@ size_t GuessReturnAddresses(const Registers& generated,
     if (!MayBeCode(now.pc)) return end_with(kBrokenFrame);
     const Step step = code.StepAt(now.pc, now.interrupted, guessed);
     guessed = step.kind() == FrameRule::kGenerated;
-    if (step.kind() == FrameRule::kFromSpare && !needs_spare) {
+    if (step.kind() == FrameRule::kFromSpare && !singly) {
       // So rare that starting again costs less than always following it.
-      needs_spare = true;
+      singly = true;
       now = first;
       depth = 0;
       continue;
@@ -138,8 +139,17 @@ size_t GuessReturnAddresses(const Registers& generated,
       frames[depth++] = step.frame();
     }
     if (step.kind() == FrameRule::kOutermost) return depth;
-    if (!StepOut(step, stack, now)) {
+    const uintptr_t pc = now.pc, sp = now.sp;
+    if (!StepOut(code, step, stack, now)) {
       return IsTopOfMainStack(now.sp) ? depth : end_with(kBrokenFrame);
+    }
+    if (uintptr_t fp; code.IsChained(step) && stack.Read(now.fp_at, &fp) && fp == 0) {
+      return depth;
+    }
+    if (interpreted != nullptr && step.frame() != kHiddenFrame &&
+        interpreted->AreRunBy(pc, {sp, now.sp})) {
+      --depth;
+      depth += interpreted->TakeRun(frames.first(frames.size() - 1).subspan(depth));
     }
   }
   return end_with(kTruncatedFrame);

@@ -20,8 +20,13 @@ inline constexpr FrameId kBrokenFrame = 2;
 inline constexpr FrameId kGeneratedFrame = 3;
 inline constexpr FrameId kNoJavaFramesFrame = 4;
 inline constexpr FrameId kUnknownMethodFrame = 5;
+inline constexpr FrameId kUnknownFunctionFrame = 6;
+// Each is the whole stack of the mappings that a runtime makes for all its code.
+inline constexpr FrameId kPythonArenasFrame = 7;
+inline constexpr FrameId kPythonStacksFrame = 8;
+inline constexpr FrameId kGoHeapFrame = 9;
 // From here on, frames of the CodeMap, and then RuntimeFrames.
-inline constexpr FrameId kFirstOrdinaryFrame = 6;
+inline constexpr FrameId kFirstOrdinaryFrame = 10;
 inline constexpr FrameId kFirstRuntimeFrame = 1U << 26;
 
 // A frame's id and rule in one word, which threads can share without a lock.

@@ -18,6 +18,7 @@ in_process_library(
         "//allocator/host",
         "//allocator/memory:resources",
         "//allocator/profile:tracking",
+        "//allocator/python",
         "//allocator/threads",
         "//allocator/threads:seccomp",
         "//allocator/trigger",

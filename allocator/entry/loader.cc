@@ -6,6 +6,7 @@
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/python/arrow.h"
 #include "unwind/runtimes/runtimes.h"
 
 // dlsym finds RTLD_NEXT from its return address, so ours must end in a jump.
@@ -21,6 +22,7 @@ extern "C" {
                                                  const char* name) {
   DlsymFunction* next = HELDMEM_NEXT(dlsym);
   NoticeLookup(handle, name, next);
+  NoticeArrow(handle, name, next);
   return next;
 }
 
@@ -31,7 +33,11 @@ extern "C" {
 HELDMEM_EXPORT int dlclose(void* handle) noexcept {
   // A handle is the object's link_map.
   code_map.KeepNames(static_cast<const link_map*>(handle));
-  return HELDMEM_NEXT(dlclose)(handle);
+  const auto next = HELDMEM_NEXT(dlclose);
+  NoticeClose(/*is_done=*/false);
+  const int result = next(handle);
+  NoticeClose(/*is_done=*/true);
+  return result;
 }
 
 }  // extern "C"

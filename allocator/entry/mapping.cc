@@ -9,6 +9,7 @@
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/host.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/python/objects.h"
 #include "allocator/trigger/limit_watch.h"
 #include "platform/page.h"
 
@@ -44,6 +45,7 @@ void Record(const MappingCall& call, const void* caller, uint64_t growth) {
     heap_profile.RecordMapping(call, std::nullopt);
   } else {
     RecordMapping(call);
+    NoticePythonMapping(call.range, caller);
     NoteGrowthOutsideMalloc(growth);
   }
 }
@@ -90,7 +92,7 @@ HELDMEM_EXPORT void* mmap64(void* address, size_t size, int protection,
 
 // Forgotten first, because another thread can be given the addresses at once.
 HELDMEM_EXPORT int munmap(void* address, size_t size) noexcept {
-  if (Profiling()) heap_profile.ForgetMapping(PagesAt(address, size));
+  if (Profiling()) ForgetMapping(PagesAt(address, size));
   return HELDMEM_NEXT(munmap)(address, size);
 }
 

@@ -16,6 +16,7 @@
 #include "allocator/memory/resources.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/exit.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
@@ -109,9 +110,7 @@ HELDMEM_EXPORT pid_t fork() noexcept {
 }
 
 HELDMEM_EXPORT void _exit(int status) {
-  if (IsEndingWorker()) {
-    RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
-  }
+  if (IsEndingWorker()) SnapshotAtExit();
   HELDMEM_NEXT(_exit)(status);
   __builtin_unreachable();
 }

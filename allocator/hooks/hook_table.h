@@ -61,6 +61,11 @@ inline constexpr std::string_view kOperatorHooks[] = {
     "_ZdlPvSt11align_val_tRKSt9nothrow_t", "_ZdaPvSt11align_val_tRKSt9nothrow_t",
 };
 
+// Exported for include/heldmem.h, and defined in entry/pools.cc.
+inline constexpr std::string_view kPoolHooks[] = {
+    "heldmem_v1_pool_alloc", "heldmem_v1_pool_free", "heldmem_v1_pool_release",
+};
+
 // Not exported, since libraries test for these names to learn whether the
 // allocator is there. They are relinked, if the program starts with it.
 inline constexpr std::string_view kBackendHooks[] = {

@@ -45,6 +45,17 @@ bool ApplyLimit(std::string_view value, Settings& settings) {
   return bytes >= kLeast && Assign(bytes, settings.limit_bytes);
 }
 
+bool ApplyPython(std::string_view value, Settings& settings) {
+  const auto same_letter = [](char typed, char letter) { return (typed | 0x20) == letter; };
+  if (std::ranges::equal(value, std::string_view("frames"), same_letter)) {
+    settings.python = PythonDetail::kFrames;
+    return true;
+  }
+  const std::optional<bool> on = ParseSwitch(value);
+  if (on) settings.python = *on ? PythonDetail::kObjects : PythonDetail::kOff;
+  return on.has_value();
+}
+
 bool ApplyFolder(std::string_view value, Settings& settings) {
   size_t size = value.size();
   if (value.starts_with('~')) {
@@ -91,6 +102,7 @@ constexpr Variable kVariables[] = {
        settings.only = value;
        return true;
      }},
+    {"HELDMEM_PYTHON", "on, frames or off", ApplyPython},
     {"HELDMEM_SAMPLE", "a size from 1 to 1T, such as 512K, or all",
      [](std::string_view value, Settings& settings) {
        const bool good =

@@ -15,6 +15,8 @@ namespace heldmem {
 
 inline constexpr uint64_t kDefaultSampleInterval = uint64_t{512} << 10;
 
+enum class PythonDetail : uint8_t { kOff, kFrames, kObjects };
+
 struct Settings {
   // Mean bytes between samples; 0 records every block.
   uint64_t sample_interval = kDefaultSampleInterval;
@@ -27,6 +29,7 @@ struct Settings {
   uint64_t limit_bytes = 0;  // 0 for the cgroup's.
   bool at_exit = false;
   bool java_frames = true;
+  PythonDetail python = PythonDetail::kObjects;
   uint64_t keep_bytes = uint64_t{256} << 20;
 
   // These point into the environment.

@@ -76,6 +76,10 @@ class Claims {
     }
   }
 
+  ResourceKind KindOf(const Claim& claim) const {
+    return mappings_[claim.mapping].mapping.kind;
+  }
+
   bool IsOfParent(const Claim& claim) const {
     return IsInherited(mappings_[claim.mapping].mapping.born_millis);
   }
@@ -227,6 +231,9 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
       return;
     }
     claims_.Credit(claim, *region_, bytes, holdings_);
+    const ResourceKind kind = is_file ? ResourceKind::kFileMapping : claims_.KindOf(claim);
+    if (kind == ResourceKind::kPythonArena) ledger_.python_free += bytes;
+    if (kind == ResourceKind::kGoMapping) ledger_.go_heap += bytes;
     if (StackShares* share = shares_.Make(claim.stack)) {
       share->mapped_resident += bytes;
       if (region_->kind == Region::Kind::kAnonymous &&

@@ -19,9 +19,11 @@ bool SampleList::Collect(HeapProfile& profile,
   if (!storage_.Reset(std::min(kMostSamples, extent.blocks_end))) return false;
   const int error =
       profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
-        if (block.source != BlockSource::kBackend) return true;
+        // The objects that such a one stands for are not in malloc's heap.
+        const bool is_object = block.source == BlockSource::kPython;
+        if (block.source != BlockSource::kBackend && !is_object) return true;
         Add({block.address, block.size,
-             Estimate::OfSample(block.size, block.scale).bytes, block.stack, -1,
+             Estimate::OfSample(block.size, is_object ? 1 : block.scale).bytes, block.stack, -1,
              IsInherited(block.born_millis)});
         return !MustStop();
       });

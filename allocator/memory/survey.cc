@@ -7,6 +7,7 @@
 #include "allocator/memory/arena_estimates.h"
 #include "allocator/memory/ledger.h"
 #include "allocator/memory/pinning.h"
+#include "allocator/memory/python_arenas.h"
 #include "allocator/memory/residency.h"
 #include "allocator/memory/sample_list.h"
 #include "allocator/profile/tracking.h"
@@ -225,7 +226,10 @@ void Survey::Take(const HeapProfile::Extent& extent,
   ledger = BuildLedger(extent, statistics, residency, shares, holdings);
   WorkBudget for_holdings(allowance.list_millis);
   holdings.Finish(for_holdings);
+  FindReusedObjects(extent, shares);
   if (!ledger) return;
+  WorkBudget for_python(allowance.list_millis);
+  SplitPythonArenas(residency, for_python, *ledger);
   ledger->huge_page_mode = HugePageMode();
   if (ledger->huge_page_mode == "never") ledger->huge_pages_unknown = false;
   if (by_pages) {

@@ -27,6 +27,7 @@ struct StackShares {
   uint64_t mapped_count;
   uint64_t reserved_resident;
   double copied;
+  std::optional<bool> is_reused;  // Of Python's objects.
 };
 
 // By stack. Only the parts that are used take memory.

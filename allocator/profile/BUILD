@@ -16,6 +16,7 @@ in_process_library(
         "growth_map.cc",
         "heap_profile.cc",
         "heap_profile_mappings.cc",
+        "heap_profile_pools.cc",
         "heap_profile_resources.cc",
         "live_table.cc",
         "mapping_table.cc",
@@ -50,6 +51,7 @@ in_process_library(
     srcs = ["tracking.cc"],
     hdrs = [
         "frame_buffer.h",
+        "pools.h",
         "tracking.h",
     ],
     deps = [

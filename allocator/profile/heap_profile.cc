@@ -26,6 +26,8 @@ bool TossOf(uint64_t number) {
   return SpreadBits(bits ^ bits >> 27) >> 63 != 0;
 }
 
+constexpr int kStateShift = 56;
+
 // So many records are gone through while the program's samples have to wait.
 constexpr RecordId kRecordsPerTurn = 1024;
 
@@ -61,7 +63,9 @@ void HeapProfile::Configure(uint64_t interval) {
   }
   const LiveBlock old = replaces != kNoRecord ? live_[replaces] : LiveBlock{};
   // A block that is recorded here already was freed behind our back.
-  Remove(live_.Find(sample.address, State::kSampled));
+  const State state = sample.source == BlockSource::kPool ? State::kPooled : State::kSampled;
+  Remove(live_.Find(sample.address, state));
+  if (state == State::kPooled) FindChunkAround(sample.address);
   if (replaces != kNoRecord) {
     Remove(replaces,
            histories_.PassOn(AsBuffer(old),
@@ -74,16 +78,19 @@ void HeapProfile::Configure(uint64_t interval) {
       stack == kNoRecord
           ? kNoRecord
           : live_.Add({sample.address, sample.size, sample.now_millis,
-                       sample.scale, stack, kNoRecord, State::kSampled,
+                       sample.scale, stack, kNoRecord, state,
                        sample.thinning, sample.source, TossOf(++tosses_)});
   if (id == kNoRecord) {
     ReleaseStack(stack);
     histories_.Forget(sample.address);
     return CountLoss(sample.size, sample.scale);
   }
-  stacks_.NoteBlock(stack, id, sample.thinning);
+  stacks_.NoteBlock(stack, id, sample.thinning + sample.coarseness, sample.source);
   Hold(live_[id]);
-  NoteGrowth(id, sample);
+  if (state == State::kPooled) return JoinPool(id, sample.pool);
+  if (has_pools_) AddChunk(live_[id]);
+  if (sample.source != BlockSource::kPython) return NoteGrowth(id, sample);
+  has_objects_ = true;
 }
 
 [[gnu::noinline]] void HeapProfile::Hold(const LiveBlock& block) {
@@ -189,6 +196,17 @@ bool HeapProfile::Watch(uintptr_t address) {
   if (id == kNoRecord) return;
   HELDMEM_CHECK(lock_.HeldByThisThread() && !live_[id].vacant());
   if (id == newest_.id) newest_ = {};
+  const State state = live_[id].state;
+  if (state == State::kPool) {
+    // It goes with its last sample.
+    while (!live_[id].vacant()) Remove(pool_links_.Find(id)->next);
+    return;
+  }
+  if (state == State::kPooled) {
+    LeavePool(id);
+  } else if (has_pools_) {
+    RemoveChunk(live_[id]);
+  }
   if (const LiveBlock& block = live_[id]; block.held()) {
     if (IsLargeBuffer(block) && !lives_on) histories_.Forget(block.address);
     const uint64_t now = lives_on ? 0 : CoarseMillis();
@@ -202,10 +220,19 @@ bool HeapProfile::Watch(uintptr_t address) {
   live_.ChangeState(id, State::kVacant);
 }
 
-void HeapProfile::Defer(uintptr_t address) {
+void HeapProfile::ForgetOrDefer(uintptr_t address, State state) {
+  if (const Access access(*this); access) {
+    Remove(live_.Find(address, state));
+  } else {
+    Defer(address, state);
+  }
+}
+
+void HeapProfile::Defer(uintptr_t address, State state) {
+  const uintptr_t note = address | static_cast<uintptr_t>(state) << kStateShift;
   for (std::atomic<uintptr_t>& slot : deferred_) {
     uintptr_t empty = 0;
-    if (slot.compare_exchange_strong(empty, address)) {
+    if (slot.compare_exchange_strong(empty, note)) {
       any_deferred_ = true;
       return;
     }
@@ -217,9 +244,11 @@ void HeapProfile::ForgetDeferred() {
   any_deferred_ = false;
   for (std::atomic<uintptr_t>& slot : deferred_) {
     if (slot.load() == 0) continue;
-    const uintptr_t address = slot.exchange(0);
-    Remove(live_.Find(address, State::kSampled));
-    Remove(live_.Find(address, State::kWatched));
+    const uintptr_t note = slot.exchange(0);
+    const auto state = static_cast<State>(note >> kStateShift);
+    const uintptr_t address = note % (uintptr_t{1} << kStateShift);
+    Remove(live_.Find(address, state));
+    if (state == State::kSampled) Remove(live_.Find(address, State::kWatched));
   }
 }
 
@@ -234,6 +263,7 @@ void HeapProfile::Repair() {
   histories_.Clear();
   RepairMappings();
   RepairResources();
+  RepairPools();
   any_deferred_ = true;
 }
 
@@ -262,7 +292,7 @@ std::optional<HeapProfile::Extent> HeapProfile::BeginRead() {
   stacks_.BeginRead();
   ChargeSurvivor();
   return Extent{live_.end(),      stacks_.end(), stacks_.folded(),
-                mappings_.size(), footprint(),   stacks_.peak_millis()};
+                mappings_.size(), footprint(),   stacks_.peak_millis(), has_pools_ || has_objects_};
 }
 
 void HeapProfile::EndRead() {

@@ -20,6 +20,7 @@
 #include "allocator/profile/resource.h"
 #include "allocator/profile/stack_table.h"
 #include "base/lock.h"
+#include "base/sparse_array.h"
 
 namespace heldmem {
 
@@ -50,6 +51,9 @@ class HeapProfile {
     BlockHeap heap = {};
     uint8_t thinning = 0;  // `scale` includes a factor of 2^this.
     BlockSource source = BlockSource::kBackend;
+    // It stands for 2^this intervals, for a reason other than `thinning`.
+    uint8_t coarseness = 0;
+    uintptr_t pool = 0;  // What it can be released with, if anything.
   };
 
   struct Losses {
@@ -66,6 +70,7 @@ class HeapProfile {
     uint32_t mappings;
     uint64_t footprint;
     uint64_t peak_millis;
+    bool goes_beyond_malloc;
   };
 
   // Sizes the tables' budgets for a mean of `interval` bytes between samples.
@@ -81,6 +86,12 @@ class HeapProfile {
   // Call before the backend can reuse `address`. Returns whether it may
   // have been watched.
   bool Forget(uintptr_t address);
+
+  // Likewise for one block of a pool, and for all.
+  void ForgetPooled(uintptr_t address) { ForgetOrDefer(address, LiveBlock::State::kPooled); }
+  void ForgetPool(uintptr_t pool) { ForgetOrDefer(pool, LiveBlock::State::kPool); }
+  // A pool has handed out `address`. Record notes that by itself.
+  void NotePooled(uintptr_t address);
 
   // For an allocator that frees many blocks at once. Call before it does.
   void ForgetWithin(AddressRange range);
@@ -177,7 +188,8 @@ class HeapProfile {
 
   void SharePeakLuck();
   void Repair();
-  void Defer(uintptr_t address);
+  void ForgetOrDefer(uintptr_t address, LiveBlock::State state);
+  void Defer(uintptr_t address, LiveBlock::State state = LiveBlock::State::kSampled);
   void ForgetDeferred();
   // A block `lives_on` if another has taken over its history.
   void Remove(RecordId id, bool lives_on = false);
@@ -193,6 +205,13 @@ class HeapProfile {
   void ReleaseStack(RecordId stack);
   void RepairMappings();
 
+  void JoinPool(RecordId id, uintptr_t pool);
+  void LeavePool(RecordId id);
+  void FindChunkAround(uintptr_t address);
+  void AddChunk(const LiveBlock& block);
+  void RemoveChunk(const LiveBlock& block);
+  void RepairPools();
+
   RecordId FindResource(const Resource& like) const;
   void EndResource(RecordId id, uint64_t end_millis);
   void RepairResources();
@@ -205,6 +224,15 @@ class HeapProfile {
   RecordTable<Resource> resources_;
   GrowthMap growth_;
   BufferHistories histories_;
+  // By record: a ring of each pool and its samples. It derives from `pool`.
+  struct PoolLink {
+    uintptr_t pool;
+    RecordId previous, next;
+  };
+  SparseArray<PoolLink, 8> pool_links_;
+  // The other samples by their ranges, once the program has used a pool.
+  MappingTable chunks_;
+  bool has_pools_ = false, has_objects_ = false;
   // The latest sample, until it is freed. It is charged with growth only if it
   // lives to see the next: a block that comes and goes at the heap's edge did
   // not grow it.
@@ -218,7 +246,8 @@ class HeapProfile {
   uint16_t reading_epoch_ = 0;
 
   // Frees that could not take the lock. Whoever takes it next does them first,
-  // and so before it can record another block at the same address.
+  // and so before it can record another block at the same address. The top byte
+  // is the record's state.
   std::atomic<uintptr_t> deferred_[256] = {};
   std::atomic<bool> any_deferred_ = false;  // Set after a slot is filled.
 

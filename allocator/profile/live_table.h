@@ -13,8 +13,15 @@
 
 namespace heldmem {
 
-// A guest is an allocator that the program calls beside the backend.
-enum class BlockSource : uint8_t { kBackend, kGuestJemalloc, kGuestMimalloc };
+enum class BlockSource : uint8_t {
+  kBackend,
+  // A guest is an allocator that the program calls beside the backend.
+  kGuestJemalloc,
+  kGuestMimalloc,
+  // It stands for objects in Python's arenas, though it is the backend's.
+  kPython,
+  kPool,
+};
 
 struct LiveBlock {
   enum class State : uint8_t {
@@ -24,6 +31,10 @@ struct LiveBlock {
     kMoving,
     // Not a sample. Somebody wants to know when it is freed.
     kWatched,
+    // Sampled, in a pool. It may begin where the block that holds it does.
+    kPooled,
+    // Not a sample: a pool that has some.
+    kPool,
   };
 
   uintptr_t address;
@@ -50,10 +61,10 @@ struct LiveBlock {
   uint64_t hash() const { return Hash(address); }
   bool vacant() const { return state == State::kVacant; }
   bool indexed() const {
-    return state == State::kSampled || state == State::kWatched;
+    return state != State::kVacant && state != State::kMoving;
   }
   bool held() const {
-    return state == State::kSampled || state == State::kMoving;
+    return state == State::kSampled || state == State::kMoving || state == State::kPooled;
   }
 };
 

@@ -113,6 +113,12 @@ bool TakeSamplePoint(size_t size) {
   return true;
 }
 
+uint64_t SamplerRandom() {
+  // A thread that has no stream yet must still start its own.
+  return random_state != 0 ? NextRandom()
+                           : Scramble(next_seed.fetch_add(1, std::memory_order_relaxed));
+}
+
 bool KeepsThinnedSample(int level) {
   return (NextRandom() & ((uint64_t{1} << level) - 1)) == 0;
 }

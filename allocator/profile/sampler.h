@@ -39,6 +39,9 @@ bool TakeSamplePoint(size_t size);
 // True with probability 2^-level. Only after TakeSamplePoint.
 bool KeepsThinnedSample(int level);
 
+// Random bits from this thread's stream.
+uint64_t SamplerRandom();
+
 // Gives a forked child's thread other sample points than its parent's.
 void ReseedSampler(uint64_t seed);
 

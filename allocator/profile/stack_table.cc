@@ -67,6 +67,7 @@ Estimate StackTable::FairPeakOf(const Stack& stack, double luck) const {
 
 void StackTable::Hold(RecordId id, const Estimate& sample, bool heads,
                       uint64_t now_millis) {
+  if (stacks_[id].feeds_pool) return;
   KeepPeak(stacks_[id]);
   stacks_[id].held += sample;
   held_ += sample;
@@ -82,10 +83,19 @@ void StackTable::Hold(RecordId id, const Estimate& sample, bool heads,
 void StackTable::Drop(RecordId id, const Estimate& sample, bool heads,
                       double byte_millis) {
   stacks_[id].freed_byte_millis += byte_millis;
+  if (stacks_[id].feeds_pool) return;
   KeepPeak(stacks_[id]);
   stacks_[id].held -= sample;
   held_ -= sample;
   fair_peak_.Drop(sample, heads);
+}
+
+void StackTable::NoteFeedsPool(RecordId id) {
+  Stack& stack = stacks_[id];
+  stack.feeds_pool = true;
+  KeepPeak(stack);
+  held_ -= std::exchange(stack.held, {});
+  peak_bytes_ -= std::exchange(stack.peak, {}).bytes;
 }
 
 void StackTable::Retain(RecordId id) {
@@ -165,7 +175,8 @@ void StackTable::Fold(RecordId id) {
   stacks_[target].allocated += stack.allocated;
   AddGrowth(target, stack.growth_bytes, stack.growth_variance);
   stacks_[target].freed_byte_millis += stack.freed_byte_millis;
-  NoteBlock(target, kNoRecord, stack.most_thinning);
+  NoteBlock(target, kNoRecord, stack.most_thinning, stack.source);
+  stacks_[target].feeds_pool |= stack.feeds_pool;
   ++folded_;
   storage->next = spare_frames_[SizeClass(stack.depth)];
   OrderStores();

@@ -15,6 +15,7 @@
 
 #include "allocator/profile/estimate.h"
 #include "allocator/profile/fair_peak.h"
+#include "allocator/profile/live_table.h"
 #include "allocator/profile/record_table.h"
 #include "base/pages.h"
 #include "unwind/step.h"
@@ -44,6 +45,9 @@ struct Stack {
   double ended_millis = 0;  // The lives of its mappings and resources, summed.
   RecordId newest_block = kNoRecord;  // It may have been freed since.
   uint8_t most_thinning = 0;
+  BlockSource source = BlockSource::kBackend;
+  // A pool's blocks lie in its own, which therefore count in no total.
+  bool feeds_pool = false;
 
   std::span<const FrameId> view() const { return {frames, depth}; }
   uint64_t hash() const { return frames_hash; }
@@ -76,7 +80,10 @@ class StackTable {
   void NoteEnded(RecordId id, double millis) {
     stacks_[id].ended_millis += millis;
   }
-  void NoteBlock(RecordId id, RecordId block, uint8_t thinning) {
+  // Needs a FloatGuard.
+  void NoteFeedsPool(RecordId id);
+  void NoteBlock(RecordId id, RecordId block, uint8_t thinning, BlockSource source) {
+    stacks_[id].source = source;
     stacks_[id].newest_block = block;
     stacks_[id].most_thinning = std::max(stacks_[id].most_thinning, thinning);
   }

@@ -17,6 +17,7 @@ namespace heldmem {
 
 constinit HeapProfile heap_profile;
 constinit CodeMap code_map;
+constinit thread_local AddressRange internal::newest_memory = {};
 
 namespace {
 
@@ -29,6 +30,7 @@ bool thinning_allowed = false;
 constinit Thinner thinner;
 constinit CallPathHasher call_path_hasher;
 constinit thread_local Thinner::Probe probe = {};
+constinit thread_local FrameId runtime_mapping = kHiddenFrame;
 
 uintptr_t AddressOf(const void* block) {
   return reinterpret_cast<uintptr_t>(block);
@@ -44,17 +46,18 @@ bool WatchForUnloading(const link_map* object) {
 // a clock would cost a tenth as much again.
 uint64_t CostNanos(std::span<const FrameId> frames) {
   constexpr uint64_t kPerSample = 400, kPerFrame = 10, kPerRuntimeFrame = 120;
-  const bool in_runtime =
-      !frames.empty() && frames.back() >= kFirstRuntimeFrame;
-  return kPerSample +
-         frames.size() * (in_runtime ? kPerRuntimeFrame : kPerFrame);
+  uint64_t nanos = kPerSample;
+  for (const FrameId frame : frames) {
+    nanos += frame >= kFirstRuntimeFrame ? kPerRuntimeFrame : kPerFrame;
+  }
+  return nanos;
 }
 
 [[gnu::noinline]] void RecordSample(const void* block, size_t size,
-                                    BlockSource source, int thinning,
+                                    BlockOrigin origin, int thinning,
                                     RecordId replaces) {
   const FloatGuard guard;
-  const float scale = SampleScale(size) * static_cast<float>(1 << thinning);
+  const float scale = SampleScale(size << origin.boost) * static_cast<float>(1 << (thinning + origin.level));
   const FrameBuffer buffer;
   if (buffer.frames().empty() || heap_profile.InterruptedOnThisThread()) {
     heap_profile.EndMove(replaces, /*still_in_place=*/false);
@@ -65,11 +68,15 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
   const uint64_t now = BirthMillis();
   heap_profile.Record(
       {AddressOf(block), size, scale, now, frames,
-       locate_block == nullptr || source != BlockSource::kBackend
+       locate_block == nullptr || origin.source != BlockSource::kBackend
            ? BlockHeap{}
            : locate_block(block),
-       static_cast<uint8_t>(thinning), source},
+       static_cast<uint8_t>(thinning), origin.source,
+       static_cast<uint8_t>(origin.level - origin.boost), origin.pool},
       replaces);
+  if (origin.source != BlockSource::kPool) {
+    internal::newest_memory = {AddressOf(block), AddressOf(block) + size};
+  }
   if (thinning_allowed) thinner.CountCost(CostNanos(frames), now);
 }
 
@@ -96,25 +103,26 @@ void StartTracking(uint64_t sample_interval, bool may_thin) {
   thinning_allowed = may_thin;
   thinner.Configure(sample_interval);
   PrepareToFindObjects();
-  code_map.Configure(WatchForUnloading, /*hidden=*/OwnObject());
+  code_map.Configure(WatchForUnloading, /*hidden=*/OwnObject(), NoticeObject);
 }
 
 void AfterEachSample(void (*hook)()) { after_sample = hook; }
 
 uint64_t ThinnedSamples() { return thinner.passed_over(); }
 
-void RecordBlock(const void* block, size_t size, BlockSource source) {
+void RecordBlock(const void* block, size_t size, BlockOrigin origin) {
   int thinning = 0;
-  const uint64_t path = thinner.active() ? call_path_hasher.Hash(code_map)
+  uint64_t path = thinner.active() ? call_path_hasher.Hash(code_map)
                                          : CallPathHasher::kUnknown;
   if (path != CallPathHasher::kUnknown) {
+    path ^= HashRuntimePosition();
     thinning =
         thinner.LevelFor(path, block, size, heap_profile.filter(), probe);
     if (!KeepsThinnedSample(thinning)) return;
     thinner.Follow(path, block, probe);
     if (thinning > 0) thinner.CountPassedOver(thinning);
   }
-  RecordSample(block, size, source, thinning, kNoRecord);
+  RecordSample(block, size, origin, thinning, kNoRecord);
   RunHook();
 }
 
@@ -123,8 +131,24 @@ void LocateBlocksWith(BlockHeap (*locate)(const void*)) {
 }
 
 void RecordMapping(const MappingCall& call) {
-  WithThisStack([&](auto frames) { heap_profile.RecordMapping(call, frames); });
+  const auto record_as = [&](FrameId frame) {
+    const FloatGuard guard;
+    MappingCall own = call;
+    if (frame == kPythonArenasFrame) own.kind = ResourceKind::kPythonArena;
+    if (frame == kGoHeapFrame) own.kind = ResourceKind::kGoMapping;
+    heap_profile.RecordMapping(own, std::span(&frame, 1));
+  };
+  if (runtime_mapping != kHiddenFrame) return record_as(runtime_mapping);
+  WithThisStack([&](auto frames) {
+    // After the walk, in which its runtime may first have been noticed.
+    const FrameId heap = heap_profile.InterruptedOnThisThread() ? kHiddenFrame : HeapBeingMapped(code_map);
+    heap == kHiddenFrame ? heap_profile.RecordMapping(call, frames) : record_as(heap);
+  });
+  internal::newest_memory = call.range;
 }
+
+RuntimeMappings::RuntimeMappings(FrameId frame) { runtime_mapping = frame; }
+RuntimeMappings::~RuntimeMappings() { runtime_mapping = kHiddenFrame; }
 
 void RecordResource(const Resource& resource) {
   WithThisStack(
@@ -132,10 +156,16 @@ void RecordResource(const Resource& resource) {
 }
 
 void ForgetBlock(const void* block) {
-  if (block != nullptr && heap_profile.filter().LikelyHolds(block) &&
-      heap_profile.Forget(AddressOf(block))) {
+  if (block == nullptr || !heap_profile.filter().LikelyHolds(block)) return;
+  NoticeRelease();
+  if (heap_profile.Forget(AddressOf(block))) {
     code_map.ForgetObject(static_cast<const link_map*>(block));
   }
+}
+
+void ForgetMapping(AddressRange range) {
+  NoticeRelease();
+  heap_profile.ForgetMapping(range);
 }
 
 BlockMove::BlockMove(const void* block)

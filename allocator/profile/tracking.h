@@ -29,9 +29,21 @@ uint64_t ThinnedSamples();
   return heap_profile.filter().MayHold(block);
 }
 
+// Where a sampled block came from, and how it was picked.
+struct BlockOrigin {
+  // NOLINTNEXTLINE(google-explicit-constructor): the source mostly says all.
+  BlockOrigin(BlockSource from = BlockSource::kBackend) : source(from) {}
+
+  BlockSource source;
+  // It was looked at with a chance of 2^-level, and the sampler then counted it
+  // 2^boost times. The boost is at most the level.
+  uint8_t level = 0;
+  uint8_t boost = 0;
+  uintptr_t pool = 0;
+};
+
 // Records a sampled block under the calling thread's stack.
-void RecordBlock(const void* block, size_t size,
-                 BlockSource source = BlockSource::kBackend);
+void RecordBlock(const void* block, size_t size, BlockOrigin origin = {});
 
 // Tells how to ask the backend where a live block lies. Call before any is
 // recorded.
@@ -41,8 +53,24 @@ void LocateBlocksWith(BlockHeap (*locate)(const void* block));
 void RecordMapping(const MappingCall& call);
 void RecordResource(const Resource& resource);
 
-// Call before the backend frees `block`.
+// While it lives, this thread's mappings are a runtime's own, and have that
+// `frame` for their stack.
+class RuntimeMappings {
+ public:
+  explicit RuntimeMappings(FrameId frame);
+  ~RuntimeMappings();
+  RuntimeMappings(const RuntimeMappings&) = delete;
+  RuntimeMappings& operator=(const RuntimeMappings&) = delete;
+};
+
+// Call before the backend frees `block`, or the kernel `range`.
 void ForgetBlock(const void* block);
+void ForgetMapping(AddressRange range);
+
+namespace internal {
+// This thread's last block or mapping that was recorded.
+extern constinit thread_local AddressRange newest_memory;
+}  // namespace internal
 
 // Follows one block through realloc or the like.
 class BlockMove {

@@ -69,18 +69,29 @@ Estimate PeakOf(RecordId id, const Stack& stack, const LiveCohorts& cohorts) {
   return survivors.bytes > stack.peak.bytes ? survivors : stack.peak;
 }
 
+schema::BlockKind BlockKindOf(const Stack& stack, const StackShares& shares) {
+  using schema::BlockKind;
+  if (stack.feeds_pool) return BlockKind::kPoolMemory;
+  if (stack.source == BlockSource::kPool) return BlockKind::kPoolBlock;
+  if (stack.source != BlockSource::kPython) return BlockKind::kMallocBlock;
+  return shares.is_reused == true ? BlockKind::kReusedPythonObject : BlockKind::kPythonObject;
+}
+
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
                  const StackShares& shares, ProtoWriter& proto) {
   using schema::field::Sample;
-  Estimate held;
-  cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
-  const Estimate peak = PeakOf(id, stack, cohorts);
+  Estimate held, allocated, peak;
+  if (!stack.feeds_pool) {
+    cohorts.ForEach(id, [&](const Cohort& cohort) { held += cohort.held; });
+    allocated = stack.allocated;
+    peak = PeakOf(id, stack, cohorts);
+  }
   proto.Nested(Sample::kLocationId, [&] {
     for (const FrameId frame : stack.view()) proto.Varint(frame);
   });
   proto.Nested(Sample::kValue, [&] {
     for (const double value :
-         {stack.allocated.objects, stack.allocated.bytes, held.objects,
+         {allocated.objects, allocated.bytes, held.objects,
           held.bytes, stack.growth_bytes, shares.pinned}) {
       proto.Varint(Round(value));
     }
@@ -89,8 +100,8 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   });
   proto.Double(Sample::kInuseVariance, held.variance);
   proto.Number(Sample::kInuseObserved, held.observed);
-  proto.Double(Sample::kAllocVariance, stack.allocated.variance);
-  proto.Number(Sample::kAllocObserved, stack.allocated.observed);
+  proto.Double(Sample::kAllocVariance, allocated.variance);
+  proto.Number(Sample::kAllocObserved, allocated.observed);
   proto.Double(Sample::kGrowthVariance, stack.growth_variance);
   proto.Double(Sample::kPinnedVariance, shares.pinned_variance);
   proto.Number(Sample::kMappedSize, shares.mapped_size);
@@ -101,6 +112,7 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   proto.Number(Sample::kPeakObserved, peak.observed);
   proto.Number(Sample::kPeakObjects, Round(peak.objects));
   proto.Double(Sample::kFreedByteMillis, stack.freed_byte_millis);
+  proto.Number(Sample::kBlockKind, static_cast<uint64_t>(BlockKindOf(stack, shares)));
   if (stack.most_thinning > 0) {
     proto.Number(Sample::kCoarsestInterval,
                  ThisHost().settings.sample_interval << stack.most_thinning);
@@ -122,25 +134,31 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
 }
 
 // One for each kind that the stack has, with what `holding` says of the stack.
-void WriteHoldings(const Holdings& holdings, RecordId stack,
+void WriteHoldings(const LiveCohorts& cohorts, RecordId stack, bool feeds_pool,
                    schema::Holding<schema::Borrowed> holding,
                    ProfileStream& out) {
+  const auto kind_of = [&](const Cohort& cohort) {
+    const ResourceKind kind = cohort.source.kind;
+    if (kind == ResourceKind{}) return ResourceKind::kPoolChunk;
+    return feeds_pool && kind == ResourceKind::kAnonymousMapping ? ResourceKind::kPoolMapping : kind;
+  };
   uint32_t kinds = 0;
-  holdings.cohorts().ForEach(stack, [&](const Cohort& cohort) {
-    kinds |= 1U << static_cast<int>(cohort.source.kind);
+  cohorts.ForEach(stack, [&](const Cohort& cohort) {
+    kinds |= 1U << static_cast<int>(kind_of(cohort));
   });
-  holding.example = holdings.ExampleOf(stack);
-  holding.thread_names = holdings.ThreadNamesOf(stack);
   for (; kinds != 0; kinds &= kinds - 1) {
     holding.kind = static_cast<ResourceKind>(std::countr_zero(kinds));
     out.Message(Profile::kHoldings, [&](ProtoWriter& proto) {
       proto.Fields(holding);
-      holdings.cohorts().ForEach(stack, [&](const Cohort& cohort) {
-        if (cohort.source.kind != holding.kind) return;
+      cohorts.ForEach(stack, [&](const Cohort& cohort) {
+        if (kind_of(cohort) != holding.kind) return;
+        // A chunk counts as one sample, however many it stands for.
+        const uint64_t count = holding.kind == ResourceKind::kPoolChunk
+                                   ? cohort.samples : Round(cohort.held.objects);
         proto.Figure(schema::field::Holding::kCohorts,
                      schema::ResourceCohort<schema::Borrowed>{
                          cohort.age_millis, Round(cohort.held.bytes),
-                         static_cast<uint32_t>(cohort.held.objects)});
+                         static_cast<uint32_t>(count)});
       });
     });
   }
@@ -150,7 +168,22 @@ void WriteHoldings(const Holdings& holdings, RecordId stack,
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
                   const Survey& survey, UsedFrames& used, ProfileStream& out) {
   const Holdings& holdings = survey.holdings;
-  WriteHoldings(holdings, kNoRecord, {}, out);
+  const auto write_holdings = [&](RecordId id, const Stack& stack,
+                                  std::optional<uint32_t> sample) {
+    WriteHoldings(holdings.cohorts(), id, stack.feeds_pool,
+                  {.sample = sample,
+                   .ended_millis = Round(stack.ended_millis),
+                   .example = holdings.ExampleOf(id),
+                   .thread_names = holdings.ThreadNamesOf(id)},
+                  out);
+    if (stack.feeds_pool && stack.allocated.objects > 0) {
+      const double lives = stack.freed_byte_millis /
+          std::max(stack.allocated.bytes / stack.allocated.objects,
+                   static_cast<double>(ThisHost().settings.sample_interval + 1));
+      WriteHoldings(cohorts, id, true, {.sample = sample, .ended_millis = Round(lives)}, out);
+    }
+  };
+  write_holdings(kNoRecord, {}, std::nullopt);
   uint32_t written = 0;
   Stack buffer[128];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
@@ -168,10 +201,7 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
         out.Message(Profile::kSample, [&](ProtoWriter& proto) {
           WriteSample(id, stack, cohorts, share, proto);
         });
-        WriteHoldings(
-            holdings, id,
-            {.sample = written++, .ended_millis = Round(stack.ended_millis)},
-            out);
+        write_holdings(id, stack, written++);
       }
       ++id;
     }

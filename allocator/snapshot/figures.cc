@@ -13,6 +13,7 @@
 #include "allocator/memory/status.h"
 #include "allocator/memory/totals.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/python/objects.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
@@ -22,6 +23,7 @@
 #include "schema/format.h"
 #include "unwind/java/class_origins.h"
 #include "unwind/java/jvm.h"
+#include "unwind/python/interpreter.h"
 
 namespace heldmem {
 namespace {
@@ -96,7 +98,9 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .path_jars = class_origins.path_jars(),
       .parent_pid = ReadOwnStatus().parent,
       .family_start_millis =
-          ThisProcessStart().family_wall_nanos / kNanosPerMilli};
+          ThisProcessStart().family_wall_nanos / kNanosPerMilli,
+      .python = StateOfPython(),
+      .python_minor = LastInterpreter().value_or(Interpreter()).build.minor};
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
   }
@@ -124,7 +128,8 @@ void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
                  .table_bytes = table_bytes,
                  .folded_stacks = extent.folded_stacks,
                  .lost_mapping_calls = losses.mapping_calls,
-                 .thinned_samples = ThinnedSamples()});
+                 .thinned_samples = ThinnedSamples(),
+ .goes_beyond_malloc = extent.goes_beyond_malloc});
 }
 
 }  // namespace heldmem

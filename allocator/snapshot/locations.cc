@@ -40,6 +40,10 @@ constexpr SpecialFrame kSpecialFrames[] = {
     {kGeneratedFrame, kGeneratedCodeName, FrameKind::kGenerated},
     {kNoJavaFramesFrame, kNoJavaFramesMarker, FrameKind::kMarker},
     {kUnknownMethodFrame, kUnknownMethodName, FrameKind::kJava},
+    {kUnknownFunctionFrame, kUnknownFunctionName, FrameKind::kPython},
+    {kPythonArenasFrame, kPythonArenasName, FrameKind::kMarker},
+    {kPythonStacksFrame, kPythonStacksName, FrameKind::kMarker},
+    {kGoHeapFrame, kGoHeapName, FrameKind::kMarker},
 };
 
 FrameKind KindInFile(RuntimeFrameKind kind) {
@@ -48,6 +52,8 @@ FrameKind KindInFile(RuntimeFrameKind kind) {
       return FrameKind::kJava;
     case RuntimeFrameKind::kThread:
       return FrameKind::kThread;
+    case RuntimeFrameKind::kPythonFunction:
+      return FrameKind::kPython;
   }
   __builtin_unreachable();
 }

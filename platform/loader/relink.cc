@@ -65,12 +65,6 @@ void ForEachReference(const link_map& user, Visit visit) {
   }
 }
 
-void Store(const link_map& user, void*& slot, void* address) {
-  if (slot == address) return;
-  const void* word = static_cast<void*>(&slot);
-  if (const WriteAccess access(user, word, word); access) slot = address;
-}
-
 // Binds `owner`'s references to its own definitions now, as the loader would.
 void BindToItself(const link_map& owner, std::span<const Redirect> redirects) {
   ForEachReference(owner, [&](const LoadedObject& object,
@@ -81,11 +75,23 @@ void BindToItself(const link_map& owner, std::span<const Redirect> redirects) {
       return;
     }
     const Definition first = FindDefinition(name, MainObject());
-    if (first.object == &owner) Store(owner, slot, first.address);
+    if (first.object == &owner) Rebind(owner, slot, first.address);
   });
 }
 
 }  // namespace
+
+void Rebind(const link_map& user, void*& slot, void* address) {
+  if (slot == address) return;
+  const void* word = static_cast<void*>(&slot);
+  if (const WriteAccess access(user, word, word); access) slot = address;
+}
+
+void OverwriteCode(const link_map& object, char* at, std::span<const char> code) {
+  if (const WriteAccess access(object, at, at + code.size() - 1); access) {
+    std::ranges::copy(code, at);
+  }
+}
 
 void RebindReferences(const link_map& user, const link_map& owner,
                       std::span<const Redirect> redirects) {
@@ -102,7 +108,7 @@ void RebindReferences(const link_map& user, const link_map& owner,
         redirects, object.NameOf(relocation), &Redirect::name);
     if (redirect != redirects.end() && redirect->target != nullptr &&
         slot == LoadedObject(owner).FindAddress(redirect->name)) {
-      Store(user, slot, redirect->target);
+      Rebind(user, slot, redirect->target);
     }
   });
 }

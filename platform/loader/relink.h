@@ -31,6 +31,11 @@ void RebindReferences(const link_map& user, const link_map& owner,
 // even if they are bound lazily. Call before other threads exist.
 void Interpose(const link_map& owner, std::span<const Redirect> redirects);
 
+// These change one word of `user`, or code that no thread is running, if the
+// system allows.
+void Rebind(const link_map& user, void*& slot, void* address);
+void OverwriteCode(const link_map& object, char* at, std::span<const char> code);
+
 }  // namespace heldmem
 
 #endif  // HELDMEM_PLATFORM_LOADER_RELINK_H_

@@ -38,8 +38,11 @@
       "\n"                                               \
       ".popsection")
 
-// Marks a signal handler. qemu-user enters one with a misaligned stack.
-#define HELDMEM_SIGNAL_HANDLER [[gnu::force_align_arg_pointer]]
+// Marks a function that may be entered with a misaligned stack.
+#define HELDMEM_ALIGNS_STACK [[gnu::force_align_arg_pointer]]
+
+// Marks a signal handler. qemu-user misaligns its stack.
+#define HELDMEM_SIGNAL_HANDLER HELDMEM_ALIGNS_STACK
 
 namespace heldmem::cpu {
 

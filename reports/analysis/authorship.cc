@@ -4,6 +4,7 @@
 #include <cctype>
 #include <string>
 
+#include "reports/analysis/linked_allocator.h"
 #include "reports/analysis/method.h"
 #include "reports/symbols/names.h"
 #include "util/file.h"
@@ -45,7 +46,7 @@ std::string_view LinkedInLibrary(const Frame& frame) {
   for (const std::string_view prefix :
        {"sqlite3", "ZSTD_", "CRYPTO_",
         "boost::", "absl::", "folly::", "nlohmann::", "google::protobuf::",
-        "rocksdb::", "leveldb::", "hashbrown::"}) {
+        "rocksdb::", "leveldb::"}) {
     if (name.starts_with(prefix)) return prefix;
   }
   if (IsAny(name, {"inflate", "deflate", "updatewindow", "zcalloc"}) ||
@@ -59,6 +60,43 @@ std::string_view LinkedInLibrary(const Frame& frame) {
     if (frame.file.find(folder) != std::string_view::npos) return folder;
   }
   return "";
+}
+
+// Whether a Rust type or trait is a primitive, a parameter, or std's.
+bool IsOfRustItself(std::string_view path) {
+  path.remove_prefix(std::min(path.find_first_not_of("<&*[("), path.size()));
+  for (const std::string_view word : {"mut ", "const ", "dyn "}) {
+    if (path.starts_with(word)) return IsOfRustItself(path.substr(word.size()));
+  }
+  const size_t end = std::min(path.find_first_of(":<>]; "), path.size());
+  return !path.substr(end).starts_with("::") ||
+         IsAny(path.substr(0, end), {"alloc", "core", "std", "hashbrown", "__rustc"});
+}
+
+// C++ may have namespaces of those names, so the symbol or the file must tell.
+void FindRustRole(Frame& frame) {
+  if (IsRustSymbol(frame.symbol) && frame.name != frame.symbol) {
+    const auto [type, trait] = RustImplOf(frame.name);
+    frame.role = IsOfRustItself(type) && IsOfRustItself(trait)
+                     ? FrameRole::kStandardLibrary : FrameRole::kCaller;
+    frame.passes_on |= trait.ends_with("::GlobalAlloc");
+  } else if (StartsWithAny(frame.file, {"/rustc/", "/rust/deps/"}) && frame.inlined) {
+    frame.role = FrameRole::kStandardLibrary;
+  }
+}
+
+void FindPythonAuthor(Frame& frame) {
+  // Before 3.12 these have frames, which their function's line tells as well.
+  const std::string_view last = frame.name.substr(frame.name.rfind('.') + 1);
+  frame.passes_on |= IsAny(last, {"<listcomp>", "<dictcomp>", "<setcomp>"});
+  // A program may be installed as a package too. These never are the program.
+  if (frame.role == FrameRole::kLibraryMethod &&
+      !ContainsAny(frame.file, {"-packages/numpy/", "-packages/pandas/", "-packages/pyarrow/",
+                                "-packages/scipy/", "-packages/sklearn/", "-packages/torch/",
+                                "-packages/polars/", "-packages/PIL/", "-packages/pydantic/",
+                                "-packages/sqlalchemy/", "-packages/google/protobuf/"})) {
+    frame.author = Author::kPrivateLibrary;
+  }
 }
 
 void FindNativeAuthor(const Snapshot& snapshot, const Mapping* mapping,
@@ -168,6 +206,13 @@ void FindAuthor(const Snapshot& snapshot, const Location& location,
         snapshot,
         location.mapping ? &snapshot.mappings[*location.mapping] : nullptr,
         frame);
+    FindRustRole(frame);
+    if (const std::string_view name = LinkedAllocatorOf(frame.name, frame.module); !name.empty()) {
+      frame.author = Author::kAllocator;
+      frame.library = name;
+    }
+  } else if (frame.kind == FrameKind::kPython) {
+    FindPythonAuthor(frame);
   } else if (frame.kind == FrameKind::kJava) {
     frame.author = AuthorOfJava(snapshot.process, location.origin, frame.name);
   }

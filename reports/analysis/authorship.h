@@ -12,7 +12,7 @@
 namespace heldmem::reports {
 
 // Sets `author` and `library`, and applies `snapshot.naming`, which may change
-// `passes_on`.
+// `passes_on`. So may the language, and `role` too.
 void FindAuthor(const Snapshot& snapshot, const Location& location,
                 Frame& frame);
 

@@ -35,6 +35,14 @@ int64_t ToSigned(double bytes) {
 
 }  // namespace
 
+Tally HeldFromMalloc(const Stack& stack) {
+  if (stack.block_kind == BlockKind::kMallocBlock) return stack.held;
+  if (!IsPythonObject(stack.block_kind)) return {};
+  const uint64_t own = std::min(stack.held.observed_bytes, stack.held.bytes);
+  return {.objects = stack.held.Scaled(Ratio(own, stack.held.bytes)).objects,
+          .bytes = own, .observed_bytes = own};
+}
+
 std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
   if (!snapshot.ledger || snapshot.allocator.has_guest) return std::nullopt;
   const bool is_glibc = snapshot.allocator.name == "glibc";
@@ -42,7 +50,8 @@ std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
   double overhead = 0;
   double variance = 0;  // Of the total with its overhead.
   for (const Stack& stack : snapshot.stacks) {
-    const Tally& held = stack.held;
+    if (stack.block_kind == BlockKind::kPoolMemory) return std::nullopt;
+    const Tally held = HeldFromMalloc(stack);
     total += held;
     if (held.objects == 0 || held.bytes == 0) continue;
     const double share =
@@ -69,7 +78,8 @@ std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
   Reconciliation figures = {.held = total.bytes,
                             .resident = snapshot.ledger->malloc_in_use,
                             .overhead = ToSigned(overhead),
-                            .untouched = ToSigned(resident - in_use)};
+                            .untouched = ToSigned(resident - in_use),
+ .is_part = snapshot.sampling.goes_beyond_malloc};
   const int64_t rest = ToSigned(resident) - ToSigned(Real(total.bytes)) -
                        figures.overhead - figures.untouched;
   (std::abs(in_use - expected) <= most_error ? figures.sampling
@@ -96,7 +106,7 @@ std::string Explain(const Reconciliation& figures) {
     words.push_back(fmt::format("{}{} {}", term.first < 0 ? "-" : "+",
                                 FormatSize(size_of(term)), term.second));
   }
-  return fmt::format("From {} held to {} in use: {}.", FormatSize(figures.held),
+  return fmt::format("From {} held{} to {} in use: {}.", FormatSize(figures.held), figures.is_part ? " in malloc" : "",
                      FormatSize(figures.resident), Join(words, ", "));
 }
 

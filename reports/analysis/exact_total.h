@@ -11,6 +11,9 @@
 
 namespace heldmem::reports {
 
+// The part of what `stack` holds that malloc counts as its own blocks.
+Tally HeldFromMalloc(const Stack& stack);
+
 // Why "malloc, in use" is not the held total. The four terms lead from `held`
 // to `resident`.
 struct Reconciliation {
@@ -20,9 +23,11 @@ struct Reconciliation {
   int64_t untouched = 0;  // Or swapped out. Never positive.
   int64_t sampling = 0;
   int64_t unseen = 0;  // What the sampling error cannot account for.
+  bool is_part = false;  // More is held elsewhere.
 };
 
-// Nothing without a ledger, or if a second allocator's blocks are sampled.
+// Nothing without a ledger, or if a second allocator's or a pool's blocks are
+// sampled.
 std::optional<Reconciliation> Reconcile(const Snapshot& snapshot);
 
 // A sentence, or nothing if the two figures read much the same.

@@ -49,6 +49,8 @@ bool IsInterpreter(std::string_view name) {
              "Java_", "JavaCalls::", "CallDescrWorker",
              // V8.
              "Builtins_", "v8::internal::",
+             // Ruby.
+             "rb_vm_exec", "vm_exec",
              // CPython.
              "_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_",
              "_PyVectorcall_", "cfunction_", "method_vectorcall", "type_call",
@@ -57,16 +59,15 @@ bool IsInterpreter(std::string_view name) {
 
 }  // namespace
 
-FrameRole RoleOf(FrameKind kind, std::string_view name) {
+FrameRole RoleOf(FrameKind kind, std::string_view name, std::string_view file) {
   if (kind == FrameKind::kMarker || kind == FrameKind::kThread) {
     return FrameRole::kMarker;
   }
   if (kind == FrameKind::kStripped) return FrameRole::kStripped;
-  if (kind != FrameKind::kNative) return ParseMethod(kind, name).role;
+  if (kind != FrameKind::kNative) return ParseMethod(kind, name, file).role;
   if (name.starts_with("operator new")) return FrameRole::kOperatorNew;
-  if (StartsWithAny(name, {"std::", "__gnu_cxx::", "alloc::raw_vec::",
-                           "alloc::alloc::", "alloc::vec::", "core::ops::",
-                           "core::iter::", "<alloc::", "<core::", "<std::"})) {
+  if (StartsWithAny(name, {"std::", "__gnu_cxx::", "runtime.", "_cgo_", "x_cgo_", "crosscall"}) ||
+      ContainsAny(name, {"._Cfunc_", "._C2func_", "._cgo_"})) {
     return FrameRole::kStandardLibrary;
   }
   if (name.starts_with("__libc_start_") ||

@@ -13,7 +13,7 @@ enum class FrameRole {
   kCaller,           // Identifies the code that wanted the memory.
   kStripped,         // Might, if it had a name.
   kWrapper,          // Allocates for others, as xmalloc does.
-  kStandardLibrary,  // Of C++ or Rust.
+  kStandardLibrary,  // Of C++ or Rust, or Go's runtime and its glue to C.
   kOperatorNew,
   kStartUp,      // Below main, or below a thread's function.
   kMarker,       // Says why the stack ends, or on which thread.
@@ -24,7 +24,7 @@ enum class FrameRole {
   kStub,            // Or a trampoline, or code without a name.
 };
 
-FrameRole RoleOf(FrameKind kind, std::string_view name);
+FrameRole RoleOf(FrameKind kind, std::string_view name, std::string_view file = "");
 
 inline bool IsMethod(FrameRole role) {
   return role == FrameRole::kUserMethod || role == FrameRole::kLibraryMethod ||

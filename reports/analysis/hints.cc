@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "reports/analysis/linked_allocator.h"
 #include "reports/analysis/method.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -75,6 +76,9 @@ constexpr HintRule kRules[] = {
      {"node::NodeArrayBufferAllocator"},
      "These are Buffers and ArrayBuffers, freed only when V8's collector finds "
      "them unreachable. They are a leak if they outlive its collections."},
+    {"arrow",
+     {"arrow::"},
+     "These are Arrow's buffers. One stays whole while any array, table or slice refers to a part of it."},
     {"zlib",
      {"inflateInit", "deflateInit", "updatewindow"},
      "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "
@@ -150,6 +154,13 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
   return {rule->kind, std::string(rule->text)};
 }
 
+std::string_view HowToSeeObjects(Python python) {
+  if (python == Python::kPythonFrames) return "To see who makes them, unset HELDMEM_PYTHON=frames.";
+  return python == Python::kPythonWhole
+             ? "Any HELDMEM_SAMPLE, such as 512K, has all of them watched, at more cost."
+             : "PYTHONMALLOC=malloc lets heldmem see who makes them.";
+}
+
 std::string HintForMappings(const std::vector<std::string>& frames) {
   const std::string_view caller = frames.empty() ? "" : frames.front().c_str();
   // A stripped frame is named after its file.
@@ -157,6 +168,12 @@ std::string HintForMappings(const std::vector<std::string>& frames) {
       (ContainsAny(caller, {"+0x"}) && ContainsAny(caller, {"python"}))) {
     return "If these are Python's small objects, PYTHONMALLOC=malloc lets "
            "heldmem see each one.";
+  }
+  if (std::ranges::any_of(frames, [](std::string_view frame) {
+        return !LinkedAllocatorOf(frame, "").empty();
+      })) {
+    return "To see who holds it, build with the system's allocator (in Rust, without "
+           "#[global_allocator]), and let `heldmem run --backend` supply jemalloc or mimalloc.";
   }
   if (std::ranges::any_of(frames, [](std::string_view frame) {
         return frame == "sun.nio.ch.FileChannelImpl.map";

@@ -31,6 +31,9 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
 
 Hint HintFor(JvmPurpose purpose);
 
+// What would show who makes Python's small objects.
+std::string_view HowToSeeObjects(Python python);
+
 // For mappings that a runtime made, by their frames; or empty.
 std::string HintForMappings(const std::vector<std::string>& frames);
 

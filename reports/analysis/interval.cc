@@ -38,6 +38,7 @@ uint64_t ToBytes(double value) {
 // The most that `tally` can hold: what the allocator counts, less the least
 // that all the other stacks hold.
 std::optional<uint64_t> RoomFor(const Snapshot& snapshot, const Tally& tally) {
+  if (snapshot.sampling.goes_beyond_malloc) return std::nullopt;
   const std::optional<uint64_t> counted = CountedInUse(snapshot.allocator);
   // Few tallies get further, so adding up the others stays cheap.
   if (!counted ||

@@ -76,7 +76,7 @@ JvmMemory MeasureJvmMemory(const Snapshot& snapshot) {
     if (!areas[i]) continue;
     // The stacks of a damaged file might claim more than there is.
     const uint64_t bytes = std::min(profile.traces[i].tally.bytes,
-                                    snapshot.ledger->mappings - memory.total);
+                                    OtherMappings(*snapshot.ledger, memory));
     memory[*areas[i]] += bytes;
     memory.total += bytes;
   }

@@ -85,9 +85,14 @@ inline uint64_t UnusualMetaspace(const JvmMemory& jvm) {
   return jvm[JvmArea::kMetaspace] > kUsual ? jvm[JvmArea::kMetaspace] : 0;
 }
 
-// Mappings and stacks, less what a JVM has in the ordinary course of things.
+// Those that are no runtime's own.
+inline uint64_t OtherMappings(const Ledger& ledger, const JvmMemory& jvm) {
+  return ledger.mappings - RuntimeHeapBytes(ledger) - jvm.total;
+}
+
+// Mappings and stacks, less what a runtime has in the ordinary course of things.
 inline uint64_t BytesOutsideMalloc(const Ledger& ledger, const JvmMemory& jvm) {
-  return ledger.mappings - jvm.total + UnusualMetaspace(jvm) + ledger.stacks;
+  return OtherMappings(ledger, jvm) + UnusualMetaspace(jvm) + ledger.stacks;
 }
 
 }  // namespace heldmem::reports

@@ -35,7 +35,7 @@ inline constexpr std::array<LedgerPart, 7> kLedgerParts = {{
 
 struct LedgerRow {
   std::string_view
-      key;  // Of a LedgerPart, or of a JvmArea within the mappings.
+      key;  // Of a LedgerPart, or of a runtime's part of the mappings.
   std::string_view label;
   uint64_t bytes = 0;
   bool estimated = false;

@@ -59,20 +59,32 @@ Method JavaMethod(std::string name) {
   return method;
 }
 
+FrameRole PythonRole(std::string_view name, std::string_view file) {
+  if (ContainsAny(file, {"/site-packages/", "/dist-packages/"})) {
+    return FrameRole::kLibraryMethod;
+  }
+  // As dataclasses and namedtuple write them.
+  const bool is_generated =
+      file == "<string>" && IsAny(AfterLast(name, '.'), {"__init__", "__new__", "<lambda>"});
+  // As pip writes them, to start what it has installed.
+  const bool is_launcher = name == "<module>" && !file.ends_with(".py") &&
+                           file.substr(0, file.rfind('/') + 1).ends_with("/bin/");
+  return is_generated || is_launcher ||
+                 ContainsAny(file, {"<frozen ", "/lib/python3", "/lib64/python3"})
+             ? FrameRole::kPlatformMethod
+             : FrameRole::kUserMethod;
+}
+
 // "py::Cache.add:/app/cache.py".
 std::optional<Method> PythonFunction(std::string_view name) {
   constexpr std::string_view kPrefix = "py::";
   if (!name.starts_with(kPrefix)) return std::nullopt;
   name.remove_prefix(kPrefix.size());
   const size_t colon = name.find(':');
-  Method method = Labelled(FrameRole::kUserMethod, name.substr(0, colon));
-  if (colon != kNone) method.file = name.substr(colon + 1);
-  if (ContainsAny(method.file, {"/site-packages/", "/dist-packages/"})) {
-    method.role = FrameRole::kLibraryMethod;
-  } else if (ContainsAny(method.file,
-                         {"<frozen ", "/lib/python3", "/lib64/python3"})) {
-    method.role = FrameRole::kPlatformMethod;
-  }
+  const std::string_view file = colon == kNone ? "" : name.substr(colon + 1);
+  name = name.substr(0, colon);
+  Method method = Labelled(PythonRole(name, file), name);
+  method.file = file;
   return method;
 }
 
@@ -108,6 +120,24 @@ std::optional<Method> JavaScriptFunction(std::string_view name) {
     method.role = FrameRole::kPlatformMethod;
   } else if (ContainsAny(method.file, {"/node_modules/"})) {
     method.role = FrameRole::kLibraryMethod;
+  }
+  return method;
+}
+
+// YJIT's "[JIT] add@/app/cache.rb:3".
+std::optional<Method> RubyMethod(std::string_view name) {
+  constexpr std::string_view kPrefix = "[JIT] ";
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  name.remove_prefix(kPrefix.size());
+  const size_t at = name.find('@');
+  if (at == kNone) return Labelled(FrameRole::kStub, name);
+  Method method = Labelled(FrameRole::kUserMethod, name.substr(0, at));
+  method.file = name.substr(at + 1);
+  method.line = static_cast<uint32_t>(TakeLastNumber(method.file).value_or(0));
+  if (ContainsAny(method.file, {"/gems/"})) {
+    method.role = FrameRole::kLibraryMethod;
+  } else if (ContainsAny(method.file, {"<internal:", "/lib/ruby/"})) {
+    method.role = FrameRole::kPlatformMethod;
   }
   return method;
 }
@@ -148,11 +178,12 @@ bool IsStub(std::string_view name) {
 
 }  // namespace
 
-Method ParseMethod(FrameKind kind, std::string_view name) {
+Method ParseMethod(FrameKind kind, std::string_view name, std::string_view file) {
+  if (kind == FrameKind::kPython) return Labelled(PythonRole(name, file), name);
   if (IsStub(name)) return Labelled(FrameRole::kStub, name);
   if (kind == FrameKind::kJava) return JavaMethod(std::string(name));
   for (const auto parse :
-       {PythonFunction, JavaScriptFunction, DotNetMethod, CompiledJavaMethod}) {
+       {PythonFunction, JavaScriptFunction, RubyMethod, DotNetMethod, CompiledJavaMethod}) {
     if (std::optional<Method> method = parse(name)) return *std::move(method);
   }
   return Labelled(FrameRole::kUserMethod, name);

@@ -99,7 +99,7 @@ Profile BuildProfile(const Snapshot& snapshot, Tally Stack::* figures,
           frame_ids.try_emplace(frame, frame_ids.size());
       if (added) {
         Frame& known = profile.frames.emplace_back(frame);
-        known.role = RoleOf(frame.kind, frame.name);
+        known.role = RoleOf(frame.kind, frame.name, frame.file);
         known.passes_on |= known.role == FrameRole::kWrapper;
         FindAuthor(snapshot, location, known);
       }

@@ -21,6 +21,7 @@ enum class Author {
   kApplication,     // What a container or a launcher runs.
   kChosen,          // By Naming::own.
   kPool,            // It gets a chunk, which then serves every caller.
+  kAllocator,       // Likewise, and `library` is its name.
 };
 
 // The views point into the snapshot, and are not yet printable.

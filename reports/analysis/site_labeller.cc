@@ -16,9 +16,13 @@ namespace {
 
 constexpr size_t kMaxCallers = 24;  // More than any terminal has room for.
 
+bool ServesAllCallers(const Frame& frame) {
+  return frame.author == Author::kPool || frame.author == Author::kAllocator;
+}
+
 // The higher, the better a frame serves as a site.
 int RankOf(const Frame& frame) {
-  if (frame.author == Author::kPool) return 10;
+  if (ServesAllCallers(frame)) return 10;
   if (frame.passes_on) return 0;
   const bool chosen = frame.author == Author::kChosen;
   switch (frame.role) {
@@ -26,7 +30,7 @@ int RankOf(const Frame& frame) {
       if (frame.author == Author::kApplication) return 7;
       return chosen ? 9 : frame.author == Author::kLibrary ? 5 : 6;
     case FrameRole::kLibraryMethod:
-      return chosen ? 9 : 4;
+      return chosen ? 9 : frame.author == Author::kPrivateLibrary ? 5 : 4;
     case FrameRole::kPlatformMethod:
       return chosen ? 9 : 3;
     case FrameRole::kCaller:
@@ -85,6 +89,8 @@ const SiteLabeller::Names& SiteLabeller::FindNames(uint32_t id) {
     } else if (frame.line == 0 && frame.kind == FrameKind::kJava) {
       names.file = StringTable::kEmpty;  // It would only repeat the class.
     }
+  } else if (frame.author == Author::kAllocator) {
+    names = {.label = labels_.Intern(frame.library)};
   } else {
     names.label = labels_.Intern(ShortName(frame.name));
   }
@@ -231,7 +237,7 @@ StringId SiteLabeller::CalleeOfFunction(Frames inside) {
 
 StringId SiteLabeller::CalleeOfMethod(Frames inside) {
   for (size_t i = inside.size(); i-- > 0;) {
-    if (IsMethod(Role(inside[i]))) return NamesOf(inside[i]).label;
+    if (IsMethod(Role(inside[i])) && !At(inside[i]).passes_on) return NamesOf(inside[i]).label;
   }
   return StringTable::kEmpty;
 }
@@ -248,6 +254,8 @@ StringId SiteLabeller::NativeCalleeOfMethod(Frames inside) {
         !(AllocatesForCaller(frame.name) && frame.name.starts_with("jni_"))) {
       continue;
     }
+    // Which of Python's functions made an object would only split its line.
+    if (frame.author == Author::kRuntime && ContainsAny(BaseName(frame.module), {"python"})) continue;
     if (frame.role == FrameRole::kCaller) function = NamesOf(id).label;
     if (module == StringTable::kEmpty) module = NamesOf(id).module_label;
   }
@@ -264,7 +272,7 @@ SiteLabels SiteLabeller::LabelSite(Frames stack, size_t site) {
     if (labels.callee == StringTable::kEmpty) {
       labels.callee = NativeCalleeOfMethod(inside);
     }
-  } else {
+  } else if (At(stack[site]).author != Author::kAllocator) {
     labels.callee = CalleeOfFunction(inside);
   }
   return labels;
@@ -298,7 +306,7 @@ StringId SiteLabeller::LabelNativeCallee(Frames stack, size_t site) {
 }
 
 std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
-  if (At(stack[site]).author == Author::kPool) return {};
+  if (ServesAllCallers(At(stack[site]))) return {};
   const FrameRole site_role = Role(stack[site]);
   // Where nothing has a name, offsets are all that tells callers apart.
   const bool keep_offsets = site_role == FrameRole::kStripped;
@@ -310,7 +318,10 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
     // What started the runtime is the same for all its stacks.
     if (beyond_stub && Role(id) == FrameRole::kInterpreter) break;
     beyond_stub |= Role(id) == FrameRole::kStub && !IsMethod(site_role);
-    if (!IsWorthShowing(Role(id), site_role)) continue;
+    if (!IsWorthShowing(Role(id), site_role) ||
+        (At(id).kind == FrameKind::kPython && At(id).passes_on)) {
+ continue;
+}
     const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets
                                ? NamesOf(id).module_label
                                : NamesOf(id).label;

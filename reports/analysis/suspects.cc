@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <tuple>
 
 #include "reports/analysis/series.h"
 #include "reports/analysis/site_labeller.h"
@@ -51,6 +52,11 @@ class CallerSearch {
   }
 
   std::string_view Label(StringId id) const { return labels_[id]; }
+
+  const Frame* SiteOf(const Trace& trace) const {
+    return trace.frames.empty() ? nullptr
+        : &profile_.frames[trace.frames[labeller_.SitePosition(trace.frames)]];
+  }
 
   Hint HintOf(const Trace& trace) const {
     return trace.frames.empty() ? Hint()
@@ -167,6 +173,12 @@ void ConsultSeries(const Holder& holder,
                  : std::nullopt;
 }
 
+template <typename Key>
+Key KeyOfMost(const std::map<Key, double>& sums) {
+  const auto most = std::ranges::max_element(sums, {}, [](const auto& each) { return each.second; });
+  return most == sums.end() ? Key() : most->first;
+}
+
 Suspect Describe(const Profile& profile, const Holder& holder,
                  const GrowingTraces& found, const CallerSearch& search) {
   Suspect suspect;
@@ -190,6 +202,24 @@ Suspect Describe(const Profile& profile, const Holder& holder,
   const Trace& largest =
       profile.traces[std::ranges::max(found.traces, {}, gain)];
   suspect.stack = largest.stack;
+  std::map<std::pair<std::string_view, uint32_t>, double> by_line;
+  std::map<BlockKind, double> by_kind;
+  double all = 0, reused = 0;
+  for (const uint32_t id : found.traces) {
+    const Trace& trace = profile.traces[id];
+    // Where nothing is gained, what is held decides.
+    const double bytes = gain(id).first + Real(trace.tally.bytes) / 1024;
+    if (const Frame* site = holder.jvm_purpose ? nullptr : search.SiteOf(trace)) {
+      by_line[{site->file, site->line}] += bytes;
+    }
+    const BlockKind kind = trace.stack->block_kind;
+    by_kind[IsPythonObject(kind) ? BlockKind::kPythonObject : kind] += bytes;
+    all += bytes;
+    if (kind == BlockKind::kReusedPythonObject) reused += bytes;
+  }
+  std::tie(suspect.file, suspect.line) = KeyOfMost(by_line);
+  suspect.block_kind = KeyOfMost(by_kind);
+  suspect.reused_share = all > 0 ? reused / all : 0;
   for (const uint32_t frame : largest.frames) {
     suspect.frames.emplace_back(profile.frames[frame].name);
   }
@@ -243,9 +273,13 @@ std::optional<Suspect> BlameCaller(const Holders& holders,
   if (callers.empty()) return std::nullopt;
   const auto& [label, caller] = *std::ranges::min_element(
       callers, {}, [](const auto& each) { return each.second.depth; });
-  return DescribeWhole(
+  Suspect suspect = DescribeWhole(
       holders, {std::string(labels[label]), std::nullopt, {}, caller.traces},
       growth);
+  // Its line would be one of its callees'.
+  suspect.file.clear();
+  suspect.line = 0;
+  return suspect;
 }
 
 }  // namespace
@@ -264,8 +298,15 @@ std::vector<Suspect> FindSuspects(const Holders& holders,
     }
   }
   std::ranges::stable_sort(suspects, std::greater<>(), [](const Suspect& s) {
-    return s.growth.gained() * (1 << static_cast<int>(s.growth.confidence));
+    // Reused objects say little of who keeps them.
+    return s.growth.gained() * (1 - s.reused_share * 7 / 8) *
+           (1 << static_cast<int>(s.growth.confidence));
   });
+  bool has_keeper = false;
+  for (Suspect& suspect : suspects) {
+    if (has_keeper && suspect.GainsOnlyReusedObjects()) suspect.growth.confidence = Confidence::kLow;
+    has_keeper |= suspect.block_kind == BlockKind::kPythonObject;
+  }
   return suspects;
 }
 

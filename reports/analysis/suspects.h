@@ -27,6 +27,15 @@ struct Suspect {
   Growth growth;
   Hint hint;
   const Stack* stack = nullptr;  // The one that gains most.
+  // The line of its own that gains most, if that is known.
+  std::string file;
+  uint32_t line = 0;
+  // Of most of what it gains; reused objects count with the others.
+  BlockKind block_kind = BlockKind::kMallocBlock;
+  double reused_share = 0;
+
+  // Whether it may only have made what somebody else keeps.
+  bool GainsOnlyReusedObjects() const { return reused_share > 0.9; }
 };
 
 // The likeliest leak comes first.

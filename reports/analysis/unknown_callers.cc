@@ -37,7 +37,7 @@ Caller CallerOf(const Profile& profile, std::span<const uint32_t> stack) {
       in_unnamed_code = true;
     } else if (frame.role == FrameRole::kInterpreter) {
       identified = true;
-      interpreted |= frame.name.starts_with("_PyEval_EvalFrame");
+      interpreted |= StartsWithAny(frame.name, {"_PyEval_EvalFrame", "rb_vm_exec", "vm_exec"});
       left_runtime |= in_unnamed_code;
     } else if (frame.role == FrameRole::kCaller) {
       identified = true;
@@ -80,11 +80,20 @@ std::string_view AdviceFor(const Snapshot& snapshot, bool some_named) {
                       : "To name JavaScript functions, start Node with "
                         "--perf-basic-prof --interpreted-frames-native-stack.";
   }
+  if (snapshot.process.python == Python::kPythonOff) {
+    return "To name Python functions, unset HELDMEM_PYTHON=off.";
+  }
   if (some_named) return "";
+  if (HasModule(snapshot, {"ruby", "libruby"})) {
+    return "To name Ruby methods, start Ruby 3.3 or later with --yjit-perf. Only "
+           "those that have been compiled are named.";
+  }
   if (HasModule(snapshot, {"libcoreclr"})) {
     return "To name .NET methods, set DOTNET_PerfMapEnabled=1.";
   }
   if (HasModule(snapshot, {"python", "libpython"})) {
+    const Python python = snapshot.process.python;
+    if (python != Python::kNoPython && python != Python::kOtherPython) return "";
     return "To name Python functions, start Python 3.12 or later with -X perf.";
   }
   return "To name generated code, have its runtime write a perf map, "

@@ -20,7 +20,8 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
   const Ledger ledger = facts.snapshot.ledger.value_or(Ledger());
   const uint64_t own = ledger.total - ledger.files;
   // It ranks by what no other finding speaks for.
-  finding.bytes = ledger.malloc_in_use;
+  const uint64_t in_blocks = ledger.malloc_in_use + ledger.python_in_use;
+  finding.bytes = in_blocks;
   if (own < limit.used / 2) {
     finding.bytes =
         std::max(own, facts.snapshot.cgroup.value_or(Cgroup()).anonymous) - own;
@@ -30,7 +31,7 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
     return finding;
   }
   const std::vector<Holder>& holders = facts.holders.all;
-  if (holders.empty() || ledger.malloc_in_use < own / 4) return finding;
+  if (holders.empty() || std::max(ledger.malloc_in_use, facts.snapshot.sampling.goes_beyond_malloc ? facts.holders.profile.total.bytes : 0) < own / 4) return finding;
   const uint64_t recent = UptimeMillis(facts.snapshot) / 4 + 1;
   const uint64_t gained = NetGainWithin(facts.holders, recent);
   std::optional<Suspect> culprit;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/analysis/exact_total.h"
 #include "reports/analysis/timeline.h"
 #include "util/lists.h"
 
@@ -77,7 +78,13 @@ Unwatched FindUnwatched(const Facts& facts) {
     unwatched.mappings = ledger.mappings - facts.jvm.total + ledger.stacks;
   }
 
-  const Tally& held = facts.holders.profile.total;
+  Tally held;
+  for (const Stack& stack : snapshot.stacks) held += HeldFromMalloc(stack);
+  for (const Trace& trace : facts.pool_memory.holders().profile.traces) {
+    if (facts.pool_memory.HoldingOf(trace.stack).kind != ResourceKind::kPoolChunk) continue;
+    held += {.bytes = trace.tally.bytes,
+             .variance = Real(trace.tally.bytes) * Real(snapshot.sampling.interval)};
+  }
   const double in_use = Real(ledger.malloc_in_use);
   const double slack = 3 * std::sqrt(held.variance) + Real(held.bytes) / 64;
   constexpr double kHeaderBytes = 32;
@@ -102,7 +109,9 @@ Facts::Facts(const Snapshot& of, const History& history)
       mappings_and_stacks(
           of, holders,
           {{ResourceKind::kAnonymousMapping, ResourceKind::kSharedMapping,
-            ResourceKind::kLiveThread, ResourceKind::kUnjoinedThread}}),
+            ResourceKind::kLiveThread, ResourceKind::kUnjoinedThread, ResourceKind::kGoMapping}}),
+      python_arenas(of, holders, {{ResourceKind::kPythonArena}}),
+      pool_memory(of, holders, {{ResourceKind::kPoolChunk, ResourceKind::kPoolMapping}}),
       memory(MemoryOver(of, history)),
       rise(FindRise(memory, search)),
       held(HeldOver(of, history)),
@@ -142,12 +151,29 @@ std::optional<Growth> Facts::ContainerRise(const Series& series) const {
   return growth->gained() >= Real(least) ? growth : std::nullopt;
 }
 
+double Facts::GainOfBlocks(BlockKind kind, uint64_t millis) const {
+  if (!snapshot.sampling.goes_beyond_malloc) return 0;
+  double gain = 0;
+  for (const Stack& stack : snapshot.stacks) {
+    if (stack.block_kind != kind && !(IsPythonObject(kind) && IsPythonObject(stack.block_kind))) continue;
+    Survivors survivors;
+    survivors.Add(stack);
+    gain += survivors.NetGainWithin(millis);
+  }
+  return gain;
+}
+
 double Facts::UnexplainedGain(uint64_t millis) const {
+  const auto beyond_blocks = [&](const Makers& makers, BlockKind kind) {
+    return std::max(0.0, Real(NetGainWithin(makers.holders(), millis)) - GainOfBlocks(kind, millis));
+  };
   const auto gain_of = [&](auto figure) {
     return std::max(0.0, GainWithin(SeriesOf(snapshot, figure), millis));
   };
   return GainWithin(memory, millis) - std::max(0.0, GainWithin(held, millis)) -
          Real(NetGainWithin(mappings_and_stacks.holders(), millis)) -
+         beyond_blocks(python_arenas, BlockKind::kPythonObject) -
+         beyond_blocks(pool_memory, BlockKind::kPoolBlock) -
          std::min(gain_of(&TimelinePoint::shared),
                   gain_of(&TimelinePoint::shared_files));
 }

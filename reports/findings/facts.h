@@ -58,6 +58,10 @@ struct Facts {
   // How `series`, of the cgroup, rises, if that matters to its limit.
   std::optional<Growth> ContainerRise(const Series& series) const;
 
+  // What the blocks of one kind gained in the last `millis`. Reused objects count
+  // with the others.
+  double GainOfBlocks(BlockKind kind, uint64_t millis) const;
+
   // What the process's own memory gained in the last `millis`, beyond the
   // blocks, mappings, threads and shared files that came then.
   double UnexplainedGain(uint64_t millis) const;
@@ -73,6 +77,8 @@ struct Facts {
   const std::optional<JvmBudget> budget;
   // Those that are not of files or the JVM's, by their resident bytes.
   const Makers mappings_and_stacks;
+  // What is handed out as blocks that are sampled too.
+  const Makers python_arenas, pool_memory;
 
   // Exact, and empty without a timeline: the process's own memory.
   const Series memory;

@@ -28,6 +28,8 @@ enum class VerdictKind {
 enum class Cause {
   kNone,
   kMalloc,
+  kPythonObjects,
+  kGoHeap,
   kPool,
   kMappings,
   kMappingCount,
@@ -64,7 +66,7 @@ inline std::string_view NameOf(VerdictKind kind) {
 
 inline std::string_view NameOf(Cause cause) {
   constexpr std::string_view kNames[] = {
-      "none",          "malloc",         "pool",           "mappings",
+      "none",          "malloc", "python_objects", "go_heap",       "pool",           "mappings",
       "mapping_count", "threads",        "shared_memory",  "metaspace",
       "code_cache",    "jvm_compiler",   "kernel",         "sockets",
       "zombies",       "processes",      "unattributed",   "arenas",
@@ -88,6 +90,8 @@ struct Finding {
   std::string name = {};
   std::vector<std::string> frames = {};
   Confidence confidence = Confidence::kHigh;
+  std::string file = {};
+  uint32_t line = 0;
 
   // For a leak: how fast, and when a limit will be reached at that rate.
   double bytes_per_milli = 0;

@@ -8,6 +8,7 @@
 #include "reports/analysis/interval.h"
 #include "reports/analysis/timeline.h"
 #include "reports/findings/piles.h"
+#include "util/file.h"
 
 namespace heldmem::reports {
 namespace {
@@ -67,7 +68,8 @@ bool IsYoungerThanLastCollection(const Facts& facts, const Suspect& suspect) {
 
 Cause CauseOf(const Facts& facts, const Suspect& suspect) {
   if (suspect.jvm_purpose == JvmPurpose::kCompiler) return Cause::kJvmCompiler;
-  if (suspect.hint.kind == kPoolHint) return Cause::kPool;
+  if (suspect.hint.kind == kPoolHint || suspect.block_kind == BlockKind::kPoolBlock) return Cause::kPool;
+  if (suspect.block_kind == BlockKind::kPythonObject) return Cause::kPythonObjects;
   return suspect.hint.kind == kDirectBufferHint &&
                  IsYoungerThanLastCollection(facts, suspect)
              ? Cause::kAwaitingGc
@@ -104,6 +106,9 @@ std::optional<Suspect> FindLeaker(const Facts& facts, Cause cause) {
   Suspect all;
   all.held = facts.holders.profile.total;
   all.growth = *rise;
+  for (const BlockKind kind : {BlockKind::kPoolBlock, BlockKind::kPythonObject}) {
+    if (facts.GainOfBlocks(kind, rise->observed_millis) > rise->gained() / 2) all.block_kind = kind;
+  }
   const Suspect blamed = Blame(facts.holders, *rise).value_or(all);
   return has_cause(blamed) ? std::optional(blamed) : std::nullopt;
 }
@@ -119,6 +124,9 @@ Finding Leak(const Facts& facts, Cause cause, const Suspect& leaker) {
   finding.bytes = held.bytes;
   finding.next_step = leaker.hint.text;
   NameAfter(leaker, finding);
+  if (leaker.line != 0 && leaker.file.ends_with(".py")) {
+    finding.evidence = fmt::format("Most is allocated at {}:{}.", BaseName(leaker.file), leaker.line);
+  }
   return finding;
 }
 

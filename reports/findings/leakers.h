@@ -1,5 +1,5 @@
-// Finds who keeps gaining blocks from malloc. Some such growth has a cause of
-// its own, and each cause has its finder.
+// Finds who keeps gaining blocks. Some such growth has a cause of its own,
+// and each cause has its finder.
 
 #ifndef HELDMEM_REPORTS_FINDINGS_LEAKERS_H_
 #define HELDMEM_REPORTS_FINDINGS_LEAKERS_H_
@@ -11,7 +11,7 @@
 
 namespace heldmem::reports {
 
-// kPool, kJvmCompiler, kAwaitingGc, or else kMalloc.
+// kPool, kPythonObjects, kJvmCompiler, kAwaitingGc, or else kMalloc.
 Cause CauseOf(const Facts& facts, const Suspect& suspect);
 
 // It has no stack if the growth is spread over many callers.

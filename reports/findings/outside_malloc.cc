@@ -10,17 +10,24 @@
 #include "reports/findings/finders.h"
 #include "reports/findings/jvm_words.h"
 #include "reports/findings/piles.h"
+#include "schema/format.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
+
+bool IsOfRuntimeOrPool(const Profile& profile, const Trace& trace) {
+  return trace.stack->block_kind == BlockKind::kPoolMemory ||
+         (!trace.frames.empty() &&
+          IsAny(profile.frames[trace.frames[0]].name, {kPythonArenasName, kGoHeapName}));
+}
 
 void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
                    uint64_t bytes, Finding& finding) {
   Profile profile = BuildProfile(snapshot, View::kMapped);
   const JvmAreas areas = FindJvmAreas(profile, snapshot.process.jvm);
   for (size_t i = 0; i < areas.size(); ++i) {
-    if (areas[i]) profile.traces[i].tally = {};
+    if (areas[i] || IsOfRuntimeOrPool(profile, profile.traces[i])) profile.traces[i].tally = {};
   }
   std::erase_if(profile.traces, [](const Trace& t) { return t.tally.empty(); });
   const Sites sites = FindSites(profile, JvmPurposes(profile.traces.size()), 1);
@@ -68,7 +75,13 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
   if (facts.ledger() == nullptr) return std::nullopt;
   const Ledger& ledger = *facts.ledger();
   const JvmMemory& jvm = facts.jvm;
-  const uint64_t outside = BytesOutsideMalloc(ledger, jvm);
+  // A pool's memory shows as its blocks.
+  uint64_t pooled = 0;
+  for (const Stack& stack : facts.snapshot.stacks) {
+    if (stack.block_kind == BlockKind::kPoolMemory) pooled += stack.mapped.bytes;
+  }
+  pooled = std::min(pooled, OtherMappings(ledger, jvm));
+  const uint64_t outside = BytesOutsideMalloc(ledger, jvm) - pooled;
   // These are findings of their own.
   const uint64_t unused =
       LazyFreeOutsideMalloc(ledger) + ledger.huge_page_waste;
@@ -76,7 +89,7 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
       unused > outside / 2) {
     return std::nullopt;
   }
-  const uint64_t mappings = ledger.mappings - jvm.total;
+  const uint64_t mappings = OtherMappings(ledger, jvm) - pooled;
   if (const std::optional<Growth> rise = facts.UnexplainedRise();
       rise && rise->gained() > Real(outside) / 2 &&
       facts.unwatched.mappings > outside / 2) {

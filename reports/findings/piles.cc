@@ -18,7 +18,9 @@ Pile PileOf(const Makers& makers, const Suspect& suspect) {
           .thread_names = holding.thread_names,
           .count = suspect.held.objects,
           .bytes = suspect.held.observed_bytes,
-          .growth = suspect.growth};
+          .growth = suspect.growth,
+ .file = suspect.file,
+ .line = suspect.line};
 }
 
 }  // namespace
@@ -82,6 +84,8 @@ Finding Leak(const Facts& facts, Cause cause, const Pile& pile, bool by_count,
   finding.bytes = pile.bytes;
   finding.name = pile.name;
   finding.frames = pile.frames;
+  finding.file = pile.file;
+  finding.line = pile.line;
   if (by_count) finding.bytes_per_milli *= Ratio(pile.bytes, pile.count);
   return finding;
 }
@@ -101,6 +105,8 @@ std::string_view MakerOf(const Pile& pile) {
 void NameAfter(const Suspect& suspect, Finding& finding) {
   finding.name = suspect.name;
   finding.frames = suspect.frames;
+  finding.file = suspect.file;
+  finding.line = suspect.line;
 }
 
 }  // namespace heldmem::reports

@@ -23,6 +23,8 @@ struct Pile {
   uint64_t count = 0;
   uint64_t bytes = 0;
   Growth growth;  // In the unit of the selection.
+  std::string file = {};
+  uint32_t line = 0;
 };
 
 struct PileSearch {

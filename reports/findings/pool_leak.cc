@@ -1,5 +1,5 @@
-// Finds that a pool keeps getting chunks. They serve all its callers, so the
-// stack that got one says nothing of who keeps the pieces.
+// Finds that a pool's blocks pile up or, where those are not seen, its chunks.
+// A chunk serves all callers, so its stack says nothing of who keeps the pieces.
 
 #include <algorithm>
 #include <string>
@@ -13,7 +13,16 @@ std::optional<Finding> FindPoolLeak(const Facts& facts) {
   const std::optional<Suspect> leaker = FindLeaker(facts, Cause::kPool);
   if (!leaker) return std::nullopt;
   Finding finding = Leak(facts, Cause::kPool, *leaker);
+  if (leaker->block_kind == BlockKind::kPoolBlock) {
+    finding.evidence = Sentences({finding.evidence, "The blocks are a pool's."});
+    if (finding.next_step.empty()) {
+      finding.next_step = "Find what should give them back, or release their pool.";
+    }
+    return finding;
+  }
   finding.frames.clear();
+  finding.file.clear();
+  finding.line = 0;
   finding.evidence =
       "The pool grows. A stack that gets it a new chunk only happened to need "
       "one, and is not the culprit.";

@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "fmt/format.h"
+#include "reports/analysis/linked_allocator.h"
 #include "reports/findings/finders.h"
 #include "util/text.h"
 
@@ -15,6 +17,21 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
     warnings.push_back(snapshot.allocator.shadowed_by +
                        " defines malloc ahead of heldmem, which may have seen "
                        "little or nothing.");
+  }
+  const ProcessInfo& process = snapshot.process;
+  if (process.python == Python::kOtherPython) {
+    warnings.push_back(fmt::format(
+        "heldmem cannot read this {}, so it has native frames only, and its small objects have no "
+        "stacks. It reads 3.9 to 3.14, as released and with the GIL.",
+        process.python_minor == 0 ? "version of Python"
+                                  : fmt::format("build of Python 3.{}", process.python_minor)));
+  }
+  if (process.python == Python::kPythonOtherAllocator) {
+    warnings.emplace_back(
+        "Python's allocator has been replaced or hooked, so its small objects may have no stacks.");
+  }
+  if (std::string linked = DescribeLinkedAllocator(snapshot); !linked.empty()) {
+    warnings.push_back(std::move(linked));
   }
   const SamplingInfo& sampling = snapshot.sampling;
   if (sampling.lost_samples > 0) {

@@ -14,7 +14,7 @@ namespace {
 
 // In the order of FrameKind. Stripped frames and markers are both unknown.
 constexpr std::string_view kKinds[] = {"native",  "unknown", "generated",
-                                       "unknown", "java",    "thread"};
+                                       "unknown", "java",    "thread", "python"};
 
 }  // namespace
 

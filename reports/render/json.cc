@@ -62,6 +62,14 @@ Json JvmOf(const Report& report) {
   return json;
 }
 
+Json PythonOf(const ProcessInfo& process) {
+  // In the order of Python.
+  constexpr std::string_view kSeen[] = {"", "objects", "frames", "frames", "nothing", "nothing"};
+  if (process.python == Python::kNoPython) return nullptr;
+  return {{"version", process.python_minor == 0 ? Json() : Json(fmt::format("3.{}", process.python_minor))},
+          {"seen", kSeen[static_cast<size_t>(process.python)]}};
+}
+
 Json UnknownCallersOf(const Report& report) {
   const auto& [tally, advice] = report.unknown_callers;
   Json json = Figures(report, tally);
@@ -111,6 +119,7 @@ Json Summary(const Report& report) {
       {"held_to_in_use", HeldToInUse(snapshot)},
       {"unknown_callers", UnknownCallersOf(report)},
       {"jvm", JvmOf(report)},
+      {"python", PythonOf(process)},
       {"process",
        {{"program", Printable(process.program)},
         {"pid", process.pid},
@@ -180,7 +189,7 @@ class ListWriter {
 
   void WriteLocations() {
     constexpr std::string_view kKinds[] = {"native", "stripped", "generated",
-                                           "marker", "java",     "thread"};
+                                           "marker", "java",     "thread", "python"};
     Begin("locations");
     for (const Frame& frame : report_.profile.frames) {
       StartItem();

@@ -38,6 +38,8 @@ Json FindingKeys(const Finding& finding) {
           {"cause", NameOf(finding.cause)},
           {"name", TextOrNull(finding.name)},
           {"frames", Texts(finding.frames)},
+          {"file", TextOrNull(finding.file)},
+          {"line", finding.line != 0 ? Json(finding.line) : Json()},
           {"bytes", finding.bytes},
           {"bytes_per_second", PerSecond(finding.bytes_per_milli)},
           {"confidence", NameOf(finding.confidence)},

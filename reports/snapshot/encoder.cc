@@ -160,6 +160,7 @@ class Encoder {
     heldmem_Sample_set_peak_objects(to, from.peak.objects);
     heldmem_Sample_set_coarsest_interval(to, from.held.coarsest_interval);
     heldmem_Sample_set_freed_byte_millis(to, from.freed_byte_millis);
+    heldmem_Sample_set_block_kind(to, static_cast<int32_t>(from.block_kind));
     heldmem_Sample_set_copied(to, from.copied.bytes);
     for (const Cohort& cohort : from.cohorts) {
       Allocated(heldmem_Sample_add_cohort_inherited(

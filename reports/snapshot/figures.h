@@ -32,6 +32,8 @@ using JvmFlags = schema::JvmFlags<Owned>;
 using JvmCounters = schema::JvmCounters<Owned>;
 using Holding = schema::Holding<Owned>;
 using ResourceKind = schema::ResourceKind;
+using BlockKind = schema::BlockKind;
+using Python = schema::Python;
 using ClassOrigin = schema::ClassOrigin;
 using FrameKind = schema::FrameKind;
 using Jvm = schema::Jvm;
@@ -55,6 +57,14 @@ inline bool IsSum(const ProcessInfo& process) { return process.instances > 1; }
 inline uint64_t SumOfParts(const Ledger& ledger) {
   return ledger.malloc_in_use + ledger.malloc_free + ledger.mappings +
          ledger.stacks + ledger.files + ledger.profiler + ledger.unexplained;
+}
+
+// Parts of `ledger.mappings`.
+inline uint64_t PythonArenaBytes(const Ledger& ledger) {
+  return ledger.python_in_use + ledger.python_free;
+}
+inline uint64_t RuntimeHeapBytes(const Ledger& ledger) {
+  return PythonArenaBytes(ledger) + ledger.go_heap;
 }
 
 }  // namespace heldmem::reports

@@ -79,6 +79,7 @@ void AddTallies(const Stack& from, Stack& to) {
   for (const ViewTraits& view : kViews) to.*view.tally += from.*view.tally;
   to.reserved += from.reserved;
   to.copied += from.copied;
+  to.block_kind = std::max(to.block_kind, from.block_kind);
 }
 
 }  // namespace

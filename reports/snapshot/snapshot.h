@@ -103,9 +103,14 @@ struct Stack {
   Tally copied;    // Likewise: Sample.copied.
   std::vector<Cohort> cohorts;
   double freed_byte_millis = 0;
+  BlockKind block_kind = BlockKind::kMallocBlock;
 
   bool operator==(const Stack&) const = default;
 };
+
+inline bool IsPythonObject(BlockKind kind) {
+  return kind == BlockKind::kPythonObject || kind == BlockKind::kReusedPythonObject;
+}
 
 // The part of what it holds that the process had from its parent.
 inline Tally InheritedOf(const Stack& stack) {

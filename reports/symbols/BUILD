@@ -15,6 +15,7 @@ unity_library(
     deps = [
         "//reports/snapshot:model",
         "//util",
+        "@toolchain//:libiberty",
     ],
 )
 

@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <cctype>
 #include <csetjmp>
 #include <cstring>
-#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -14,6 +14,9 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" int __gcclibcxx_demangle_callback(
     const char* symbol, void (*write)(const char*, size_t, void*), void* state);
+// libiberty's, for both of Rust's manglings. The toolchain has no header for it.
+extern "C" int rust_demangle_callback(const char* symbol, int options,
+                                      void (*write)(const char*, size_t, void*), void* state);
 
 namespace heldmem::reports {
 namespace {
@@ -32,9 +35,10 @@ void Append(const char* text, size_t size, void* state) {
 }
 
 // The jump crosses only the demangler's C frames.
-bool RunDemangler(const char* symbol, DemanglerOutput& output) {
+bool RunDemangler(const char* symbol, bool is_rust, DemanglerOutput& output) {
   if (setjmp(output.too_long) != 0) return false;
-  return __gcclibcxx_demangle_callback(symbol, Append, &output) == 0;
+  return is_rust ? rust_demangle_callback(symbol, 0, Append, &output) != 0
+ : __gcclibcxx_demangle_callback(symbol, Append, &output) == 0;
 }
 
 bool IsCloneWord(std::string_view word) {
@@ -61,45 +65,56 @@ std::string_view WithoutSuffixes(std::string_view symbol) {
   }
 }
 
-// Rust's legacy symbols are C++ ones whose last part is a hash, and whose
-// punctuation is escaped.
-std::optional<std::string> RustName(std::string_view demangled) {
-  constexpr size_t kHashDigits = 16;
-  const size_t hash = demangled.rfind("::h");
-  if (hash == std::string_view::npos ||
-      demangled.size() != hash + 3 + kHashDigits ||
-      !ParseNumber(demangled.substr(hash + 3), 16)) {
-    return std::nullopt;
+// "<app::Cache>::add::<u8>" gives "app::Cache::add<u8>", as C++ would have it.
+std::string RustName(std::string_view demangled) {
+  std::string name(demangled);
+  for (size_t at = 0; (at = name.find("::<", at)) != std::string::npos; ++at) {
+    if (name.compare(at, 8, "::<impl ") != 0) name.erase(at, 2);
   }
-  constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
-      {"_$LT$", "<"}, {"_$u7b$", "{"}, {"$LT$", "<"},  {"$GT$", ">"},
-      {"$LP$", "("},  {"$RP$", ")"},   {"$RF$", "&"},  {"$BP$", "*"},
-      {"$C$", ","},   {"$u20$", " "},  {"$u27$", "'"}, {"$u2b$", "+"},
-      {"$u3b$", ";"}, {"$u3d$", "="},  {"$u5b$", "["}, {"$u5d$", "]"},
-      {"$u7b$", "{"}, {"$u7d$", "}"},  {"..", "::"}};
-  std::string name;
-  for (std::string_view rest = demangled.substr(0, hash); !rest.empty();) {
-    const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& pair) {
-      return rest.starts_with(pair.first);
-    });
-    const bool escaped = escape != std::end(kEscapes);
-    name += escaped ? escape->second : rest.substr(0, 1);
-    rest.remove_prefix(escaped ? escape->first.size() : 1);
-  }
-  return name;
+  if (!name.starts_with('<')) return name;
+  const std::string_view type = RustImplOf(name).type;
+  const bool is_plain = type.find("::") != std::string_view::npos &&
+                        std::isalpha(static_cast<unsigned char>(type[0])) != 0 &&
+                        !type.starts_with("dyn ") &&
+                        name.compare(1 + type.size(), 1, ">") == 0;
+  return is_plain ? std::string(type) + name.substr(type.size() + 2) : name;
 }
 
 }  // namespace
 
+bool IsRustSymbol(std::string_view symbol) {
+  // A legacy one is a C++ symbol whose last part is a hash.
+  constexpr size_t kHashPart = 20;
+  symbol = WithoutSuffixes(symbol);
+  return symbol.starts_with("_R") ||
+         (symbol.starts_with("_ZN") && symbol.size() > kHashPart &&
+          symbol.ends_with('E') && symbol.substr(symbol.size() - kHashPart).starts_with("17h") &&
+          ParseNumber(symbol.substr(symbol.size() - 17, 16), 16));
+}
+
+RustImpl RustImplOf(std::string_view name) {
+  if (!name.starts_with('<')) return {name, ""};
+  size_t type_end = 0;
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    depth += (name[at] == '<') - (name[at] == '>' && name[at - 1] != '-');
+    if (depth == 1 && type_end == 0 && name.substr(at).starts_with(" as ")) type_end = at;
+    if (depth > 0) continue;
+    if (type_end == 0) return {name.substr(1, at - 1), ""};
+    return {name.substr(1, type_end - 1), name.substr(type_end + 4, at - type_end - 4)};
+  }
+  return {name, ""};
+}
+
 std::string Demangle(std::string_view symbol) {
   std::string plain(WithoutSuffixes(symbol));
+  const bool is_rust = IsRustSymbol(plain);
   // Without the prefix, a C function named "i" would become "int".
-  if (!plain.starts_with("_Z")) return plain;
+  if (!is_rust && !plain.starts_with("_Z")) return plain;
   DemanglerOutput output;
-  if (!RunDemangler(plain.c_str(), output)) return plain;
+  if (!RunDemangler(plain.c_str(), is_rust, output)) return plain;
   const std::string_view demangled(output.text, output.size);
-  if (std::optional<std::string> name = RustName(demangled)) return *name;
-  return BareName(demangled);
+  return is_rust ? RustName(demangled) : BareName(demangled);
 }
 
 void DemangleNames(Snapshot& snapshot) {

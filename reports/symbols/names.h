@@ -11,9 +11,17 @@
 
 namespace heldmem::reports {
 
-// The bare name of a C, C++ or legacy Rust symbol, without the suffix of a
+// The bare name of a C, C++ or Rust symbol, without the suffix of a
 // compiler's clone. What cannot be demangled is returned as it is.
 std::string Demangle(std::string_view symbol);
+
+bool IsRustSymbol(std::string_view symbol);
+
+// The parts of "<a::B as c::D>::f". Any other Rust name is all `type`.
+struct RustImpl {
+  std::string_view type, trait;
+};
+RustImpl RustImplOf(std::string_view name);
 
 // Names every native frame after its symbol.
 void DemangleNames(Snapshot& snapshot);

@@ -2,8 +2,6 @@
 
 #include <xxhash.h>
 
-#include <atomic>
-
 #include "base/text.h"
 #include "unwind/java/method_name.h"
 #include "unwind/runtime_frames.h"
@@ -41,25 +39,6 @@ struct Spelling {
       family.view() == name.view() ? exact : SourceSite{family.view(), "", 0});
 }
 
-// Spares most frames the spelling out of their names, and the table's lock.
-FrameId FrameOf(const Spelling& frame) {
-  constexpr uint64_t kIndexMask = RuntimeFrames::kMostFrames - 1;
-  // Each is the top of a hash and its frame's index, and publishes that frame.
-  static constinit std::atomic<uint64_t> recent[4096] = {};
-
-  const uint64_t hash = frame.Hash();
-  std::atomic<uint64_t>& slot = recent[hash % std::size(recent)];
-  const uint64_t seen = slot.load(std::memory_order_acquire);
-  if ((seen ^ hash) <= kIndexMask && seen != 0) {
-    return kFirstRuntimeFrame + (seen & kIndexMask);
-  }
-  const std::optional<FrameId> id = Intern(frame);
-  if (!id) return kUnknownMethodFrame;
-  slot.store((hash & ~kIndexMask) | (*id - kFirstRuntimeFrame),
-             std::memory_order_release);
-  return *id;
-}
-
 }  // namespace
 
 AddressRange JavaMethod::Bytecode() const {
@@ -73,7 +52,9 @@ std::optional<FrameId> JavaMethod::FrameAt(int32_t bytecode_index) const {
   const std::string_view type_name = SymbolAt(type + at_.class_name);
   const std::string_view name = PoolSymbol(pool, constants_ + at_.name_index);
   if (type_name.empty() || name.empty()) return std::nullopt;
-  return FrameOf({type_name, name, FileOf(type), LineAt(bytecode_index)});
+  const Spelling frame = {type_name, name, FileOf(type), LineAt(bytecode_index)};
+  return runtime_frames.Recall(frame.Hash(), [&] { return Intern(frame); })
+      .value_or(kUnknownMethodFrame);
 }
 
 std::string_view JavaMethod::SymbolAt(uintptr_t pointer) const {

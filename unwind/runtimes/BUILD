@@ -8,6 +8,8 @@ in_process_library(
     hdrs = ["runtimes.h"],
     deps = [
         "//unwind",
+        "//unwind/go",
         "//unwind/java",
+        "//unwind/python",
     ],
 )

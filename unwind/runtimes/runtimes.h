@@ -15,9 +15,14 @@ namespace heldmem {
 
 void WatchForRuntimes(const RuntimeOptions& options);
 void NoticeLookup(void* handle, const char* name, DlsymFunction* dlsym);
+CodeStyle NoticeObject(const link_map& object);
 void NoticeFile(const char* path);
-// With the first runtime that is present, or else natively.
+void NoticeClose(bool is_done);
+void NoticeRelease();
+// With the first runtime that is present and walks, or else natively.
 size_t WalkMixedStack(CodeMap& code, std::span<FrameId> frames);
+uint64_t HashRuntimePosition();
+FrameId HeapBeingMapped(CodeMap& code);
 bool TakesOnlyOwnSignals(const link_map& object);
 
 }  // namespace heldmem

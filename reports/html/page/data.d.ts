@@ -117,7 +117,7 @@ export interface Trend {
   sites: { label: string; bytes: number[] }[];
 }
 
-export type FrameKind = "java" | "generated" | "native" | "unknown" | "thread";
+export type FrameKind = "java" | "python" | "generated" | "native" | "unknown" | "thread";
 
 export interface Frame {
   name: string;

@@ -16,6 +16,7 @@ const MAX_NAME_LENGTH = 600;
 /** @type {Record<FrameKind, string>} */
 export const KIND_NAMES = {
   java: "Java",
+  python: "Python",
   generated: "Generated code",
   native: "Native",
   unknown: "Unknown",

@@ -1,0 +1,9 @@
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["heldmem.h"])
+
+cc_library(
+    name = "include",
+    hdrs = ["heldmem.h"],
+    includes = ["."],
+)
