@@ -54,6 +54,37 @@ npm_packages(
     ]
 ]
 
+[
+    conda_environment(
+        name = "python" + version,
+        files = {"python": "bin/python3"},
+        spec = "//tools:envs/python{}.txt".format(version),
+    )
+    for version in [
+        "3.9",
+        "3.10",
+        "3.11",
+        "3.12",
+        "3.14",
+        "3.14t",
+        "3.15",
+        "-data",
+    ]
+]
+
+[
+    conda_environment(
+        name = name,
+        files = {name: path},
+        spec = "//tools:envs/{}.txt".format(name),
+    )
+    for name, path in [
+        ("go", "go/bin/go"),
+        ("ruby", "bin/ruby"),
+        ("rust", "bin/rustc"),
+    ]
+]
+
 conda_environment(
     name = "deploy",
     files = {name: "bin/" + name for name in [
@@ -67,7 +98,10 @@ conda_environment(
 
 conda_environment(
     name = "pprof",
-    files = {"pprof": "go/pkg/tool/linux_amd64/pprof"},
+    files = {
+"go": "go/bin/go",
+"pprof": "go/pkg/tool/linux_amd64/pprof",
+},
     spec = "//tools:envs/pprof.txt",
 )
 
