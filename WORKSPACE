@@ -99,9 +99,9 @@ conda_environment(
 conda_environment(
     name = "pprof",
     files = {
-"go": "go/bin/go",
-"pprof": "go/pkg/tool/linux_amd64/pprof",
-},
+        "go": "go/bin/go",
+        "pprof": "go/pkg/tool/linux_amd64/pprof",
+    },
     spec = "//tools:envs/pprof.txt",
 )
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import loops
 import programs
+import python
 import scale
 
 
 def main() -> None:
-    names = ["loops", "programs", "java", "scale"]
+    names = ["loops", "programs", "java", "python", "scale"]
     parser = argparse.ArgumentParser(prog="tools/bazel run //bench --", description=__doc__)
     parser.add_argument("tables", nargs="*", choices=names, help="default: all")
     parser.add_argument("--rounds", type=int, default=21, help="more narrow the intervals")
@@ -30,6 +31,7 @@ def main() -> None:
         "loops": loops.run,
         "programs": programs.run,
         "java": lambda rounds: programs.run_java(rounds, agent),
+        "python": python.run,
         "scale": scale.run,
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

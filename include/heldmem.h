@@ -1,8 +1,8 @@
-// Tells heldmem of the blocks in a program's own pools, so that they get stacks,
-// ages and findings as malloc's do. For C99 and C++, with GCC or Clang.
+// Tells heldmem of the blocks in a program's own pools, so that they get
+// stacks, ages and findings as malloc's do. For C99 and C++, with GCC or Clang.
 //
-// There is nothing to link. Without the preload, each call is one branch that is
-// never taken. Any thread may call anything. See docs/pools.md.
+// There is nothing to link. Without the preload, each call is one branch that
+// is never taken. Any thread may call anything. See docs/pools.md.
 //
 // SPDX-License-Identifier: Apache-2.0
 
@@ -26,7 +26,8 @@ extern "C" {
 #else
 #define HELDMEM_IMPORT __attribute__((weak, visibility("default")))
 #endif
-HELDMEM_IMPORT void heldmem_v1_pool_alloc(uintptr_t pool, uintptr_t block, size_t size);
+HELDMEM_IMPORT void heldmem_v1_pool_alloc(uintptr_t pool, uintptr_t block,
+                                          size_t size);
 HELDMEM_IMPORT void heldmem_v1_pool_free(uintptr_t block);
 HELDMEM_IMPORT void heldmem_v1_pool_release(uintptr_t pool);
 #undef HELDMEM_IMPORT
@@ -41,14 +42,16 @@ static inline __attribute__((always_inline)) void heldmem_pool_alloc(
 }
 
 // Call before `block` can be handed out again.
-static inline __attribute__((always_inline)) void heldmem_pool_free(void* block) {
+static inline __attribute__((always_inline)) void heldmem_pool_free(
+    void* block) {
   if (__builtin_expect(!!heldmem_v1_pool_free, 0)) {
     heldmem_v1_pool_free((uintptr_t)block);
   }
 }
 
 // Call before all the blocks of `pool` go at once. It may then be used again.
-static inline __attribute__((always_inline)) void heldmem_pool_release(const void* pool) {
+static inline __attribute__((always_inline)) void heldmem_pool_release(
+    const void* pool) {
   if (__builtin_expect(!!heldmem_v1_pool_release, 0)) {
     heldmem_v1_pool_release((uintptr_t)pool);
   }

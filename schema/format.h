@@ -31,7 +31,8 @@ inline constexpr std::string_view kNoJavaFramesMarker = "[Java frames unknown]";
 // A Java frame whose method could not be named.
 inline constexpr std::string_view kUnknownMethodName = "[unknown Java method]";
 
-inline constexpr std::string_view kUnknownFunctionName = "[unknown Python function]";
+inline constexpr std::string_view kUnknownFunctionName =
+    "[unknown Python function]";
 
 // Each is the only frame of mappings that serve all of a runtime's code.
 inline constexpr std::string_view kPythonArenasName = "[Python's arenas]";

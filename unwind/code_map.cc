@@ -117,7 +117,8 @@ std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
   }
   const CodeSite site = DescribeCode(
       modules_[module].layout, bias, pc, interrupted,
-      modules_[module].style == CodeStyle::kChained ? &kGeneratedRule : nullptr);
+      modules_[module].style == CodeStyle::kChained ? &kGeneratedRule
+                                                    : nullptr);
   if (site.address == 0) return kBrokenStep;
   if (loaded->object == hidden_) return Step(kHiddenFrame, site.rule);
   std::optional<FrameId> frame = FindFrame(module, site.address - bias);
@@ -159,8 +160,9 @@ CodeMap::LoadedModule* CodeMap::TrackLoaded(const link_map& object) {
   }
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
   if (!layout) return nullptr;
-  const std::optional<uint32_t> module = InternModule(
- object, *layout, notice_ == nullptr ? CodeStyle::kOrdinary : notice_(object));
+  const std::optional<uint32_t> module =
+      InternModule(object, *layout,
+                   notice_ == nullptr ? CodeStyle::kOrdinary : notice_(object));
   if (!module || (vacant == loaded_.size() && !loaded_.Append({})) ||
       (watch_ != nullptr && !watch_(&object))) {
     return nullptr;
@@ -190,7 +192,8 @@ bool CodeMap::HadGeneratedCode(AddressRange range) const {
   return false;
 }
 
-void CodeMap::Configure(WatchFunction watch, const link_map* hidden, NoticeFunction notice) {
+void CodeMap::Configure(WatchFunction watch, const link_map* hidden,
+                        NoticeFunction notice) {
   watch_ = watch;
   notice_ = notice;
   hidden_ = hidden;
@@ -210,7 +213,8 @@ bool CodeMap::CameWithProgram(const link_map& object) const {
 }
 
 std::optional<uint32_t> CodeMap::InternModule(const link_map& object,
-                                              const ElfLayout& layout, CodeStyle style) {
+                                              const ElfLayout& layout,
+                                              CodeStyle style) {
   Path path;
   FindPath(object, layout, &path);
   for (uint32_t i = modules_.size(); i-- > 0;) {

@@ -22,8 +22,8 @@ namespace heldmem {
 
 enum class CodeStyle : uint8_t {
   kOrdinary,
-  // What has no DWARF keeps frame pointers. Their chain may go from one stack to
-  // another, and ends in zero.
+  // What has no DWARF keeps frame pointers. Their chain may go from one stack
+  // to another, and ends in zero.
   kChained,
 };
 
@@ -130,7 +130,8 @@ class CodeMap {
   bool CameWithProgram(const link_map& object) const;
   bool HadGeneratedCode(AddressRange range) const;
   std::optional<uint32_t> InternModule(const link_map& object,
-                                       const ElfLayout& layout, CodeStyle style);
+                                       const ElfLayout& layout,
+                                       CodeStyle style);
   std::optional<FrameId> FindFrame(uint32_t module, uint64_t address) const;
   std::optional<FrameId> AddFrame(uint32_t module, uint64_t address,
                                   FrameRule rule);

@@ -237,7 +237,8 @@ CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
   // The signal trampoline's entry starts a byte before its symbol.
   if (found.rule.kind == FrameRule::kSignal) return {pc, found.rule};
   if (found.function_start) return {address, found.rule};
-  return {address, without_dwarf != nullptr ? *without_dwarf : GuessRule(layout, bias, pc)};
+  return {address, without_dwarf != nullptr ? *without_dwarf
+                                            : GuessRule(layout, bias, pc)};
 }
 
 }  // namespace heldmem

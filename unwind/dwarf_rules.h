@@ -24,7 +24,8 @@ struct CodeSite {
 // For one thread at a time, with signals blocked and about 8 KiB of stack. It
 // takes no lock, makes no system call, and reads only that module's memory.
 CodeSite DescribeCode(const ElfLayout& layout, uintptr_t bias, uintptr_t pc,
-                      bool interrupted, const FrameRule* without_dwarf = nullptr);
+                      bool interrupted,
+                      const FrameRule* without_dwarf = nullptr);
 
 }  // namespace heldmem
 

@@ -1,5 +1,5 @@
-// Reads a runtime's memory without trusting any address: what is not mapped reads
-// as zeros.
+// Reads a runtime's memory without trusting any address: what is not mapped
+// reads as zeros.
 //
 // What a sound frame of the calling thread refers to cannot be freed, so only a
 // misread frame leads anywhere else. To ask the kernel about every page of

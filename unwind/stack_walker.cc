@@ -15,9 +15,10 @@ using cpu::Registers;
 
 // Only our own frames, which are hidden, and those of chained code are trusted
 // to have switched stacks.
-[[gnu::always_inline]] inline bool StepOut(const CodeMap& code, Step step, StackReader& stack,
-                                           Registers& now) {
-  return cpu::StepOut(step, step.frame() == kHiddenFrame || code.IsChained(step), stack, now);
+[[gnu::always_inline]] inline bool StepOut(const CodeMap& code, Step step,
+                                           StackReader& stack, Registers& now) {
+  return cpu::StepOut(
+      step, step.frame() == kHiddenFrame || code.IsChained(step), stack, now);
 }
 
 bool MayBeCode(uintptr_t pc) { return pc >= PageSize() && pc >> 56 == 0; }
@@ -92,7 +93,8 @@ size_t GuessReturnAddresses(const Registers& generated,
     }
     // Beyond these, the next return address is not at a fixed distance.
     if (step.kind() == FrameRule::kSignal ||
-        step.kind() == FrameRule::kOutermost || !StepOut(code, step, stack, now)) {
+        step.kind() == FrameRule::kOutermost ||
+        !StepOut(code, step, stack, now)) {
       break;
     }
   }
@@ -100,7 +102,8 @@ size_t GuessReturnAddresses(const Registers& generated,
 }
 
 [[gnu::noinline]] size_t WalkStack(CodeMap& code, std::span<FrameId> frames,
-                                   cpu::CallerFrame* stop, InterpretedFrames* interpreted) {
+                                   cpu::CallerFrame* stop,
+                                   InterpretedFrames* interpreted) {
   uintptr_t saved[2];
   const Registers first = cpu::CaptureRegisters(saved);
   Registers now = first;
@@ -143,13 +146,15 @@ size_t GuessReturnAddresses(const Registers& generated,
     if (!StepOut(code, step, stack, now)) {
       return IsTopOfMainStack(now.sp) ? depth : end_with(kBrokenFrame);
     }
-    if (uintptr_t fp; code.IsChained(step) && stack.Read(now.fp_at, &fp) && fp == 0) {
+    if (uintptr_t fp;
+        code.IsChained(step) && stack.Read(now.fp_at, &fp) && fp == 0) {
       return depth;
     }
     if (interpreted != nullptr && step.frame() != kHiddenFrame &&
         interpreted->AreRunBy(pc, {sp, now.sp})) {
       --depth;
-      depth += interpreted->TakeRun(frames.first(frames.size() - 1).subspan(depth));
+      depth +=
+          interpreted->TakeRun(frames.first(frames.size() - 1).subspan(depth));
     }
   }
   return end_with(kTruncatedFrame);

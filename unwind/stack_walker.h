@@ -18,7 +18,8 @@ namespace heldmem {
 // An interpreter's frames, innermost first. One native frame runs several.
 class InterpretedFrames {
  public:
-  // Whether the next ones are run by the frame at `pc`, which has `extent` of the stack.
+  // Whether the next ones are run by the frame at `pc`, which has `extent` of
+  // the stack.
   virtual bool AreRunBy(uintptr_t pc, AddressRange extent) const = 0;
   // Writes those, or as many as fit, and returns how many.
   virtual size_t TakeRun(std::span<FrameId> frames) = 0;

@@ -21,7 +21,8 @@ inline constexpr FrameId kGeneratedFrame = 3;
 inline constexpr FrameId kNoJavaFramesFrame = 4;
 inline constexpr FrameId kUnknownMethodFrame = 5;
 inline constexpr FrameId kUnknownFunctionFrame = 6;
-// Each is the whole stack of the mappings that a runtime makes for all its code.
+// Each is the whole stack of the mappings that a runtime makes for all its
+// code.
 inline constexpr FrameId kPythonArenasFrame = 7;
 inline constexpr FrameId kPythonStacksFrame = 8;
 inline constexpr FrameId kGoHeapFrame = 9;

@@ -9,7 +9,8 @@ int main() {
   using Names = std::span<const std::string_view>;
   puts("{ global:");
   for (const Names names :
-       {Names(heldmem::kLibcHooks), Names(heldmem::kOperatorHooks), Names(heldmem::kPoolHooks)}) {
+       {Names(heldmem::kLibcHooks), Names(heldmem::kOperatorHooks),
+        Names(heldmem::kPoolHooks)}) {
     for (const std::string_view name : names) printf("%s;\n", name.data());
   }
   puts("local: *; };");

@@ -46,7 +46,9 @@ bool ApplyLimit(std::string_view value, Settings& settings) {
 }
 
 bool ApplyPython(std::string_view value, Settings& settings) {
-  const auto same_letter = [](char typed, char letter) { return (typed | 0x20) == letter; };
+  const auto same_letter = [](char typed, char letter) {
+    return (typed | 0x20) == letter;
+  };
   if (std::ranges::equal(value, std::string_view("frames"), same_letter)) {
     settings.python = PythonDetail::kFrames;
     return true;

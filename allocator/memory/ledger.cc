@@ -231,7 +231,8 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
       return;
     }
     claims_.Credit(claim, *region_, bytes, holdings_);
-    const ResourceKind kind = is_file ? ResourceKind::kFileMapping : claims_.KindOf(claim);
+    const ResourceKind kind =
+        is_file ? ResourceKind::kFileMapping : claims_.KindOf(claim);
     if (kind == ResourceKind::kPythonArena) ledger_.python_free += bytes;
     if (kind == ResourceKind::kGoMapping) ledger_.go_heap += bytes;
     if (StackShares* share = shares_.Make(claim.stack)) {

@@ -18,7 +18,8 @@ struct PoolHeader {
   uint32_t arena, size_class, next_offset, last_offset;
 };
 
-uint64_t BytesInUse(AddressRange arena, size_t pool_size, Residency& residency) {
+uint64_t BytesInUse(AddressRange arena, size_t pool_size,
+                    Residency& residency) {
   constexpr size_t kMostPools = 64;
   iovec pieces[kMostPools];
   PoolHeader headers[kMostPools];
@@ -42,7 +43,8 @@ uint64_t BytesInUse(AddressRange arena, size_t pool_size, Residency& residency) 
 
 }  // namespace
 
-void SplitPythonArenas(Residency& residency, WorkBudget& budget, Ledger& ledger) {
+void SplitPythonArenas(Residency& residency, WorkBudget& budget,
+                       Ledger& ledger) {
   const std::optional<Interpreter> python = LastInterpreter();
   if (ledger.python_free == 0 || !python || !python->is_read()) return;
   uint64_t late = 0, in_use = 0;
@@ -50,9 +52,13 @@ void SplitPythonArenas(Residency& residency, WorkBudget& budget, Ledger& ledger)
     if (mapping.kind != ResourceKind::kPythonArena) return true;
     // When time is up, every so many still stand for the rest.
     constexpr uint64_t kStride = 64;
-    const uint64_t weight = budget.Allows() ? 1 : ++late % kStride == 1 ? kStride : 0;
+    const uint64_t weight = budget.Allows()         ? 1
+                            : ++late % kStride == 1 ? kStride
+                                                    : 0;
     if (weight > 0) {
-      in_use += weight * BytesInUse(mapping.range, python->build.layout->pool_size(), residency);
+      in_use +=
+          weight * BytesInUse(mapping.range, python->build.layout->pool_size(),
+                              residency);
     }
     return !MustStop();
   });
@@ -65,7 +71,9 @@ void SplitPythonArenas(Residency& residency, WorkBudget& budget, Ledger& ledger)
 void FindReusedObjects(const HeapProfile::Extent& extent, ShareTable& shares) {
   if (StateOfPython() == schema::Python::kNoPython) return;
   heap_profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
-    StackShares* share = block.source == BlockSource::kPython ? shares.Make(block.stack) : nullptr;
+    StackShares* share = block.source == BlockSource::kPython
+                             ? shares.Make(block.stack)
+                             : nullptr;
     if (share != nullptr && !share->is_reused) {
       share->is_reused = IsReusedPythonObject(block.address, block.size);
     }

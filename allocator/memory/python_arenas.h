@@ -10,7 +10,8 @@
 namespace heldmem {
 
 // All of the arenas' resident bytes are in `ledger.python_free` before.
-void SplitPythonArenas(Residency& residency, WorkBudget& budget, Ledger& ledger);
+void SplitPythonArenas(Residency& residency, WorkBudget& budget,
+                       Ledger& ledger);
 
 // Sets StackShares::is_reused.
 void FindReusedObjects(const HeapProfile::Extent& extent, ShareTable& shares);

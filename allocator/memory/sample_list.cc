@@ -23,8 +23,8 @@ bool SampleList::Collect(HeapProfile& profile,
         const bool is_object = block.source == BlockSource::kPython;
         if (block.source != BlockSource::kBackend && !is_object) return true;
         Add({block.address, block.size,
-             Estimate::OfSample(block.size, is_object ? 1 : block.scale).bytes, block.stack, -1,
-             IsInherited(block.born_millis)});
+             Estimate::OfSample(block.size, is_object ? 1 : block.scale).bytes,
+             block.stack, -1, IsInherited(block.born_millis)});
         return !MustStop();
       });
   std::ranges::sort(items(), {}, &LiveSample::address);

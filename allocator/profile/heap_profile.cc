@@ -63,7 +63,8 @@ void HeapProfile::Configure(uint64_t interval) {
   }
   const LiveBlock old = replaces != kNoRecord ? live_[replaces] : LiveBlock{};
   // A block that is recorded here already was freed behind our back.
-  const State state = sample.source == BlockSource::kPool ? State::kPooled : State::kSampled;
+  const State state =
+      sample.source == BlockSource::kPool ? State::kPooled : State::kSampled;
   Remove(live_.Find(sample.address, state));
   if (state == State::kPooled) FindChunkAround(sample.address);
   if (replaces != kNoRecord) {
@@ -78,14 +79,15 @@ void HeapProfile::Configure(uint64_t interval) {
       stack == kNoRecord
           ? kNoRecord
           : live_.Add({sample.address, sample.size, sample.now_millis,
-                       sample.scale, stack, kNoRecord, state,
-                       sample.thinning, sample.source, TossOf(++tosses_)});
+                       sample.scale, stack, kNoRecord, state, sample.thinning,
+                       sample.source, TossOf(++tosses_)});
   if (id == kNoRecord) {
     ReleaseStack(stack);
     histories_.Forget(sample.address);
     return CountLoss(sample.size, sample.scale);
   }
-  stacks_.NoteBlock(stack, id, sample.thinning + sample.coarseness, sample.source);
+  stacks_.NoteBlock(stack, id, sample.thinning + sample.coarseness,
+                    sample.source);
   Hold(live_[id]);
   if (state == State::kPooled) return JoinPool(id, sample.pool);
   if (has_pools_) AddChunk(live_[id]);
@@ -291,8 +293,13 @@ std::optional<HeapProfile::Extent> HeapProfile::BeginRead() {
   reading_epoch_ = ForkEpoch();
   stacks_.BeginRead();
   ChargeSurvivor();
-  return Extent{live_.end(),      stacks_.end(), stacks_.folded(),
-                mappings_.size(), footprint(),   stacks_.peak_millis(), has_pools_ || has_objects_};
+  return Extent{live_.end(),
+                stacks_.end(),
+                stacks_.folded(),
+                mappings_.size(),
+                footprint(),
+                stacks_.peak_millis(),
+                has_pools_ || has_objects_};
 }
 
 void HeapProfile::EndRead() {

@@ -88,8 +88,12 @@ class HeapProfile {
   bool Forget(uintptr_t address);
 
   // Likewise for one block of a pool, and for all.
-  void ForgetPooled(uintptr_t address) { ForgetOrDefer(address, LiveBlock::State::kPooled); }
-  void ForgetPool(uintptr_t pool) { ForgetOrDefer(pool, LiveBlock::State::kPool); }
+  void ForgetPooled(uintptr_t address) {
+    ForgetOrDefer(address, LiveBlock::State::kPooled);
+  }
+  void ForgetPool(uintptr_t pool) {
+    ForgetOrDefer(pool, LiveBlock::State::kPool);
+  }
   // A pool has handed out `address`. Record notes that by itself.
   void NotePooled(uintptr_t address);
 
@@ -189,7 +193,8 @@ class HeapProfile {
   void SharePeakLuck();
   void Repair();
   void ForgetOrDefer(uintptr_t address, LiveBlock::State state);
-  void Defer(uintptr_t address, LiveBlock::State state = LiveBlock::State::kSampled);
+  void Defer(uintptr_t address,
+             LiveBlock::State state = LiveBlock::State::kSampled);
   void ForgetDeferred();
   // A block `lives_on` if another has taken over its history.
   void Remove(RecordId id, bool lives_on = false);

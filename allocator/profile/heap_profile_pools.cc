@@ -23,7 +23,8 @@ void HeapProfile::FindChunkAround(uintptr_t address) {
   RecordId stack = kNoRecord;
   if (const DirectMapping* chunk = chunks_.FirstAfter(address);
       chunk != nullptr && chunk->range.Contains(address)) {
-    const RecordId id = live_.Find(chunk->range.start, LiveBlock::State::kSampled);
+    const RecordId id =
+        live_.Find(chunk->range.start, LiveBlock::State::kSampled);
     if (id != kNoRecord) stack = live_[id].stack;
   } else if (const DirectMapping* mapping = mappings_.FirstAfter(address);
              mapping != nullptr && mapping->range.Contains(address) &&
@@ -61,11 +62,13 @@ void HeapProfile::JoinPool(RecordId id, uintptr_t pool) {
   PoolLink* link = pool_links_.Make(id);
   RecordId head = live_.Find(pool, LiveBlock::State::kPool);
   if (link != nullptr && head == kNoRecord) {
-    head = live_.Add({pool, 0, 0, 0, kNoRecord, kNoRecord, LiveBlock::State::kPool});
+    head = live_.Add(
+        {pool, 0, 0, 0, kNoRecord, kNoRecord, LiveBlock::State::kPool});
     if (PoolLink* made = head == kNoRecord ? nullptr : pool_links_.Make(head)) {
       *made = {0, head, head};
     } else if (head != kNoRecord) {
-      live_.ChangeState(std::exchange(head, kNoRecord), LiveBlock::State::kVacant);
+      live_.ChangeState(std::exchange(head, kNoRecord),
+                        LiveBlock::State::kVacant);
     }
   }
   if (link == nullptr || head == kNoRecord) {

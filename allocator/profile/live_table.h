@@ -64,7 +64,8 @@ struct LiveBlock {
     return state != State::kVacant && state != State::kMoving;
   }
   bool held() const {
-    return state == State::kSampled || state == State::kMoving || state == State::kPooled;
+    return state == State::kSampled || state == State::kMoving ||
+           state == State::kPooled;
   }
 };
 

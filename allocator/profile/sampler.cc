@@ -115,8 +115,9 @@ bool TakeSamplePoint(size_t size) {
 
 uint64_t SamplerRandom() {
   // A thread that has no stream yet must still start its own.
-  return random_state != 0 ? NextRandom()
-                           : Scramble(next_seed.fetch_add(1, std::memory_order_relaxed));
+  return random_state != 0
+             ? NextRandom()
+             : Scramble(next_seed.fetch_add(1, std::memory_order_relaxed));
 }
 
 bool KeepsThinnedSample(int level) {

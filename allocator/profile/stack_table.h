@@ -82,7 +82,8 @@ class StackTable {
   }
   // Needs a FloatGuard.
   void NoteFeedsPool(RecordId id);
-  void NoteBlock(RecordId id, RecordId block, uint8_t thinning, BlockSource source) {
+  void NoteBlock(RecordId id, RecordId block, uint8_t thinning,
+                 BlockSource source) {
     stacks_[id].source = source;
     stacks_[id].newest_block = block;
     stacks_[id].most_thinning = std::max(stacks_[id].most_thinning, thinning);

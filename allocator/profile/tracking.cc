@@ -57,7 +57,8 @@ uint64_t CostNanos(std::span<const FrameId> frames) {
                                     BlockOrigin origin, int thinning,
                                     RecordId replaces) {
   const FloatGuard guard;
-  const float scale = SampleScale(size << origin.boost) * static_cast<float>(1 << (thinning + origin.level));
+  const float scale = SampleScale(size << origin.boost) *
+                      static_cast<float>(1 << (thinning + origin.level));
   const FrameBuffer buffer;
   if (buffer.frames().empty() || heap_profile.InterruptedOnThisThread()) {
     heap_profile.EndMove(replaces, /*still_in_place=*/false);
@@ -113,7 +114,7 @@ uint64_t ThinnedSamples() { return thinner.passed_over(); }
 void RecordBlock(const void* block, size_t size, BlockOrigin origin) {
   int thinning = 0;
   uint64_t path = thinner.active() ? call_path_hasher.Hash(code_map)
-                                         : CallPathHasher::kUnknown;
+                                   : CallPathHasher::kUnknown;
   if (path != CallPathHasher::kUnknown) {
     path ^= HashRuntimePosition();
     thinning =
@@ -141,8 +142,11 @@ void RecordMapping(const MappingCall& call) {
   if (runtime_mapping != kHiddenFrame) return record_as(runtime_mapping);
   WithThisStack([&](auto frames) {
     // After the walk, in which its runtime may first have been noticed.
-    const FrameId heap = heap_profile.InterruptedOnThisThread() ? kHiddenFrame : HeapBeingMapped(code_map);
-    heap == kHiddenFrame ? heap_profile.RecordMapping(call, frames) : record_as(heap);
+    const FrameId heap = heap_profile.InterruptedOnThisThread()
+                             ? kHiddenFrame
+                             : HeapBeingMapped(code_map);
+    heap == kHiddenFrame ? heap_profile.RecordMapping(call, frames)
+                         : record_as(heap);
   });
   internal::newest_memory = call.range;
 }

@@ -25,18 +25,20 @@ struct ArrowStatus {
 // be called.
 template <int kNumber>
 struct ArrowPool {
-  static ArrowStatus Allocate(void* pool, int64_t size, int64_t alignment, void** block) {
-    const ArrowStatus status = reinterpret_cast<decltype(&Allocate)>(originals[0])(
-        pool, size, alignment, block);
-    if (status.error == nullptr) PoolAllocated(0, reinterpret_cast<uintptr_t>(*block), size);
+  static ArrowStatus Allocate(void* pool, int64_t size, int64_t alignment,
+                              void** block) {
+    const ArrowStatus status = reinterpret_cast<decltype(&Allocate)>(
+        originals[0])(pool, size, alignment, block);
+    if (status.error == nullptr)
+      PoolAllocated(0, reinterpret_cast<uintptr_t>(*block), size);
     return status;
   }
 
   static ArrowStatus Reallocate(void* pool, int64_t old_size, int64_t size,
                                 int64_t alignment, void** block) {
     PoolFreed(reinterpret_cast<uintptr_t>(*block));
-    const ArrowStatus status = reinterpret_cast<decltype(&Reallocate)>(originals[1])(
-        pool, old_size, size, alignment, block);
+    const ArrowStatus status = reinterpret_cast<decltype(&Reallocate)>(
+        originals[1])(pool, old_size, size, alignment, block);
     PoolAllocated(0, reinterpret_cast<uintptr_t>(*block),
                   status.error == nullptr ? size : old_size);
     return status;
@@ -44,7 +46,8 @@ struct ArrowPool {
 
   static void Free(void* pool, void* block, int64_t size, int64_t alignment) {
     PoolFreed(reinterpret_cast<uintptr_t>(block));
-    reinterpret_cast<decltype(&Free)>(originals[2])(pool, block, size, alignment);
+    reinterpret_cast<decltype(&Free)>(originals[2])(pool, block, size,
+                                                    alignment);
   }
 
   static inline constinit void* originals[3] = {};
@@ -62,8 +65,9 @@ template <typename Pool>
 void HookArrowPool(const link_map& arrow, const char* getter) {
   constexpr size_t kWordsBeforeMethods = 2;
   const LoadedObject library(arrow);
-  const std::span proxy(static_cast<void**>(library.FindAddress(kProxyTable)),
-                        library.FindSymbol(kProxyTable)->st_size / sizeof(void*));
+  const std::span proxy(
+      static_cast<void**>(library.FindAddress(kProxyTable)),
+      library.FindSymbol(kProxyTable)->st_size / sizeof(void*));
   size_t slots[3];
   for (size_t i = 0; i < std::size(slots); ++i) {
     void* method = library.FindAddress(kProxyMethods[i]);
@@ -71,7 +75,8 @@ void HookArrowPool(const link_map& arrow, const char* getter) {
     if (method == nullptr || found == proxy.end()) return;
     slots[i] = found - proxy.begin() - kWordsBeforeMethods;
   }
-  const auto get = reinterpret_cast<ArrowStatus (*)(void****)>(library.FindAddress(getter));
+  const auto get =
+      reinterpret_cast<ArrowStatus (*)(void****)>(library.FindAddress(getter));
   void*** pool = nullptr;
   if (get == nullptr || get(&pool).error != nullptr) return;
   void* const ours[] = {reinterpret_cast<void*>(Pool::Allocate),
@@ -89,14 +94,18 @@ std::atomic<bool> arrow_is_hooked = false;  // Setting it confers the work.
 }  // namespace
 
 void NoticeArrow(void* handle, const char* name, DlsymFunction* dlsym) {
-  if (!ThisHost().profiling || ThisHost().settings.python == PythonDetail::kOff ||
+  if (!ThisHost().profiling ||
+      ThisHost().settings.python == PythonDetail::kOff ||
       strcmp(name, "PyInit_lib") != 0) {
     return;
   }
-  const link_map* arrow = FindObject(reinterpret_cast<uintptr_t>(dlsym(handle, kProxyTable)));
+  const link_map* arrow =
+      FindObject(reinterpret_cast<uintptr_t>(dlsym(handle, kProxyTable)));
   if (arrow == nullptr || arrow_is_hooked.exchange(true)) return;
-  HookArrowPool<ArrowPool<0>>(*arrow, "_ZN5arrow20mimalloc_memory_poolEPPNS_10MemoryPoolE");
-  HookArrowPool<ArrowPool<1>>(*arrow, "_ZN5arrow20jemalloc_memory_poolEPPNS_10MemoryPoolE");
+  HookArrowPool<ArrowPool<0>>(
+      *arrow, "_ZN5arrow20mimalloc_memory_poolEPPNS_10MemoryPoolE");
+  HookArrowPool<ArrowPool<1>>(
+      *arrow, "_ZN5arrow20jemalloc_memory_poolEPPNS_10MemoryPoolE");
 }
 
 }  // namespace heldmem

@@ -1,5 +1,5 @@
-// Samples pyarrow's buffers. Arrow has a mimalloc and a jemalloc linked in, which
-// no preload sees, so the methods of its two pools are replaced.
+// Samples pyarrow's buffers. Arrow has a mimalloc and a jemalloc linked in,
+// which no preload sees, so the methods of its two pools are replaced.
 
 #ifndef HELDMEM_ALLOCATOR_PYTHON_ARROW_H_
 #define HELDMEM_ALLOCATOR_PYTHON_ARROW_H_

@@ -26,9 +26,12 @@ DutyCycle::Stage DutyCycle::NextSegment(const Progress& progress) {
   cost_since_toss_ = 0;
   // Segments are numbered downwards.
   const uint32_t before_watched = segments_left_ - 1 - watched_segment_;
-  const uint32_t run = watched_segment_ >= segments_left_ ? segments_left_ : std::max(before_watched, 1U);
+  const uint32_t run = watched_segment_ >= segments_left_
+                           ? segments_left_
+                           : std::max(before_watched, 1U);
   segments_left_ -= run;
-  return stage_ = {before_watched == 0, level_, level_, static_cast<uint8_t>(run)};
+  return stage_ = {before_watched == 0, level_, level_,
+                   static_cast<uint8_t>(run)};
 }
 
 DutyCycle::Stage DutyCycle::NextStage(const Progress& progress) {

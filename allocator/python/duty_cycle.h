@@ -23,7 +23,7 @@ class DutyCycle {
   struct alignas(4) Stage {
     bool is_watched = true;
     uint8_t level = 0;
-    uint8_t boost = 0;  // Its bytes count 2^this times towards a sample.
+    uint8_t boost = 0;     // Its bytes count 2^this times towards a sample.
     uint8_t segments = 1;  // Those that are not watched come in runs.
   };
 

@@ -27,7 +27,8 @@ Outcome Simulate(const Program& program, uint64_t seed) {
   uint64_t cost = 0, budget = 0;
   double counted = 0, spent = 0;
   const auto progress = [&] {
-    return DutyCycle::Progress{std::exchange(cost, 0), std::exchange(budget, 0), random()};
+    return DutyCycle::Progress{std::exchange(cost, 0), std::exchange(budget, 0),
+                               random()};
   };
   for (int done = 0; done < program.segments;) {
     DutyCycle::Stage stage = cycle.NextSegment(progress());
@@ -75,7 +76,9 @@ TEST(DutyCycle, GivesUpALongSegmentWithoutBias) {
 
 TEST(DutyCycle, NeverWatchesForEver) {
   for (int seed = 0; seed < 20; ++seed) {
-    EXPECT_LT(Simulate({3'000'000'000, 100'000'000, 5000, 1}, seed).share_of_budget, 0.3);
+    EXPECT_LT(
+        Simulate({3'000'000'000, 100'000'000, 5000, 1}, seed).share_of_budget,
+        0.3);
   }
 }
 

@@ -25,7 +25,8 @@ class HookBudget {
     if (millis < millis_ + kRestMillis) return 0;
     rusage usage = {};
     Syscall(SYS_getrusage, RUSAGE_SELF, &usage);
-    const uint64_t used = Advance(cpu_nanos_, NanosOf(usage.ru_utime) + NanosOf(usage.ru_stime));
+    const uint64_t used =
+        Advance(cpu_nanos_, NanosOf(usage.ru_utime) + NanosOf(usage.ru_stime));
     const uint64_t passed = Advance(millis_, millis) * kNanosPerMilli;
     // Waiting for a CPU is not sleeping.
     const bool slept = Advance(sleeps_, usage.ru_nvcsw) > 0;

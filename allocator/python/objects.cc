@@ -84,7 +84,8 @@ void SetHooks(bool all) {
   for (const int domain : kSmallObjectDomains) {
     ObjectAllocator now;
     pymalloc.get_allocator(domain, &now);
-    if (now.realloc != ReallocObject && now.realloc != CountRealloc && now.realloc != own.realloc) {
+    if (now.realloc != ReallocObject && now.realloc != CountRealloc &&
+        now.realloc != own.realloc) {
       if (all && !last_hooked) has_other_allocator.store(true, kUnordered);
       return;
     }
@@ -96,20 +97,24 @@ void SetHooks(bool all) {
   last_hooked = all;
 }
 
-[[gnu::noinline]] void Decide(DutyCycle::Stage (DutyCycle::*next)(const DutyCycle::Progress&)) {
+[[gnu::noinline]] void Decide(
+    DutyCycle::Stage (DutyCycle::*next)(const DutyCycle::Progress&)) {
   constexpr uint64_t kNanosPerCall = 6, kCallsPerSwitch = 50;
   const Settings& settings = ThisHost().settings;
   if (settings.sample_interval_is_chosen ||
       is_deciding.exchange(true, std::memory_order_acquire)) {
     return;
   }
-  const DutyCycle::Stage chosen = (duty_cycle.*next)(
-      {kNanosPerCall * hooked_calls.load(kUnordered), budget.Collect(), SamplerRandom()});
+  const DutyCycle::Stage chosen =
+      (duty_cycle.*next)({kNanosPerCall * hooked_calls.load(kUnordered),
+                          budget.Collect(), SamplerRandom()});
   const bool switches = chosen.is_watched != last_hooked;
-  hooked_calls.store(switches && chosen.is_watched ? kCallsPerSwitch : 0, kUnordered);
+  hooked_calls.store(switches && chosen.is_watched ? kCallsPerSwitch : 0,
+                     kUnordered);
   stage.store(chosen, kUnordered);
-  bytes_left_in_stage.store(
-      static_cast<int64_t>(DutyCycle::BytesOfStage(chosen, settings.sample_interval)), kUnordered);
+  bytes_left_in_stage.store(static_cast<int64_t>(DutyCycle::BytesOfStage(
+                                chosen, settings.sample_interval)),
+                            kUnordered);
   if (switches) SetHooks(chosen.is_watched);
   is_deciding.store(false, std::memory_order_release);
 }
@@ -118,7 +123,8 @@ void SetHooks(bool all) {
 constexpr int kEventsPerSegment = 8;
 [[gnu::noinline]] void EndSegment() {
   Decide(&DutyCycle::NextSegment);
-  AddTo(events_left, int64_t{kEventsPerSegment} * stage.load(kUnordered).segments);
+  AddTo(events_left,
+        int64_t{kEventsPerSegment} * stage.load(kUnordered).segments);
 }
 
 // If a new object of `size` bytes is to be sampled, how it was picked.
@@ -127,10 +133,12 @@ constexpr int kEventsPerSegment = 8;
   if (!now.is_watched) return std::nullopt;
   AddTo(hooked_calls, 1);
   if (size - 1 >= pymalloc.largest) return std::nullopt;
-  if (AddTo(bytes_left_in_stage, -static_cast<int64_t>(size)) <= 0) [[unlikely]] {
+  if (AddTo(bytes_left_in_stage, -static_cast<int64_t>(size)) <= 0)
+      [[unlikely]] {
     Decide(&DutyCycle::NextStage);
   }
-  if (!ReachesSamplePoint(size << now.boost) || !TakeSamplePoint(size << now.boost)) {
+  if (!ReachesSamplePoint(size << now.boost) ||
+      !TakeSamplePoint(size << now.boost)) {
     return std::nullopt;
   }
   BlockOrigin origin = BlockSource::kPython;
@@ -146,7 +154,8 @@ constexpr int kEventsPerSegment = 8;
   void* block = nullptr;
   {
     const SamplingPause pause;
-    void* large = pymalloc.objects.realloc(context, old, kLargestSmallObject + 1);
+    void* large =
+        pymalloc.objects.realloc(context, old, kLargestSmallObject + 1);
     if (large == nullptr) return pymalloc.objects.realloc(context, old, size);
     block = pymalloc.objects.realloc(context, large, size);
     if (block == nullptr) block = large;
@@ -180,7 +189,8 @@ void* CallocObject(void* context, size_t count, size_t size) {
 
 // A block that is with malloc stays there, and realloc samples it.
 [[gnu::noinline]] void* ReallocObject(void* context, void* block, size_t size) {
-  if (events_left.load(kUnordered) <= 0 || AddTo(events_left, -1) <= 0) EndSegment();
+  if (events_left.load(kUnordered) <= 0 || AddTo(events_left, -1) <= 0)
+    EndSegment();
   if (const std::optional<BlockOrigin> origin = Pick(size);
       origin && (block == nullptr || IsInArena(block))) {
     return MoveToMalloc(context, block, size, *origin);
@@ -190,7 +200,8 @@ void* CallocObject(void* context, size_t count, size_t size) {
 
 // The only hook that stays in a segment that is not watched.
 void* CountRealloc(void* context, void* block, size_t size) {
-  if (AddTo(events_left, -1) <= 0) [[unlikely]] return ReallocObject(context, block, size);
+  if (AddTo(events_left, -1) <= 0) [[unlikely]]
+    return ReallocObject(context, block, size);
   return pymalloc.objects.realloc(context, block, size);
 }
 
@@ -209,7 +220,8 @@ void* AllocateArena(void* context, size_t size) {
 }
 
 template <typename Function>
-bool Bind(const LoadedObject& library, std::string_view name, Function*& function) {
+bool Bind(const LoadedObject& library, std::string_view name,
+          Function*& function) {
   function = reinterpret_cast<Function*>(library.FindAddress(name));
   return function != nullptr;
 }
@@ -234,7 +246,8 @@ bool HookPymalloc(const Interpreter& python) {
   pymalloc.header = name.ends_with("_debug") ? 32 : 0;
   pymalloc.largest = kLargestSmallObject - (pymalloc.header != 0 ? 24 : 0);
   pymalloc.arena_size = python.build.layout->arena_size();
-  pymalloc.samples_objects = ThisHost().settings.python == PythonDetail::kObjects;
+  pymalloc.samples_objects =
+      ThisHost().settings.python == PythonDetail::kObjects;
   pymalloc.get_allocator(kSmallObjectDomains[0], &pymalloc.objects);
   get_arenas(&pymalloc.arenas);
   ArenaAllocator hooked = pymalloc.arenas;
@@ -279,8 +292,9 @@ schema::Python StateOfPython() {
   if (!python->is_wanted) return Python::kPythonOff;
   if (!python->is_read()) return Python::kOtherPython;
   if (has_other_allocator) return Python::kPythonOtherAllocator;
-  return pymalloc.arena_size == 0 || pymalloc.samples_objects ? Python::kPythonWhole
-                                                              : Python::kPythonFrames;
+  return pymalloc.arena_size == 0 || pymalloc.samples_objects
+             ? Python::kPythonWhole
+             : Python::kPythonFrames;
 }
 
 bool IsReusedPythonObject(uintptr_t block, size_t size) {
@@ -289,13 +303,18 @@ bool IsReusedPythonObject(uintptr_t block, size_t size) {
   char buffer[8];
   const std::string_view plain = TypeNameOf(object, buffer);
   if (plain == "float") return true;
-  if (plain == "int") return LastInterpreter().value_or(Interpreter()).build.minor >= 14;
-  const std::string_view collected = TypeNameOf(object + kCollectorsHeader, buffer);
-  if (collected == "dict" || collected == "list" || collected == "tuple") return true;
+  if (plain == "int")
+    return LastInterpreter().value_or(Interpreter()).build.minor >= 14;
+  const std::string_view collected =
+      TypeNameOf(object + kCollectorsHeader, buffer);
+  if (collected == "dict" || collected == "list" || collected == "tuple")
+    return true;
   // The keys of the smallest dict have no type, and begin with a count of 1.
   uintptr_t references = 0;
-  return plain.empty() && collected.empty() && (size == 120 || size == 160 || size == 168) &&
-         CopyThroughKernel(object, &references, sizeof references) && references == 1;
+  return plain.empty() && collected.empty() &&
+         (size == 120 || size == 160 || size == 168) &&
+         CopyThroughKernel(object, &references, sizeof references) &&
+         references == 1;
 }
 
 }  // namespace heldmem

@@ -74,7 +74,8 @@ schema::BlockKind BlockKindOf(const Stack& stack, const StackShares& shares) {
   if (stack.feeds_pool) return BlockKind::kPoolMemory;
   if (stack.source == BlockSource::kPool) return BlockKind::kPoolBlock;
   if (stack.source != BlockSource::kPython) return BlockKind::kMallocBlock;
-  return shares.is_reused == true ? BlockKind::kReusedPythonObject : BlockKind::kPythonObject;
+  return shares.is_reused == true ? BlockKind::kReusedPythonObject
+                                  : BlockKind::kPythonObject;
 }
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
@@ -90,9 +91,8 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
     for (const FrameId frame : stack.view()) proto.Varint(frame);
   });
   proto.Nested(Sample::kValue, [&] {
-    for (const double value :
-         {allocated.objects, allocated.bytes, held.objects,
-          held.bytes, stack.growth_bytes, shares.pinned}) {
+    for (const double value : {allocated.objects, allocated.bytes, held.objects,
+                               held.bytes, stack.growth_bytes, shares.pinned}) {
       proto.Varint(Round(value));
     }
     proto.Varint(shares.mapped_resident);
@@ -112,7 +112,8 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
   proto.Number(Sample::kPeakObserved, peak.observed);
   proto.Number(Sample::kPeakObjects, Round(peak.objects));
   proto.Double(Sample::kFreedByteMillis, stack.freed_byte_millis);
-  proto.Number(Sample::kBlockKind, static_cast<uint64_t>(BlockKindOf(stack, shares)));
+  proto.Number(Sample::kBlockKind,
+               static_cast<uint64_t>(BlockKindOf(stack, shares)));
   if (stack.most_thinning > 0) {
     proto.Number(Sample::kCoarsestInterval,
                  ThisHost().settings.sample_interval << stack.most_thinning);
@@ -140,7 +141,9 @@ void WriteHoldings(const LiveCohorts& cohorts, RecordId stack, bool feeds_pool,
   const auto kind_of = [&](const Cohort& cohort) {
     const ResourceKind kind = cohort.source.kind;
     if (kind == ResourceKind{}) return ResourceKind::kPoolChunk;
-    return feeds_pool && kind == ResourceKind::kAnonymousMapping ? ResourceKind::kPoolMapping : kind;
+    return feeds_pool && kind == ResourceKind::kAnonymousMapping
+               ? ResourceKind::kPoolMapping
+               : kind;
   };
   uint32_t kinds = 0;
   cohorts.ForEach(stack, [&](const Cohort& cohort) {
@@ -154,7 +157,8 @@ void WriteHoldings(const LiveCohorts& cohorts, RecordId stack, bool feeds_pool,
         if (kind_of(cohort) != holding.kind) return;
         // A chunk counts as one sample, however many it stands for.
         const uint64_t count = holding.kind == ResourceKind::kPoolChunk
-                                   ? cohort.samples : Round(cohort.held.objects);
+                                   ? cohort.samples
+                                   : Round(cohort.held.objects);
         proto.Figure(schema::field::Holding::kCohorts,
                      schema::ResourceCohort<schema::Borrowed>{
                          cohort.age_millis, Round(cohort.held.bytes),
@@ -177,10 +181,13 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
                    .thread_names = holdings.ThreadNamesOf(id)},
                   out);
     if (stack.feeds_pool && stack.allocated.objects > 0) {
-      const double lives = stack.freed_byte_millis /
-          std::max(stack.allocated.bytes / stack.allocated.objects,
-                   static_cast<double>(ThisHost().settings.sample_interval + 1));
-      WriteHoldings(cohorts, id, true, {.sample = sample, .ended_millis = Round(lives)}, out);
+      const double lives =
+          stack.freed_byte_millis /
+          std::max(
+              stack.allocated.bytes / stack.allocated.objects,
+              static_cast<double>(ThisHost().settings.sample_interval + 1));
+      WriteHoldings(cohorts, id, true,
+                    {.sample = sample, .ended_millis = Round(lives)}, out);
     }
   };
   write_holdings(kNoRecord, {}, std::nullopt);

@@ -129,7 +129,7 @@ void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
                  .folded_stacks = extent.folded_stacks,
                  .lost_mapping_calls = losses.mapping_calls,
                  .thinned_samples = ThinnedSamples(),
- .goes_beyond_malloc = extent.goes_beyond_malloc});
+                 .goes_beyond_malloc = extent.goes_beyond_malloc});
 }
 
 }  // namespace heldmem

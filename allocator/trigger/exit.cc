@@ -21,7 +21,8 @@ std::atomic<uint64_t> most_held_after_end = 0, latest_nanos_after_end = 0;
 
 void SnapshotBeforeEnd() {
   if (!JobsAreAllowed() || BorrowsParentMemory()) return;
-  if (ended_epoch.exchange(ForkEpoch()) == ForkEpoch()) return FinishSnapshots();
+  if (ended_epoch.exchange(ForkEpoch()) == ForkEpoch())
+    return FinishSnapshots();
   constexpr uint64_t kSlackBytes = 2 << 20, kSlackNanos = 5 * kNanosPerSecond;
   most_held_after_end = heap_profile.footprint() + kSlackBytes;
   RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
@@ -31,7 +32,8 @@ void SnapshotBeforeEnd() {
 }
 
 void SnapshotAtExit() {
-  if (ended_epoch != ForkEpoch() || heap_profile.footprint() > most_held_after_end ||
+  if (ended_epoch != ForkEpoch() ||
+      heap_profile.footprint() > most_held_after_end ||
       MonotonicNanos() > latest_nanos_after_end) {
     RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
   }

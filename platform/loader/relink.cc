@@ -87,7 +87,8 @@ void Rebind(const link_map& user, void*& slot, void* address) {
   if (const WriteAccess access(user, word, word); access) slot = address;
 }
 
-void OverwriteCode(const link_map& object, char* at, std::span<const char> code) {
+void OverwriteCode(const link_map& object, char* at,
+                   std::span<const char> code) {
   if (const WriteAccess access(object, at, at + code.size() - 1); access) {
     std::ranges::copy(code, at);
   }

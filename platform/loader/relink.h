@@ -34,7 +34,8 @@ void Interpose(const link_map& owner, std::span<const Redirect> redirects);
 // These change one word of `user`, or code that no thread is running, if the
 // system allows.
 void Rebind(const link_map& user, void*& slot, void* address);
-void OverwriteCode(const link_map& object, char* at, std::span<const char> code);
+void OverwriteCode(const link_map& object, char* at,
+                   std::span<const char> code);
 
 }  // namespace heldmem
 

@@ -22,8 +22,8 @@ inline constexpr std::string_view kSignalReturn(
 // push %rbp; mov %rsp, %rbp
 inline constexpr std::string_view kFramePointerPrologue = "\x55\x48\x89\xe5";
 
-// The Go runtime's exit: it loads the status where C has its first argument, and
-// calls exit_group. Padding follows, so that a jump fits after the load.
+// The Go runtime's exit: it loads the status where C has its first argument,
+// and calls exit_group. Padding follows, so that a jump fits after the load.
 inline constexpr std::string_view kGoExit(
     "\x8b\x7c\x24\x08\xb8\xe7\0\0\0\x0f\x05\xc3\xcc\xcc\xcc\xcc", 16);
 inline constexpr size_t kGoExitAfterLoad = 4;
@@ -31,7 +31,8 @@ inline constexpr size_t kGoExitAfterLoad = 4;
 // movabs $target, %rax; jmp *%rax
 inline std::array<char, 12> JumpTo(uintptr_t target) {
   std::array<char, 12> code = {'\x48', '\xb8'};
-  for (size_t i = 0; i < 8; ++i) code[2 + i] = static_cast<char>(target >> 8 * i);
+  for (size_t i = 0; i < 8; ++i)
+    code[2 + i] = static_cast<char>(target >> 8 * i);
   code[10] = '\xff';
   code[11] = '\xe0';
   return code;

@@ -44,9 +44,8 @@ bool IsInstalledLibrary(std::string_view path) {
 std::string_view LinkedInLibrary(const Frame& frame) {
   const std::string_view name = frame.name;
   for (const std::string_view prefix :
-       {"sqlite3", "ZSTD_", "CRYPTO_",
-        "boost::", "absl::", "folly::", "nlohmann::", "google::protobuf::",
-        "rocksdb::", "leveldb::"}) {
+       {"sqlite3", "ZSTD_", "CRYPTO_", "boost::", "absl::", "folly::",
+        "nlohmann::", "google::protobuf::", "rocksdb::", "leveldb::"}) {
     if (name.starts_with(prefix)) return prefix;
   }
   if (IsAny(name, {"inflate", "deflate", "updatewindow", "zcalloc"}) ||
@@ -70,7 +69,8 @@ bool IsOfRustItself(std::string_view path) {
   }
   const size_t end = std::min(path.find_first_of(":<>]; "), path.size());
   return !path.substr(end).starts_with("::") ||
-         IsAny(path.substr(0, end), {"alloc", "core", "std", "hashbrown", "__rustc"});
+         IsAny(path.substr(0, end),
+               {"alloc", "core", "std", "hashbrown", "__rustc"});
 }
 
 // C++ may have namespaces of those names, so the symbol or the file must tell.
@@ -78,9 +78,11 @@ void FindRustRole(Frame& frame) {
   if (IsRustSymbol(frame.symbol) && frame.name != frame.symbol) {
     const auto [type, trait] = RustImplOf(frame.name);
     frame.role = IsOfRustItself(type) && IsOfRustItself(trait)
-                     ? FrameRole::kStandardLibrary : FrameRole::kCaller;
+                     ? FrameRole::kStandardLibrary
+                     : FrameRole::kCaller;
     frame.passes_on |= trait.ends_with("::GlobalAlloc");
-  } else if (StartsWithAny(frame.file, {"/rustc/", "/rust/deps/"}) && frame.inlined) {
+  } else if (StartsWithAny(frame.file, {"/rustc/", "/rust/deps/"}) &&
+             frame.inlined) {
     frame.role = FrameRole::kStandardLibrary;
   }
 }
@@ -91,10 +93,12 @@ void FindPythonAuthor(Frame& frame) {
   frame.passes_on |= IsAny(last, {"<listcomp>", "<dictcomp>", "<setcomp>"});
   // A program may be installed as a package too. These never are the program.
   if (frame.role == FrameRole::kLibraryMethod &&
-      !ContainsAny(frame.file, {"-packages/numpy/", "-packages/pandas/", "-packages/pyarrow/",
-                                "-packages/scipy/", "-packages/sklearn/", "-packages/torch/",
-                                "-packages/polars/", "-packages/PIL/", "-packages/pydantic/",
-                                "-packages/sqlalchemy/", "-packages/google/protobuf/"})) {
+      !ContainsAny(
+          frame.file,
+          {"-packages/numpy/", "-packages/pandas/", "-packages/pyarrow/",
+           "-packages/scipy/", "-packages/sklearn/", "-packages/torch/",
+           "-packages/polars/", "-packages/PIL/", "-packages/pydantic/",
+           "-packages/sqlalchemy/", "-packages/google/protobuf/"})) {
     frame.author = Author::kPrivateLibrary;
   }
 }
@@ -207,7 +211,9 @@ void FindAuthor(const Snapshot& snapshot, const Location& location,
         location.mapping ? &snapshot.mappings[*location.mapping] : nullptr,
         frame);
     FindRustRole(frame);
-    if (const std::string_view name = LinkedAllocatorOf(frame.name, frame.module); !name.empty()) {
+    if (const std::string_view name =
+            LinkedAllocatorOf(frame.name, frame.module);
+        !name.empty()) {
       frame.author = Author::kAllocator;
       frame.library = name;
     }

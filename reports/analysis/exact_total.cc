@@ -40,7 +40,8 @@ Tally HeldFromMalloc(const Stack& stack) {
   if (!IsPythonObject(stack.block_kind)) return {};
   const uint64_t own = std::min(stack.held.observed_bytes, stack.held.bytes);
   return {.objects = stack.held.Scaled(Ratio(own, stack.held.bytes)).objects,
-          .bytes = own, .observed_bytes = own};
+          .bytes = own,
+          .observed_bytes = own};
 }
 
 std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
@@ -79,7 +80,7 @@ std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
                             .resident = snapshot.ledger->malloc_in_use,
                             .overhead = ToSigned(overhead),
                             .untouched = ToSigned(resident - in_use),
- .is_part = snapshot.sampling.goes_beyond_malloc};
+                            .is_part = snapshot.sampling.goes_beyond_malloc};
   const int64_t rest = ToSigned(resident) - ToSigned(Real(total.bytes)) -
                        figures.overhead - figures.untouched;
   (std::abs(in_use - expected) <= most_error ? figures.sampling
@@ -106,7 +107,9 @@ std::string Explain(const Reconciliation& figures) {
     words.push_back(fmt::format("{}{} {}", term.first < 0 ? "-" : "+",
                                 FormatSize(size_of(term)), term.second));
   }
-  return fmt::format("From {} held{} to {} in use: {}.", FormatSize(figures.held), figures.is_part ? " in malloc" : "",
+  return fmt::format("From {} held{} to {} in use: {}.",
+                     FormatSize(figures.held),
+                     figures.is_part ? " in malloc" : "",
                      FormatSize(figures.resident), Join(words, ", "));
 }
 

@@ -22,7 +22,7 @@ struct Reconciliation {
   int64_t overhead = 0;   // Headers and rounding; an estimate.
   int64_t untouched = 0;  // Or swapped out. Never positive.
   int64_t sampling = 0;
-  int64_t unseen = 0;  // What the sampling error cannot account for.
+  int64_t unseen = 0;    // What the sampling error cannot account for.
   bool is_part = false;  // More is held elsewhere.
 };
 

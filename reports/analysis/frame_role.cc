@@ -66,7 +66,8 @@ FrameRole RoleOf(FrameKind kind, std::string_view name, std::string_view file) {
   if (kind == FrameKind::kStripped) return FrameRole::kStripped;
   if (kind != FrameKind::kNative) return ParseMethod(kind, name, file).role;
   if (name.starts_with("operator new")) return FrameRole::kOperatorNew;
-  if (StartsWithAny(name, {"std::", "__gnu_cxx::", "runtime.", "_cgo_", "x_cgo_", "crosscall"}) ||
+  if (StartsWithAny(name, {"std::", "__gnu_cxx::", "runtime.", "_cgo_",
+                           "x_cgo_", "crosscall"}) ||
       ContainsAny(name, {"._Cfunc_", "._C2func_", "._cgo_"})) {
     return FrameRole::kStandardLibrary;
   }

@@ -24,7 +24,8 @@ enum class FrameRole {
   kStub,            // Or a trampoline, or code without a name.
 };
 
-FrameRole RoleOf(FrameKind kind, std::string_view name, std::string_view file = "");
+FrameRole RoleOf(FrameKind kind, std::string_view name,
+                 std::string_view file = "");
 
 inline bool IsMethod(FrameRole role) {
   return role == FrameRole::kUserMethod || role == FrameRole::kLibraryMethod ||

@@ -78,7 +78,8 @@ constexpr HintRule kRules[] = {
      "them unreachable. They are a leak if they outlive its collections."},
     {"arrow",
      {"arrow::"},
-     "These are Arrow's buffers. One stays whole while any array, table or slice refers to a part of it."},
+     "These are Arrow's buffers. One stays whole while any array, table or "
+     "slice refers to a part of it."},
     {"zlib",
      {"inflateInit", "deflateInit", "updatewindow"},
      "These are zlib's buffers, held until inflateEnd or deflateEnd. If they "
@@ -155,9 +156,11 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
 }
 
 std::string_view HowToSeeObjects(Python python) {
-  if (python == Python::kPythonFrames) return "To see who makes them, unset HELDMEM_PYTHON=frames.";
+  if (python == Python::kPythonFrames)
+    return "To see who makes them, unset HELDMEM_PYTHON=frames.";
   return python == Python::kPythonWhole
-             ? "Any HELDMEM_SAMPLE, such as 512K, has all of them watched, at more cost."
+             ? "Any HELDMEM_SAMPLE, such as 512K, has all of them watched, at "
+               "more cost."
              : "PYTHONMALLOC=malloc lets heldmem see who makes them.";
 }
 
@@ -172,8 +175,10 @@ std::string HintForMappings(const std::vector<std::string>& frames) {
   if (std::ranges::any_of(frames, [](std::string_view frame) {
         return !LinkedAllocatorOf(frame, "").empty();
       })) {
-    return "To see who holds it, build with the system's allocator (in Rust, without "
-           "#[global_allocator]), and let `heldmem run --backend` supply jemalloc or mimalloc.";
+    return "To see who holds it, build with the system's allocator (in Rust, "
+           "without "
+           "#[global_allocator]), and let `heldmem run --backend` supply "
+           "jemalloc or mimalloc.";
   }
   if (std::ranges::any_of(frames, [](std::string_view frame) {
         return frame == "sun.nio.ch.FileChannelImpl.map";

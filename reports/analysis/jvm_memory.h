@@ -90,7 +90,8 @@ inline uint64_t OtherMappings(const Ledger& ledger, const JvmMemory& jvm) {
   return ledger.mappings - RuntimeHeapBytes(ledger) - jvm.total;
 }
 
-// Mappings and stacks, less what a runtime has in the ordinary course of things.
+// Mappings and stacks, less what a runtime has in the ordinary course of
+// things.
 inline uint64_t BytesOutsideMalloc(const Ledger& ledger, const JvmMemory& jvm) {
   return OtherMappings(ledger, jvm) + UnusualMetaspace(jvm) + ledger.stacks;
 }

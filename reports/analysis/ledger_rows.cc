@@ -39,8 +39,10 @@ std::vector<LedgerRow> LedgerRows(const std::optional<Ledger>& known,
       const bool split = spread || ledger.python_split_is_estimate;
       const LedgerRow heaps[] = {
           {"python_in_use", "Python, in use", ledger.python_in_use, split, ""},
-          {"python_free", "Python, free but kept", ledger.python_free, split, ""},
-          {"go_heap", "Go's heap", ledger.go_heap, spread, "Go's own heap profile has its objects"}};
+          {"python_free", "Python, free but kept", ledger.python_free, split,
+           ""},
+          {"go_heap", "Go's heap", ledger.go_heap, spread,
+           "Go's own heap profile has its objects"}};
       std::ranges::copy_if(heaps, std::back_inserter(rows),
                            [](const LedgerRow& row) { return row.bytes > 0; });
       bytes = OtherMappings(ledger, jvm);

@@ -65,12 +65,15 @@ FrameRole PythonRole(std::string_view name, std::string_view file) {
   }
   // As dataclasses and namedtuple write them.
   const bool is_generated =
-      file == "<string>" && IsAny(AfterLast(name, '.'), {"__init__", "__new__", "<lambda>"});
+      file == "<string>" &&
+      IsAny(AfterLast(name, '.'), {"__init__", "__new__", "<lambda>"});
   // As pip writes them, to start what it has installed.
-  const bool is_launcher = name == "<module>" && !file.ends_with(".py") &&
-                           file.substr(0, file.rfind('/') + 1).ends_with("/bin/");
+  const bool is_launcher =
+      name == "<module>" && !file.ends_with(".py") &&
+      file.substr(0, file.rfind('/') + 1).ends_with("/bin/");
   return is_generated || is_launcher ||
-                 ContainsAny(file, {"<frozen ", "/lib/python3", "/lib64/python3"})
+                 ContainsAny(file,
+                             {"<frozen ", "/lib/python3", "/lib64/python3"})
              ? FrameRole::kPlatformMethod
              : FrameRole::kUserMethod;
 }
@@ -178,12 +181,13 @@ bool IsStub(std::string_view name) {
 
 }  // namespace
 
-Method ParseMethod(FrameKind kind, std::string_view name, std::string_view file) {
+Method ParseMethod(FrameKind kind, std::string_view name,
+                   std::string_view file) {
   if (kind == FrameKind::kPython) return Labelled(PythonRole(name, file), name);
   if (IsStub(name)) return Labelled(FrameRole::kStub, name);
   if (kind == FrameKind::kJava) return JavaMethod(std::string(name));
-  for (const auto parse :
-       {PythonFunction, JavaScriptFunction, RubyMethod, DotNetMethod, CompiledJavaMethod}) {
+  for (const auto parse : {PythonFunction, JavaScriptFunction, RubyMethod,
+                           DotNetMethod, CompiledJavaMethod}) {
     if (std::optional<Method> method = parse(name)) return *std::move(method);
   }
   return Labelled(FrameRole::kUserMethod, name);

@@ -1,4 +1,5 @@
-// Reads the names of Java and Python frames, and those that runtimes put in perf maps.
+// Reads the names of Java and Python frames, and those that runtimes put in
+// perf maps.
 
 #ifndef HELDMEM_REPORTS_ANALYSIS_METHOD_H_
 #define HELDMEM_REPORTS_ANALYSIS_METHOD_H_
@@ -28,7 +29,8 @@ inline constexpr std::string_view kFfmLinkerPackage =
 
 // `kind` is kJava, kPython or kGenerated. The result points into `name`. Only a
 // Python function's role depends on its `file`.
-Method ParseMethod(FrameKind kind, std::string_view name, std::string_view file = "");
+Method ParseMethod(FrameKind kind, std::string_view name,
+                   std::string_view file = "");
 
 }  // namespace heldmem::reports
 

@@ -237,7 +237,8 @@ StringId SiteLabeller::CalleeOfFunction(Frames inside) {
 
 StringId SiteLabeller::CalleeOfMethod(Frames inside) {
   for (size_t i = inside.size(); i-- > 0;) {
-    if (IsMethod(Role(inside[i])) && !At(inside[i]).passes_on) return NamesOf(inside[i]).label;
+    if (IsMethod(Role(inside[i])) && !At(inside[i]).passes_on)
+      return NamesOf(inside[i]).label;
   }
   return StringTable::kEmpty;
 }
@@ -255,7 +256,9 @@ StringId SiteLabeller::NativeCalleeOfMethod(Frames inside) {
       continue;
     }
     // Which of Python's functions made an object would only split its line.
-    if (frame.author == Author::kRuntime && ContainsAny(BaseName(frame.module), {"python"})) continue;
+    if (frame.author == Author::kRuntime &&
+        ContainsAny(BaseName(frame.module), {"python"}))
+      continue;
     if (frame.role == FrameRole::kCaller) function = NamesOf(id).label;
     if (module == StringTable::kEmpty) module = NamesOf(id).module_label;
   }
@@ -320,8 +323,8 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
     beyond_stub |= Role(id) == FrameRole::kStub && !IsMethod(site_role);
     if (!IsWorthShowing(Role(id), site_role) ||
         (At(id).kind == FrameKind::kPython && At(id).passes_on)) {
- continue;
-}
+      continue;
+    }
     const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets
                                ? NamesOf(id).module_label
                                : NamesOf(id).label;

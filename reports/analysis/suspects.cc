@@ -54,8 +54,10 @@ class CallerSearch {
   std::string_view Label(StringId id) const { return labels_[id]; }
 
   const Frame* SiteOf(const Trace& trace) const {
-    return trace.frames.empty() ? nullptr
-        : &profile_.frames[trace.frames[labeller_.SitePosition(trace.frames)]];
+    return trace.frames.empty()
+               ? nullptr
+               : &profile_.frames[trace.frames[labeller_.SitePosition(
+                     trace.frames)]];
   }
 
   Hint HintOf(const Trace& trace) const {
@@ -175,7 +177,8 @@ void ConsultSeries(const Holder& holder,
 
 template <typename Key>
 Key KeyOfMost(const std::map<Key, double>& sums) {
-  const auto most = std::ranges::max_element(sums, {}, [](const auto& each) { return each.second; });
+  const auto most = std::ranges::max_element(
+      sums, {}, [](const auto& each) { return each.second; });
   return most == sums.end() ? Key() : most->first;
 }
 
@@ -209,7 +212,8 @@ Suspect Describe(const Profile& profile, const Holder& holder,
     const Trace& trace = profile.traces[id];
     // Where nothing is gained, what is held decides.
     const double bytes = gain(id).first + Real(trace.tally.bytes) / 1024;
-    if (const Frame* site = holder.jvm_purpose ? nullptr : search.SiteOf(trace)) {
+    if (const Frame* site =
+            holder.jvm_purpose ? nullptr : search.SiteOf(trace)) {
       by_line[{site->file, site->line}] += bytes;
     }
     const BlockKind kind = trace.stack->block_kind;
@@ -304,7 +308,8 @@ std::vector<Suspect> FindSuspects(const Holders& holders,
   });
   bool has_keeper = false;
   for (Suspect& suspect : suspects) {
-    if (has_keeper && suspect.GainsOnlyReusedObjects()) suspect.growth.confidence = Confidence::kLow;
+    if (has_keeper && suspect.GainsOnlyReusedObjects())
+      suspect.growth.confidence = Confidence::kLow;
     has_keeper |= suspect.block_kind == BlockKind::kPythonObject;
   }
   return suspects;

@@ -37,7 +37,8 @@ Caller CallerOf(const Profile& profile, std::span<const uint32_t> stack) {
       in_unnamed_code = true;
     } else if (frame.role == FrameRole::kInterpreter) {
       identified = true;
-      interpreted |= StartsWithAny(frame.name, {"_PyEval_EvalFrame", "rb_vm_exec", "vm_exec"});
+      interpreted |= StartsWithAny(
+          frame.name, {"_PyEval_EvalFrame", "rb_vm_exec", "vm_exec"});
       left_runtime |= in_unnamed_code;
     } else if (frame.role == FrameRole::kCaller) {
       identified = true;
@@ -85,7 +86,8 @@ std::string_view AdviceFor(const Snapshot& snapshot, bool some_named) {
   }
   if (some_named) return "";
   if (HasModule(snapshot, {"ruby", "libruby"})) {
-    return "To name Ruby methods, start Ruby 3.3 or later with --yjit-perf. Only "
+    return "To name Ruby methods, start Ruby 3.3 or later with --yjit-perf. "
+           "Only "
            "those that have been compiled are named.";
   }
   if (HasModule(snapshot, {"libcoreclr"})) {
@@ -93,7 +95,8 @@ std::string_view AdviceFor(const Snapshot& snapshot, bool some_named) {
   }
   if (HasModule(snapshot, {"python", "libpython"})) {
     const Python python = snapshot.process.python;
-    if (python != Python::kNoPython && python != Python::kOtherPython) return "";
+    if (python != Python::kNoPython && python != Python::kOtherPython)
+      return "";
     return "To name Python functions, start Python 3.12 or later with -X perf.";
   }
   return "To name generated code, have its runtime write a perf map, "

@@ -51,7 +51,7 @@ std::optional<Pause> LargestPause(const Facts& facts) {
   for (const Holders* holders :
        {&facts.holders, &facts.mappings_and_stacks.holders()}) {
     std::optional<Pause> pause = FindPause(*holders, facts.search);
-    if (pause && pause->suspect.growth.gained() >= least) {
+    if (pause && pause->suspect.growth.gained() >= least && !pause->suspect.GainsOnlyReusedObjects()) {
       least = pause->suspect.growth.gained();
       largest = std::move(pause);
     }
@@ -81,9 +81,12 @@ Unwatched FindUnwatched(const Facts& facts) {
   Tally held;
   for (const Stack& stack : snapshot.stacks) held += HeldFromMalloc(stack);
   for (const Trace& trace : facts.pool_memory.holders().profile.traces) {
-    if (facts.pool_memory.HoldingOf(trace.stack).kind != ResourceKind::kPoolChunk) continue;
-    held += {.bytes = trace.tally.bytes,
-             .variance = Real(trace.tally.bytes) * Real(snapshot.sampling.interval)};
+    if (facts.pool_memory.HoldingOf(trace.stack).kind !=
+        ResourceKind::kPoolChunk)
+      continue;
+    held += {
+        .bytes = trace.tally.bytes,
+        .variance = Real(trace.tally.bytes) * Real(snapshot.sampling.interval)};
   }
   const double in_use = Real(ledger.malloc_in_use);
   const double slack = 3 * std::sqrt(held.variance) + Real(held.bytes) / 64;
@@ -109,9 +112,11 @@ Facts::Facts(const Snapshot& of, const History& history)
       mappings_and_stacks(
           of, holders,
           {{ResourceKind::kAnonymousMapping, ResourceKind::kSharedMapping,
-            ResourceKind::kLiveThread, ResourceKind::kUnjoinedThread, ResourceKind::kGoMapping}}),
+            ResourceKind::kLiveThread, ResourceKind::kUnjoinedThread,
+            ResourceKind::kGoMapping}}),
       python_arenas(of, holders, {{ResourceKind::kPythonArena}}),
-      pool_memory(of, holders, {{ResourceKind::kPoolChunk, ResourceKind::kPoolMapping}}),
+      pool_memory(of, holders,
+                  {{ResourceKind::kPoolChunk, ResourceKind::kPoolMapping}}),
       memory(MemoryOver(of, history)),
       rise(FindRise(memory, search)),
       held(HeldOver(of, history)),
@@ -155,7 +160,9 @@ double Facts::GainOfBlocks(BlockKind kind, uint64_t millis) const {
   if (!snapshot.sampling.goes_beyond_malloc) return 0;
   double gain = 0;
   for (const Stack& stack : snapshot.stacks) {
-    if (stack.block_kind != kind && !(IsPythonObject(kind) && IsPythonObject(stack.block_kind))) continue;
+    if (stack.block_kind != kind &&
+        !(IsPythonObject(kind) && IsPythonObject(stack.block_kind)))
+      continue;
     Survivors survivors;
     survivors.Add(stack);
     gain += survivors.NetGainWithin(millis);
@@ -165,7 +172,8 @@ double Facts::GainOfBlocks(BlockKind kind, uint64_t millis) const {
 
 double Facts::UnexplainedGain(uint64_t millis) const {
   const auto beyond_blocks = [&](const Makers& makers, BlockKind kind) {
-    return std::max(0.0, Real(NetGainWithin(makers.holders(), millis)) - GainOfBlocks(kind, millis));
+    return std::max(0.0, Real(NetGainWithin(makers.holders(), millis)) -
+                             GainOfBlocks(kind, millis));
   };
   const auto gain_of = [&](auto figure) {
     return std::max(0.0, GainWithin(SeriesOf(snapshot, figure), millis));

@@ -58,8 +58,8 @@ struct Facts {
   // How `series`, of the cgroup, rises, if that matters to its limit.
   std::optional<Growth> ContainerRise(const Series& series) const;
 
-  // What the blocks of one kind gained in the last `millis`. Reused objects count
-  // with the others.
+  // What the blocks of one kind gained in the last `millis`. Reused objects
+  // count with the others.
   double GainOfBlocks(BlockKind kind, uint64_t millis) const;
 
   // What the process's own memory gained in the last `millis`, beyond the

@@ -15,7 +15,8 @@ namespace heldmem::reports {
 
 using Finder = std::optional<Finding>(const Facts&);
 
-Finder FindMallocLeak, FindPythonLeak, FindPythonArenas, FindGoHeap, FindPoolLeak, FindPoolMemory, FindJvmCompiler, FindAwaitingGc,
+Finder FindMallocLeak, FindPythonLeak, FindPythonArenas, FindGoHeap,
+    FindPoolLeak, FindPoolMemory, FindJvmCompiler, FindAwaitingGc,
     FindCodeCache, FindMappingLeak, FindMappingCount, FindThreadLeak,
     FindSharedMemory, FindMetaspaceLeak, FindKernelMemory, FindSockets,
     FindZombies, FindUnattributed, FindLazyFree, FindHugePages, FindRetention,
@@ -25,7 +26,7 @@ Finder FindMallocLeak, FindPythonLeak, FindPythonArenas, FindGoHeap, FindPoolLea
 // Of two findings that rank alike, the one that is earlier here comes first.
 inline constexpr std::array kFinders = {
     &FindMallocLeak,     // Blocks from malloc keep piling up.
-    &FindPythonLeak,  // Python's small objects do.
+    &FindPythonLeak,     // Python's small objects do.
     &FindPoolLeak,       // A pool's blocks or chunks do.
     &FindMappingLeak,    // Direct mappings do.
     &FindMappingCount,   // Their number nears vm.max_map_count.
@@ -40,9 +41,9 @@ inline constexpr std::array kFinders = {
     &FindLazyFree,       // Pages given up with MADV_FREE are still resident.
     &FindHugePages,      // Huge pages are mostly empty.
     &FindRetention,      // The allocator keeps what the program freed.
-    &FindPythonArenas,  // Python's does, or has much that is not sampled.
-    &FindPoolMemory,  // A pool has far more memory than blocks.
-    &FindGoHeap,  // Go's heap grows, or is large.
+    &FindPythonArenas,   // Python's does, or has much that is not sampled.
+    &FindPoolMemory,     // A pool has far more memory than blocks.
+    &FindGoHeap,         // Go's heap grows, or is large.
     &FindAwaitingGc,     // Direct buffers may be garbage.
     &FindJavaHeap,       // The Java heap cannot fit, or is filling up.
     &FindCodeCache,      // The JVM's code cache is full.

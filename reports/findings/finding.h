@@ -66,13 +66,14 @@ inline std::string_view NameOf(VerdictKind kind) {
 
 inline std::string_view NameOf(Cause cause) {
   constexpr std::string_view kNames[] = {
-      "none",          "malloc", "python_objects", "go_heap",       "pool",           "mappings",
-      "mapping_count", "threads",        "shared_memory",  "metaspace",
-      "code_cache",    "jvm_compiler",   "kernel",         "sockets",
-      "zombies",       "processes",      "unattributed",   "arenas",
-      "fragmentation", "mmap_threshold", "lazy_free",      "huge_pages",
-      "awaiting_gc",   "java_heap",      "copy_on_write",  "page_cache",
-      "too_early",     "at_limit",       "figures_missing"};
+      "none",           "malloc",     "python_objects", "go_heap",
+      "pool",           "mappings",   "mapping_count",  "threads",
+      "shared_memory",  "metaspace",  "code_cache",     "jvm_compiler",
+      "kernel",         "sockets",    "zombies",        "processes",
+      "unattributed",   "arenas",     "fragmentation",  "mmap_threshold",
+      "lazy_free",      "huge_pages", "awaiting_gc",    "java_heap",
+      "copy_on_write",  "page_cache", "too_early",      "at_limit",
+      "figures_missing"};
   static_assert(std::size(kNames) ==
                 static_cast<size_t>(Cause::kFiguresMissing) + 1);
   return kNames[static_cast<size_t>(cause)];

@@ -68,8 +68,11 @@ bool IsYoungerThanLastCollection(const Facts& facts, const Suspect& suspect) {
 
 Cause CauseOf(const Facts& facts, const Suspect& suspect) {
   if (suspect.jvm_purpose == JvmPurpose::kCompiler) return Cause::kJvmCompiler;
-  if (suspect.hint.kind == kPoolHint || suspect.block_kind == BlockKind::kPoolBlock) return Cause::kPool;
-  if (suspect.block_kind == BlockKind::kPythonObject) return Cause::kPythonObjects;
+  if (suspect.hint.kind == kPoolHint ||
+      suspect.block_kind == BlockKind::kPoolBlock)
+    return Cause::kPool;
+  if (suspect.block_kind == BlockKind::kPythonObject)
+    return Cause::kPythonObjects;
   return suspect.hint.kind == kDirectBufferHint &&
                  IsYoungerThanLastCollection(facts, suspect)
              ? Cause::kAwaitingGc
@@ -106,8 +109,10 @@ std::optional<Suspect> FindLeaker(const Facts& facts, Cause cause) {
   Suspect all;
   all.held = facts.holders.profile.total;
   all.growth = *rise;
-  for (const BlockKind kind : {BlockKind::kPoolBlock, BlockKind::kPythonObject}) {
-    if (facts.GainOfBlocks(kind, rise->observed_millis) > rise->gained() / 2) all.block_kind = kind;
+  for (const BlockKind kind :
+       {BlockKind::kPoolBlock, BlockKind::kPythonObject}) {
+    if (facts.GainOfBlocks(kind, rise->observed_millis) > rise->gained() / 2)
+      all.block_kind = kind;
   }
   const Suspect blamed = Blame(facts.holders, *rise).value_or(all);
   return has_cause(blamed) ? std::optional(blamed) : std::nullopt;
@@ -125,7 +130,8 @@ Finding Leak(const Facts& facts, Cause cause, const Suspect& leaker) {
   finding.next_step = leaker.hint.text;
   NameAfter(leaker, finding);
   if (leaker.line != 0 && leaker.file.ends_with(".py")) {
-    finding.evidence = fmt::format("Most is allocated at {}:{}.", BaseName(leaker.file), leaker.line);
+    finding.evidence = fmt::format("Most is allocated at {}:{}.",
+                                   BaseName(leaker.file), leaker.line);
   }
   return finding;
 }

@@ -25,8 +25,9 @@ double RateOfUse(const Facts& facts, const std::vector<Finding>& findings) {
   double rate = 0;
   for (const Finding& finding : findings) {
     // Only the pages that are touched count, and headers count too.
-    const bool is_asked_for =
-        finding.cause == Cause::kMalloc && snapshot.ledger && !snapshot.sampling.goes_beyond_malloc;
+    const bool is_asked_for = finding.cause == Cause::kMalloc &&
+                              snapshot.ledger &&
+                              !snapshot.sampling.goes_beyond_malloc;
     rate += finding.bytes_per_milli *
             (is_asked_for ? std::clamp(Ratio(snapshot.ledger->malloc_in_use,
                                              facts.holders.profile.total.bytes),

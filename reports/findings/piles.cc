@@ -19,8 +19,8 @@ Pile PileOf(const Makers& makers, const Suspect& suspect) {
           .count = suspect.held.objects,
           .bytes = suspect.held.observed_bytes,
           .growth = suspect.growth,
- .file = suspect.file,
- .line = suspect.line};
+          .file = suspect.file,
+          .line = suspect.line};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Finds that a pool's blocks pile up or, where those are not seen, its chunks.
-// A chunk serves all callers, so its stack says nothing of who keeps the pieces.
+// A chunk serves all callers, so its stack says nothing of who keeps the
+// pieces.
 
 #include <algorithm>
 #include <string>
@@ -14,9 +15,11 @@ std::optional<Finding> FindPoolLeak(const Facts& facts) {
   if (!leaker) return std::nullopt;
   Finding finding = Leak(facts, Cause::kPool, *leaker);
   if (leaker->block_kind == BlockKind::kPoolBlock) {
-    finding.evidence = Sentences({finding.evidence, "The blocks are a pool's."});
+    finding.evidence =
+        Sentences({finding.evidence, "The blocks are a pool's."});
     if (finding.next_step.empty()) {
-      finding.next_step = "Find what should give them back, or release their pool.";
+      finding.next_step =
+          "Find what should give them back, or release their pool.";
     }
     return finding;
   }

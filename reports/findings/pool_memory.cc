@@ -20,37 +20,51 @@ std::optional<Finding> FindPoolMemory(const Facts& facts) {
   // A chunk need not have been touched.
   uint64_t chunks = 0;
   for (const Trace& trace : makers.profile.traces) {
-    if (facts.pool_memory.HoldingOf(trace.stack).kind == ResourceKind::kPoolChunk) {
+    if (facts.pool_memory.HoldingOf(trace.stack).kind ==
+        ResourceKind::kPoolChunk) {
       chunks += trace.tally.bytes;
     }
   }
-  const uint64_t memory = makers.profile.total.bytes - chunks + std::min(chunks, ledger.malloc_in_use);
+  const uint64_t memory = makers.profile.total.bytes - chunks +
+                          std::min(chunks, ledger.malloc_in_use);
   if (blocks.bytes > memory / 2) return std::nullopt;
-  const std::string evidence = fmt::format("The pools' own blocks are only {}.", FormatSize(blocks.bytes));
+  const std::string evidence = fmt::format("The pools' own blocks are only {}.",
+                                           FormatSize(blocks.bytes));
 
-  if (const std::optional<Pile> pile = FindPile(
-          facts, {.selection = {{ResourceKind::kPoolChunk, ResourceKind::kPoolMapping}},
-                  .least_gain = facts.least_leak(),
-                  .total = facts.memory});
-      pile && facts.GainOfBlocks(BlockKind::kPoolBlock, pile->growth.observed_millis) <
-                  pile->growth.gained() / 4) {
+  if (const std::optional<Pile> pile =
+          FindPile(facts, {.selection = {{ResourceKind::kPoolChunk,
+                                          ResourceKind::kPoolMapping}},
+                           .least_gain = facts.least_leak(),
+                           .total = facts.memory});
+      pile &&
+      facts.GainOfBlocks(BlockKind::kPoolBlock, pile->growth.observed_millis) <
+          pile->growth.gained() / 4) {
     Finding finding = Leak(facts, Cause::kPool, *pile, /*by_count=*/false,
-        fmt::format("{} holds {} for a pool", MakerOf(*pile), FormatSize(pile->bytes)));
+                           fmt::format("{} holds {} for a pool", MakerOf(*pile),
+                                       FormatSize(pile->bytes)));
     finding.evidence = evidence;
-    finding.next_step = "See that a pool reuses what is given back, and frees its memory when it is released.";
+    finding.next_step =
+        "See that a pool reuses what is given back, and frees its memory when "
+        "it is released.";
     return finding;
   }
   const uint64_t kept = memory - blocks.bytes;
-  if (kept < std::max(facts.least_bytes(), ledger.total / 4)) return std::nullopt;
-  Finding finding = {VerdictKind::kRetention, Cause::kPool,
-      fmt::format("Retention, not a leak: pools keep about {} that is in no block, {} of resident memory.",
+  if (kept < std::max(facts.least_bytes(), ledger.total / 4))
+    return std::nullopt;
+  Finding finding = {
+      VerdictKind::kRetention,
+      Cause::kPool,
+      fmt::format("Retention, not a leak: pools keep about {} that is in no "
+                  "block, {} of resident memory.",
                   FormatSize(kept), Percent(kept, ledger.total)),
       evidence,
-      "pyarrow.default_memory_pool().release_unused() gives it back.", kept};
+      "pyarrow.default_memory_pool().release_unused() gives it back.",
+      kept};
   NameAfter(Describe(makers, makers.all.front()), finding);
   finding.confidence = Confidence::kMedium;
   if (!ContainsAny(Join(finding.frames, " "), {"arrow"})) {
-    finding.next_step = fmt::format("It came from {}. Have the pool give back what is idle.", finding.name);
+    finding.next_step = fmt::format(
+        "It came from {}. Have the pool give back what is idle.", finding.name);
   }
   return finding;
 }

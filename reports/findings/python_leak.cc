@@ -16,15 +16,18 @@ std::optional<Finding> FindByArenas(const Facts& facts) {
       FindPile(facts, {.selection = {{ResourceKind::kPythonArena}},
                        .least_gain = facts.least_leak(),
                        .total = facts.memory});
-  const uint64_t in_use = facts.snapshot.ledger.value_or(Ledger()).python_in_use;
+  const uint64_t in_use =
+      facts.snapshot.ledger.value_or(Ledger()).python_in_use;
   if (!pile || Real(in_use) < pile->growth.gained() / 2) return std::nullopt;
-  Finding finding = Leak(facts, Cause::kPythonObjects, *pile, /*by_count=*/false,
-                         "Python holds " + FormatSize(in_use) + " of small objects");
+  Finding finding =
+      Leak(facts, Cause::kPythonObjects, *pile, /*by_count=*/false,
+           "Python holds " + FormatSize(in_use) + " of small objects");
   finding.bytes = in_use;
   finding.name.clear();
   finding.frames.clear();
   const Python python = facts.snapshot.process.python;
-  if (python == Python::kPythonWhole) finding.evidence = "Too few were sampled to say who makes them.";
+  if (python == Python::kPythonWhole)
+    finding.evidence = "Too few were sampled to say who makes them.";
   finding.next_step = HowToSeeObjects(python);
   return finding;
 }
@@ -32,20 +35,28 @@ std::optional<Finding> FindByArenas(const Facts& facts) {
 }  // namespace
 
 std::optional<Finding> FindPythonLeak(const Facts& facts) {
-  const std::optional<Suspect> leaker = FindLeaker(facts, Cause::kPythonObjects);
+  const std::optional<Suspect> leaker =
+      FindLeaker(facts, Cause::kPythonObjects);
   if (!leaker) return FindByArenas(facts);
   Finding finding = Leak(facts, Cause::kPythonObjects, *leaker);
   std::string_view reuse;
   if (leaker->GainsOnlyReusedObjects()) {
-    reuse = "Python reuses dead dicts, lists, tuples and floats, so another function may have "
-            "taken these over.";
-  } else if (std::ranges::any_of(facts.suspects, &Suspect::GainsOnlyReusedObjects)) {
-    reuse = "Dicts, lists, tuples and floats that it reuses show under their first maker.";
+    reuse =
+        "Python reuses dead dicts, lists, tuples and floats, so another "
+        "function may have "
+        "taken these over.";
+  } else if (std::ranges::any_of(facts.suspects,
+                                 &Suspect::GainsOnlyReusedObjects)) {
+    reuse =
+        "Dicts, lists, tuples and floats that it reuses show under their first "
+        "maker.";
   }
   finding.evidence = Sentences(
-      {leaker->stack == nullptr ? "That is spread over many Python functions." : finding.evidence,
+      {leaker->stack == nullptr ? "That is spread over many Python functions."
+                                : finding.evidence,
        std::string(reuse)});
-  finding.next_step = "Find the list, dict or cache that keeps these objects, and bound it.";
+  finding.next_step =
+      "Find the list, dict or cache that keeps these objects, and bound it.";
   return finding;
 }
 

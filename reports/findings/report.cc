@@ -21,14 +21,17 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
   const ProcessInfo& process = snapshot.process;
   if (process.python == Python::kOtherPython) {
     warnings.push_back(fmt::format(
-        "heldmem cannot read this {}, so it has native frames only, and its small objects have no "
+        "heldmem cannot read this {}, so it has native frames only, and its "
+        "small objects have no "
         "stacks. It reads 3.9 to 3.14, as released and with the GIL.",
-        process.python_minor == 0 ? "version of Python"
-                                  : fmt::format("build of Python 3.{}", process.python_minor)));
+        process.python_minor == 0
+            ? "version of Python"
+            : fmt::format("build of Python 3.{}", process.python_minor)));
   }
   if (process.python == Python::kPythonOtherAllocator) {
     warnings.emplace_back(
-        "Python's allocator has been replaced or hooked, so its small objects may have no stacks.");
+        "Python's allocator has been replaced or hooked, so its small objects "
+        "may have no stacks.");
   }
   if (std::string linked = DescribeLinkedAllocator(snapshot); !linked.empty()) {
     warnings.push_back(std::move(linked));

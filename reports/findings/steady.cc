@@ -33,7 +33,9 @@ std::vector<Gauge> GaugesOf(const Facts& facts) {
   std::vector<Gauge> gauges = {
       {"memory", "", facts.memory, Tolerance(facts)},
       // Blocks count before they are touched.
-      {snapshot.sampling.goes_beyond_malloc ? "what is held" : "what malloc holds", "", facts.held,
+      {snapshot.sampling.goes_beyond_malloc ? "what is held"
+                                            : "what malloc holds",
+       "", facts.held,
        std::max(4 * Tolerance(facts),
                 4 * std::sqrt(facts.holders.profile.total.variance))},
       {"shared memory", "", SeriesOf(snapshot, &TimelinePoint::shared_files),

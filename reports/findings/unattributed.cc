@@ -61,7 +61,8 @@ std::optional<Finding> FindUnattributed(const Facts& facts) {
   const bool is_elsewhere =
       can_hold(ledger.malloc_free) || can_hold(facts.jvm.total) ||
       rise->gained() < facts.rise.value_or(Growth()).gained() * 2 / 3;
-  const bool is_gos = can_hold(ledger.go_heap) && OtherMappings(ledger, facts.jvm) < ledger.go_heap / 2;
+  const bool is_gos = can_hold(ledger.go_heap) &&
+                      OtherMappings(ledger, facts.jvm) < ledger.go_heap / 2;
   if (can_hold(ledger.lazy_free) || is_gos || (parts.empty() && is_elsewhere)) {
     return std::nullopt;
   }

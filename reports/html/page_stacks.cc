@@ -13,8 +13,8 @@ namespace heldmem::reports {
 namespace {
 
 // In the order of FrameKind. Stripped frames and markers are both unknown.
-constexpr std::string_view kKinds[] = {"native",  "unknown", "generated",
-                                       "unknown", "java",    "thread", "python"};
+constexpr std::string_view kKinds[] = {
+    "native", "unknown", "generated", "unknown", "java", "thread", "python"};
 
 }  // namespace
 

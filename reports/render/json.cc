@@ -64,9 +64,12 @@ Json JvmOf(const Report& report) {
 
 Json PythonOf(const ProcessInfo& process) {
   // In the order of Python.
-  constexpr std::string_view kSeen[] = {"", "objects", "frames", "frames", "nothing", "nothing"};
+  constexpr std::string_view kSeen[] = {"",       "objects", "frames",
+                                        "frames", "nothing", "nothing"};
   if (process.python == Python::kNoPython) return nullptr;
-  return {{"version", process.python_minor == 0 ? Json() : Json(fmt::format("3.{}", process.python_minor))},
+  return {{"version", process.python_minor == 0
+                          ? Json()
+                          : Json(fmt::format("3.{}", process.python_minor))},
           {"seen", kSeen[static_cast<size_t>(process.python)]}};
 }
 
@@ -189,7 +192,8 @@ class ListWriter {
 
   void WriteLocations() {
     constexpr std::string_view kKinds[] = {"native", "stripped", "generated",
-                                           "marker", "java",     "thread", "python"};
+                                           "marker", "java",     "thread",
+                                           "python"};
     Begin("locations");
     for (const Frame& frame : report_.profile.frames) {
       StartItem();

@@ -70,10 +70,12 @@ std::string Headline(const Report& report,
       fmt::format("{} {}", Printable(SubjectOf(first)), Verb(report));
   std::string_view words = WordsOf(report).whole;
   constexpr std::string_view kFromMalloc = " from malloc";
-  if (report.snapshot.sampling.goes_beyond_malloc && words.ends_with(kFromMalloc)) {
+  if (report.snapshot.sampling.goes_beyond_malloc &&
+      words.ends_with(kFromMalloc)) {
     words.remove_suffix(kFromMalloc.size());
   }
-  const std::string whole = fmt::format("the {} {}", SizeWithMargin(total), words);
+  const std::string whole =
+      fmt::format("the {} {}", SizeWithMargin(total), words);
   if (first.tally.bytes == total.bytes) {
     return fmt::format("{} all of {}.", who, whole);
   }

@@ -49,8 +49,10 @@ void WritePath(const SnapshotSummary& summary, TextPage& page) {
 
 void WriteSuspects(const Report& report, TextPage& page) {
   const std::vector<Suspect>& suspects = report.suspects;
-  const bool is_told = suspects.size() == 1 && report.verdict.kind == VerdictKind::kLeak &&
-                       (report.verdict.cause == Cause::kMalloc || report.verdict.name == suspects[0].name);
+  const bool is_told = suspects.size() == 1 &&
+                       report.verdict.kind == VerdictKind::kLeak &&
+                       (report.verdict.cause == Cause::kMalloc ||
+                        report.verdict.name == suspects[0].name);
   if (suspects.empty() || is_told) {
     return;
   }

@@ -75,7 +75,7 @@ class Converter {
     const std::optional<Ledger>& ledger = snapshot_.ledger;
     if (ledger && (SumOfParts(*ledger) != ledger->total ||
                    ledger->mappings_without_stack > ledger->mappings ||
- RuntimeHeapBytes(*ledger) > ledger->mappings)) {
+                   RuntimeHeapBytes(*ledger) > ledger->mappings)) {
       throw Corrupt("the parts of its resident memory do not add up");
     }
     // Beyond this, a double no longer tells one millisecond from the next.
@@ -245,7 +245,8 @@ class Converter {
           .copied = Checked({.bytes = heldmem_Sample_copied(from)}, sum.copied),
           .cohorts = ReadCohorts(from),
           .freed_byte_millis = ReadFreed(from),
-          .block_kind = Known(static_cast<BlockKind>(heldmem_Sample_block_kind(from))),
+          .block_kind =
+              Known(static_cast<BlockKind>(heldmem_Sample_block_kind(from))),
       });
     }
     // The process runs on while it is read, and the peak lags with thinning.

@@ -109,7 +109,8 @@ struct Stack {
 };
 
 inline bool IsPythonObject(BlockKind kind) {
-  return kind == BlockKind::kPythonObject || kind == BlockKind::kReusedPythonObject;
+  return kind == BlockKind::kPythonObject ||
+         kind == BlockKind::kReusedPythonObject;
 }
 
 // The part of what it holds that the process had from its parent.

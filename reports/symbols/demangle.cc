@@ -14,9 +14,11 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" int __gcclibcxx_demangle_callback(
     const char* symbol, void (*write)(const char*, size_t, void*), void* state);
-// libiberty's, for both of Rust's manglings. The toolchain has no header for it.
+// libiberty's, for both of Rust's manglings. The toolchain has no header for
+// it.
 extern "C" int rust_demangle_callback(const char* symbol, int options,
-                                      void (*write)(const char*, size_t, void*), void* state);
+                                      void (*write)(const char*, size_t, void*),
+                                      void* state);
 
 namespace heldmem::reports {
 namespace {
@@ -38,7 +40,7 @@ void Append(const char* text, size_t size, void* state) {
 bool RunDemangler(const char* symbol, bool is_rust, DemanglerOutput& output) {
   if (setjmp(output.too_long) != 0) return false;
   return is_rust ? rust_demangle_callback(symbol, 0, Append, &output) != 0
- : __gcclibcxx_demangle_callback(symbol, Append, &output) == 0;
+                 : __gcclibcxx_demangle_callback(symbol, Append, &output) == 0;
 }
 
 bool IsCloneWord(std::string_view word) {
@@ -73,10 +75,10 @@ std::string RustName(std::string_view demangled) {
   }
   if (!name.starts_with('<')) return name;
   const std::string_view type = RustImplOf(name).type;
-  const bool is_plain = type.find("::") != std::string_view::npos &&
-                        std::isalpha(static_cast<unsigned char>(type[0])) != 0 &&
-                        !type.starts_with("dyn ") &&
-                        name.compare(1 + type.size(), 1, ">") == 0;
+  const bool is_plain =
+      type.find("::") != std::string_view::npos &&
+      std::isalpha(static_cast<unsigned char>(type[0])) != 0 &&
+      !type.starts_with("dyn ") && name.compare(1 + type.size(), 1, ">") == 0;
   return is_plain ? std::string(type) + name.substr(type.size() + 2) : name;
 }
 
@@ -88,7 +90,8 @@ bool IsRustSymbol(std::string_view symbol) {
   symbol = WithoutSuffixes(symbol);
   return symbol.starts_with("_R") ||
          (symbol.starts_with("_ZN") && symbol.size() > kHashPart &&
-          symbol.ends_with('E') && symbol.substr(symbol.size() - kHashPart).starts_with("17h") &&
+          symbol.ends_with('E') &&
+          symbol.substr(symbol.size() - kHashPart).starts_with("17h") &&
           ParseNumber(symbol.substr(symbol.size() - 17, 16), 16));
 }
 
@@ -98,10 +101,12 @@ RustImpl RustImplOf(std::string_view name) {
   int depth = 0;
   for (size_t at = 0; at < name.size(); ++at) {
     depth += (name[at] == '<') - (name[at] == '>' && name[at - 1] != '-');
-    if (depth == 1 && type_end == 0 && name.substr(at).starts_with(" as ")) type_end = at;
+    if (depth == 1 && type_end == 0 && name.substr(at).starts_with(" as "))
+      type_end = at;
     if (depth > 0) continue;
     if (type_end == 0) return {name.substr(1, at - 1), ""};
-    return {name.substr(1, type_end - 1), name.substr(type_end + 4, at - type_end - 4)};
+    return {name.substr(1, type_end - 1),
+            name.substr(type_end + 4, at - type_end - 4)};
   }
   return {name, ""};
 }

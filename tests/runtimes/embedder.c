@@ -1,5 +1,6 @@
 // Embeds Python: embedder LIBRARY STEP...
-// A step is "open", "start", "finish", "close", "leak", "ready", or Python code.
+// A step is "open", "start", "finish", "close", "leak", "ready", or Python
+// code.
 #include <dlfcn.h>
 
 #include "tests/programs/program.h"

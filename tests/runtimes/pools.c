@@ -69,7 +69,8 @@ static void* Work(void* unused) {
 
 static void Turmoil(void) {
   pthread_t threads[3];
-  for (int i = 0; i < 3; ++i) MUST(pthread_create(&threads[i], NULL, Work, NULL) == 0);
+  for (int i = 0; i < 3; ++i)
+    MUST(pthread_create(&threads[i], NULL, Work, NULL) == 0);
   for (int i = 0; i < 20; ++i) {
     keep_session(&lasting);
     const pid_t child = fork();
@@ -89,7 +90,8 @@ int main(int count, char** words) {
   const char* scene = words[1];
   source = words[2];
   chunk_size = strtoul(words[3], NULL, 10) * KIB;
-  while (Is(source, "early") && lasting.made * chunk_size < 64 * MIB) add_chunk(&lasting);
+  while (Is(source, "early") && lasting.made * chunk_size < 64 * MIB)
+    add_chunk(&lasting);
   if (Is(scene, "turmoil")) {
     Turmoil();
     return 0;

@@ -16,7 +16,8 @@ def at_exit(work, *command, **variables):
 
 
 @pytest.mark.parametrize(
-    ("source", "kib"), [("malloc", 4), ("malloc", 8192), ("mmap", 64), ("early", 64), ("early", 65536)]
+    ("source", "kib"),
+    [("malloc", 4), ("malloc", 8192), ("mmap", 64), ("early", 64), ("early", 65536)],
 )
 def test_blocks_count_and_their_chunks_do_not(work, backend, source, kib):
     report = at_exit(work, POOLS, "fill", source, kib, backend=backend, HELDMEM_SAMPLE="64K")

@@ -22,7 +22,9 @@ mostly_on_one = pytest.mark.parametrize(
 def python(version="3.13"):
     if version == "debian":
         return system_file("/usr/bin/python3")
-    return Path(sys.executable).resolve() if version == "3.13" else external(f"python{version}/python")
+    return (
+        Path(sys.executable).resolve() if version == "3.13" else external(f"python{version}/python")
+    )
 
 
 def at_exit(work, *command, **variables):
@@ -74,10 +76,16 @@ def test_small_objects_are_blamed_on_who_keeps_them(work, version, scene):
     # With a chosen interval, no clock decides what is sampled.
     report = at_exit(work, python(version), SCENES, scene, HELDMEM_SAMPLE="512K")
     verdict = report["verdict"]
-    assert (verdict["kind"], verdict["cause"], verdict["name"]) == ("leak", "python_objects", "remember")
+    assert (verdict["kind"], verdict["cause"], verdict["name"]) == (
+        "leak",
+        "python_objects",
+        "remember",
+    )
     assert (verdict["file"], verdict["line"]) == (str(SCENES), line_of('"/orders/'))
     assert f"scenes.py:{verdict['line']}" in report.text
-    assert all(other["confidence"] == "low" for other in report["suspects"] if "glance" in other["name"])
+    assert all(
+        other["confidence"] == "low" for other in report["suspects"] if "glance" in other["name"]
+    )
     assert report["rss"]["python_in_use"] > 80 * MIB
     assert report["python"]["seen"] == "objects"
 
@@ -159,7 +167,9 @@ def test_arenas_agree_with_pythons_own_count(work, version):
 def embed(work, version, *steps, **variables):
     prefix = python(version).parent.parent
     library = prefix / f"lib/libpython{version}.so.1.0"
-    return at_exit(work, (HERE / "embedder").resolve(), library, *steps, PYTHONHOME=prefix, **variables)
+    return at_exit(
+        work, (HERE / "embedder").resolve(), library, *steps, PYTHONHOME=prefix, **variables
+    )
 
 
 HOARD = "def hoard(): return [str(n) for n in range(400_000)]\nkept = hoard()"
@@ -175,11 +185,27 @@ def test_embedded(work, version):
 
 @pytest.mark.parametrize("between", [[], ["close", "leak", "open"]], ids=["restarted", "reloaded"])
 def test_embedded_twice(work, between):
-    steps = ["open", "start", "finish", *between, "start", HOARD, "ready", "finish", "close", "leak"]
+    steps = [
+        "open",
+        "start",
+        "finish",
+        *between,
+        "start",
+        HOARD,
+        "ready",
+        "finish",
+        "close",
+        "leak",
+    ]
     prefix = python("3.9").parent.parent
     process = work.start(
-        (HERE / "embedder").resolve(), prefix / "lib/libpython3.9.so.1.0", *steps,
-        PYTHONHOME=prefix, PYTHONMALLOC="pymalloc", HELDMEM_SAMPLE="64K", HELDMEM_AT_EXIT=1,
+        (HERE / "embedder").resolve(),
+        prefix / "lib/libpython3.9.so.1.0",
+        *steps,
+        PYTHONHOME=prefix,
+        PYTHONMALLOC="pymalloc",
+        HELDMEM_SAMPLE="64K",
+        HELDMEM_AT_EXIT=1,
     ).ready()
     assert Report(process.pid).total("hoard") == pytest.approx(25e6, rel=0.2)
     assert process.tell().finish() == ""
@@ -191,8 +217,13 @@ def test_embedded_twice(work, between):
 @mostly_on_one
 def test_forks_and_daemons_under_a_storm(work, version, build):
     process = work.start(
-        python(version), "-W", "ignore", SCENES, "turmoil",
-        HELDMEM_SAMPLE="8K" if build == "checked" else None, HELDMEM_AT_EXIT=1,
+        python(version),
+        "-W",
+        "ignore",
+        SCENES,
+        "turmoil",
+        HELDMEM_SAMPLE="8K" if build == "checked" else None,
+        HELDMEM_AT_EXIT=1,
     ).ready()
     for _ in range(8):
         for _ in range(20):

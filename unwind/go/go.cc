@@ -65,7 +65,10 @@ FrameId GoHeapBeingMapped(CodeMap& code) {
 }  // namespace
 
 constinit const Runtime kGoRuntime = {
-    .watch = [](const RuntimeOptions& options) { before_go_ends = options.before_end; },
+    .watch =
+        [](const RuntimeOptions& options) {
+          before_go_ends = options.before_end;
+        },
     .notice_object = NoticeGo,
     .is_present = [] { return go_is_present.load(std::memory_order_relaxed); },
     .heap_being_mapped = GoHeapBeingMapped};

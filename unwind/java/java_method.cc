@@ -52,7 +52,8 @@ std::optional<FrameId> JavaMethod::FrameAt(int32_t bytecode_index) const {
   const std::string_view type_name = SymbolAt(type + at_.class_name);
   const std::string_view name = PoolSymbol(pool, constants_ + at_.name_index);
   if (type_name.empty() || name.empty()) return std::nullopt;
-  const Spelling frame = {type_name, name, FileOf(type), LineAt(bytecode_index)};
+  const Spelling frame = {type_name, name, FileOf(type),
+                          LineAt(bytecode_index)};
   return runtime_frames.Recall(frame.Hash(), [&] { return Intern(frame); })
       .value_or(kUnknownMethodFrame);
 }

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "in_process_library", "unit_test")
+load("//tools:defs.bzl", "in_process_library")
 
 package(default_visibility = [
     "//allocator:__subpackages__",

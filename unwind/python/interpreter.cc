@@ -42,18 +42,22 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
 
   explicit operator bool() const {
-    return is_loaded && (closers == 0 || python.interpreter.object == MainObject());
+    return is_loaded &&
+           (closers == 0 || python.interpreter.object == MainObject());
   }
 
   bool IsFinalizing() const {
-    return *this && python.is_finalizing != nullptr && python.is_finalizing() != 0;
+    return *this && python.is_finalizing != nullptr &&
+           python.is_finalizing() != 0;
   }
 
   // Finalizing frees the frames of threads that are still running.
   std::optional<PythonStack> Stack() const {
     const PythonLayout* layout = python.interpreter.build.layout;
-    if (!*this || !python.interpreter.is_read() || IsFinalizing()) return std::nullopt;
-    return std::optional<PythonStack>(std::in_place, *layout, python.this_thread_state());
+    if (!*this || !python.interpreter.is_read() || IsFinalizing())
+      return std::nullopt;
+    return std::optional<PythonStack>(std::in_place, *layout,
+                                      python.this_thread_state());
   }
 };
 
@@ -61,7 +65,8 @@ class Visit {
 void AwaitVisitors() {
   constexpr uint64_t kPatienceMillis = 50;
   const uint64_t deadline = MonotonicMillis() + kPatienceMillis;
-  while (visitors != 0 && MonotonicMillis() < deadline) Syscall(SYS_sched_yield);
+  while (visitors != 0 && MonotonicMillis() < deadline)
+    Syscall(SYS_sched_yield);
 }
 
 CodeStyle NoticePython(const link_map& object) {
@@ -74,19 +79,22 @@ CodeStyle NoticePython(const link_map& object) {
   }
   void* state = library.FindAddress("PyGILState_GetThisThreadState");
   void* finalizing = library.FindAddress("Py_IsFinalizing");
-  if (finalizing == nullptr) finalizing = library.FindAddress("_Py_IsFinalizing");
+  if (finalizing == nullptr)
+    finalizing = library.FindAddress("_Py_IsFinalizing");
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
   if (state == nullptr || !layout) return CodeStyle::kOrdinary;
 
-  python = {.interpreter = {.object = &object,
-                            .code = {object.l_addr + layout->code.start,
-                                     object.l_addr + layout->code.end},
-                            .load = python.interpreter.load + 1,
-                            .build = IdentifyPython(object),
-                            .is_wanted = python_options.python_frames},
-            .evaluator = {object.l_addr + evaluator->st_value, object.l_addr + evaluator->st_value + evaluator->st_size},
-            .this_thread_state = reinterpret_cast<uintptr_t (*)()>(state),
-            .is_finalizing = reinterpret_cast<int (*)()>(finalizing)};
+  python = {
+      .interpreter = {.object = &object,
+                      .code = {object.l_addr + layout->code.start,
+                               object.l_addr + layout->code.end},
+                      .load = python.interpreter.load + 1,
+                      .build = IdentifyPython(object),
+                      .is_wanted = python_options.python_frames},
+      .evaluator = {object.l_addr + evaluator->st_value,
+                    object.l_addr + evaluator->st_value + evaluator->st_size},
+      .this_thread_state = reinterpret_cast<uintptr_t (*)()>(state),
+      .is_finalizing = reinterpret_cast<int (*)()>(finalizing)};
   was_loaded = is_loaded = true;
   return CodeStyle::kOrdinary;
 }

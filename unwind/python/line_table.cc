@@ -11,7 +11,8 @@ int64_t LinesInPairs(const GuardedReader& memory, int minor, AddressRange table,
                      int64_t offset) {
   constexpr int8_t kNoLine = -128;
   int64_t lines = 0, reached = 0;
-  for (uintptr_t at = table.start; at + 1 < table.end && reached <= offset; at += 2) {
+  for (uintptr_t at = table.start; at + 1 < table.end && reached <= offset;
+       at += 2) {
     reached += memory.Read<uint8_t>(at);
     const auto step = memory.Read<int8_t>(at + 1);
     if (minor == 9 ? reached <= offset : step != kNoLine) lines += step;
@@ -43,15 +44,16 @@ int64_t LinesInLocations(const GuardedReader& memory, AddressRange table,
     reached += int64_t{2} * (byte % 8 + 1);
     const int form = byte / 8 % 16;
     if (form < kOneLine || form == kNoLocation) continue;
-    lines += form < kNoColumns ? form - kOneLine : SignedNumberAt(memory, at + 1);
+    lines +=
+        form < kNoColumns ? form - kOneLine : SignedNumberAt(memory, at + 1);
   }
   return lines;
 }
 
 }  // namespace
 
-uint32_t PythonLineAt(const GuardedReader& memory, int minor, AddressRange table,
-                      int32_t first_line, int64_t offset) {
+uint32_t PythonLineAt(const GuardedReader& memory, int minor,
+                      AddressRange table, int32_t first_line, int64_t offset) {
   const int64_t lines = minor < 11 ? LinesInPairs(memory, minor, table, offset)
                                    : LinesInLocations(memory, table, offset);
   return std::clamp<int64_t>(first_line + lines, 0, INT32_MAX);

@@ -10,10 +10,10 @@
 
 namespace heldmem {
 
-// `offset` is in bytes of bytecode. An instruction that has no line gets that of
-// the last one that has. Any table gives some answer.
-uint32_t PythonLineAt(const GuardedReader& memory, int minor, AddressRange table,
-                      int32_t first_line, int64_t offset);
+// `offset` is in bytes of bytecode. An instruction that has no line gets that
+// of the last one that has. Any table gives some answer.
+uint32_t PythonLineAt(const GuardedReader& memory, int minor,
+                      AddressRange table, int32_t first_line, int64_t offset);
 
 }  // namespace heldmem
 

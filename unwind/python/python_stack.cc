@@ -52,7 +52,8 @@ void AppendUtf8(const PythonString& string, Utf8Name& text) {
     }
     int more = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     text.Append(static_cast<char>(0xff80 >> more | point >> 6 * more));
-    while (more-- > 0) text.Append(static_cast<char>(0x80 | (point >> 6 * more & 63)));
+    while (more-- > 0)
+      text.Append(static_cast<char>(0x80 | (point >> 6 * more & 63)));
   }
 }
 
@@ -97,8 +98,9 @@ uint64_t PythonStack::HashPosition() const {
   uintptr_t frame = next_;
   for (int i = 0; i < kFrames && frame != 0; ++i) {
     if (!IsEntry(frame)) {
-      hash = SpreadBits(hash ^ hash >> 32 ^ memory_.Read(frame + at_.code) << 16 ^
-                        memory_.Read<uint32_t>(frame + at_.instruction));
+      hash =
+          SpreadBits(hash ^ hash >> 32 ^ memory_.Read(frame + at_.code) << 16 ^
+                     memory_.Read<uint32_t>(frame + at_.instruction));
     }
     frame = memory_.Read(frame + at_.previous);
   }
@@ -128,13 +130,16 @@ bool PythonStack::AreRunBy(uintptr_t pc, AddressRange extent) const {
 size_t PythonStack::TakeRun(std::span<FrameId> frames) {
   size_t count = 0;
   // Hidden frames take no room, so a cycle of them must end too.
-  for (size_t steps = 2 * frames.size() + 1; next_ != 0 && count < frames.size();) {
+  for (size_t steps = 2 * frames.size() + 1;
+       next_ != 0 && count < frames.size();) {
     const uintptr_t frame = next_;
     next_ = --steps > 0 ? memory_.Read(frame + at_.previous) : 0;
     if (IsEntry(frame)) break;
-    if (const FrameId id = Describe(frame); id != kHiddenFrame) frames[count++] = id;
+    if (const FrameId id = Describe(frame); id != kHiddenFrame)
+      frames[count++] = id;
     if (at_.minor < 11 ||
-        (at_.minor == 11 && memory_.Read<uint8_t>(frame + at_.entry_mark) != 0)) {
+        (at_.minor == 11 &&
+         memory_.Read<uint8_t>(frame + at_.entry_mark) != 0)) {
       break;
     }
   }
@@ -146,8 +151,9 @@ size_t PythonStack::TakeRun(std::span<FrameId> frames) {
 // By name, since a program may have its own copy of the type.
 bool PythonStack::IsCode(uintptr_t object) {
   const uintptr_t type = memory_.Read(object + kPythonTypeAt);
-  if (type != code_type_ && memory_.Bytes(memory_.Read(type + kPythonTypeNameAt), 5) ==
-                                std::string_view("code", 5)) {
+  if (type != code_type_ &&
+      memory_.Bytes(memory_.Read(type + kPythonTypeNameAt), 5) ==
+          std::string_view("code", 5)) {
     code_type_ = type;
   }
   return type == code_type_;
@@ -166,9 +172,11 @@ FrameId PythonStack::Describe(uintptr_t frame) {
   } else {
     offset = static_cast<int64_t>(memory_.Read(frame + at_.instruction) - code -
                                   at_.bytecode);
-    const uintptr_t owner_at = frame + at_.entry_mark + (at_.minor == 11 ? 1 : 0);
+    const uintptr_t owner_at =
+        frame + at_.entry_mark + (at_.minor == 11 ? 1 : 0);
     // It has not begun, or only cleans up after an __init__.
-    if (offset < int64_t{2} * memory_.Read<int32_t>(code + at_.first_traceable) &&
+    if (offset <
+            int64_t{2} * memory_.Read<int32_t>(code + at_.first_traceable) &&
         memory_.Read<uint8_t>(owner_at) != kOwnedByGenerator) {
       return kHiddenFrame;
     }
@@ -179,8 +187,9 @@ FrameId PythonStack::Describe(uintptr_t frame) {
   if (name.bytes.empty()) return kUnknownFunctionFrame;
   const auto first_line = memory_.Read<int32_t>(code + at_.first_line);
   const uintptr_t table = memory_.Read(code + at_.line_table) + kPythonBytesAt;
-  const size_t table_size = std::min(
-      memory_.Read(table - kPythonBytesAt + kPythonLengthAt), kLongestLineTable);
+  const size_t table_size =
+      std::min(memory_.Read(table - kPythonBytesAt + kPythonLengthAt),
+               kLongestLineTable);
 
   // By contents too, since other code may come to have these addresses.
   uint64_t hash = SpreadBits(table ^ table_size << 40) ^
@@ -188,12 +197,14 @@ FrameId PythonStack::Describe(uintptr_t frame) {
   for (const std::string_view text :
        {name.bytes, file.bytes,
         memory_.Bytes(table, std::min(table_size, kHashedOfTable))}) {
-    hash = SpreadBits(hash ^ hash >> 32) ^ XXH3_64bits(text.data(), text.size());
+    hash =
+        SpreadBits(hash ^ hash >> 32) ^ XXH3_64bits(text.data(), text.size());
   }
   const auto intern = [&] {
-    return InternFunction(name, file,
-                          PythonLineAt(memory_, at_.minor, {table, table + table_size},
-                                       first_line, offset));
+    return InternFunction(
+        name, file,
+        PythonLineAt(memory_, at_.minor, {table, table + table_size},
+                     first_line, offset));
   };
   return runtime_frames.Recall(hash, intern).value_or(kUnknownFunctionFrame);
 }

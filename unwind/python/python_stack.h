@@ -22,8 +22,7 @@ class PythonStack final : public InterpretedFrames {
   PythonStack(const PythonLayout& layout, uintptr_t thread);
 
   // As WalkStack. `evaluator` is the code of _PyEval_EvalFrameDefault.
-  size_t Walk(CodeMap& code, AddressRange evaluator,
-              std::span<FrameId> frames);
+  size_t Walk(CodeMap& code, AddressRange evaluator, std::span<FrameId> frames);
 
   // Of where its innermost frames are.
   uint64_t HashPosition() const;
