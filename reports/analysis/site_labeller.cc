@@ -20,6 +20,10 @@ bool ServesAllCallers(const Frame& frame) {
   return frame.author == Author::kPool || frame.author == Author::kAllocator;
 }
 
+bool IsComprehension(const Frame& frame) {
+  return frame.kind == FrameKind::kPython && frame.passes_on && frame.name.ends_with("comp>");
+}
+
 // The higher, the better a frame serves as a site.
 int RankOf(const Frame& frame) {
   if (ServesAllCallers(frame)) return 10;
@@ -237,8 +241,9 @@ StringId SiteLabeller::CalleeOfFunction(Frames inside) {
 
 StringId SiteLabeller::CalleeOfMethod(Frames inside) {
   for (size_t i = inside.size(); i-- > 0;) {
-    if (IsMethod(Role(inside[i])) && !At(inside[i]).passes_on)
+    if (IsMethod(Role(inside[i])) && !IsComprehension(At(inside[i]))) {
       return NamesOf(inside[i]).label;
+    }
   }
   return StringTable::kEmpty;
 }
@@ -322,7 +327,7 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
     if (beyond_stub && Role(id) == FrameRole::kInterpreter) break;
     beyond_stub |= Role(id) == FrameRole::kStub && !IsMethod(site_role);
     if (!IsWorthShowing(Role(id), site_role) ||
-        (At(id).kind == FrameKind::kPython && At(id).passes_on)) {
+        IsComprehension(At(id))) {
       continue;
     }
     const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets

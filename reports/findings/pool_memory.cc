@@ -13,9 +13,11 @@ std::optional<Finding> FindPoolMemory(const Facts& facts) {
   const Holders& makers = facts.pool_memory.holders();
   if (makers.all.empty() || facts.ledger() == nullptr) return std::nullopt;
   const Ledger& ledger = *facts.ledger();
-  Tally blocks;
+  Tally blocks, peak;
   for (const Stack& stack : facts.snapshot.stacks) {
-    if (stack.block_kind == BlockKind::kPoolBlock) blocks += stack.held;
+    if (stack.block_kind != BlockKind::kPoolBlock) continue;
+    blocks += stack.held;
+    peak += stack.peak;
   }
   // A chunk need not have been touched.
   uint64_t chunks = 0;
@@ -47,6 +49,10 @@ std::optional<Finding> FindPoolMemory(const Facts& facts) {
         "See that a pool reuses what is given back, and frees its memory when "
         "it is released.";
     return finding;
+  }
+  // Memory that blocks never filled, and that still comes, may yet be a leak.
+  if (peak.bytes < memory / 2 && NetGainWithin(makers, UptimeMillis(facts.snapshot) / 4) > memory / 8) {
+    return std::nullopt;
   }
   const uint64_t kept = memory - blocks.bytes;
   if (kept < std::max(facts.least_bytes(), ledger.total / 4))

@@ -32,12 +32,28 @@ std::optional<Finding> FindByArenas(const Facts& facts) {
   return finding;
 }
 
+// Whoever keeps reused objects makes others along with them, if less evenly.
+Suspect KeeperOr(const Facts& facts, const Suspect& maker) {
+  const double least = maker.growth.gained() / 3;
+  for (const Holder& holder : facts.holders.all) {
+    if (Real(holder.held.bytes) < least) break;
+    Suspect keeper = Describe(facts.holders, holder);
+    const double gained = keeper.survivors.NetGainWithin(maker.growth.observed_millis);
+    if (keeper.block_kind == BlockKind::kPythonObject && !keeper.GainsOnlyReusedObjects() && gained >= least) {
+      keeper.growth = maker.growth;
+      keeper.growth.bytes_per_milli *= gained / maker.growth.gained();
+      return keeper;
+    }
+  }
+  return maker;
+}
+
 }  // namespace
 
 std::optional<Finding> FindPythonLeak(const Facts& facts) {
-  const std::optional<Suspect> leaker =
-      FindLeaker(facts, Cause::kPythonObjects);
+  std::optional<Suspect> leaker = FindLeaker(facts, Cause::kPythonObjects);
   if (!leaker) return FindByArenas(facts);
+  if (leaker->GainsOnlyReusedObjects()) leaker = KeeperOr(facts, *leaker);
   Finding finding = Leak(facts, Cause::kPythonObjects, *leaker);
   std::string_view reuse;
   if (leaker->GainsOnlyReusedObjects()) {

@@ -101,7 +101,7 @@ int main(int count, char** words) {
     Serve(1500);
     // Its blocks go, and its chunks are never used again.
     if (Is(scene, "abandon")) heldmem_pool_release(&lasting);
-    if (takes_time) usleep(10000);
+    if (takes_time) usleep(12000);
   }
   if (Is(scene, "empty")) Reset(&lasting);
   return 0;

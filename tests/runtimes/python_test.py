@@ -83,9 +83,7 @@ def test_small_objects_are_blamed_on_who_keeps_them(work, version, scene):
     )
     assert (verdict["file"], verdict["line"]) == (str(SCENES), line_of('"/orders/'))
     assert f"scenes.py:{verdict['line']}" in report.text
-    assert all(
-        other["confidence"] == "low" for other in report["suspects"] if "glance" in other["name"]
-    )
+    assert len(report["findings"]) == 1
     assert report["rss"]["python_in_use"] > 80 * MIB
     assert report["python"]["seen"] == "objects"
 

@@ -92,6 +92,7 @@ def test_everything_linked_or_bundled_has_its_licence():
         "httplib": ["cpp-httplib"],
         "jni": [],
         "json": ["nlohmann_json"],
+        "libiberty": ["LGPL-3.0", "GPL-3.0"],
         "libunwind_common": ["libunwind"],
         "upb": ["protobuf"],
     }
