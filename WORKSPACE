@@ -9,6 +9,12 @@ conda_environment(
     spec = "//tools:envs/toolchain.txt",
 )
 
+conda_environment(
+    name = "boost",
+    build_file = "//third_party:boost.BUILD",
+    spec = "//tools:envs/boost.txt",
+)
+
 # These two make the HTML report's page.
 
 conda_environment(

@@ -111,9 +111,9 @@ uint64_t BirthMillis() {
   return std::max<uint64_t>(CoarseMillis(), identity->first_birth_millis);
 }
 
-bool IsInherited(uint64_t birth_millis) {
+uint64_t FirstOwnBirthMillis() {
   ForkEpoch();
-  return birth_millis < identity->first_birth_millis;
+  return identity->first_birth_millis;
 }
 
 void NoticeForkEarly() {

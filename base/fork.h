@@ -34,7 +34,8 @@ ProcessStart ThisProcessStart();
 // CoarseMillis, but later in a forked child than any reading in its parent. So
 // it tells what the child made from what it inherited.
 uint64_t BirthMillis();
-bool IsInherited(uint64_t birth_millis);
+uint64_t FirstOwnBirthMillis();
+inline bool IsInherited(uint64_t birth_millis) { return birth_millis < FirstOwnBirthMillis(); }
 
 // Before Linux 4.14 a child learns of the fork only from our handler. Call this
 // before waiting for another thread, in case an earlier handler is the caller.

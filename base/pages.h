@@ -4,6 +4,7 @@
 #ifndef HELDMEM_BASE_PAGES_H_
 #define HELDMEM_BASE_PAGES_H_
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -68,6 +69,15 @@ class MappedArray {
       fresh.items_ = {items, count};
     }
     std::swap(items_, fresh.items_);
+    return true;
+  }
+
+  // Doubles the size, and keeps the contents.
+  [[nodiscard]] bool Grow() {
+    MappedArray larger;
+    if (!larger.Reset(std::max<size_t>(2 * size(), 256))) return false;
+    std::ranges::copy(items_, larger.items_.begin());
+    std::swap(items_, larger.items_);
     return true;
   }
 

@@ -13,12 +13,16 @@ cc_library(
 
 unity_library(
     name = "commands",
-    srcs = glob(["*_command.cc"]),
+    srcs = glob(["*_command.cc"]) + [
+        "profiled_run.cc",
+        "profiled_run.h",
+    ],
     hdrs = ["commands.h"],
     visibility = ["//packaging:__pkg__"],
     deps = [
         ":run_snapshots",
         "//base:parse",
+        "//cli/check",
         "//cli/common",
         "//cli/compare",
         "//cli/serve",

@@ -10,6 +10,7 @@
 namespace heldmem::cli {
 
 Command RunCommand();
+Command CheckCommand();
 Command EnvCommand();
 Command PsCommand();
 Command SnapshotCommand();
@@ -22,7 +23,7 @@ Command ServeCommand();
 
 // Every subcommand, in the order of the help.
 inline std::vector<Command> AllCommands() {
-  return {RunCommand(),    EnvCommand(),  PsCommand(),   SnapshotCommand(),
+  return {RunCommand(), CheckCommand(),    EnvCommand(),  PsCommand(),   SnapshotCommand(),
           ReportCommand(), DiffCommand(), TrimCommand(), CompareCommand(),
           TopCommand(),    ServeCommand()};
 }

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/common/output.h"
+#include "cli/common/scanning.h"
 #include "cli/common/source.h"
 #include "reports/analysis/diff.h"
 #include "reports/findings/report.h"
@@ -32,8 +33,11 @@ int WriteDiff(const DiffOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
   SourceReader reader(options.debug_folders, options.naming,
                       options.timeout_millis);
+  reader.set_scans(options.view == reports::View::kLost);
   const Source before = reader.Read(options.old_source);
+  if (options.view == reports::View::kLost) RequireProof(before.snapshot);
   const Source after = reader.Read(options.new_source);
+  if (options.view == reports::View::kLost) RequireProof(after.snapshot);
   RefuseToOverwrite(options.output, {before.path, after.path});
   std::vector<std::string> warnings;
   for (const Source* source : {&before, &after}) {

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/common/live_service.h"
 #include "cli/common/output.h"
+#include "cli/common/scanning.h"
 #include "cli/common/source.h"
 #include "reports/findings/report.h"
 #include "reports/html/page.h"
@@ -78,10 +79,19 @@ int WriteReport(const ReportOptions& options) {
   SourceReader reader(options.debug_folders, options.naming,
                       TimeoutOrDefault(options.timeout_millis));
   RequirePidOrScope("FILE|DIR|PID", !options.sources.empty(), options.scope);
+  const bool wants_lost = options.view == reports::View::kLost;
+  if (wants_lost && options.scope) throw UsageError("--view lost scans one process at a time: give their PIDs");
+  reader.set_scans(wants_lost);
   const Source source =
       options.scope ? LoadService(*options.scope, options.timeout_millis,
                                   options.debug_folders, options.naming)
                     : LoadSources(options.sources, options.merge, reader);
+  // These two formats have no room to say why there is no proof.
+  const std::optional<reports::ScanInfo>& scan = source.snapshot.scan;
+  if (wants_lost && (!scan || scan->outcome == reports::ScanOutcome::kGivenUp ||
+                     options.format == Format::kCollapsed || options.format == Format::kPprof)) {
+    RequireProof(source.snapshot);
+  }
   RefuseToOverwrite(options.output, options.sources);
   RefuseToOverwrite(options.output, reader.series_paths());
   Output output(options.output);
@@ -102,7 +112,7 @@ Command ReportCommand() {
       .summary = "Show who holds memory, in a snapshot, a process or a service",
       .usage = "[OPTIONS] FILE|DIR|PID...",
       .examples = {"heldmem report 4242", "heldmem report --tree 4242",
-                   "heldmem report --stacks --top 3 snaps/",
+                   "heldmem report --view lost 4242", "heldmem report --stacks --top 3 snaps/",
                    "heldmem report --view allocated --format pprof -o "
                    "out.pb.gz snaps/"},
       .options = Concatenated(

@@ -1,11 +1,8 @@
-#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <exception>
 #include <memory>
 #include <string>
 
@@ -14,17 +11,13 @@
 #include "cli/common/folder_service.h"
 #include "cli/common/output.h"
 #include "cli/common/source.h"
-#include "cli/run_snapshots.h"
+#include "cli/profiled_run.h"
 #include "process/launch/child.h"
-#include "process/launch/preload.h"
-#include "process/launch/preload_check.h"
-#include "process/launch/run_folder.h"
 #include "reports/findings/report.h"
 #include "reports/render/formats.h"
 #include "reports/render/sentences.h"
 #include "reports/snapshot/folder.h"
 #include "reports/snapshot/reader.h"
-#include "util/clock.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -35,34 +28,11 @@ namespace {
 constexpr uint64_t kShortestPeriodMillis = 10;
 
 // An empty string means that the flag was not given.
-struct RunOptions {
-  std::string backend;
-  std::string folder;
+struct RunOptions : Launch {
   std::string sample;
   std::string every;
   reports::Naming naming;
-  std::vector<std::string> command;
 };
-
-std::string ChooseFolder(const RunOptions& options) {
-  if (!options.folder.empty()) return options.folder;
-  const std::string inherited(Trim(Variable("HELDMEM_DIR")));
-  return inherited.empty() ? process::PrivateFolder() : inherited;
-}
-
-std::string ChoosePreload(const RunOptions& options) {
-  std::string folder = process::InstalledLibraryFolder();
-  if (!process::FitsInPreload(folder)) {
-    folder = process::LinkLibraryFolder(folder, process::PrivateFolder());
-  }
-  return process::PreloadList(folder, options.backend, Variable("LD_PRELOAD"));
-}
-
-void SetIfGiven(const char* name, const std::string& value) {
-  if (!value.empty() && setenv(name, value.c_str(), 1) != 0) {
-    throw SystemError(std::string("cannot set ") + name);
-  }
-}
 
 // Says why the command wrote no snapshot at exit, if it wrote none.
 void TellEnding(const std::string& name, pid_t pid, int status,
@@ -160,57 +130,15 @@ void ReportOnRun(const RunOptions& options, const RunSnapshots& found) {
   TellOthers(found);
 }
 
-// Workers may end with their master, and write a moment after it.
-void AwaitQuiet(const process::RunFolder& folder) {
-  constexpr int kQuietMillis = 100, kMostRounds = 20;
-  if (NowMillis(CLOCK_REALTIME) - folder.start_millis() < 1000) return;
-  size_t files = ListFolder(folder.path()).size();
-  for (int round = 0; round < kMostRounds; ++round) {
-    poll(nullptr, 0, kQuietMillis);
-    const size_t now = ListFolder(folder.path()).size();
-    if (std::exchange(files, now) == now) return;
-  }
-}
-
-int RunAndReport(const RunOptions& options) {
+int RunAndReport(RunOptions options) {
   if (options.command.empty()) {
     throw UsageError("run needs a command, as in `heldmem run -- ./server`");
   }
-  const std::string& name = options.command.front();
-  int status = 0;
-  {
-    const std::string preload = ChoosePreload(options);
-    const process::RunFolder folder(ChooseFolder(options));
-    const std::optional<process::PreloadProblem> problem =
-        process::FindPreloadProblem(name);
-    if (!problem || !problem->fatal) SetIfGiven("LD_PRELOAD", preload);
-    SetIfGiven("HELDMEM_DIR", folder.path());
-    SetIfGiven("HELDMEM_SAMPLE", options.sample);
-    SetIfGiven("HELDMEM_EVERY", options.every);
-    SetIfGiven("HELDMEM_AT_EXIT", "1");
-    if (problem) {
-      Tell("warning: " + problem->text + ", so the preload cannot profile it");
-    }
-
-    const process::Child child(options.command);
-    status = child.Wait();
-    // From here on, the command's status matters more than our own trouble.
-    try {
-      if (child.exec_error() != 0) {
-        throw SystemError("cannot run " + name, child.exec_error());
-      }
-      AwaitQuiet(folder);
-      const RunSnapshots found = CollectSnapshots(folder, child.pid());
-      for (const std::string& error : found.errors) {
-        Tell("warning: skipping " + error);
-      }
-      TellEnding(name, child.pid(), status, found);
-      if (!found.processes.empty()) ReportOnRun(options, found);
-    } catch (const std::exception& error) {
-      Tell(error.what());
-    }
-  }
-  return process::MirrorStatus(status);
+  options.variables = {{"HELDMEM_SAMPLE", options.sample}, {"HELDMEM_EVERY", options.every}, {"HELDMEM_AT_EXIT", "1"}};
+  return process::MirrorStatus(RunProfiled(options, [&](const EndedRun& run) {
+    TellEnding(options.command.front(), run.pid, run.status, run.found);
+    if (!run.found.processes.empty()) ReportOnRun(options, run.found);
+  }));
 }
 
 }  // namespace

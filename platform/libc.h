@@ -52,6 +52,13 @@ uintptr_t FindThreadPointer(std::span<const uintptr_t> words,
 // knows.
 size_t FindThreadIdOffset();
 
+// Where the calling thread has the thread-locals of `object`; or 0. Needs a
+// thread that libc knows, and may allocate.
+uintptr_t ThreadLocalsOf(const link_map& object);
+
+// What a function that makecontext started returns to.
+uintptr_t ContextReturnAddress();
+
 }  // namespace heldmem
 
 #endif  // PLATFORM_LIBC_H_

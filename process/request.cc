@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "schema/format.h"
 #include "schema/request.h"
@@ -132,13 +133,13 @@ bool IsFrom(const Descriptor& connection, pid_t pid) {
 // One request and its answer, within one deadline.
 class Exchange {
  public:
-  Exchange(const Target& target, int64_t timeout_millis)
-      : target_(target), timeout_millis_(timeout_millis) {}
+  Exchange(const Target& target, int64_t timeout_millis, ScanWatcher scan = nullptr)
+      : target_(target), timeout_millis_(timeout_millis), scan_(std::move(scan)) {}
 
   std::string Run(request::Command command, request::Reply expected) {
     target_.AwaitProfiler();
     deadline_ = NowMillis() + timeout_millis_;
-    std::string body = ReadAll(Connect(command));
+    std::string body = ReadAll(Connect(command), scan_ != nullptr);
     if (body.empty()) {
       target_.RunningStatus();
       throw target_.Failure("hung up without answering");
@@ -175,9 +176,9 @@ class Exchange {
     return false;
   }
 
-  Descriptor Connect(request::Command command) const {
+  Descriptor Connect(request::Command command) {
     const uint64_t token = RandomToken();
-    const Descriptor listener = Listen(target_, token);
+    listener_ = Listen(target_, token);
     int attempts = 0;
     for (int64_t resend_at = 0;;) {
       if (NowMillis() >= resend_at) {
@@ -188,17 +189,34 @@ class Exchange {
         target_.SendRequest(request::Pack(command, token));
         resend_at = NowMillis() + kResendMillis;
       }
-      if (!Readable(listener)) continue;
-      Descriptor connection(
-          accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (connection && IsFrom(connection, target_.pid())) return connection;
+      if (!Readable(listener_)) continue;
+      if (Descriptor connection = Accept()) {
+        // A request that was sent twice is then not answered twice.
+        if (!scan_) listener_ = Descriptor();
+        return connection;
+      }
     }
   }
 
-  std::string ReadAll(const Descriptor& connection) const {
+  Descriptor Accept() const {
+    Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    return connection && IsFrom(connection, target_.pid()) ? std::move(connection) : Descriptor();
+  }
+
+  void HearProgress() {
+    while (const Descriptor news = Accept()) {
+      const std::string text = ReadAll(news, /*hears_progress=*/false);
+      if (!text.starts_with(static_cast<char>(request::Reply::kProgress))) continue;
+      deadline_ = NowMillis() + timeout_millis_;
+      scan_(ParseNumber(text.substr(1)).value_or(0));
+    }
+  }
+
+  std::string ReadAll(const Descriptor& connection, bool hears_progress) {
     std::string bytes;
     char buffer[1 << 16];
     while (bytes.size() <= kMaxSnapshotBytes) {
+      if (hears_progress) HearProgress();
       if (!Readable(connection)) continue;
       const ssize_t count = read(connection.get(), buffer, sizeof buffer);
       if (count == 0) return bytes;
@@ -211,20 +229,27 @@ class Exchange {
 
   const Target& target_;
   int64_t timeout_millis_;
+  ScanWatcher scan_;
+  Descriptor listener_;
   int64_t deadline_ = 0;
 };
 
 }  // namespace
 
 std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis) {
-  return target.PathFromHere(
-      Exchange(target, timeout_millis)
-          .Run(request::Command::kWriteSnapshot, request::Reply::kPath));
+  return target.PathFromHere(Exchange(target, timeout_millis).Run(request::Command::kWriteSnapshot, request::Reply::kPath));
 }
 
 std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis) {
-  return Exchange(target, timeout_millis)
-      .Run(request::Command::kStreamSnapshot, request::Reply::kData);
+  return Exchange(target, timeout_millis).Run(request::Command::kStreamSnapshot, request::Reply::kData);
+}
+
+std::string RequestScanFile(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher) {
+  return target.PathFromHere(Exchange(target, timeout_millis, watcher).Run(request::Command::kWriteScan, request::Reply::kPath));
+}
+
+std::string RequestScanBytes(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher) {
+  return Exchange(target, timeout_millis, watcher).Run(request::Command::kStreamScan, request::Reply::kData);
 }
 
 TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis) {

@@ -27,6 +27,10 @@ enum class Command : uint8_t {
   kWriteSnapshot = 1,   // Answered with kPath.
   kStreamSnapshot = 2,  // Answered with kData; no file is written.
   kTrim = 3,            // Answered with kTrimmed.
+  // As the first two, with a scan for lost blocks. Meanwhile the process makes
+  // further connections, for kProgress. It gives up when one is refused.
+  kWriteScan = 4,
+  kStreamScan = 5,
 };
 
 enum class Reply : char {
@@ -34,6 +38,7 @@ enum class Reply : char {
   kData = 'D',     // The bytes of a snapshot file.
   kTrimmed = 'T',  // Resident bytes before and after, in decimal, with a space
                    // between.
+  kProgress = 'G',  // The bytes that have been scanned, in decimal.
   kError = 'E',    // One line that gives the cause.
 };
 

@@ -56,11 +56,13 @@ struct SymbolQuery {
   uint64_t symbol_size = 0;
 };
 
-// Finds the function that holds each address. A symbol names only the bytes
+enum class SymbolKind : uint8_t { kFunction, kVariable };
+
+// Finds the symbol that holds each address. A symbol names only the bytes
 // within its size, never a neighbour's. `queries` must be sorted by address.
 // `buffer` is scratch space; a larger one means fewer reads.
 void MatchSymbols(const ByteSource& source, const SymbolTable& table,
-                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer);
+                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer, SymbolKind kind = SymbolKind::kFunction);
 
 // The string at `name`, without a version suffix, cut to fit `buffer`. Empty if
 // it cannot be read.

@@ -44,11 +44,11 @@ File OpenModule(const Module& module) {
 
 class Namer {
  public:
-  Namer(std::span<SymbolQuery> queries, NameSink& sink)
-      : queries_(queries), sink_(sink) {}
+  Namer(std::span<SymbolQuery> queries, NameSink& sink, SymbolKind kind)
+      : queries_(queries), sink_(sink), kind_(kind) {}
 
   void Match(const ByteSource& source, const SymbolTable& table) {
-    MatchSymbols(source, table, queries_, symbols_);
+    MatchSymbols(source, table, queries_, symbols_, kind_);
   }
 
   std::string_view NameOf(const ByteSource& source, const SymbolTable& table,
@@ -90,7 +90,7 @@ class Namer {
             code.WhereLoaded(module);
         if (!now || now->bias != loaded->bias) name = {};
       }
-      const char* kept = std::atomic_ref(code.frames()[query.tag].kept_name)
+      const char* kept = kind_ == SymbolKind::kVariable ? nullptr : std::atomic_ref(code.frames()[query.tag].kept_name)
                              .load(std::memory_order_acquire);
       sink_.OnName(query.tag, kept != nullptr ? kept : name);
     }
@@ -99,6 +99,7 @@ class Namer {
  private:
   std::span<SymbolQuery> queries_;
   NameSink& sink_;
+  SymbolKind kind_;
   Elf64_Sym symbols_[1024];
   char text_[kLongestName];
   uint32_t last_name_ = 0;
@@ -122,9 +123,9 @@ void ModulePath(const Module& module, Path* path) {
 }
 
 void NameFrames(CodeMap& code, uint32_t module, std::span<SymbolQuery> queries,
-                NameSink& sink) {
+                NameSink& sink, SymbolKind kind) {
   std::ranges::sort(queries, {}, &SymbolQuery::address);
-  Namer namer(queries, sink);
+  Namer namer(queries, sink, kind);
   if (!namer.NameFromFile(code.modules()[module])) {
     namer.NameFromMemory(code, module);
   }

@@ -31,9 +31,10 @@ void ModulePath(const Module& module, Path* path);
 // Tells `sink` the name of each of `queries`, whose tags are frames of
 // `module`, in order of address. Names come from the module's file if that is
 // still the build that was loaded, and otherwise from what it exports in
-// memory. Opens files, and needs about 48 KiB of stack.
+// memory. A variable's tag is the caller's own. Opens files, and needs about
+// 48 KiB of stack.
 void NameFrames(CodeMap& code, uint32_t module, std::span<SymbolQuery> queries,
-                NameSink& sink);
+                NameSink& sink, SymbolKind kind = SymbolKind::kFunction);
 
 }  // namespace heldmem
 

@@ -403,6 +403,12 @@ void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
   ReadParameters(*layout, statistics);
 }
 
+AddressRange GlibcMainArena(const link_map& libc) {
+  const std::optional<Layout> layout = FindLayout(libc);
+  if (!layout) return {};
+  return {layout->main_arena, layout->main_arena + layout->body_offset + sizeof(ArenaBody)};
+}
+
 AddressRange GlibcMainHeap() {
   return {ThisLaunch().first_break, RoundUpToPage(ProgramBreak())};
 }

@@ -21,6 +21,9 @@ namespace heldmem {
 void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
                      AllocatorStatistics& statistics);
 
+// The main arena's own fields, in libc's data; or nothing.
+AddressRange GlibcMainArena(const link_map& libc);
+
 // The heap of the main arena, and whatever else the break has moved over.
 AddressRange GlibcMainHeap();
 

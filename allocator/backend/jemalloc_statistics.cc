@@ -176,6 +176,71 @@ size_t RoundedSize(size_t size) {
   return (size + step - 1) / step * step;
 }
 
+// From 5.2.1, jemalloc says of the first and the last page of an extent, and of
+// any page of a slab, what it belongs to.
+class ExtentFinder {
+ public:
+  struct Extent {
+    size_t free_regions = 0, regions = 0, size = 0;
+    bool operator==(const Extent&) const = default;
+  };
+
+  explicit ExtentFinder(BlockSink& sink) : sink_(sink),
+      works_(mallctlnametomib("experimental.utilization.batch_query", mib_, &length_) == 0) {}
+
+  bool works() const { return works_; }
+
+  // It faults where it has only its own data within a gigabyte.
+  Extent At(uintptr_t page) {
+    constexpr int kLeafBits = 30;
+    page_ = page;
+    found_ = {};
+    if (page >> kLeafBits != barren_ && !sink_.Try(Ask, this)) barren_ = page >> kLeafBits;
+    return found_;
+  }
+
+ private:
+  static void Ask(void* argument) {
+    auto& self = *static_cast<ExtentFinder*>(argument);
+    size_t size = sizeof self.found_;
+    mallctlbymib(self.mib_, self.length_, &self.found_, &size, &self.page_, sizeof self.page_);
+  }
+
+  BlockSink& sink_;
+  size_t mib_[4] = {};
+  size_t length_ = std::size(mib_);
+  bool works_;
+  uintptr_t page_ = 0, barren_ = UINTPTR_MAX;
+  Extent found_;
+};
+
+bool ListJemallocBlocks(BlockSink& sink) {
+  ExtentFinder finder(sink);
+  if (!finder.works()) return false;
+  const size_t page = Read<size_t>("arenas.page").value_or(PageSize());
+  uintptr_t at = 0;  // An extent may go on in the next mapping.
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+    if (mapping.stack != kNoRecord) return true;
+    sink.AddHeap(mapping.range);
+    for (at = std::max(at, mapping.range.start); at < mapping.range.end;) {
+      const ExtentFinder::Extent extent = finder.At(at);
+      if (extent.size == 0 || finder.At(at + extent.size - page) != extent) {
+        at += page;
+        continue;
+      }
+      // That of a free extent is out of range.
+      const size_t size = extent.regions > 1 ? extent.size / extent.regions
+          : backend.usable_size(reinterpret_cast<void*>(at)) - 1 < extent.size ? extent.size : 0;
+      for (size_t i = 0; i < extent.regions && size > 0; ++i) {
+        sink.AddBlock({at + i * size, at + (i + 1) * size});
+      }
+      at += extent.size;
+    }
+    return true;
+  });
+  return true;
+}
+
 // 4096 means every arena.
 void Trim() { mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0); }
 
@@ -190,7 +255,8 @@ BackendControls JemallocControls(const LoadedObject& library) {
           .read_statistics = ReadJemalloc,
           .reading_is_slow = HasTooManyArenas,
           .trim = Trim,
-          .rounded_size = RoundedSize};
+          .rounded_size = RoundedSize,
+ .list_blocks = ListJemallocBlocks};
 }
 
 }  // namespace heldmem

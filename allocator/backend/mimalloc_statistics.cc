@@ -9,12 +9,14 @@
 
 #include "allocator/backend/adapters.h"
 #include "allocator/backend/mimalloc_arenas.h"
+#include "allocator/profile/tracking.h"
 
 namespace heldmem {
 namespace {
 
 void (*mi_collect)(bool force);
 int64_t (*mi_option_get)(int option);
+bool (*mi_is_in_heap_region)(uintptr_t address);
 bool (*mi_heap_visit_blocks)(void* heap, bool each_block, PageVisitor* visitor,
                              void* argument);
 
@@ -48,17 +50,44 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
   return true;
 }
 
+bool ListsPages() {
+  return std::ranges::any_of(std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
+    return ThisBackend().version.view().starts_with(release);
+  });
+}
+
+bool ListMimallocBlocks(BlockSink& sink) {
+  static constexpr uintptr_t kSlice = 64 << 10;
+  if (!ListsPages() || mi_is_in_heap_region == nullptr) return false;
+  // A slice of some page is the heap's only if that page is listed. Those of
+  // the program's own heaps are not.
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+    for (uintptr_t at = mapping.range.start / kSlice * kSlice;
+         mapping.stack == kNoRecord && at < mapping.range.end; at += kSlice) {
+      if (!mi_is_in_heap_region(at)) sink.AddHeap(mapping.range.Within({at, at + kSlice}));
+    }
+    return true;
+  });
+  const auto visit = [](const void* /*heap*/, const PageArea* area, void* block, size_t size, void* argument) {
+    auto& to = *static_cast<BlockSink*>(argument);
+    const auto start = reinterpret_cast<uintptr_t>(block);
+    if (block != nullptr) {
+      to.AddBlock({start, start + size});
+    } else {
+      to.AddHeap({area->blocks / kSlice * kSlice, area->blocks + area->reserved});
+    }
+    return true;
+  };
+  return mi_heap_visit_blocks(nullptr, /*each_block=*/true, visit, &sink);
+}
+
 void ReadMimalloc(std::span<LiveSample> samples, WorkBudget& budget,
                   AllocatorStatistics& statistics) {
   constexpr int kPurgeDelay = 15;
   statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
-  const bool lists_pages = std::ranges::any_of(
-      std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
-        return ThisBackend().version.view().starts_with(release);
-      });
   PageTotals totals = {samples, budget, {}};
   statistics.has_arenas =
-      lists_pages && mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
+      ListsPages() && mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
       statistics.arenas.Append(totals.arena);
 }
 
@@ -76,7 +105,9 @@ BackendControls MimallocControls(const LoadedObject& library) {
   BackendControls controls = {.statistics_need_libc_thread = true,
                               .read_statistics = ReadMimalloc,
                               .trim = [] { mi_collect(/*force=*/true); },
-                              .list_trimmable = ListTrimmable};
+                              .list_trimmable = ListTrimmable,
+ .list_blocks = ListMimallocBlocks};
+  Bind(library, "mi_is_in_heap_region", mi_is_in_heap_region);
   Bind(library, "mi_good_size", controls.rounded_size);
   Bind(library, "mi_collect", mi_collect);
   Bind(library, "mi_option_get", mi_option_get);

@@ -104,6 +104,20 @@ class AllocatorStatistics {
   Text<32> version;
 };
 
+// Takes an allocator's memory, in any order.
+class BlockSink {
+ public:
+  // It holds no pointer of the program's, but for the blocks in it.
+  virtual void AddHeap(AddressRange range) = 0;
+  // It may be in use.
+  virtual void AddBlock(AddressRange block) = 0;
+  // Calls `function`. Returns false if that faulted.
+  virtual bool Try(void (*function)(void*), void* argument) = 0;
+
+ protected:
+  ~BlockSink() = default;
+};
+
 // What we can ask of a backend; null where it has no answer.
 struct BackendControls {
   // Whether `read_statistics` must be called as `trim` must: by a thread that
@@ -122,6 +136,9 @@ struct BackendControls {
   // back. Returns false if it cannot tell.
   bool (*list_trimmable)(AddressRange mapping,
                          StableVector<AddressRange>& stretches) = nullptr;
+  // Only in a copy of the process, on a thread that libc knows, and with no
+  // thread inside the allocator. Returns false if it cannot tell.
+  bool (*list_blocks)(BlockSink& sink) = nullptr;
 };
 
 }  // namespace heldmem

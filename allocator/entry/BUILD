@@ -19,6 +19,7 @@ in_process_library(
         "//allocator/memory:resources",
         "//allocator/profile:tracking",
         "//allocator/python",
+        "//allocator/scan",
         "//allocator/threads",
         "//allocator/threads:seccomp",
         "//allocator/trigger",

@@ -12,6 +12,7 @@
 #include "allocator/python/objects.h"
 #include "allocator/trigger/limit_watch.h"
 #include "platform/page.h"
+#include "unwind/runtimes/runtimes.h"
 
 namespace heldmem {
 namespace {
@@ -123,9 +124,12 @@ HELDMEM_EXPORT void* mremap(void* address, size_t size, size_t new_size,
 }
 
 HELDMEM_EXPORT int madvise(void* address, size_t size, int advice) noexcept {
-  if (Profiling() && (advice == MADV_DONTNEED || advice == kMadviseFree) &&
-      IsBackend(__builtin_return_address(0))) {
-    heap_profile.NoteReturned(PagesAt(address, size));
+  if (Profiling() && (advice == MADV_DONTNEED || advice == kMadviseFree)) {
+    if (IsBackend(__builtin_return_address(0))) {
+      heap_profile.NoteReturned(PagesAt(address, size));
+    } else {
+      NoticeRelease();
+    }
   }
   return HELDMEM_NEXT(madvise)(address, size, advice);
 }

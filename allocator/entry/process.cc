@@ -38,13 +38,15 @@ auto Spawn(Function* function, Args... args) {
   return function(args...);
 }
 
-// Forked workers usually leave by _exit, and so do a shell's brief children.
-bool IsEndingWorker() {
+// Forked workers usually leave by _exit, and so do a shell's brief children. Only
+// a scan is worth their while.
+bool WantsSnapshotAtBareExit() {
   constexpr uint64_t kLeastNanos = 1000 * kNanosPerMilli;
   if (!ThisHost().profiling || !ThisHost().settings.at_exit ||
       BorrowsParentMemory()) {
     return false;
   }
+  if (ThisHost().settings.scans_at_exit) return JobsAreAllowed();
   const ProcessStart start = ThisProcessStart();
   return start.wall_nanos != start.family_wall_nanos &&
          MonotonicNanos() - start.monotonic_nanos >= kLeastNanos;
@@ -110,7 +112,7 @@ HELDMEM_EXPORT pid_t fork() noexcept {
 }
 
 HELDMEM_EXPORT void _exit(int status) {
-  if (IsEndingWorker()) SnapshotAtExit();
+  if (WantsSnapshotAtBareExit()) SnapshotAtExit();
   HELDMEM_NEXT(_exit)(status);
   __builtin_unreachable();
 }

@@ -11,6 +11,7 @@
 #include "allocator/backend/backend.h"
 #include "allocator/hooks/hooks.h"
 #include "allocator/memory/resources.h"
+#include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/threads/seccomp.h"
 #include "allocator/trigger/dispatcher.h"
@@ -56,6 +57,7 @@ auto CallAlone(int64_t number, const Arguments& in, Call call) {
   if (threat.to_jobs) FinishSnapshots();
   if (threat.to_jobs || threat.to_alarm) ForbidAlarm();
   if (threat.to_children) StopAskingAboutChildren();
+  if (threat.to_jobs || threat.to_scans) ForbidFreezing();
   StandAside aside;
   const auto result = call();
   if (result != -1 && threat.to_jobs) aside.ForGood();

@@ -1,78 +1,161 @@
-// The waits that any signal handler cuts short, whatever its flags; see
-// trigger/periodic.h. They are also when a program that allocates nothing is
-// watched. Each jumps to libc's with its arguments as they were.
+// The waits that any signal handler cuts short, whatever its flags. One that
+// only our own signal ends goes on for the rest of its time. They are also when
+// a program that allocates nothing is watched; and see trigger/periodic.h.
 
+#include <errno.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <time.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
+#include "allocator/trigger/request_signal.h"
+#include "base/clock.h"
 #include "platform/page.h"
 
 namespace heldmem {
 namespace {
 
-uint64_t Seconds(uint64_t argument) {
-  return uint64_t{static_cast<uint32_t>(argument)} * 1000;
-}
+using WaitArguments = std::array<uint64_t, 6>;
+using WaitFunction = int64_t(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
-uint64_t Millis(uint64_t argument) {
-  const auto millis = static_cast<int>(argument);
-  return millis < 0 ? kForever : millis;
-}
+enum class Timeout : uint8_t {
+  kNone,  // Or a deadline.
+  kSeconds,
+  kMicros,
+  kMillis,
+  kTimespec,
+  kSleep,    // A timespec, and then a place for what is left of it.
+  kTimeval,  // The kernel leaves the rest in it.
+};
 
-uint64_t FractionMillis(timespec time) { return time.tv_nsec / 1'000'000; }
-uint64_t FractionMillis(timeval time) { return time.tv_usec / 1000; }
+// How a wait is told its time, and in which argument.
+struct WaitKind {
+  Timeout timeout = Timeout::kNone;
+  size_t position = 0;
+
+  // clock_nanosleep has flags first, which can make its time a deadline.
+  Timeout For(const WaitArguments& in) const {
+    const bool is_deadline = timeout == Timeout::kSleep && position > 0 && static_cast<int>(in[position - 1]) != 0;
+    return is_deadline ? Timeout::kNone : timeout;
+  }
+};
+
+uint64_t FractionNanos(timespec time) { return time.tv_nsec; }
+uint64_t FractionNanos(timeval time) { return time.tv_usec * 1000; }
 
 template <typename Time>
 uint64_t Lapse(uint64_t argument) {
   Time time;
   return ProbeAndRead(reinterpret_cast<const Time*>(argument), &time) &&
-                 static_cast<uint64_t>(time.tv_sec) < kForever / 1000
-             ? time.tv_sec * 1000 + FractionMillis(time)
-             : kForever;
+                 static_cast<uint64_t>(time.tv_sec) < kForever / kNanosPerSecond
+             ? time.tv_sec * kNanosPerSecond + FractionNanos(time)
+             : UINT64_MAX;
+}
+
+// UINT64_MAX if it has no end that we know.
+uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
+  const uint64_t argument = in[kind.position];
+  const uint64_t number = static_cast<uint32_t>(argument);
+  switch (kind.For(in)) {
+    case Timeout::kNone:
+      return UINT64_MAX;
+    case Timeout::kSeconds:
+      return number * kNanosPerSecond;
+    case Timeout::kMicros:
+      return number * 1000;
+    case Timeout::kMillis:
+      return static_cast<int>(argument) < 0 ? UINT64_MAX : number * kNanosPerMilli;
+    case Timeout::kTimespec:
+    case Timeout::kSleep:
+      return Lapse<timespec>(argument);
+    case Timeout::kTimeval:
+      return Lapse<timeval>(argument);
+  }
+  __builtin_unreachable();
+}
+
+[[gnu::noinline]] int64_t WaitForRest(WaitFunction* wait, WaitKind kind, WaitArguments in, uint64_t start_nanos) {
+  const Timeout timeout = kind.For(in);
+  uint64_t& argument = in[kind.position];
+  // That place may be the request's own, which is then overwritten.
+  const bool has_rest = timeout == Timeout::kSleep && in[kind.position + 1] != 0;
+  if (has_rest) argument = in[kind.position + 1];
+  const uint64_t whole = has_rest || timeout == Timeout::kTimeval ? UINT64_MAX : NanosOf(kind, in);
+  const int saved_errno = errno;
+  timespec rest = {};
+  int64_t result = 0;
+  do {
+    errno = saved_errno;
+    if (whole != UINT64_MAX) {
+      const uint64_t nanos = whole - std::min(whole, MonotonicNanos() - start_nanos);
+      rest = {static_cast<time_t>(nanos / kNanosPerSecond), static_cast<int64_t>(nanos % kNanosPerSecond)};
+      argument = timeout == Timeout::kMicros   ? (nanos + 999) / 1000
+                 : timeout == Timeout::kMillis ? (nanos + kNanosPerMilli - 1) / kNanosPerMilli
+                                               : reinterpret_cast<uint64_t>(&rest);
+    }
+    if (timeout == Timeout::kSeconds) {
+      result = HELDMEM_NEXT(nanosleep)(&rest, &rest) == 0 ? 0 : rest.tv_sec;
+    } else {
+      result = wait(in[0], in[1], in[2], in[3], in[4], in[5]);
+    }
+  } while (TakeCutWait());
+  return result;
+}
+
+[[gnu::noinline]] int64_t WaitWhole(WaitFunction* wait, WaitKind kind, const WaitArguments& in) {
+  WatchBeforeWait();
+  if (MayUseAlarm()) {
+    const uint64_t nanos = NanosOf(kind, in);
+    BeforeWait(nanos == UINT64_MAX ? kForever : nanos / kNanosPerMilli);
+  }
+  const bool is_timed = kind.timeout != Timeout::kNone && in[kind.position] != 0;
+  const uint64_t start_nanos = is_timed ? MonotonicNanos() : 0;
+  const int saved_errno = errno;
+  TakeCutWait();
+  const int64_t result = wait(in[0], in[1], in[2], in[3], in[4], in[5]);
+  if (!TakeCutWait()) return result;
+  errno = saved_errno;
+  return WaitForRest(wait, kind, in, start_nanos);
 }
 
 }  // namespace
 
-// Defines NAME, which waits for MILLIS at most, given its arguments `in`.
-#define HELDMEM_WAIT(NAME, MILLIS)                                  \
-  HELDMEM_ROUTED_FUNCTION(NAME, heldmem_route_##NAME);              \
-  extern "C" [[gnu::used]] auto heldmem_route_##NAME(               \
-      uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) { \
-    [[maybe_unused]] const uint64_t in[] = {a, b, c, d, e};         \
-    WatchBeforeWait();                                              \
-    if (MayUseAlarm()) BeforeWait(MILLIS);                          \
-    return Next<void()>(#NAME);                                     \
+// Defines NAME, under which the rest is its WaitKind. Its arguments are all
+// integers, and libc's headers have it with their own types.
+#define HELDMEM_WAIT(NAME, ...)                                                              \
+  extern "C" HELDMEM_EXPORT WaitFunction heldmem_##NAME asm(#NAME);                          \
+  int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f) { \
+    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__}, {a, b, c, d, e, f});          \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-HELDMEM_WAIT(sleep, Seconds(in[0]))
-HELDMEM_WAIT(usleep, static_cast<uint32_t>(in[0]) / 1000)
-HELDMEM_WAIT(nanosleep, Lapse<timespec>(in[0]))
-HELDMEM_WAIT(clock_nanosleep,
-             static_cast<int>(in[1]) == 0 ? Lapse<timespec>(in[2]) : kForever)
-HELDMEM_WAIT(poll, Millis(in[2]))
-HELDMEM_WAIT(__poll_chk, Millis(in[2]))
-HELDMEM_WAIT(ppoll, Lapse<timespec>(in[2]))
-HELDMEM_WAIT(__ppoll_chk, Lapse<timespec>(in[2]))
-HELDMEM_WAIT(select, Lapse<timeval>(in[4]))
-HELDMEM_WAIT(pselect, Lapse<timespec>(in[4]))
-HELDMEM_WAIT(epoll_wait, Millis(in[3]))
-HELDMEM_WAIT(epoll_pwait, Millis(in[3]))
-HELDMEM_WAIT(sigtimedwait, Lapse<timespec>(in[2]))
-HELDMEM_WAIT(pause, kForever)
-HELDMEM_WAIT(sigsuspend, kForever)
-HELDMEM_WAIT(sigwaitinfo, kForever)
-HELDMEM_WAIT(sem_timedwait, kForever)
-HELDMEM_WAIT(msgrcv, kForever)
-HELDMEM_WAIT(msgsnd, kForever)
-HELDMEM_WAIT(semop, kForever)
-HELDMEM_WAIT(semtimedop, kForever)
+HELDMEM_WAIT(sleep, Timeout::kSeconds, 0)
+HELDMEM_WAIT(usleep, Timeout::kMicros, 0)
+HELDMEM_WAIT(nanosleep, Timeout::kSleep, 0)
+HELDMEM_WAIT(clock_nanosleep, Timeout::kSleep, 2)
+HELDMEM_WAIT(poll, Timeout::kMillis, 2)
+HELDMEM_WAIT(__poll_chk, Timeout::kMillis, 2)
+HELDMEM_WAIT(ppoll, Timeout::kTimespec, 2)
+HELDMEM_WAIT(__ppoll_chk, Timeout::kTimespec, 2)
+HELDMEM_WAIT(select, Timeout::kTimeval, 4)
+HELDMEM_WAIT(pselect, Timeout::kTimespec, 4)
+HELDMEM_WAIT(epoll_wait, Timeout::kMillis, 3)
+HELDMEM_WAIT(epoll_pwait, Timeout::kMillis, 3)
+HELDMEM_WAIT(sigtimedwait, Timeout::kTimespec, 2)
+HELDMEM_WAIT(semtimedop, Timeout::kTimespec, 3)
+HELDMEM_WAIT(pause)
+HELDMEM_WAIT(sigsuspend)
+HELDMEM_WAIT(sigwaitinfo)
+HELDMEM_WAIT(sem_timedwait)
+HELDMEM_WAIT(msgrcv)
+HELDMEM_WAIT(msgsnd)
+HELDMEM_WAIT(semop)
 // NOLINTEND(bugprone-reserved-identifier)
 
 // A socket with a timeout makes every wait on it one of those.

@@ -45,11 +45,14 @@ bool ApplyLimit(std::string_view value, Settings& settings) {
   return bytes >= kLeast && Assign(bytes, settings.limit_bytes);
 }
 
-bool ApplyPython(std::string_view value, Settings& settings) {
-  const auto same_letter = [](char typed, char letter) {
+bool SpellsWord(std::string_view value, std::string_view word) {
+  return std::ranges::equal(value, word, [](char typed, char letter) {
     return (typed | 0x20) == letter;
-  };
-  if (std::ranges::equal(value, std::string_view("frames"), same_letter)) {
+  });
+}
+
+bool ApplyPython(std::string_view value, Settings& settings) {
+  if (SpellsWord(value, "frames")) {
     settings.python = PythonDetail::kFrames;
     return true;
   }
@@ -82,9 +85,10 @@ constexpr std::string_view kPeriod =
     "a period of 10ms or more, such as 30s or 5m, or off";
 
 constexpr Variable kVariables[] = {
-    {"HELDMEM_AT_EXIT", "1 or 0",
+    {"HELDMEM_AT_EXIT", "1, 0 or scan",
      [](std::string_view value, Settings& settings) {
-       return Assign(ParseSwitch(value), settings.at_exit);
+       settings.scans_at_exit = SpellsWord(value, "scan");
+       return Assign(settings.scans_at_exit ? true : ParseSwitch(value), settings.at_exit);
      }},
     {"HELDMEM_DIR",
      "a path of at most 3800 bytes; it may start with ~/ if HOME is set",

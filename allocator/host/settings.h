@@ -28,6 +28,7 @@ struct Settings {
   bool watch_limit = true;
   uint64_t limit_bytes = 0;  // 0 for the cgroup's.
   bool at_exit = false;
+  bool scans_at_exit = false;
   bool java_frames = true;
   PythonDetail python = PythonDetail::kObjects;
   uint64_t keep_bytes = uint64_t{256} << 20;

@@ -74,13 +74,13 @@ in_process_library(
         "survey.cc",
         "totals.cc",
         "unlisted.cc",
-        "unlisted.h",
     ],
     hdrs = [
         "holdings.h",
         "live_cohorts.h",
         "survey.h",
         "totals.h",
+        "unlisted.h",
     ],
     deps = [
         ":kernel",

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "schema/limit.h"
 
 namespace heldmem {
 namespace {
@@ -204,6 +205,19 @@ std::optional<CgroupFigures> CgroupReader::Read(std::string_view proc,
     figures.swap_room = room;
   }
   return figures;
+}
+
+uint64_t Headroom(const CgroupFigures& cgroup) {
+  const std::optional<schema::Limit> limit = KillLimit(cgroup);
+  if (!limit) return UINT64_MAX;
+  // Version 1 does not tell page tables from caches that it could drop.
+  const uint64_t kernel =
+      cgroup.version == 1
+          ? std::min(cgroup.kernel.value_or(0), limit->bytes / 16)
+          : 0;
+  // The total is current, and the parts may be old.
+  return limit->bytes - std::min({limit->bytes, cgroup.usage + cgroup.swap,
+                                  limit->used + kernel});
 }
 
 }  // namespace heldmem

@@ -22,6 +22,9 @@ struct CgroupFigures : schema::Cgroup<schema::Borrowed> {
   std::optional<uint64_t> machine_reclaimable;
 };
 
+// What more it can take before a kill; UINT64_MAX without a limit.
+uint64_t Headroom(const CgroupFigures& cgroup);
+
 class CgroupReader {
  public:
   // Reads the cgroup with the lowest limit, of either kind, among the process's

@@ -296,17 +296,6 @@ class LedgerBuilder final : UnlistedMemory::Receiver {
   std::optional<double> scale_;
 };
 
-// Where the anonymous regions that follow one without a gap end.
-uintptr_t ReachOf(const StableVector<Region>& regions, uint32_t index) {
-  uintptr_t end = regions[index].range.end;
-  for (++index; index < regions.size() && regions[index].range.start == end &&
-                regions[index].kind == Region::Kind::kAnonymous;
-       ++index) {
-    end = regions[index].range.end;
-  }
-  return end;
-}
-
 }  // namespace
 
 std::optional<Ledger> BuildLedger(const HeapProfile::Extent& extent,

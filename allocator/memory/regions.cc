@@ -24,7 +24,10 @@ Region ParseHeading(std::string_view line) {
   Region region;
   region.range.start = ParseHex(TakeField(line, "-")).value_or(0);
   region.range.end = ParseHex(TakeField(line, " ")).value_or(0);
-  region.accessible = !TakeField(line, " ").starts_with("---");
+  const std::string_view rights = TakeField(line, " ");
+  region.accessible = !rights.starts_with("---");
+  region.writable = rights.find('w') != std::string_view::npos;
+  region.is_private = !rights.ends_with('s');
   region.offset = ParseHex(TakeField(line, " ")).value_or(0);
   TakeField(line, ":");
   const uint64_t device = ParseHex(TakeField(line, " ")).value_or(0);
@@ -32,13 +35,32 @@ Region ParseHeading(std::string_view line) {
   const std::string_view name = SkipSpaces(line);
   region.kind = KindOf(name);
   region.is_java_heap_file = IsJavaHeapFile(name);
+  region.is_kernel_queue = name.ends_with("[io_uring]") || name.starts_with("/[aio]");
   // System V segments are numbered apart from the other files on their device.
   region.object =
       inode ^ device << 40 ^ uint64_t { name.starts_with("/SYSV") } << 63;
   return region;
 }
 
+void ParseFlags(std::string_view flags, Region& region) {
+  while (!flags.empty()) {
+    const std::string_view flag = TakeField(flags, " ");
+    region.is_device |= flag == "io" || flag == "pf";
+    region.is_forked &= flag != "dc" && flag != "wf";
+  }
+}
+
 }  // namespace
+
+uintptr_t ReachOf(const StableVector<Region>& regions, uint32_t index) {
+  uintptr_t end = regions[index].range.end;
+  for (++index; index < regions.size() && regions[index].range.start == end &&
+                regions[index].kind == Region::Kind::kAnonymous;
+       ++index) {
+    end = regions[index].range.end;
+  }
+  return end;
+}
 
 bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
   bool complete = true;
@@ -57,8 +79,10 @@ bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
     }
     if (current == nullptr) return true;
     const std::string_view key = TakeField(line, ":");
-    uint64_t* figure = key.starts_with("Private_") && key != "Private_Hugetlb"
-                           ? &current->unshared
+    if (key == "VmFlags") ParseFlags(line, *current);
+    uint64_t* figure = key.ends_with("_Hugetlb") ? &current->hugetlb
+                       : key.starts_with("Private_") ? &current->unshared
+                       : key == "Anonymous" ? &current->anonymous
                        : key == "Rss"           ? &current->resident
                        : key == "AnonHugePages" ? &current->huge
                        : key == "LazyFree"      ? &current->lazy_free

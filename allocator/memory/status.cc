@@ -13,6 +13,7 @@ ProcessStatus ReadStatus(std::string_view proc) {
     const std::string_view key = TakeField(line, ":");
     const uint64_t number = LeadingNumber(SkipSpaces(line));
     if (key == "VmRSS") status.resident = number << 10;
+    if (key == "VmHWM") status.peak_resident = number << 10;
     if (key == "RssAnon") status.anonymous = number << 10;
     if (key == "RssShmem") status.shared = number << 10;
     if (key == "RssFile") status.files = number << 10;

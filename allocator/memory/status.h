@@ -16,6 +16,7 @@ struct ProcessStatus {
   uint64_t shared = 0;
   uint64_t files = 0;
 
+  uint64_t peak_resident = 0;
   uint64_t swapped = 0;
   uint64_t hugetlb = 0;
   uint64_t page_tables = 0;

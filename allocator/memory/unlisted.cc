@@ -78,7 +78,7 @@ uintptr_t UnlistedMemory::TakeStacks(AddressRange range, bool only_if_bounded) {
         StackEndingAt(range.end, residency_);
     if (!bottom || (*bottom == 0 && only_if_bounded)) break;
     const uintptr_t start = std::max(range.start, *bottom);
-    Give(Kind::kStack, {start, range.end});
+    receiver_.AddUnlisted({Kind::kStack, {start, range.end}, *bottom != 0});
     range.end = start;
   }
   return range.end;

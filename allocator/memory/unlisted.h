@@ -19,6 +19,8 @@ struct Unlisted {
 
   Kind kind;
   AddressRange range;
+  // For a stack: its control block says where it starts.
+  bool is_bounded = false;
 };
 
 // Whether a mapping that we did see is a thread's stack all the same.

@@ -56,6 +56,7 @@ in_process_library(
         "//allocator/memory",
         "//allocator/profile:tracking",
         "//allocator/python",
+        "//allocator/scan",
         "//allocator/threads",
         "//base",
         "//schema:constants",

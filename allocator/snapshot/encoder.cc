@@ -14,6 +14,7 @@
 #include "allocator/snapshot/process_timeline.h"
 #include "allocator/threads/own_threads.h"
 #include "base/clock.h"
+#include "base/fork.h"
 #include "schema/figures.h"
 #include "schema/format.h"
 
@@ -79,7 +80,7 @@ schema::BlockKind BlockKindOf(const Stack& stack, const StackShares& shares) {
 }
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
-                 const StackShares& shares, ProtoWriter& proto) {
+                 const StackShares& shares, const ScanFindings* scanned, ProtoWriter& proto) {
   using schema::field::Sample;
   Estimate held, allocated, peak;
   if (!stack.feeds_pool) {
@@ -87,6 +88,9 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
     allocated = stack.allocated;
     peak = PeakOf(id, stack, cohorts);
   }
+  Estimate lost = scanned == nullptr ? Estimate() : scanned->lost[id];
+  // Some were born in the very tick in which the others were counted.
+  if (!stack.feeds_pool && lost.bytes > held.bytes) lost = held;
   proto.Nested(Sample::kLocationId, [&] {
     for (const FrameId frame : stack.view()) proto.Varint(frame);
   });
@@ -97,7 +101,11 @@ void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
     }
     proto.Varint(shares.mapped_resident);
     proto.Varint(Round(peak.bytes));
+    if (scanned != nullptr) proto.Varint(Round(lost.bytes));
   });
+  proto.Double(Sample::kLostVariance, lost.variance);
+  proto.Number(Sample::kLostObserved, lost.observed);
+  proto.Number(Sample::kLostObjects, Round(lost.objects));
   proto.Double(Sample::kInuseVariance, held.variance);
   proto.Number(Sample::kInuseObserved, held.observed);
   proto.Double(Sample::kAllocVariance, allocated.variance);
@@ -168,9 +176,32 @@ void WriteHoldings(const LiveCohorts& cohorts, RecordId stack, bool feeds_pool,
   }
 }
 
+// `positions` is by stack: its place among the samples plus one, or 0.
+void WriteRetainers(const ScanFindings& scanned, std::span<const uint32_t> positions, ProfileStream& out) {
+  using schema::Borrowed;
+  const auto sample_of = [&](RecordId stack) -> std::optional<uint32_t> {
+    if (stack >= positions.size() || positions[stack] == 0) return std::nullopt;
+    return positions[stack] - 1;
+  };
+  for (const ScanFindings::Retainer& found : std::span(scanned.retainers, scanned.retainer_count)) {
+    const std::optional<uint32_t> sample = sample_of(found.stack);
+    if (!sample) continue;
+    schema::Link<Borrowed> links[ScanFindings::kMostLinks];
+    for (uint32_t i = 0; i < found.link_count; ++i) {
+      links[i] = {sample_of(found.links[i].stack), found.links[i].vtable};
+    }
+    out.Figure(Profile::kRetainers,
+               schema::Retainer<Borrowed>{*sample, found.root, found.root_name, found.root_file,
+                                          sample_of(found.root_stack), {links, found.link_count}, found.vtable,
+                                          Round(found.held.bytes), Round(found.held.objects)});
+  }
+}
+
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
-                  const Survey& survey, UsedFrames& used, ProfileStream& out) {
+                  const Survey& survey, const ScanFindings* scanned, UsedFrames& used, ProfileStream& out) {
+  MappedArray<uint32_t> positions;
+  if (scanned != nullptr && !positions.Reset(extent.stacks_end)) return out.Fail(ENOMEM);
   const Holdings& holdings = survey.holdings;
   const auto write_holdings = [&](RecordId id, const Stack& stack,
                                   std::optional<uint32_t> sample) {
@@ -206,13 +237,15 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
            share.reserved_resident > 0 || holdings.cohorts().Has(id))) {
         for (const FrameId frame : stack.view()) used.Add(frame);
         out.Message(Profile::kSample, [&](ProtoWriter& proto) {
-          WriteSample(id, stack, cohorts, share, proto);
+          WriteSample(id, stack, cohorts, share, scanned, proto);
         });
         write_holdings(id, stack, written++);
+        if (scanned != nullptr) positions[id] = written;
       }
       ++id;
     }
   }
+  if (scanned != nullptr) WriteRetainers(*scanned, positions.span(), out);
 }
 
 Effort EffortFor(schema::Reason reason) {
@@ -229,7 +262,9 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   const uint32_t stops = StopCount();
   NoteTimelinePoint(label.reason == schema::Reason::kLimit ? 5 : 500,
                     /*rationed=*/false);
+  Scan scan;
   LiveCohorts cohorts;
+  const uint64_t moment = BirthMillis();
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
   }
@@ -246,7 +281,15 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   WriteTimeline(out);
   WriteMemory(survey, out);
   WriteSampling(extent, table_bytes, out);
-  WriteSamples(extent, cohorts, survey, used, out);
+  // Only now, since a copy changes the figures above.
+  if (label.scan) {
+    scan.Run(extent, moment, *label.scan);
+    out.Message(Profile::kScan, [&](ProtoWriter& proto) { proto.Fields(scan.summary()); });
+  }
+  if (scan.findings() != nullptr) {
+    WriteValueType(Profile::kSampleType, out.String("lost_space"), out.String("bytes"), out);
+  }
+  WriteSamples(extent, cohorts, survey, scan.findings(), used, out);
   used.Write(label.start_wall_nanos, out);
   out.Number(Profile::kComplete, 1);
   return out.Finish();

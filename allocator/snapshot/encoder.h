@@ -6,9 +6,11 @@
 #define HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "allocator/memory/survey.h"
+#include "allocator/scan/scan.h"
 #include "allocator/snapshot/profile_stream.h"
 #include "schema/reason.h"
 
@@ -21,6 +23,7 @@ struct SnapshotLabel {
   uint64_t start_monotonic_nanos;
   uint32_t sequence;
   AllocatorCaller call_allocator;
+  std::optional<ScanProgress> scan = {};  // Set to have one.
 };
 
 int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);

@@ -81,6 +81,7 @@ void WriteAllocator(const Survey& survey, ProfileStream& out) {
 void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
                   uint64_t peak_age_millis, const Survey& survey,
                   ProfileStream& out) {
+  const ProcessStatus status = ReadOwnStatus();
   schema::Process<Borrowed> process = {
       .program = ThisHost().program,
       .pid = static_cast<uint32_t>(ProcessId()),
@@ -96,13 +97,14 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .sockets = survey.holdings.sockets(),
       .main_package = class_origins.main_package(),
       .path_jars = class_origins.path_jars(),
-      .parent_pid = ReadOwnStatus().parent,
+      .parent_pid = status.parent,
       .family_start_millis =
           ThisProcessStart().family_wall_nanos / kNanosPerMilli,
       .python = StateOfPython(),
       .python_minor = LastInterpreter().value_or(Interpreter()).build.minor};
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
+    process.peak_resident_bytes = status.peak_resident;
   }
   out.Figure(Profile::kProcess, process);
   out.Figure(Profile::kJvmFlags, ReadJvmFlags());

@@ -307,6 +307,12 @@ uint32_t OwnThreadCount() {
       state->slots, [](const Slot& slot) { return slot.thread_pointer != 0; });
 }
 
+bool IsOwnThread(int id) {
+  return std::ranges::any_of(state->slots, [&](const Slot& slot) {
+    return slot.thread_pointer != 0 && slot.last_thread == id;
+  });
+}
+
 bool ProgramHasOneThread() { return ProgramThreadCount() == 1; }
 
 StandAside::StandAside(bool process_ends) {

@@ -86,6 +86,7 @@ bool JobsAwaitThisThread();
 bool OnBareThread();
 
 uint32_t OwnThreadCount();
+bool IsOwnThread(int id);
 
 // Whether the program is seen to have a single thread.
 bool ProgramHasOneThread();

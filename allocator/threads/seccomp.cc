@@ -93,6 +93,8 @@ FilterThreat ThreatOfProgram(uint64_t address) {
               filter, {SYS_socket, SYS_setsockopt, SYS_connect, SYS_sendto}),
           .to_alarm = MayKillForAny(
               filter, {SYS_timer_create, SYS_timer_settime, SYS_rt_sigreturn}),
+          .to_scans = MayKillForAny(filter, {SYS_rt_tgsigqueueinfo, SYS_rt_sigpending, SYS_rt_sigreturn,
+                                             SYS_prctl, SYS_sigaltstack, SYS_mincore, SYS_wait4}),
           .to_children = MayKillFor(filter, SYS_waitid)};
 }
 

@@ -15,6 +15,7 @@ struct FilterThreat {
   bool to_jobs = false;      // To starting a thread, or writing a snapshot.
   bool to_replies = false;   // To answering the heldmem command.
   bool to_alarm = false;     // To timing periodic work without a thread.
+  bool to_scans = false;     // To stopping the threads, and tending a copy.
   bool to_children = false;  // To asking whether a child has ended.
 };
 

@@ -31,6 +31,7 @@ in_process_library(
         "//allocator/hooks",
         "//allocator/host",
         "//allocator/profile:tracking",
+        "//allocator/scan",
         "//allocator/snapshot",
         "//allocator/threads",
         "//base",

@@ -5,6 +5,7 @@
 
 #include "allocator/backend/allocator_code.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/scan/scan.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/allocator_call.h"
@@ -21,6 +22,7 @@ namespace {
 using schema::Reason;
 
 constexpr uint64_t kLongestWaitMillis = 10'000;
+constexpr uint64_t kLongestScanMillis = 3'600'000;
 
 // The bit of State::work after one for each Reason.
 constexpr uint32_t kCommandsWaiting = 1 << 16;
@@ -195,6 +197,8 @@ void Submit(uint32_t work, Wait wait) {
       return AwaitRequest(request, 30);
     case Wait::kUntilWritten:
       return AwaitRequest(request, kLongestWaitMillis);
+    case Wait::kUntilScanned:
+      return AwaitRequest(request, kLongestScanMillis);
   }
 }
 
@@ -208,6 +212,7 @@ void PrepareWriter() {
 
 void RequestSnapshot(Reason reason, Wait wait) {
   if (BorrowsParentMemory()) return;
+  if (reason == Reason::kLimit) InterruptScan();
   const bool helps = IsAutomatic(reason) && CanCallAllocator();
   state->helpers += helps;
   Submit(BitOf(reason), wait);
@@ -246,6 +251,7 @@ void RefuseCommands() { commands_refused = true; }
 void FinishSnapshots() {
   const uint32_t request = state->requests;
   if (request != state->served && !BorrowsParentMemory()) {
+    InterruptScan();
     AwaitRequest(request, kLongestWaitMillis);
   }
 }

@@ -21,6 +21,7 @@ enum class Wait : uint8_t {
   kUnlessStormed,
   kShortly,
   kUntilWritten,
+  kUntilScanned,
 };
 
 // Call once, at start-up.

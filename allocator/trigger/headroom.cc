@@ -14,7 +14,6 @@
 #include "base/clock.h"
 #include "base/pages.h"
 #include "platform/syscall.h"
-#include "schema/limit.h"
 
 namespace heldmem {
 namespace {
@@ -22,19 +21,6 @@ namespace {
 // With room for so many snapshots, nobody need wait.
 constexpr uint64_t kAmpleSnapshots = 32;
 constexpr uint64_t kRetryMillis = 4;
-
-uint64_t Headroom(const CgroupFigures& cgroup) {
-  const std::optional<schema::Limit> limit = KillLimit(cgroup);
-  if (!limit) return UINT64_MAX;
-  // Version 1 does not tell page tables from caches that it could drop.
-  const uint64_t kernel =
-      cgroup.version == 1
-          ? std::min(cgroup.kernel.value_or(0), limit->bytes / 16)
-          : 0;
-  // The total is current, and the parts may be old.
-  return limit->bytes - std::min({limit->bytes, cgroup.usage + cgroup.swap,
-                                  limit->used + kernel});
-}
 
 // A crowd of waiting writers would itself take memory, so of those that nobody
 // asked for, only a process that may be filling the cgroup waits.

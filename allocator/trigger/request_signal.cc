@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 
+#include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/periodic.h"
@@ -27,23 +29,33 @@ constexpr uintptr_t kIgnore = 1;
 // it.
 std::atomic<Handler> glibc_handler = nullptr;
 
+// If a signal of the program's has come meanwhile, that one ends the wait.
+void NoteCutShort(const ucontext_t& context) {
+  const cpu::InterruptedThread thread(context);
+  if (!thread.call_was_cut_short || IsFreezingForbidden()) return;
+  uint64_t pending = 0, blocked = 0;
+  Syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
+  blocked |= uint64_t{1} << (request::kRequestSignal - 1);
+  internal::stack_of_cut_wait = (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
+}
+
 HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
                                             void* context) {
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
   if (info->si_code == SI_QUEUE || info->si_code == SI_TIMER) {
-    const auto handle = [info] {
-      if (info->si_code == SI_TIMER) return OnAlarm();
-      RequestForCommand(reinterpret_cast<uintptr_t>(info->si_value.sival_ptr));
+    if (!JobsAreAllowed() || BorrowsParentMemory()) return;
+    const auto value = reinterpret_cast<uintptr_t>(info->si_value.sival_ptr);
+    const auto handle = [&] {
+      info->si_code == SI_TIMER ? OnAlarm() : RequestForCommand(value);
     };
     // The thread's own stack, or its alternate one, may be nearly full.
-    if (JobsAreAllowed() && !BorrowsParentMemory() &&
-        !CallOnSpareStack(handle)) {
-      handle();
-    }
+    if (!StandStillIfAsked(value, interrupted) && !CallOnSpareStack(handle)) handle();
+    NoteCutShort(interrupted);
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.
-    Syscall(SYS_rt_sigprocmask, SIG_SETMASK,
-            &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr, 8);
+    Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &interrupted.uc_sigmask, nullptr, 8);
     handler(number, info, context);
   }
 }
@@ -57,6 +69,8 @@ KernelAction SetAction(const KernelAction* action) {
 }
 
 }  // namespace
+
+constinit thread_local uintptr_t internal::stack_of_cut_wait = 0;
 
 void CatchRequestSignal() {
   const Handler current = SetAction(nullptr).handler;

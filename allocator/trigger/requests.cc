@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "allocator/backend/backend.h"
+#include "allocator/host/host.h"
 #include "allocator/memory/residency.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/snapshot/reply.h"
@@ -20,11 +21,20 @@ namespace {
 
 using schema::Reason;
 
+bool TellProgress(uint64_t token, uint64_t bytes) {
+  ReplyChannel channel(token);
+  if (channel.error() == 0) channel.Send(request::Reply::kProgress, Text<24>(Decimal{bytes}).view());
+  return channel.error() != ECONNREFUSED;
+}
+
+// `token` is that of the command that wants a scan, or 0.
 SnapshotLabel NextLabel(SnapshotSeries& series, Reason reason,
-                        AllocatorCaller call_allocator) {
+                        AllocatorCaller call_allocator, uint64_t token = 0) {
   const ProcessStart start = ThisProcessStart();
-  return {reason, start.wall_nanos, start.monotonic_nanos, series.files + 1,
-          call_allocator};
+  SnapshotLabel label = {reason, start.wall_nanos, start.monotonic_nanos, series.files + 1, call_allocator};
+  if (token != 0) label.scan = {TellProgress, token};
+  if (reason == Reason::kExit && ThisHost().settings.scans_at_exit) label.scan.emplace();
+  return label;
 }
 
 void LogFailure(std::string_view cause) {
@@ -34,9 +44,8 @@ void LogFailure(std::string_view cause) {
 constexpr std::string_view kNoHeadroom =
     "too little memory is left under the cgroup's limit";
 
-void WriteFile(SnapshotSeries& series, Reason reason,
-               AllocatorCaller call_allocator, SnapshotOutcome* outcome) {
-  WriteSnapshotFile(NextLabel(series, reason, call_allocator), outcome);
+void WriteFile(SnapshotSeries& series, const SnapshotLabel& label, SnapshotOutcome* outcome) {
+  WriteSnapshotFile(label, outcome);
   if (!outcome->written) return;
   ++series.files;
   series.automatic_failure_logged = false;
@@ -72,7 +81,7 @@ bool WriteSnapshot(SnapshotSeries& series, Reason reason,
   const uint32_t stops = StopCount();
   SnapshotOutcome outcome;
   if (const SnapshotTurn turn(reason); turn) {
-    WriteFile(series, reason, call_allocator, &outcome);
+    WriteFile(series, NextLabel(series, reason, call_allocator), &outcome);
   } else if (IsAutomatic(reason)) {
     return true;
   } else {
@@ -107,17 +116,20 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value,
   if (command == Command::kTrim) return Trim(channel, call_allocator);
   const SnapshotTurn turn(Reason::kRequest);
   if (!turn) return channel.Send(Reply::kError, kNoHeadroom);
+  const bool scans = command == Command::kWriteScan || command == Command::kStreamScan;
+  const SnapshotLabel label = NextLabel(series, Reason::kRequest, call_allocator, scans ? request::TokenOf(value) : 0);
   switch (command) {
+    case Command::kWriteScan:
     case Command::kWriteSnapshot: {
       SnapshotOutcome outcome;
-      WriteFile(series, Reason::kRequest, call_allocator, &outcome);
+      WriteFile(series, label, &outcome);
       if (!outcome.written) LogFailure(outcome.text.view());
       return channel.Send(outcome.written ? Reply::kPath : Reply::kError,
                           outcome.text.view());
     }
+    case Command::kStreamScan:
     case Command::kStreamSnapshot: {
-      const int error = EncodeSnapshot(
-          NextLabel(series, Reason::kRequest, call_allocator), channel);
+      const int error = EncodeSnapshot(label, channel);
       if (error != 0 && !channel.sent_data()) {
         channel.Send(Reply::kError, Text<100>(Errno{error}).view());
       }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/common/output.h"
+#include "cli/common/scanning.h"
 #include "process/request.h"
 #include "process/target.h"
 #include "reports/snapshot/folder.h"
@@ -23,9 +24,9 @@ namespace {
 // Of the processes in a folder, so many of the latest are looked at.
 constexpr size_t kMostRuns = 50;
 
-reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis) {
-  const std::string bytes =
-      process::RequestSnapshotBytes(target, timeout_millis);
+reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis, bool scans) {
+  const std::string bytes = scans ? process::RequestScanBytes(target, timeout_millis, ScanProgress(target.pid()).Watcher())
+      : process::RequestSnapshotBytes(target, timeout_millis);
   try {
     return reports::DecodeSnapshot(bytes);
   } catch (const Error& error) {
@@ -191,7 +192,7 @@ Source SourceReader::ReadAny(const std::string& argument) {
   const std::optional<pid_t> pid = process::ParsePid(argument);
   if (pid && access(argument.c_str(), F_OK) != 0) {
     const process::Target target(*pid);
-    Source source = {Ask(target, timeout_millis_), ""};
+    Source source = {Ask(target, timeout_millis_, scans_), ""};
     search_.process_root = target.ProcPath("root");
     return source;
   }

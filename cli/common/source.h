@@ -53,6 +53,8 @@ class SourceReader {
   const reports::Naming& naming() const { return naming_; }
 
   void set_quiet(bool quiet) { quiet_ = quiet; }
+  // Has each live process scanned.
+  void set_scans(bool scans) { scans_ = scans; }
 
  private:
   Source ReadAny(const std::string& argument);
@@ -61,7 +63,7 @@ class SourceReader {
   reports::DebugSearch search_;
   reports::Naming naming_;
   int64_t timeout_millis_;
-  bool quiet_ = false;
+  bool quiet_ = false, scans_ = false;
   std::vector<std::string> series_paths_;
 };
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <pthread.h>
+#include <ucontext.h>
 
 #include "platform/page.h"
 
@@ -77,6 +78,23 @@ size_t FindThreadIdOffset() {
   const int id = ThreadId();
   for (size_t i = 0; i < kLeastControlBlock / sizeof *words; ++i) {
     if (words[i] == id) return i * sizeof *words;
+  }
+  return 0;
+}
+
+uintptr_t ThreadLocalsOf(const link_map& object) {
+  void* start = nullptr;
+  dlinfo(const_cast<link_map*>(&object), RTLD_DI_TLS_DATA, static_cast<void*>(&start));
+  return reinterpret_cast<uintptr_t>(start);
+}
+
+uintptr_t ContextReturnAddress() {
+  uintptr_t stack[32] = {};
+  ucontext_t context = {};
+  context.uc_stack = {.ss_sp = stack, .ss_flags = 0, .ss_size = sizeof stack};
+  makecontext(&context, [] {}, 0);
+  for (const uintptr_t word : stack) {
+    if (word != 0) return word;
   }
   return 0;
 }

@@ -95,6 +95,8 @@ std::optional<ElfLayout> ReadLayout(const Image& image, uint64_t position,
       layout.relro = range;
     } else if (header.p_type == PT_DYNAMIC) {
       layout.dynamic = range.start;
+    } else if (header.p_type == PT_TLS) {
+      layout.thread_local_size = range.size();
     } else if (header.p_type == PT_NOTE) {
       ReadBuildId(image, header, layout.identity);
     }

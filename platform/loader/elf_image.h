@@ -59,6 +59,7 @@ struct ElfLayout {
   AddressRange unwind_index;  // .eh_frame_hdr
   AddressRange relro;
   uint64_t dynamic = 0;
+  uint64_t thread_local_size = 0;
   struct Segment {
     AddressRange range;
     uint32_t flags = 0;

@@ -23,6 +23,12 @@ constexpr bool StoresAddress(uint32_t type) {
          type == R_X86_64_64;
 }
 
+// A program may keep a tag in the bits of a pointer above these.
+inline constexpr int kAddressBits = 47;
+
+// What a function's callee-saved registers take, just below its return address.
+inline constexpr size_t kCalleeSavedBytes = 48;
+
 inline constexpr size_t kLargestPageSize = 4096;
 inline size_t PageSize() { return 4096; }
 

@@ -1,5 +1,10 @@
 #include "platform/x86_64/stubs.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include <cstring>
+
 #include "platform/x86_64/instructions.h"
 
 extern "C" void heldmem_return_from_signal();
@@ -66,6 +71,30 @@ void* PlaceControlBlock(std::span<char> area) {
 KernelAction KernelAction::For(Handler handler, uint64_t flags, uint64_t mask) {
   constexpr uint64_t kHasRestorer = 0x04000000;
   return {handler, flags | kHasRestorer, heldmem_return_from_signal, mask};
+}
+
+InterruptedThread::InterruptedThread(const ucontext_t& context) {
+  constexpr uintptr_t kRedZone = 128;
+  const greg_t* general = context.uc_mcontext.gregs;
+  pc = general[REG_RIP];
+  stack_in_use = general[REG_RSP] - kRedZone;
+  // The syscall instruction leaves its return address in rcx.
+  const bool follows_call = general[REG_RCX] == general[REG_RIP] || general[REG_RCX] == general[REG_RIP] + 2;
+  call_was_cut_short = general[REG_RAX] == -EINTR && follows_call;
+  registers[0] = {reinterpret_cast<const char*>(general), REG_RIP * sizeof *general};
+  // No caller keeps anything in a vector register.
+  const auto* vectors = reinterpret_cast<const char*>(context.uc_mcontext.fpregs);
+  if (vectors == nullptr || follows_call) return;
+  constexpr size_t kLegacyBytes = 512, kExtensionAt = 464;
+  constexpr uint32_t kHasExtension = 0x46505853;
+  uint32_t extension[2];
+  memcpy(extension, vectors + kExtensionAt, sizeof extension);
+  registers[1] = {vectors, extension[0] == kHasExtension ? extension[1] : kLegacyBytes};
+}
+
+void AdoptThreadPointer(uintptr_t pointer) {
+  constexpr int64_t kSetFs = 0x1002;
+  Trap(SYS_arch_prctl, {kSetFs, static_cast<int64_t>(pointer)});
 }
 
 }  // namespace heldmem::cpu

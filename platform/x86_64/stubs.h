@@ -81,6 +81,19 @@ inline bool FollowsCallWith(const ucontext_t& context, int first, int second,
          static_cast<int>(registers[REG_RDX]) == third;
 }
 
+// What the thread had when a signal came.
+struct InterruptedThread {
+  explicit InterruptedThread(const ucontext_t& context);
+
+  uintptr_t pc;
+  uintptr_t stack_in_use;  // From here up.
+  bool call_was_cut_short;  // A system call is about to return EINTR.
+  std::span<const char> registers[2];  // In the signal's frame.
+};
+
+// Gives the calling thread another's control block and thread-locals.
+void AdoptThreadPointer(uintptr_t pointer);
+
 }  // namespace heldmem::cpu
 
 #endif  // PLATFORM_X86_64_STUBS_H_

@@ -108,6 +108,7 @@ Facts::Facts(const Snapshot& of, const History& history)
       limit(LimitOf(of)),
       search(SearchFor(of)),
       holders(GroupHolders(of)),
+      scanned(GroupScanned(of, holders)),
       budget(BudgetOf(of, holders, jvm)),
       mappings_and_stacks(
           of, holders,

@@ -14,6 +14,7 @@
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/makers.h"
+#include "reports/analysis/scanned.h"
 #include "reports/analysis/series.h"
 #include "reports/analysis/suspects.h"
 #include "reports/snapshot/snapshot.h"
@@ -74,6 +75,7 @@ struct Facts {
   const std::optional<Limit> limit;
   const GrowthSearch search;
   const Holders holders;
+  const std::vector<ScannedHolder> scanned;
   const std::optional<JvmBudget> budget;
   // Those that are not of files or the JVM's, by their resident bytes.
   const Makers mappings_and_stacks;

@@ -15,7 +15,7 @@ namespace heldmem::reports {
 
 using Finder = std::optional<Finding>(const Facts&);
 
-Finder FindMallocLeak, FindPythonLeak, FindPythonArenas, FindGoHeap,
+Finder FindMallocLeak, FindLost, FindPythonLeak, FindPythonArenas, FindGoHeap,
     FindPoolLeak, FindPoolMemory, FindJvmCompiler, FindAwaitingGc,
     FindCodeCache, FindMappingLeak, FindMappingCount, FindThreadLeak,
     FindSharedMemory, FindMetaspaceLeak, FindKernelMemory, FindSockets,
@@ -26,6 +26,7 @@ Finder FindMallocLeak, FindPythonLeak, FindPythonArenas, FindGoHeap,
 // Of two findings that rank alike, the one that is earlier here comes first.
 inline constexpr std::array kFinders = {
     &FindMallocLeak,     // Blocks from malloc keep piling up.
+    &FindLost,  // Nothing points to many, whether they still come or not.
     &FindPythonLeak,     // Python's small objects do.
     &FindPoolLeak,       // A pool's blocks or chunks do.
     &FindMappingLeak,    // Direct mappings do.
@@ -53,6 +54,9 @@ inline constexpr std::array kFinders = {
     &FindPaused,         // Growth has stopped, perhaps only with the traffic.
     &FindAtLimit,        // The limit is near, whatever the reason.
 };
+
+// Adds what a scan says of the blocks that `finding` is about.
+void ApplyScan(const Facts& facts, Finding& finding);
 
 struct Judgement {
   // Leaks first, by how soon each would kill, and then the rest by size.

@@ -98,6 +98,10 @@ struct Finding {
   double bytes_per_milli = 0;
   std::optional<uint64_t> millis_to_limit = {};
 
+  // What a scan has found most of its blocks to be.
+  enum class Proof { kNone, kLost, kReachable };
+  Proof proof = Proof::kNone;
+
   // In a service: the processes that it is about.
   std::vector<uint32_t> pids = {};
 

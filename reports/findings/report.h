@@ -13,6 +13,7 @@
 #include "reports/analysis/jvm_memory.h"
 #include "reports/analysis/jvm_purpose.h"
 #include "reports/analysis/profile.h"
+#include "reports/analysis/scanned.h"
 #include "reports/analysis/suspects.h"
 #include "reports/analysis/unknown_callers.h"
 #include "reports/findings/finding.h"
@@ -28,6 +29,7 @@ struct Analysis {
   JvmMemory jvm_memory;
   std::optional<JvmBudget> budget;
   std::vector<Suspect> suspects;
+  std::vector<ScannedHolder> scanned;
   std::vector<Outlier> outliers;  // Among the history's instances.
   std::vector<Finding> findings;  // As in Judgement.
   Finding verdict;

@@ -32,7 +32,8 @@ std::tuple<bool, double, double> RankOf(const Finding& finding,
 // That the limit is near goes into the verdict anyway, and that a leak has just
 // paused is no news.
 bool Repeats(const Finding& finding, const Finding& earlier) {
-  return finding.cause == earlier.cause || finding.cause == Cause::kAtLimit ||
+  const bool adds_proof = finding.proof == Finding::Proof::kLost && earlier.proof != Finding::Proof::kLost;
+  return (finding.cause == earlier.cause && !adds_proof) || finding.cause == Cause::kAtLimit ||
          (finding.cause == Cause::kTooEarly &&
           earlier.kind == VerdictKind::kLeak && finding.name == earlier.name);
 }
@@ -43,6 +44,7 @@ std::vector<Finding> FindAll(const Facts& facts) {
   std::vector<Finding> all;
   for (Finder* find : kFinders) {
     if (std::optional<Finding> finding = find(facts)) {
+      ApplyScan(facts, *finding);
       all.push_back(*std::move(finding));
     }
   }

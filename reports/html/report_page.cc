@@ -8,6 +8,7 @@
 #include "reports/html/page.h"
 #include "reports/html/page_data.h"
 #include "reports/render/formats.h"
+#include "reports/render/scan_sentences.h"
 #include "reports/render/sentences.h"
 #include "util/text.h"
 
@@ -23,6 +24,7 @@ Json VerdictData(const Report& held) {
   for (std::string& line : OtherFindings(held)) {
     evidence.push_back(std::move(line));
   }
+  for (std::string& line : ScanSummary(held)) evidence.push_back(std::move(line));
   // Where something is wrong, the largest holder would only distract.
   if (!verdict.IsProblem()) {
     const std::vector<MainHolder> holders = FindMainHolders(
@@ -139,12 +141,13 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
   PageStacks stacks;
   Json views = Json::array();
   for (const ViewTraits& traits : kViews) {
+    if (!HasView(snapshot, traits.view)) continue;
     const Report report = ReportOn(analysis, traits.view);
     views.push_back(ViewData(report, stacks));
     if (traits.view == View::kHeld) page["verdict"] = VerdictData(report);
   }
   page["profile"] =
-      ProfileData(std::move(views), stacks, static_cast<size_t>(first));
+      ProfileData(std::move(views), stacks, HasView(snapshot, first) ? static_cast<size_t>(first) : 0);
   WritePage(page.dump(), sink);
 }
 

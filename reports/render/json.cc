@@ -123,6 +123,7 @@ Json Summary(const Report& report) {
       {"unknown_callers", UnknownCallersOf(report)},
       {"jvm", JvmOf(report)},
       {"python", PythonOf(process)},
+      {"scan", ScanKeys(report)},
       {"process",
        {{"program", Printable(process.program)},
         {"pid", process.pid},
@@ -146,7 +147,7 @@ Json Summary(const Report& report) {
         {"thinned_samples", sampling.thinned_samples}}},
   };
   for (const ViewTraits& traits : kViews) {
-    json[traits.name] = Total(snapshot, traits.view);
+    json[traits.name] = HasView(snapshot, traits.view) ? Total(snapshot, traits.view) : Json();
   }
   json["peak"]["age_millis"] = process.peak_age_millis;
   json.update(MemoryKeys(report));

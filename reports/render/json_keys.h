@@ -20,6 +20,9 @@ Json HistoryKeys(const Report& report);
 // `service` and `descendants`.
 Json ServiceKeys(const Report& report);
 
+// Null without a scan.
+Json ScanKeys(const Analysis& analysis);
+
 Json FindingKeys(const Finding& finding);
 
 // A snapshot in brief.

@@ -47,6 +47,7 @@ Json FindingKeys(const Finding& finding) {
                        {finding.text, finding.evidence, finding.next_step}))},
           {"headline", Printable(finding.text)},
           {"next_step", TextOrNull(finding.next_step)},
+          {"scan", finding.proof == Finding::Proof::kNone ? Json() : Json(finding.proof == Finding::Proof::kLost ? "lost" : "reachable")},
           {"pids", finding.pids},
           {"millis_to_limit", OrNull(finding.millis_to_limit)}};
 }

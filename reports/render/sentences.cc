@@ -7,6 +7,7 @@
 
 #include "reports/analysis/exact_total.h"
 #include "reports/analysis/figures.h"
+#include "reports/render/scan_sentences.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -34,6 +35,7 @@ const ViewWords& WordsOf(const Report& report) {
        "is pinned", "Free memory kept from going back by these sites' blocks"},
       {"has mapped", "resident in direct mappings", "is mapped directly",
        "Resident in mappings made with mmap, mremap or brk"},
+      {"has lost", "that nothing points to", "was found lost", "Lost"},
   }};
   return kWords[static_cast<size_t>(report.view)];
 }
@@ -129,6 +131,7 @@ std::vector<std::string> Gaps(const Report& report) {
         unknown.bytes > 0 ? " (" + FormatSize(unknown.bytes) + ")" : ""));
   }
   if (!advice.empty()) lines.emplace_back(advice);
+  if (report.view == View::kLost && report.snapshot.scan) lines.push_back(ScanFootnote(*report.snapshot.scan));
   if (report.service != nullptr && report.view != View::kHeld) {
     lines.emplace_back(
         "What a parent mapped, or freed, before it forked counts for each "
@@ -164,7 +167,7 @@ std::vector<std::string> Footer(const Report& report) {
       fmt::format("One sample per {} allocated; ± is a 95% interval.",
                   FormatSize(interval))};
   const Estimate total = EstimateBytes(report.profile.total, interval);
-  if (total.high - total.low > total.bytes) {
+  if (total.high - total.low > total.bytes && (report.view != View::kLost || total.bytes > 0)) {
     lines.emplace_back(
         "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.");
   }

@@ -4,6 +4,7 @@
 #include "reports/analysis/ledger_rows.h"
 #include "reports/analysis/sites.h"
 #include "reports/render/formats.h"
+#include "reports/render/scan_sentences.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text_page.h"
 #include "reports/render/text_sections.h"
@@ -26,12 +27,19 @@ void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
     page.Wrapped(Printable(verdict.evidence + " " + verdict.next_step));
     for (const std::string& line : OtherFindings(report)) page.Wrapped(line);
   }
-  // Where something is wrong, the largest holder would only distract.
-  if (!held || !verdict.IsProblem()) {
+  const std::vector<std::string> scanned = ScanSummary(report);
+  if (report.view == View::kLost) {
+    for (const std::string& line : scanned) page.Wrapped(line, &line == scanned.data() ? kBold : kPlain);
+  } else if (!held || !verdict.IsProblem()) {
+    // Where something is wrong, the largest holder would only distract.
     page.Wrapped(Headline(report, holders), held ? kPlain : kBold);
     for (const std::string& line : Explanations(report, holders)) {
       page.Wrapped(line);
     }
+  }
+  if (held && !scanned.empty() &&
+      std::ranges::count(report.findings, Finding::Proof::kLost, &Finding::proof) == 0) {
+    page.Wrapped(scanned.front());
   }
   if (const std::string hint = DescendantsHint(report); !hint.empty()) {
     page.Wrapped(hint, kYellow);
@@ -107,6 +115,7 @@ void RenderText(const Report& report, const TextOptions& options,
   page.Joined(HeaderOf(report), "  ", kPlain);
   page.Line();
   WriteAnswer(report, FindMainHolders(sites, report.profile.total), page);
+  if (!HasView(report.snapshot, report.view)) return sink(page.text());
   if (report.view == View::kHeld) {
     WriteService(report, page);
     WriteOutliers(report, page);

@@ -72,6 +72,7 @@ class Encoder {
     add("pinned_space", "bytes");
     add("mapped_space", "bytes");
     add("peak_space", "bytes");
+    if (HasProof(snapshot_)) add("lost_space", "bytes");
   }
 
   void AddTimeAndPeriod() {
@@ -146,6 +147,10 @@ class Encoder {
     AddValues(to, {from.allocated.objects, from.allocated.bytes,
                    from.held.objects, from.held.bytes, from.growth.bytes,
                    from.pinned.bytes, from.mapped.bytes, from.peak.bytes});
+    if (HasProof(snapshot_)) AddValues(to, {from.lost.bytes});
+    heldmem_Sample_set_lost_variance(to, from.lost.variance);
+    heldmem_Sample_set_lost_observed(to, from.lost.observed_bytes);
+    heldmem_Sample_set_lost_objects(to, from.lost.objects);
     heldmem_Sample_set_inuse_variance(to, from.held.variance);
     heldmem_Sample_set_inuse_observed(to, from.held.observed_bytes);
     heldmem_Sample_set_alloc_variance(to, from.allocated.variance);

@@ -31,6 +31,10 @@ using TimelinePoint = schema::TimelinePoint<Owned>;
 using JvmFlags = schema::JvmFlags<Owned>;
 using JvmCounters = schema::JvmCounters<Owned>;
 using Holding = schema::Holding<Owned>;
+using ScanInfo = schema::Scan<Owned>;
+using Retainer = schema::Retainer<Owned>;
+using ScanOutcome = schema::ScanOutcome;
+using RootKind = schema::RootKind;
 using ResourceKind = schema::ResourceKind;
 using BlockKind = schema::BlockKind;
 using Python = schema::Python;
@@ -52,6 +56,29 @@ inline std::optional<Reason> ReasonOf(const ProcessInfo& process) {
 
 // Whether the figures are those of several processes.
 inline bool IsSum(const ProcessInfo& process) { return process.instances > 1; }
+
+// Whether a scan says what is lost.
+inline bool HasProof(const ProcessFigures& figures) {
+  return figures.scan && figures.scan->outcome == ScanOutcome::kProved;
+}
+
+inline bool IsOfLost(const Retainer& retainer) {
+  return retainer.root == RootKind::kNoRoot || retainer.root == RootKind::kLostRoot;
+}
+
+// Calls `visit` with each position of a stack that `figures` has.
+template <typename Visit>
+void ForEachStackPosition(ProcessFigures& figures, Visit visit) {
+  const auto visit_any = [&](std::optional<uint32_t>& sample) {
+    if (sample) visit(*sample);
+  };
+  for (Holding& holding : figures.holdings) visit_any(holding.sample);
+  for (Retainer& retainer : figures.retainers) {
+    visit(retainer.sample);
+    visit_any(retainer.root_sample);
+    for (auto& link : retainer.links) visit_any(link.sample);
+  }
+}
 
 // In a snapshot that has been read, this is `ledger.total`.
 inline uint64_t SumOfParts(const Ledger& ledger) {

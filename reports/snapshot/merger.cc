@@ -185,9 +185,7 @@ void Merger::Become(const Snapshot& other) {
     stack = std::move(blank);
   }
   CopyWholeProcess(other, merged_);
-  for (Holding& holding : merged_.holdings) {
-    if (holding.sample) holding.sample = stacks[*holding.sample];
-  }
+  ForEachStackPosition(merged_, [&](uint32_t& position) { position = stacks[position]; });
   for (size_t i = 0; i < stacks.size(); ++i) {
     const Stack& from = other.stacks[i];
     Stack& to = merged_.stacks[stacks[i]];

@@ -64,7 +64,7 @@ class Converter {
     ReadFunctions();
     ReadLocations();
     ReadStacks();
-    CheckHoldings();
+    CheckStackPositions();
     CollapseGeneratedRuns(snapshot_);
     return std::move(snapshot_);
   }
@@ -90,12 +90,12 @@ class Converter {
     }
   }
 
-  void CheckHoldings() const {
-    for (const Holding& holding : snapshot_.holdings) {
-      if (holding.sample >= snapshot_.stacks.size()) {
-        throw Corrupt("a holding's stack does not exist");
+  void CheckStackPositions() {
+    ForEachStackPosition(snapshot_, [&](uint32_t position) {
+      if (position >= snapshot_.stacks.size()) {
+        throw Corrupt("a holding's or retainer's stack does not exist");
       }
-    }
+    });
   }
 
   void ReadStrings() {
@@ -204,6 +204,8 @@ class Converter {
     const size_t pinned_space = SampleType("pinned_space");
     const size_t mapped_space = SampleType("mapped_space");
     const size_t peak_space = SampleType("peak_space");
+    const bool has_lost = HasProof(snapshot_);
+    const size_t lost_space = has_lost ? SampleType("lost_space") : 0;
 
     Stack sum;
     for (const heldmem_Sample* from :
@@ -240,6 +242,9 @@ class Converter {
                              .bytes = value(mapped_space),
                              .mapped_size = heldmem_Sample_mapped_size(from)},
                             sum.mapped),
+          .lost = has_lost ? Checked({heldmem_Sample_lost_objects(from), value(lost_space),
+                                      heldmem_Sample_lost_variance(from), heldmem_Sample_lost_observed(from), 0, coarsest},
+                                     sum.lost) : Tally(),
           .reserved = Checked({.bytes = heldmem_Sample_reserved_resident(from)},
                               sum.reserved),
           .copied = Checked({.bytes = heldmem_Sample_copied(from)}, sum.copied),

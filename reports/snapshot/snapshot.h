@@ -99,6 +99,7 @@ struct Stack {
   Tally growth;
   Tally pinned;
   Tally mapped;
+  Tally lost;
   Tally reserved;  // Only `bytes`: Sample.reserved_resident.
   Tally copied;    // Likewise: Sample.copied.
   std::vector<Cohort> cohorts;

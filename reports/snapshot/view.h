@@ -11,7 +11,7 @@
 
 namespace heldmem::reports {
 
-enum class View { kHeld, kAllocated, kPeak, kGrowth, kPinned, kMapped };
+enum class View { kHeld, kAllocated, kPeak, kGrowth, kPinned, kMapped, kLost };
 
 enum class Accuracy {
   kSampled,    // Exact if every block is recorded.
@@ -28,7 +28,7 @@ struct ViewTraits {
 };
 
 // In the order of View.
-inline constexpr std::array<ViewTraits, 6> kViews = {{
+inline constexpr std::array<ViewTraits, 7> kViews = {{
     {View::kHeld, "held", "inuse_space", &Stack::held, Accuracy::kSampled},
     {View::kAllocated, "allocated", "alloc_space", &Stack::allocated,
      Accuracy::kSampled},
@@ -39,6 +39,7 @@ inline constexpr std::array<ViewTraits, 6> kViews = {{
      Accuracy::kEstimated},
     {View::kMapped, "mapped", "mapped_space", &Stack::mapped,
      Accuracy::kMeasured},
+    {View::kLost, "lost", "lost_space", &Stack::lost, Accuracy::kSampled},
 }};
 
 inline const ViewTraits& TraitsOf(View view) {
@@ -46,6 +47,10 @@ inline const ViewTraits& TraitsOf(View view) {
 }
 
 inline std::string_view NameOf(View view) { return TraitsOf(view).name; }
+
+inline bool HasView(const Snapshot& snapshot, View view) {
+  return view != View::kLost || HasProof(snapshot);
+}
 
 inline Tally TotalOf(const Snapshot& snapshot, View view) {
   Tally total;

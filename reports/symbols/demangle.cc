@@ -141,4 +141,17 @@ void DemangleNames(Snapshot& snapshot) {
   }
 }
 
+std::string ClassOfVtable(std::string_view symbol) {
+  constexpr std::string_view kOpening = "vtable for ", kShared = "std::_Sp_counted_ptr_inplace<";
+  DemanglerOutput output;
+  if (!RunDemangler(std::string(WithoutSuffixes(symbol)).c_str(), /*is_rust=*/false, output)) return "";
+  std::string_view name(output.text, output.size);
+  if (!name.starts_with(kOpening)) return "";
+  name.remove_prefix(kOpening.size());
+  if (name.starts_with(kShared)) {
+    name = name.substr(kShared.size(), name.rfind(", std::allocator<") - kShared.size());
+  }
+  return ShortName(name);
+}
+
 }  // namespace heldmem::reports

@@ -15,6 +15,9 @@ namespace heldmem::reports {
 // compiler's clone. What cannot be demangled is returned as it is.
 std::string Demangle(std::string_view symbol);
 
+// The class of a vtable's symbol, or what make_shared made there; or empty.
+std::string ClassOfVtable(std::string_view symbol);
+
 bool IsRustSymbol(std::string_view symbol);
 
 // The parts of "<a::B as c::D>::f". Any other Rust name is all `type`.

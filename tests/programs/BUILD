@@ -118,3 +118,8 @@ filegroup(
         "turmoil",
     ],
 )
+
+filegroup(
+    name = "header_files",
+    srcs = glob(["*.h"]),
+)

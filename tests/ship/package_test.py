@@ -98,7 +98,7 @@ def test_everything_linked_or_bundled_has_its_licence():
     }
     linked = re.findall(r"toolchain//:(\w+)", (RUNFILES / "tests/ship/linked").read_text())
     assert "zlib" in linked
-    bundled = ["jemalloc", "mimalloc", "GCC-exception-3.1", "uplot", "d3-flame-graph"]
+    bundled = ["boost", "jemalloc", "mimalloc", "GCC-exception-3.1", "uplot", "d3-flame-graph"]
     assert {each for name in linked + bundled for each in renamed.get(name, [name])} <= licensed
 
 
