@@ -40,6 +40,7 @@
 
 sh_binary(
     name = "bench",
+    testonly = True,
     srcs = ["run.sh"],
     data = glob(["*.py"]) + [
         "Buffers.java",
@@ -48,6 +49,7 @@ sh_binary(
         ":loops",
         ":workloads",
         "//:tree",
+        "//tests/scan:hosts",
         "@python",
         "@toolchain//:lib/jvm/bin/java",
     ],

@@ -10,10 +10,11 @@ import loops
 import programs
 import python
 import scale
+import scan
 
 
 def main() -> None:
-    names = ["loops", "programs", "java", "python", "scale"]
+    names = ["loops", "programs", "java", "python", "scale", "scan"]
     parser = argparse.ArgumentParser(prog="tools/bazel run //bench --", description=__doc__)
     parser.add_argument("tables", nargs="*", choices=names, help="default: all")
     parser.add_argument("--rounds", type=int, default=21, help="more narrow the intervals")
@@ -33,6 +34,7 @@ def main() -> None:
         "java": lambda rounds: programs.run_java(rounds, agent),
         "python": python.run,
         "scale": scale.run,
+        "scan": scan.run,
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name in options.tables or names:

@@ -36,7 +36,7 @@ class RootWalk {
       : process_(process), layout_(layout), trails_(trails), marker_(marker) {}
 
   bool Run(const OutsideRoots& outside) {
-    trails_.BeginRoot(RootKind::kGlobalRoot);
+    Begin(RootKind::kGlobalRoot);
     ForEachLoaded([&](const link_map& object, const ElfLayout& elf) {
       for (const auto& [range, flags] : elf.segments) {
         if ((flags & PF_W) != 0) MarkOnce({object.l_addr + range.start, object.l_addr + range.end});
@@ -45,7 +45,7 @@ class RootWalk {
     const StaticThreadLocals programs(*MainObject());
     for (uint32_t i = 0; i < process_.threads.size(); ++i) {
       const StillThread& thread = process_.threads[i];
-      trails_.BeginRoot(RootKind::kThreadRoot, i);
+      Begin(RootKind::kThreadRoot, i);
       MarkWritten(programs.Of(thread.thread_pointer));
       MarkOnce(layout_.StackOf(thread));
       for (const AddressRange registers : thread.registers) marker_.MarkFrom(registers);
@@ -53,16 +53,22 @@ class RootWalk {
       marker_.MarkFrom({signal_stack, signal_stack + sizeof signal_stack});
     }
     layout_.no_roots().Sort();
-    trails_.BeginRoot(RootKind::kMappingRoot);
+    Begin(RootKind::kMappingRoot);
     MarkWritten({0, UINT64_MAX});
     for (const auto& [kind, words] : outside.saved()) {
-      trails_.BeginRoot(kind);
+      Begin(kind);
       marker_.MarkFrom(words);
     }
+    marker_.Finish();
     return !marker_.out_of_memory() && !layout_.out_of_memory();
   }
 
  private:
+  void Begin(RootKind kind, uint32_t thread = 0) {
+    marker_.Finish();
+    trails_.BeginRoot(kind, thread);
+  }
+
   void MarkWritten(AddressRange range) {
     const StableVector<Region>& regions = process_.regions;
     uint32_t first = 0;
@@ -122,7 +128,7 @@ std::string_view ScanCopy(const CopyOrder& order) {
       Syscall(SYS_mprotect, region.range.start, region.range.size(), PROT_READ);
     }
   }
-  const Copied process = {regions, order.threads, order.findings};
+  const Copied process = {regions, order.threads, order.java_heap, order.findings};
   MappedArray<ScannedSample> storage;
   size_t count = 0;
   if (!CollectSamples(order, storage, count)) return kCopyOutOfMemory;

@@ -20,6 +20,7 @@ struct CopyOrder {
   uint64_t first_millis, last_millis;
   const StableVector<StillThread>& threads;
   const OutsideRoots& outside;
+  AddressRange java_heap;
   // Whether it must be the kernel's first choice if memory runs out.
   bool must_be_victim;
   ScanFindings& findings;

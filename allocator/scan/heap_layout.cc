@@ -65,9 +65,10 @@ bool HeapLayout::Try(void (*function)(void*), void* argument) {
 }
 
 void HeapLayout::DivideUnlisted(bool takes_glibc) {
+  Residency residency;
   RangeSet listed;
   const auto add = [&](AddressRange range) { return !(out_of_memory_ |= !listed.Add(range)); };
-  heap_profile.ForEachMapping([&](const DirectMapping& mapping) { return add(mapping.range); });
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) { return IsStackThatLibcMapped(mapping.range, residency) || add(mapping.range); });
   ForEachLoaded([&](const link_map& object, const ElfLayout& layout) {
     add({PageStart(object.l_addr + layout.extent.start), RoundUpToPage(object.l_addr + layout.extent.end)});
   });
@@ -75,7 +76,6 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
                     const_cast<void*>(static_cast<const void*>(&add)));
   listed.Sort();
 
-  Residency residency;
   UnlistedTaker taker(takes_glibc ? this : nullptr, stacks_);
   UnlistedMemory unlisted(residency, 0, taker);
   const StableVector<Region>& regions = process_.regions;

@@ -33,6 +33,7 @@ struct ScannedSample {
 struct Copied {
   const StableVector<Region>& regions;
   const StableVector<StillThread>& threads;
+  AddressRange java_heap;
   ScanFindings& findings;
 };
 

@@ -43,48 +43,50 @@ void Marker::Push(Work work) {
   ring_[(first_ + count_++) & (ring_.size() - 1)] = work;
 }
 
-void Marker::Reach(uintptr_t block, uint32_t trail) {
-  blocks_.Mark(block);
-  Push({block, observer_.OnMarked(block, trail, root_word_)});
+void Marker::Reach(Work block) {
+  blocks_.Mark(block.from);
+  block.trail = observer_.OnMarked(block.from, block.trail, root_words_[block.root]);
+  Push(block);
 }
 
 void Marker::ScanOnePage(Work work) {
   const uintptr_t end = blocks_.EndInPage(work.from);
   const uintptr_t next_page = (work.from | (BlockMap::kPage - 1)) + 1;
-  if (end == 0) Push({next_page, work.trail});
+  if (end == 0) Push({next_page, work.trail, work.root});
   if (!blocks_.HasFlag(work.from, BlockMap::kTouched)) return;
   const AddressRange range = {work.from, end == 0 ? next_page : end};
   const bool goes_on = end == 0 && blocks_.HasFlag(next_page, BlockMap::kTouched);
   ForEachPointer(range, range.end + (goes_on ? sizeof(uintptr_t) : 0),
-                 [&](uintptr_t block, uintptr_t /*at*/) { Reach(block, work.trail); });
+                 [&](uintptr_t block, uintptr_t /*at*/) { Reach({block, work.trail, work.root}); });
 }
 
 // Breadth first gives the shortest trails, and takes no room for a long list.
 // Depth first takes none for a wide tree.
-void Marker::Drain() {
+void Marker::Finish() {
   constexpr size_t kWidest = 1 << 15;
   while (count_ > 0 && !out_of_memory_) {
     const size_t index = --count_ > kWidest ? first_ + count_ : first_++;
     first_ &= ring_.size() - 1;
     ScanOnePage(ring_[index & (ring_.size() - 1)]);
   }
+  root_count_ = 0;
 }
 
 void Marker::MarkFrom(AddressRange root) {
   constexpr uintptr_t kStep = 1 << 20, kSlack = sizeof(uintptr_t) - 1;
   for (uintptr_t at = (root.start + kSlack) & ~kSlack; at < root.end; at += kStep) {
     ForEachPointer(root.Within({at, at + kStep}), root.end, [&](uintptr_t block, uintptr_t word) {
-      root_word_ = word;
-      Reach(block, 0);
-      Drain();
+      root_words_[root_count_] = word;
+      Reach({block, 0, root_count_});
+      if (++root_count_ == kMostRoots) Finish();
     });
   }
 }
 
 void Marker::MarkFromBlock(uintptr_t block, uint32_t trail) {
-  root_word_ = 0;
-  Push({block, trail});
-  Drain();
+  root_words_[0] = 0;
+  Push({block, trail, 0});
+  Finish();
 }
 
 }  // namespace heldmem

@@ -31,9 +31,11 @@ class Marker {
   // Only the pages of `blocks` that are kTouched are read.
   Marker(BlockMap& blocks, Observer& observer) : blocks_(blocks), observer_(observer) {}
 
-  // All of `root` must be readable. Its trail is 0.
+  // All of `root` must be readable. Its trail is 0. Of the roots that are given
+  // before a Finish, the one with the shortest way to a block comes to it first.
   void MarkFrom(AddressRange root);
-  // Leaves `block` itself unmarked, unless a cycle leads back to it.
+  void Finish();
+  // After a Finish. Leaves `block` itself unmarked, unless a cycle leads to it.
   void MarkFromBlock(uintptr_t block, uint32_t trail);
 
   // If so, some blocks that should be marked are not.
@@ -44,19 +46,21 @@ class Marker {
   struct Work {
     uintptr_t from;
     uint32_t trail;
+    uint32_t root;  // In `root_words_`.
   };
+  static constexpr size_t kMostRoots = 1 << 14;
 
   // Reads the words of `range`, and may read on as far as `reach`.
   template <typename Found>
   void ForEachPointer(AddressRange range, uintptr_t reach, Found found);
-  void Reach(uintptr_t block, uint32_t trail);
+  void Reach(Work block);
   void Push(Work work);
   void ScanOnePage(Work work);
-  void Drain();
 
   BlockMap& blocks_;
   Observer& observer_;
-  uintptr_t root_word_ = 0;
+  uintptr_t root_words_[kMostRoots];
+  uint32_t root_count_ = 0;
   MappedArray<Work> ring_;  // Its size is a power of two.
   size_t first_ = 0, count_ = 0;
   bool out_of_memory_ = false;

@@ -96,7 +96,9 @@ TEST(Marker, MarksExactlyWhatPlainTaggedAndUnalignedPointersReach) {
       }
     }
     Collector collector;
-    Marker(heap.map, collector).MarkFrom(RangeOf(roots));
+    Marker marker(heap.map, collector);
+    marker.MarkFrom(RangeOf(roots));
+    marker.Finish();
     EXPECT_EQ(collector.marked, expected) << seed;
     EXPECT_LT(expected.size(), heap.blocks.size());
   }

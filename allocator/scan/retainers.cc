@@ -5,7 +5,6 @@
 #include <string_view>
 #include <tuple>
 
-#include "allocator/jvm/ranges.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/scan/loaded_data.h"
 #include "platform/loader/find_object.h"
@@ -180,7 +179,7 @@ class RetainerTable {
       retainer.root_name = names_.Keep(process_.threads[way.place].name);
     } else if (way.root == RootKind::kMappingRoot) {
       DirectMapping next[1];
-      if (jvm_ && jvm_->heap.Contains(way.place)) {
+      if (process_.java_heap.Contains(way.place)) {
         retainer.root = RootKind::kJavaHeapRoot;
       } else if (!heap_profile.CopyMappings(way.place, next).empty() && next[0].range.Contains(way.place)) {
         retainer.root_stack = next[0].stack;
@@ -191,7 +190,6 @@ class RetainerTable {
   const Copied& process_;
   const Trails& trails_;
   DataNames& names_;
-  const std::optional<JvmRanges> jvm_ = ReadJvmRanges();
   MappedArray<Row> rows_;
   uint32_t count_ = 0;
   HashIndex index_;

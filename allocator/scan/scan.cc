@@ -12,6 +12,7 @@
 #include "allocator/backend/backend.h"
 #include "allocator/host/host.h"
 #include "allocator/host/sandbox.h"
+#include "allocator/jvm/ranges.h"
 #include "allocator/memory/cgroup.h"
 #include "allocator/memory/status.h"
 #include "allocator/scan/copy.h"
@@ -92,6 +93,7 @@ bool Scan::StartCopy(const HeapProfile::Extent& extent, uint64_t moment_millis) 
   findings_ = reinterpret_cast<ScanFindings*>(shared);
   findings_->lost = {reinterpret_cast<Estimate*>(findings_ + 1), extent.stacks_end};
 
+  const AddressRange java_heap = ReadJvmRanges().value_or(JvmRanges()).heap;
   if (!MayGoOn()) return false;
   Freeze freeze;
   problem = freeze.Begin();
@@ -100,7 +102,7 @@ bool Scan::StartCopy(const HeapProfile::Extent& extent, uint64_t moment_millis) 
   int64_t copy = 0;
   if (problem.empty()) {
     const CopyOrder order = {ProcessId(), extent, FirstOwnBirthMillis(), moment_millis, freeze.threads(),
-                             outside, room < needed + own, *findings_};
+                             outside, java_heap, room < needed + own, *findings_};
     // With the writer's descriptors, it keeps none of the program's open.
     copy = Syscall(SYS_clone, CLONE_FILES, 0, 0, 0, 0);
     if (copy == 0) RunCopy(order);

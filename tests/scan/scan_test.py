@@ -16,7 +16,7 @@ HOSTS = (RUNFILES / "tests/scan/hosts").resolve()
 
 
 def scan(source):
-    report = Report(source, "--view=lost")
+    report = Report(source, "--view=lost", "--skip=MakeList")
     assert report["scan"]["outcome"] == "proved", report["scan"]["reason"]
     report.holders = {holder["name"]: holder for holder in report["scan"]["holders"]}
     return report
@@ -46,8 +46,7 @@ def test_every_kind_of_root(work, backend, build):
         ("keep_in_shared", "shared_memory", None),
         ("keep_in_epoll", "kernel", None),
     ]:
-        [root] = [root for holder, root in roots.items() if holder == site]
-        assert (site, root["kind"], root["name"]) == (site, kind, name)
+        assert (site, roots[site]["kind"], roots[site]["name"]) == (site, kind, name)
     assert roots["keep_in_mapping"]["kind"] == "mapping"
     assert roots["keep_orders"]["chain"] == ["shop::Book from open_book"]
     assert report.holders["keep_orders"]["class"] == "shop::Order"
