@@ -35,7 +35,9 @@ ProcessStart ThisProcessStart();
 // it tells what the child made from what it inherited.
 uint64_t BirthMillis();
 uint64_t FirstOwnBirthMillis();
-inline bool IsInherited(uint64_t birth_millis) { return birth_millis < FirstOwnBirthMillis(); }
+inline bool IsInherited(uint64_t birth_millis) {
+  return birth_millis < FirstOwnBirthMillis();
+}
 
 // Before Linux 4.14 a child learns of the fork only from our handler. Call this
 // before waiting for another thread, in case an earlier handler is the caller.

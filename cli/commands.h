@@ -23,9 +23,9 @@ Command ServeCommand();
 
 // Every subcommand, in the order of the help.
 inline std::vector<Command> AllCommands() {
-  return {RunCommand(), CheckCommand(),    EnvCommand(),  PsCommand(),   SnapshotCommand(),
-          ReportCommand(), DiffCommand(), TrimCommand(), CompareCommand(),
-          TopCommand(),    ServeCommand()};
+  return {RunCommand(),      CheckCommand(),  EnvCommand(),  PsCommand(),
+          SnapshotCommand(), ReportCommand(), DiffCommand(), TrimCommand(),
+          CompareCommand(),  TopCommand(),    ServeCommand()};
 }
 
 }  // namespace heldmem::cli

@@ -51,23 +51,34 @@ void AwaitQuiet(const process::RunFolder& folder) {
 
 }  // namespace
 
-int RunProfiled(const Launch& launch, const std::function<void(const EndedRun&)>& report) {
+int RunProfiled(const Launch& launch,
+                const std::function<void(const EndedRun&)>& report) {
   const std::string& name = launch.command.front();
   const std::string preload = ChoosePreload(launch);
   const process::RunFolder folder(ChooseFolder(launch));
-  const std::optional<process::PreloadProblem> problem = process::FindPreloadProblem(name);
+  const std::optional<process::PreloadProblem> problem =
+      process::FindPreloadProblem(name);
   if (!problem || !problem->fatal) SetIfGiven("LD_PRELOAD", preload);
   SetIfGiven("HELDMEM_DIR", folder.path());
-  for (const auto& [variable, value] : launch.variables) SetIfGiven(variable.c_str(), value);
-  if (problem) Tell("warning: " + problem->text + ", so the preload cannot profile it");
+  for (const auto& [variable, value] : launch.variables) {
+    SetIfGiven(variable.c_str(), value);
+  }
+  if (problem) {
+    Tell("warning: " + problem->text + ", so the preload cannot profile it");
+  }
 
   const process::Child child(launch.command);
   const int status = child.Wait();
   try {
-    if (child.exec_error() != 0) throw SystemError("cannot run " + name, child.exec_error());
+    if (child.exec_error() != 0) {
+      throw SystemError("cannot run " + name, child.exec_error());
+    }
     AwaitQuiet(folder);
-    const EndedRun run = {child.pid(), status, CollectSnapshots(folder, child.pid())};
-    for (const std::string& error : run.found.errors) Tell("warning: skipping " + error);
+    const EndedRun run = {child.pid(), status,
+                          CollectSnapshots(folder, child.pid())};
+    for (const std::string& error : run.found.errors) {
+      Tell("warning: skipping " + error);
+    }
     report(run);
   } catch (const std::exception& error) {
     Tell(error.what());

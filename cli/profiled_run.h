@@ -28,9 +28,10 @@ struct EndedRun {
   RunSnapshots found;
 };
 
-// Returns the command's wait status. Once it has started, an error is only told,
-// since its status matters more than our own trouble.
-int RunProfiled(const Launch& launch, const std::function<void(const EndedRun&)>& report);
+// Returns the command's wait status. Once it has started, an error is only
+// told, since its status matters more than our own trouble.
+int RunProfiled(const Launch& launch,
+                const std::function<void(const EndedRun&)>& report);
 
 }  // namespace heldmem::cli
 

@@ -80,7 +80,10 @@ int WriteReport(const ReportOptions& options) {
                       TimeoutOrDefault(options.timeout_millis));
   RequirePidOrScope("FILE|DIR|PID", !options.sources.empty(), options.scope);
   const bool wants_lost = options.view == reports::View::kLost;
-  if (wants_lost && options.scope) throw UsageError("--view lost scans one process at a time: give their PIDs");
+  if (wants_lost && options.scope) {
+    throw UsageError(
+        "--view lost scans one process at a time: give their PIDs");
+  }
   reader.set_scans(wants_lost);
   const Source source =
       options.scope ? LoadService(*options.scope, options.timeout_millis,
@@ -89,7 +92,8 @@ int WriteReport(const ReportOptions& options) {
   // These two formats have no room to say why there is no proof.
   const std::optional<reports::ScanInfo>& scan = source.snapshot.scan;
   if (wants_lost && (!scan || scan->outcome == reports::ScanOutcome::kGivenUp ||
-                     options.format == Format::kCollapsed || options.format == Format::kPprof)) {
+                     options.format == Format::kCollapsed ||
+                     options.format == Format::kPprof)) {
     RequireProof(source.snapshot);
   }
   RefuseToOverwrite(options.output, options.sources);
@@ -112,7 +116,8 @@ Command ReportCommand() {
       .summary = "Show who holds memory, in a snapshot, a process or a service",
       .usage = "[OPTIONS] FILE|DIR|PID...",
       .examples = {"heldmem report 4242", "heldmem report --tree 4242",
-                   "heldmem report --view lost 4242", "heldmem report --stacks --top 3 snaps/",
+                   "heldmem report --view lost 4242",
+                   "heldmem report --stacks --top 3 snaps/",
                    "heldmem report --view allocated --format pprof -o "
                    "out.pb.gz snaps/"},
       .options = Concatenated(

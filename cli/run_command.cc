@@ -134,7 +134,9 @@ int RunAndReport(RunOptions options) {
   if (options.command.empty()) {
     throw UsageError("run needs a command, as in `heldmem run -- ./server`");
   }
-  options.variables = {{"HELDMEM_SAMPLE", options.sample}, {"HELDMEM_EVERY", options.every}, {"HELDMEM_AT_EXIT", "1"}};
+  options.variables = {{"HELDMEM_SAMPLE", options.sample},
+                       {"HELDMEM_EVERY", options.every},
+                       {"HELDMEM_AT_EXIT", "1"}};
   return process::MirrorStatus(RunProfiled(options, [&](const EndedRun& run) {
     TellEnding(options.command.front(), run.pid, run.status, run.found);
     if (!run.found.processes.empty()) ReportOnRun(options, run.found);

@@ -30,9 +30,12 @@ std::string LineOfPath(const std::string& path) {
 }
 
 int TakeScan(const SnapshotOptions& options) {
-  if (options.scope) throw UsageError("--scan takes one process at a time: give its PID");
+  if (options.scope) {
+    throw UsageError("--scan takes one process at a time: give its PID");
+  }
   const std::string path = process::RequestScanFile(
-      process::Target(options.pid), TimeoutOrDefault(options.timeout_millis), ScanProgress(options.pid).Watcher());
+      process::Target(options.pid), TimeoutOrDefault(options.timeout_millis),
+      ScanProgress(options.pid).Watcher());
   Print(LineOfPath(path));
   const std::optional<reports::Snapshot> snapshot = ReadOrSkip(path);
   if (!snapshot || !snapshot->scan || reports::HasProof(*snapshot)) return 0;
@@ -63,10 +66,13 @@ Command SnapshotCommand() {
           .summary = "Have a process write a snapshot, and print its path",
           .usage = "[OPTIONS] PID",
           .examples = {"cp \"$(heldmem snapshot 4242)\" before.pb.gz"},
-          .options = Concatenated({PidArgument(options->pid),
- FlagOption("--scan", "Also find what is lost, for `report --view lost`", options->scan),
-                                   TimeoutOption(options->timeout_millis)},
-                                  ScopeOptions(options->scope)),
+          .options = Concatenated(
+              {PidArgument(options->pid),
+               FlagOption("--scan",
+                          "Also find what is lost, for `report --view lost`",
+                          options->scan),
+               TimeoutOption(options->timeout_millis)},
+              ScopeOptions(options->scope)),
           .run = [options] { return TakeSnapshot(*options); }};
 }
 

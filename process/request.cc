@@ -133,8 +133,11 @@ bool IsFrom(const Descriptor& connection, pid_t pid) {
 // One request and its answer, within one deadline.
 class Exchange {
  public:
-  Exchange(const Target& target, int64_t timeout_millis, ScanWatcher scan = nullptr)
-      : target_(target), timeout_millis_(timeout_millis), scan_(std::move(scan)) {}
+  Exchange(const Target& target, int64_t timeout_millis,
+           ScanWatcher scan = nullptr)
+      : target_(target),
+        timeout_millis_(timeout_millis),
+        scan_(std::move(scan)) {}
 
   std::string Run(request::Command command, request::Reply expected) {
     target_.AwaitProfiler();
@@ -199,14 +202,19 @@ class Exchange {
   }
 
   Descriptor Accept() const {
-    Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    return connection && IsFrom(connection, target_.pid()) ? std::move(connection) : Descriptor();
+    Descriptor connection(
+        accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    return connection && IsFrom(connection, target_.pid())
+               ? std::move(connection)
+               : Descriptor();
   }
 
   void HearProgress() {
     while (const Descriptor news = Accept()) {
       const std::string text = ReadAll(news, /*hears_progress=*/false);
-      if (!text.starts_with(static_cast<char>(request::Reply::kProgress))) continue;
+      if (!text.starts_with(static_cast<char>(request::Reply::kProgress))) {
+        continue;
+      }
       deadline_ = NowMillis() + timeout_millis_;
       scan_(ParseNumber(text.substr(1)).value_or(0));
     }
@@ -237,19 +245,27 @@ class Exchange {
 }  // namespace
 
 std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis) {
-  return target.PathFromHere(Exchange(target, timeout_millis).Run(request::Command::kWriteSnapshot, request::Reply::kPath));
+  return target.PathFromHere(
+      Exchange(target, timeout_millis)
+          .Run(request::Command::kWriteSnapshot, request::Reply::kPath));
 }
 
 std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis) {
-  return Exchange(target, timeout_millis).Run(request::Command::kStreamSnapshot, request::Reply::kData);
+  return Exchange(target, timeout_millis)
+      .Run(request::Command::kStreamSnapshot, request::Reply::kData);
 }
 
-std::string RequestScanFile(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher) {
-  return target.PathFromHere(Exchange(target, timeout_millis, watcher).Run(request::Command::kWriteScan, request::Reply::kPath));
+std::string RequestScanFile(const Target& target, int64_t timeout_millis,
+                            const ScanWatcher& watcher) {
+  return target.PathFromHere(
+      Exchange(target, timeout_millis, watcher)
+          .Run(request::Command::kWriteScan, request::Reply::kPath));
 }
 
-std::string RequestScanBytes(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher) {
-  return Exchange(target, timeout_millis, watcher).Run(request::Command::kStreamScan, request::Reply::kData);
+std::string RequestScanBytes(const Target& target, int64_t timeout_millis,
+                             const ScanWatcher& watcher) {
+  return Exchange(target, timeout_millis, watcher)
+      .Run(request::Command::kStreamScan, request::Reply::kData);
 }
 
 TrimOutcome RequestTrim(const Target& target, int64_t timeout_millis) {

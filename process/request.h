@@ -18,11 +18,13 @@ std::string RequestSnapshotFile(const Target& target, int64_t timeout_millis);
 // The bytes of a snapshot, for which no file is written.
 std::string RequestSnapshotBytes(const Target& target, int64_t timeout_millis);
 
-// The same two with a scan. `watcher` hears how many bytes have been scanned, and
-// each time the timeout begins anew.
+// The same two with a scan. `watcher` hears how many bytes have been scanned,
+// and each time the timeout begins anew.
 using ScanWatcher = std::function<void(uint64_t)>;
-std::string RequestScanFile(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher);
-std::string RequestScanBytes(const Target& target, int64_t timeout_millis, const ScanWatcher& watcher);
+std::string RequestScanFile(const Target& target, int64_t timeout_millis,
+                            const ScanWatcher& watcher);
+std::string RequestScanBytes(const Target& target, int64_t timeout_millis,
+                             const ScanWatcher& watcher);
 
 // Resident bytes.
 struct TrimOutcome {

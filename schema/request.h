@@ -34,12 +34,12 @@ enum class Command : uint8_t {
 };
 
 enum class Reply : char {
-  kPath = 'P',     // The file's absolute path, as the process sees it.
-  kData = 'D',     // The bytes of a snapshot file.
-  kTrimmed = 'T',  // Resident bytes before and after, in decimal, with a space
-                   // between.
+  kPath = 'P',      // The file's absolute path, as the process sees it.
+  kData = 'D',      // The bytes of a snapshot file.
+  kTrimmed = 'T',   // Resident bytes before and after, in decimal, with a space
+                    // between.
   kProgress = 'G',  // The bytes that have been scanned, in decimal.
-  kError = 'E',    // One line that gives the cause.
+  kError = 'E',     // One line that gives the cause.
 };
 
 inline constexpr int kTokenBits = 56;

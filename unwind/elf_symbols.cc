@@ -9,7 +9,10 @@ namespace {
 
 bool IsOfKind(const Elf64_Sym& symbol, SymbolKind kind) {
   const int type = ELF64_ST_TYPE(symbol.st_info);
-  return (kind == SymbolKind::kVariable ? type == STT_OBJECT : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+  return (kind == SymbolKind::kVariable
+              ? type == STT_OBJECT
+              : type == STT_FUNC || type == STT_GNU_IFUNC ||
+                    type == STT_NOTYPE) &&
          symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS &&
          symbol.st_name != 0;
 }
@@ -71,7 +74,8 @@ std::optional<SymbolTable> FindSymbolTable(const ByteSource& file,
 }
 
 void MatchSymbols(const ByteSource& source, const SymbolTable& table,
-                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer, SymbolKind kind) {
+                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer,
+                  SymbolKind kind) {
   for (uint64_t done = 0; done < table.symbol_count; done += buffer.size()) {
     const std::span<Elf64_Sym> batch =
         buffer.first(std::min(buffer.size(), table.symbol_count - done));

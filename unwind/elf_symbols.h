@@ -62,7 +62,8 @@ enum class SymbolKind : uint8_t { kFunction, kVariable };
 // within its size, never a neighbour's. `queries` must be sorted by address.
 // `buffer` is scratch space; a larger one means fewer reads.
 void MatchSymbols(const ByteSource& source, const SymbolTable& table,
-                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer, SymbolKind kind = SymbolKind::kFunction);
+                  std::span<SymbolQuery> queries, std::span<Elf64_Sym> buffer,
+                  SymbolKind kind = SymbolKind::kFunction);
 
 // The string at `name`, without a version suffix, cut to fit `buffer`. Empty if
 // it cannot be read.

@@ -90,8 +90,11 @@ class Namer {
             code.WhereLoaded(module);
         if (!now || now->bias != loaded->bias) name = {};
       }
-      const char* kept = kind_ == SymbolKind::kVariable ? nullptr : std::atomic_ref(code.frames()[query.tag].kept_name)
-                             .load(std::memory_order_acquire);
+      const char* kept =
+          kind_ == SymbolKind::kVariable
+              ? nullptr
+              : std::atomic_ref(code.frames()[query.tag].kept_name)
+                    .load(std::memory_order_acquire);
       sink_.OnName(query.tag, kept != nullptr ? kept : name);
     }
   }

@@ -406,7 +406,8 @@ void ReadGlibcArenas(const link_map& libc, WorkBudget& budget,
 AddressRange GlibcMainArena(const link_map& libc) {
   const std::optional<Layout> layout = FindLayout(libc);
   if (!layout) return {};
-  return {layout->main_arena, layout->main_arena + layout->body_offset + sizeof(ArenaBody)};
+  return {layout->main_arena,
+          layout->main_arena + layout->body_offset + sizeof(ArenaBody)};
 }
 
 AddressRange GlibcMainHeap() {

@@ -20,7 +20,9 @@ AddressRange ListGlibcDirectBlock(uintptr_t start, BlockSink& sink);
 // What a thread has freed into its cache still seems to be in use. If `block`
 // is such a cache, this calls `take` with it and with what is in it. `take`
 // returns false for what is not the start of a block, or has been taken.
-void ListGlibcCache(uintptr_t block, bool (*take)(uintptr_t block, void* argument), void* argument);
+void ListGlibcCache(uintptr_t block,
+                    bool (*take)(uintptr_t block, void* argument),
+                    void* argument);
 
 }  // namespace heldmem
 

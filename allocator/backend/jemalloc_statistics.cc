@@ -185,8 +185,10 @@ class ExtentFinder {
     bool operator==(const Extent&) const = default;
   };
 
-  explicit ExtentFinder(BlockSink& sink) : sink_(sink),
-      works_(mallctlnametomib("experimental.utilization.batch_query", mib_, &length_) == 0) {}
+  explicit ExtentFinder(BlockSink& sink)
+      : sink_(sink),
+        works_(mallctlnametomib("experimental.utilization.batch_query", mib_,
+                                &length_) == 0) {}
 
   bool works() const { return works_; }
 
@@ -195,7 +197,9 @@ class ExtentFinder {
     constexpr int kLeafBits = 30;
     page_ = page;
     found_ = {};
-    if (page >> kLeafBits != barren_ && !sink_.Try(Ask, this)) barren_ = page >> kLeafBits;
+    if (page >> kLeafBits != barren_ && !sink_.Try(Ask, this)) {
+      barren_ = page >> kLeafBits;
+    }
     return found_;
   }
 
@@ -203,7 +207,8 @@ class ExtentFinder {
   static void Ask(void* argument) {
     auto& self = *static_cast<ExtentFinder*>(argument);
     size_t size = sizeof self.found_;
-    mallctlbymib(self.mib_, self.length_, &self.found_, &size, &self.page_, sizeof self.page_);
+    mallctlbymib(self.mib_, self.length_, &self.found_, &size, &self.page_,
+                 sizeof self.page_);
   }
 
   BlockSink& sink_;
@@ -229,8 +234,11 @@ bool ListJemallocBlocks(BlockSink& sink) {
         continue;
       }
       // That of a free extent is out of range.
-      const size_t size = extent.regions > 1 ? extent.size / extent.regions
-          : backend.usable_size(reinterpret_cast<void*>(at)) - 1 < extent.size ? extent.size : 0;
+      const size_t size =
+          extent.regions > 1 ? extent.size / extent.regions
+          : backend.usable_size(reinterpret_cast<void*>(at)) - 1 < extent.size
+              ? extent.size
+              : 0;
       for (size_t i = 0; i < extent.regions && size > 0; ++i) {
         sink.AddBlock({at + i * size, at + (i + 1) * size});
       }
@@ -256,7 +264,7 @@ BackendControls JemallocControls(const LoadedObject& library) {
           .reading_is_slow = HasTooManyArenas,
           .trim = Trim,
           .rounded_size = RoundedSize,
- .list_blocks = ListJemallocBlocks};
+          .list_blocks = ListJemallocBlocks};
 }
 
 }  // namespace heldmem

@@ -51,9 +51,10 @@ bool CountPage(const void* /*heap*/, const PageArea* area, void* /*block*/,
 }
 
 bool ListsPages() {
-  return std::ranges::any_of(std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
-    return ThisBackend().version.view().starts_with(release);
-  });
+  return std::ranges::any_of(
+      std::array{"3.2.", "3.3.", "3.4."}, [](const char* release) {
+        return ThisBackend().version.view().starts_with(release);
+      });
 }
 
 bool ListMimallocBlocks(BlockSink& sink) {
@@ -64,17 +65,21 @@ bool ListMimallocBlocks(BlockSink& sink) {
   heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
     for (uintptr_t at = mapping.range.start / kSlice * kSlice;
          mapping.stack == kNoRecord && at < mapping.range.end; at += kSlice) {
-      if (!mi_is_in_heap_region(at)) sink.AddHeap(mapping.range.Within({at, at + kSlice}));
+      if (!mi_is_in_heap_region(at)) {
+        sink.AddHeap(mapping.range.Within({at, at + kSlice}));
+      }
     }
     return true;
   });
-  const auto visit = [](const void* /*heap*/, const PageArea* area, void* block, size_t size, void* argument) {
+  const auto visit = [](const void* /*heap*/, const PageArea* area, void* block,
+                        size_t size, void* argument) {
     auto& to = *static_cast<BlockSink*>(argument);
     const auto start = reinterpret_cast<uintptr_t>(block);
     if (block != nullptr) {
       to.AddBlock({start, start + size});
     } else {
-      to.AddHeap({area->blocks / kSlice * kSlice, area->blocks + area->reserved});
+      to.AddHeap(
+          {area->blocks / kSlice * kSlice, area->blocks + area->reserved});
     }
     return true;
   };
@@ -87,7 +92,8 @@ void ReadMimalloc(std::span<LiveSample> samples, WorkBudget& budget,
   statistics.AddSetting("purge_delay_ms", mi_option_get(kPurgeDelay));
   PageTotals totals = {samples, budget, {}};
   statistics.has_arenas =
-      ListsPages() && mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
+      ListsPages() &&
+      mi_heap_visit_blocks(nullptr, false, CountPage, &totals) &&
       statistics.arenas.Append(totals.arena);
 }
 
@@ -106,7 +112,7 @@ BackendControls MimallocControls(const LoadedObject& library) {
                               .read_statistics = ReadMimalloc,
                               .trim = [] { mi_collect(/*force=*/true); },
                               .list_trimmable = ListTrimmable,
- .list_blocks = ListMimallocBlocks};
+                              .list_blocks = ListMimallocBlocks};
   Bind(library, "mi_is_in_heap_region", mi_is_in_heap_region);
   Bind(library, "mi_good_size", controls.rounded_size);
   Bind(library, "mi_collect", mi_collect);

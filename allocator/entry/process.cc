@@ -38,8 +38,8 @@ auto Spawn(Function* function, Args... args) {
   return function(args...);
 }
 
-// Forked workers usually leave by _exit, and so do a shell's brief children. Only
-// a scan is worth their while.
+// Forked workers usually leave by _exit, and so do a shell's brief children.
+// Only a scan is worth their while.
 bool WantsSnapshotAtBareExit() {
   constexpr uint64_t kLeastNanos = 1000 * kNanosPerMilli;
   if (!ThisHost().profiling || !ThisHost().settings.at_exit ||

@@ -22,7 +22,8 @@ namespace heldmem {
 namespace {
 
 using WaitArguments = std::array<uint64_t, 6>;
-using WaitFunction = int64_t(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+using WaitFunction = int64_t(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
+                             uint64_t);
 
 enum class Timeout : uint8_t {
   kNone,  // Or a deadline.
@@ -41,7 +42,8 @@ struct WaitKind {
 
   // clock_nanosleep has flags first, which can make its time a deadline.
   Timeout For(const WaitArguments& in) const {
-    const bool is_deadline = timeout == Timeout::kSleep && position > 0 && static_cast<int>(in[position - 1]) != 0;
+    const bool is_deadline = timeout == Timeout::kSleep && position > 0 &&
+                             static_cast<int>(in[position - 1]) != 0;
     return is_deadline ? Timeout::kNone : timeout;
   }
 };
@@ -70,7 +72,8 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
     case Timeout::kMicros:
       return number * 1000;
     case Timeout::kMillis:
-      return static_cast<int>(argument) < 0 ? UINT64_MAX : number * kNanosPerMilli;
+      return static_cast<int>(argument) < 0 ? UINT64_MAX
+                                            : number * kNanosPerMilli;
     case Timeout::kTimespec:
     case Timeout::kSleep:
       return Lapse<timespec>(argument);
@@ -80,24 +83,30 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
   __builtin_unreachable();
 }
 
-[[gnu::noinline]] int64_t WaitForRest(WaitFunction* wait, WaitKind kind, WaitArguments in, uint64_t start_nanos) {
+[[gnu::noinline]] int64_t WaitForRest(WaitFunction* wait, WaitKind kind,
+                                      WaitArguments in, uint64_t start_nanos) {
   const Timeout timeout = kind.For(in);
   uint64_t& argument = in[kind.position];
   // That place may be the request's own, which is then overwritten.
-  const bool has_rest = timeout == Timeout::kSleep && in[kind.position + 1] != 0;
+  const bool has_rest =
+      timeout == Timeout::kSleep && in[kind.position + 1] != 0;
   if (has_rest) argument = in[kind.position + 1];
-  const uint64_t whole = has_rest || timeout == Timeout::kTimeval ? UINT64_MAX : NanosOf(kind, in);
+  const uint64_t whole =
+      has_rest || timeout == Timeout::kTimeval ? UINT64_MAX : NanosOf(kind, in);
   const int saved_errno = errno;
   timespec rest = {};
   int64_t result = 0;
   do {
     errno = saved_errno;
     if (whole != UINT64_MAX) {
-      const uint64_t nanos = whole - std::min(whole, MonotonicNanos() - start_nanos);
-      rest = {static_cast<time_t>(nanos / kNanosPerSecond), static_cast<int64_t>(nanos % kNanosPerSecond)};
-      argument = timeout == Timeout::kMicros   ? (nanos + 999) / 1000
-                 : timeout == Timeout::kMillis ? (nanos + kNanosPerMilli - 1) / kNanosPerMilli
-                                               : reinterpret_cast<uint64_t>(&rest);
+      const uint64_t nanos =
+          whole - std::min(whole, MonotonicNanos() - start_nanos);
+      rest = {static_cast<time_t>(nanos / kNanosPerSecond),
+              static_cast<int64_t>(nanos % kNanosPerSecond)};
+      argument = timeout == Timeout::kMicros ? (nanos + 999) / 1000
+                 : timeout == Timeout::kMillis
+                     ? (nanos + kNanosPerMilli - 1) / kNanosPerMilli
+                     : reinterpret_cast<uint64_t>(&rest);
     }
     if (timeout == Timeout::kSeconds) {
       result = HELDMEM_NEXT(nanosleep)(&rest, &rest) == 0 ? 0 : rest.tv_sec;
@@ -108,13 +117,15 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
   return result;
 }
 
-[[gnu::noinline]] int64_t WaitWhole(WaitFunction* wait, WaitKind kind, const WaitArguments& in) {
+[[gnu::noinline]] int64_t WaitWhole(WaitFunction* wait, WaitKind kind,
+                                    const WaitArguments& in) {
   WatchBeforeWait();
   if (MayUseAlarm()) {
     const uint64_t nanos = NanosOf(kind, in);
     BeforeWait(nanos == UINT64_MAX ? kForever : nanos / kNanosPerMilli);
   }
-  const bool is_timed = kind.timeout != Timeout::kNone && in[kind.position] != 0;
+  const bool is_timed =
+      kind.timeout != Timeout::kNone && in[kind.position] != 0;
   const uint64_t start_nanos = is_timed ? MonotonicNanos() : 0;
   const int saved_errno = errno;
   TakeCutWait();
@@ -128,10 +139,12 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
 
 // Defines NAME, under which the rest is its WaitKind. Its arguments are all
 // integers, and libc's headers have it with their own types.
-#define HELDMEM_WAIT(NAME, ...)                                                              \
-  extern "C" HELDMEM_EXPORT WaitFunction heldmem_##NAME asm(#NAME);                          \
-  int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f) { \
-    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__}, {a, b, c, d, e, f});          \
+#define HELDMEM_WAIT(NAME, ...)                                          \
+  extern "C" HELDMEM_EXPORT WaitFunction heldmem_##NAME asm(#NAME);      \
+  int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d, \
+                         uint64_t e, uint64_t f) {                       \
+    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__},           \
+                     {a, b, c, d, e, f});                                \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -88,7 +88,8 @@ constexpr Variable kVariables[] = {
     {"HELDMEM_AT_EXIT", "1, 0 or scan",
      [](std::string_view value, Settings& settings) {
        settings.scans_at_exit = SpellsWord(value, "scan");
-       return Assign(settings.scans_at_exit ? true : ParseSwitch(value), settings.at_exit);
+       return Assign(settings.scans_at_exit ? true : ParseSwitch(value),
+                     settings.at_exit);
      }},
     {"HELDMEM_DIR",
      "a path of at most 3800 bytes; it may start with ~/ if HOME is set",

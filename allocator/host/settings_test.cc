@@ -61,6 +61,14 @@ TEST(Settings, ReadsEveryVariable) {
   EXPECT_EQ(settings.preload, "a.so:b.so");
 }
 
+TEST(Settings, SwitchesThatHaveAThirdWord) {
+  EXPECT_EQ(Parse({"HELDMEM_PYTHON=Frames"}).python, PythonDetail::kFrames);
+  EXPECT_EQ(Parse({"HELDMEM_PYTHON=0"}).python, PythonDetail::kOff);
+  EXPECT_FALSE(Parse({"HELDMEM_AT_EXIT=1"}).scans_at_exit);
+  const Settings scan = Parse({"HELDMEM_AT_EXIT=Scan"});
+  EXPECT_TRUE(scan.at_exit && scan.scans_at_exit);
+}
+
 TEST(Settings, WordsForAllAndNothing) {
   const Settings settings = Parse({"HELDMEM_SAMPLE=all", "HELDMEM_SIGNAL=none",
                                    "HELDMEM_EVERY=off", "HELDMEM_EVERY=0s"});

@@ -35,7 +35,8 @@ Region ParseHeading(std::string_view line) {
   const std::string_view name = SkipSpaces(line);
   region.kind = KindOf(name);
   region.is_java_heap_file = IsJavaHeapFile(name);
-  region.is_kernel_queue = name.ends_with("[io_uring]") || name.starts_with("/[aio]");
+  region.is_kernel_queue =
+      name.ends_with("[io_uring]") || name.starts_with("/[aio]");
   // System V segments are numbered apart from the other files on their device.
   region.object =
       inode ^ device << 40 ^ uint64_t { name.starts_with("/SYSV") } << 63;
@@ -80,14 +81,14 @@ bool ReadRegions(const File& smaps, StableVector<Region>& regions) {
     if (current == nullptr) return true;
     const std::string_view key = TakeField(line, ":");
     if (key == "VmFlags") ParseFlags(line, *current);
-    uint64_t* figure = key.ends_with("_Hugetlb") ? &current->hugetlb
+    uint64_t* figure = key.ends_with("_Hugetlb")     ? &current->hugetlb
                        : key.starts_with("Private_") ? &current->unshared
-                       : key == "Anonymous" ? &current->anonymous
-                       : key == "Rss"           ? &current->resident
-                       : key == "AnonHugePages" ? &current->huge
-                       : key == "LazyFree"      ? &current->lazy_free
-                       : key == "Swap"          ? &current->swapped
-                                                : nullptr;
+                       : key == "Anonymous"          ? &current->anonymous
+                       : key == "Rss"                ? &current->resident
+                       : key == "AnonHugePages"      ? &current->huge
+                       : key == "LazyFree"           ? &current->lazy_free
+                       : key == "Swap"               ? &current->swapped
+                                                     : nullptr;
     if (figure != nullptr) *figure += LeadingNumber(SkipSpaces(line)) * 1024;
     return true;
   });

@@ -30,8 +30,9 @@ namespace internal {
 
 inline bool IsAboutToRelease(uintptr_t address) {
   const auto* pointer = reinterpret_cast<const void*>(address);
-  if (!MayBeRecorded(pointer) || !heap_profile.filter().LikelyHolds(pointer))
+  if (!MayBeRecorded(pointer) || !heap_profile.filter().LikelyHolds(pointer)) {
     return false;
+  }
   NoticeRelease();
   return true;
 }

@@ -29,8 +29,9 @@ struct ArrowPool {
                               void** block) {
     const ArrowStatus status = reinterpret_cast<decltype(&Allocate)>(
         originals[0])(pool, size, alignment, block);
-    if (status.error == nullptr)
+    if (status.error == nullptr) {
       PoolAllocated(0, reinterpret_cast<uintptr_t>(*block), size);
+    }
     return status;
   }
 

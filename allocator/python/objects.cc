@@ -133,9 +133,8 @@ constexpr int kEventsPerSegment = 8;
   if (!now.is_watched) return std::nullopt;
   AddTo(hooked_calls, 1);
   if (size - 1 >= pymalloc.largest) return std::nullopt;
-  if (AddTo(bytes_left_in_stage, -static_cast<int64_t>(size)) <= 0)
-      [[unlikely]] {
-    Decide(&DutyCycle::NextStage);
+  if (AddTo(bytes_left_in_stage, -static_cast<int64_t>(size)) <= 0) {
+    [[unlikely]] { Decide(&DutyCycle::NextStage); }
   }
   if (!ReachesSamplePoint(size << now.boost) ||
       !TakeSamplePoint(size << now.boost)) {
@@ -189,8 +188,9 @@ void* CallocObject(void* context, size_t count, size_t size) {
 
 // A block that is with malloc stays there, and realloc samples it.
 [[gnu::noinline]] void* ReallocObject(void* context, void* block, size_t size) {
-  if (events_left.load(kUnordered) <= 0 || AddTo(events_left, -1) <= 0)
+  if (events_left.load(kUnordered) <= 0 || AddTo(events_left, -1) <= 0) {
     EndSegment();
+  }
   if (const std::optional<BlockOrigin> origin = Pick(size);
       origin && (block == nullptr || IsInArena(block))) {
     return MoveToMalloc(context, block, size, *origin);
@@ -303,12 +303,14 @@ bool IsReusedPythonObject(uintptr_t block, size_t size) {
   char buffer[8];
   const std::string_view plain = TypeNameOf(object, buffer);
   if (plain == "float") return true;
-  if (plain == "int")
+  if (plain == "int") {
     return LastInterpreter().value_or(Interpreter()).build.minor >= 14;
+  }
   const std::string_view collected =
       TypeNameOf(object + kCollectorsHeader, buffer);
-  if (collected == "dict" || collected == "list" || collected == "tuple")
+  if (collected == "dict" || collected == "list" || collected == "tuple") {
     return true;
+  }
   // The keys of the smallest dict have no type, and begin with a count of 1.
   uintptr_t references = 0;
   return plain.empty() && collected.empty() &&

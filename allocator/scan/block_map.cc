@@ -5,7 +5,8 @@
 namespace heldmem {
 
 BlockMap::~BlockMap() {
-  for (uintptr_t at = bounds_.start / kLeafSpan * kLeafSpan; at <= bounds_.end; at += kLeafSpan) {
+  for (uintptr_t at = bounds_.start / kLeafSpan * kLeafSpan; at <= bounds_.end;
+       at += kLeafSpan) {
     if (MayHaveBlocks(at)) UnmapPages(LeafOf(at), sizeof(Leaf));
   }
 }
@@ -14,9 +15,13 @@ bool BlockMap::Add(AddressRange block) {
   constexpr uintptr_t kLeaves = (uintptr_t{1} << cpu::kAddressBits) / kLeafSpan;
   if (block.empty() || block.end / kLeafSpan >= kLeaves) return true;
   if (leaves_.size() == 0 && !leaves_.Reset(kLeaves)) return false;
-  bounds_ = bounds_.empty() ? block : AddressRange{std::min(bounds_.start, block.start), std::max(bounds_.end, block.end)};
+  bounds_ = bounds_.empty() ? block
+                            : AddressRange{std::min(bounds_.start, block.start),
+                                           std::max(bounds_.end, block.end)};
   for (uintptr_t i = block.start / kLeafSpan; i <= block.end / kLeafSpan; ++i) {
-    if (leaves_[i] == nullptr) leaves_[i] = static_cast<Leaf*>(MapPages(sizeof(Leaf)));
+    if (leaves_[i] == nullptr) {
+      leaves_[i] = static_cast<Leaf*>(MapPages(sizeof(Leaf)));
+    }
     if (leaves_[i] == nullptr) return false;
   }
   Cell& first = CellOf(block.start);
@@ -26,7 +31,8 @@ bool BlockMap::Add(AddressRange block) {
   next.marks |= BitOf(block.end) & ~next.starts;
   next.starts |= BitOf(block.end);
   uint32_t back = 0;
-  for (uintptr_t page = (block.start | (kPage - 1)) + 1; page < block.end; page += kPage) {
+  for (uintptr_t page = (block.start | (kPage - 1)) + 1; page < block.end;
+       page += kPage) {
     PageOf(page) |= ++back;
   }
   return true;

@@ -55,7 +55,9 @@ class BlockMap {
   void SetFlag(uintptr_t address, PageFlag flag) {
     if (MayHaveBlocks(address)) PageOf(address) |= flag;
   }
-  bool HasFlag(uintptr_t address, PageFlag flag) const { return (PageOf(address) & flag) != 0; }
+  bool HasFlag(uintptr_t address, PageFlag flag) const {
+    return (PageOf(address) & flag) != 0;
+  }
 
   // The same for all of one aligned stretch of kLeafSpan.
   static constexpr uintptr_t kLeafSpan = uintptr_t{1} << 30;
@@ -76,8 +78,12 @@ class BlockMap {
     uint32_t pages[kLeafSpan / kPage];
   };
 
-  static uint64_t BitOf(uintptr_t address) { return uint64_t{1} << (address / kWord % 64); }
-  Leaf* LeafOf(uintptr_t address) const { return leaves_.span()[address / kLeafSpan]; }
+  static uint64_t BitOf(uintptr_t address) {
+    return uint64_t{1} << (address / kWord % 64);
+  }
+  Leaf* LeafOf(uintptr_t address) const {
+    return leaves_.span()[address / kLeafSpan];
+  }
   Cell& CellOf(uintptr_t address) const {
     return LeafOf(address)->cells[address % kLeafSpan / kCellSpan];
   }

@@ -1,5 +1,6 @@
-// What the copy finds, in memory that it shares with the writer. The copy writes
-// all of it, and the writer reads only the atomics until the copy has ended.
+// What the copy finds, in memory that it shares with the writer. The copy
+// writes all of it, and the writer reads only the atomics until the copy has
+// ended.
 
 #ifndef HELDMEM_ALLOCATOR_SCAN_FINDINGS_H_
 #define HELDMEM_ALLOCATOR_SCAN_FINDINGS_H_

@@ -58,11 +58,18 @@ uint32_t StageOf(uint32_t attempt, Answer answer) {
   return attempt << 3 | static_cast<uint32_t>(answer);
 }
 
-StillThread DescribeThisThread(uintptr_t stack_in_use, const stack_t& signal_stack) {
-  StillThread thread = {ThreadId(), {}, ThreadPointer(), stack_in_use,
-                        reinterpret_cast<uintptr_t>(signal_stack.ss_sp), {}};
+StillThread DescribeThisThread(uintptr_t stack_in_use,
+                               const stack_t& signal_stack) {
+  StillThread thread = {ThreadId(),
+                        {},
+                        ThreadPointer(),
+                        stack_in_use,
+                        reinterpret_cast<uintptr_t>(signal_stack.ss_sp),
+                        {}};
   // That stack may itself lie on the thread's own.
-  if (stack_in_use - thread.signal_stack < signal_stack.ss_size) thread.stack_in_use = 0;
+  if (stack_in_use - thread.signal_stack < signal_stack.ss_size) {
+    thread.stack_in_use = 0;
+  }
   Syscall(SYS_prctl, PR_GET_NAME, thread.name);
   return thread;
 }
@@ -75,7 +82,9 @@ bool MayStopAt(uintptr_t pc, const Seat& seat) {
     may_stop = !MayBeInsideAllocator();
     // Code that cannot be unwound never gives a better answer.
     constexpr uint32_t kEnoughRefusals = 8;
-    if (!may_stop && seat.refusals >= kEnoughRefusals) may_stop = FindObject(pc) == nullptr;
+    if (!may_stop && seat.refusals >= kEnoughRefusals) {
+      may_stop = FindObject(pc) == nullptr;
+    }
   });
   return may_stop;
 }
@@ -83,11 +92,17 @@ bool MayStopAt(uintptr_t pc, const Seat& seat) {
 // Whether it has ended, or runs no code of the program's.
 bool NeedsNoStopping(int id) {
   char buffer[64];
-  const File file = File::Open(Text<64>("/proc/self/task/", Decimal{static_cast<uint64_t>(id)}, "/stat").c_str());
+  const File file = File::Open(
+      Text<64>("/proc/self/task/", Decimal{static_cast<uint64_t>(id)}, "/stat")
+          .c_str());
   const std::string_view status = file.ReadAt(0, buffer);
   const size_t name_end = status.rfind(") ");
-  if (name_end == std::string_view::npos) return Syscall(SYS_tgkill, ProcessId(), id, 0) == -ESRCH;
-  return IsOwnThread(id) || (name_end + 2 < status.size() && (status[name_end + 2] == 'Z' || status[name_end + 2] == 'X'));
+  if (name_end == std::string_view::npos) {
+    return Syscall(SYS_tgkill, ProcessId(), id, 0) == -ESRCH;
+  }
+  return IsOwnThread(id) ||
+         (name_end + 2 < status.size() &&
+          (status[name_end + 2] == 'Z' || status[name_end + 2] == 'X'));
 }
 
 // One try at stopping them all.
@@ -102,14 +117,18 @@ class Roundup {
     const uint32_t before = count_;
     const int self = ThreadId();
     bool is_ours = false, has_room = true;
-    ForEachEntry(File::Open("/proc/self/task", O_RDONLY | O_DIRECTORY), [&](const dirent64& entry) {
-      const auto id = static_cast<int>(LeadingNumber(entry.d_name));
-      is_ours |= id == self;
-      if (id != 0 && !IsOwnThread(id) &&
-          !index_.Find(SpreadBits(id), [&](uint32_t i) { return seats[i].thread.id == id; })) {
-        has_room &= Enrol(id);
-      }
-    });
+    ForEachEntry(File::Open("/proc/self/task", O_RDONLY | O_DIRECTORY),
+                 [&](const dirent64& entry) {
+                   const auto id =
+                       static_cast<int>(LeadingNumber(entry.d_name));
+                   is_ours |= id == self;
+                   if (id != 0 && !IsOwnThread(id) &&
+                       !index_.Find(SpreadBits(id), [&](uint32_t i) {
+                         return seats[i].thread.id == id;
+                       })) {
+                     has_room &= Enrol(id);
+                   }
+                 });
     // Another PID namespace's /proc has other numbers.
     return is_ours && has_room ? std::optional(count_ - before) : std::nullopt;
   }
@@ -120,7 +139,8 @@ class Roundup {
     for (uint32_t i = 0; i < count_; ++i) {
       const Answer answer = AnswerOf(i);
       if (answer == Answer::kDeclined) Ask(i);
-      if (answer == Answer::kAsked && looks_for_absent && NeedsNoStopping(seats[i].thread.id)) {
+      if (answer == Answer::kAsked && looks_for_absent &&
+          NeedsNoStopping(seats[i].thread.id)) {
         Set(i, Answer::kAbsent);
       }
       all &= answer == Answer::kStill || answer == Answer::kAbsent;
@@ -130,7 +150,9 @@ class Roundup {
 
   bool CopyTo(StableVector<StillThread>& threads) const {
     for (uint32_t i = 0; i < count_; ++i) {
-      if (AnswerOf(i) == Answer::kStill && !threads.Append(seats[i].thread)) return false;
+      if (AnswerOf(i) == Answer::kStill && !threads.Append(seats[i].thread)) {
+        return false;
+      }
     }
     return true;
   }
@@ -140,7 +162,8 @@ class Roundup {
     for (uint32_t i = 0; i < count_; ++i) {
       uint32_t asked = StageOf(attempt_, Answer::kAsked);
       std::atomic_ref(seats[i].stage).compare_exchange_strong(asked, 0);
-      for (int naps = 0; naps < 5000 && AnswerOf(i) == Answer::kAnswering; ++naps) {
+      for (int naps = 0; naps < 5000 && AnswerOf(i) == Answer::kAnswering;
+           ++naps) {
         FutexWait(&answers, answers, 1);
       }
     }
@@ -156,7 +179,10 @@ class Roundup {
 
   bool Enrol(int id) {
     const uint32_t i = count_;
-    if ((i == seats.size() && !seats.Append({})) || !index_.Add(SpreadBits(id), i)) return false;
+    if ((i == seats.size() && !seats.Append({})) ||
+        !index_.Add(SpreadBits(id), i)) {
+      return false;
+    }
     ++count_;
     seats[i].refusals = 0;
     if (volunteer_ready == ForkEpoch() && volunteer.id == id) {
@@ -174,10 +200,14 @@ class Roundup {
     Set(i, Answer::kAsked);
     siginfo_t info = {};
     info.si_code = SI_QUEUE;
-    info.si_value.sival_ptr = reinterpret_cast<void*>(
-        kStandStill << request::kTokenBits | uint64_t{attempt_} << kSeatBits | i);
-    const int64_t result = Syscall(SYS_rt_tgsigqueueinfo, ProcessId(), id, request::kRequestSignal, &info);
-    if (result != 0) Set(i, result == -ESRCH ? Answer::kAbsent : Answer::kDeclined);
+    info.si_value.sival_ptr =
+        reinterpret_cast<void*>(kStandStill << request::kTokenBits |
+                                uint64_t{attempt_} << kSeatBits | i);
+    const int64_t result = Syscall(SYS_rt_tgsigqueueinfo, ProcessId(), id,
+                                   request::kRequestSignal, &info);
+    if (result != 0) {
+      Set(i, result == -ESRCH ? Answer::kAbsent : Answer::kDeclined);
+    }
   }
 
   const uint32_t attempt_;
@@ -205,7 +235,8 @@ std::string_view Freeze::Attempt(uint64_t patience_millis) {
       if (roundup.Poll(is_quiet)) break;
       is_quiet = FutexWait(&answers, seen, 1) == -ETIMEDOUT;
       if (MonotonicMillis() > deadline || IsStandingAside()) {
-        problem = "a thread stayed inside the allocator, or blocks every signal";
+        problem =
+            "a thread stayed inside the allocator, or blocks every signal";
       }
     }
   }
@@ -221,7 +252,9 @@ std::string_view Freeze::Begin() {
   constexpr uint64_t kFirstMillis = 25, kLastMillis = 400;
   for (uint64_t patience = kFirstMillis;; patience *= 2) {
     const std::string_view problem = Attempt(patience);
-    if (problem.empty() || patience >= kLastMillis || !Rest(patience)) return problem;
+    if (problem.empty() || patience >= kLastMillis || !Rest(patience)) {
+      return problem;
+    }
   }
 }
 
@@ -229,7 +262,8 @@ void Freeze::End() {
   if (start_nanos_ == 0) return;
   holding = 0;
   FutexWake(&holding);
-  pause_nanos_ = std::max(pause_nanos_, MonotonicNanos() - std::exchange(start_nanos_, 0));
+  pause_nanos_ =
+      std::max(pause_nanos_, MonotonicNanos() - std::exchange(start_nanos_, 0));
 }
 
 bool StandStillIfAsked(uint64_t value, const ucontext_t& context) {
@@ -240,12 +274,16 @@ bool StandStillIfAsked(uint64_t value, const ucontext_t& context) {
   Seat& seat = seats[index];
   const std::atomic_ref stage(seat.stage);
   uint32_t asked = StageOf(attempt, Answer::kAsked);
-  if (!stage.compare_exchange_strong(asked, StageOf(attempt, Answer::kAnswering))) return true;
+  if (!stage.compare_exchange_strong(asked,
+                                     StageOf(attempt, Answer::kAnswering))) {
+    return true;
+  }
 
   const cpu::InterruptedThread interrupted(context);
   seat.thread = DescribeThisThread(interrupted.stack_in_use, context.uc_stack);
   for (size_t i = 0; i < std::size(interrupted.registers); ++i) {
-    const auto start = reinterpret_cast<uintptr_t>(interrupted.registers[i].data());
+    const auto start =
+        reinterpret_cast<uintptr_t>(interrupted.registers[i].data());
     seat.thread.registers[i] = {start, start + interrupted.registers[i].size()};
   }
   const bool stops = MayStopAt(interrupted.pc, seat);
@@ -256,12 +294,17 @@ bool StandStillIfAsked(uint64_t value, const ucontext_t& context) {
   if (!stops) return true;
   FutexWake(&answers);
   const uint64_t deadline = MonotonicMillis() + kLongestStandMillis;
-  while (holding == attempt && MonotonicMillis() < deadline) FutexWait(&holding, attempt, 1000);
+  while (holding == attempt && MonotonicMillis() < deadline) {
+    FutexWait(&holding, attempt, 1000);
+  }
   return true;
 }
 
 Volunteer::Volunteer(uintptr_t stack_in_use) {
-  if (IsFreezingForbidden() || MayBeInsideAllocator() || volunteer_claimed.exchange(ForkEpoch()) == ForkEpoch()) return;
+  if (IsFreezingForbidden() || MayBeInsideAllocator() ||
+      volunteer_claimed.exchange(ForkEpoch()) == ForkEpoch()) {
+    return;
+  }
   stack_t signal_stack = {};
   Syscall(SYS_sigaltstack, nullptr, &signal_stack);
   volunteer = DescribeThisThread(stack_in_use, signal_stack);

@@ -29,7 +29,10 @@ struct StillThread {
 class Freeze {
  public:
   Freeze() = default;
-  ~Freeze() { End(); threads_.Clear(); }
+  ~Freeze() {
+    End();
+    threads_.Clear();
+  }
   Freeze(const Freeze&) = delete;
   Freeze& operator=(const Freeze&) = delete;
 

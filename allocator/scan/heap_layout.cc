@@ -19,21 +19,32 @@ namespace {
 bool IsGlibc() { return ThisBackend().name == "glibc"; }
 
 bool IsBackends(const ScannedSample& sample) {
-  return sample.source == BlockSource::kBackend || sample.source == BlockSource::kPython;
+  return sample.source == BlockSource::kBackend ||
+         sample.source == BlockSource::kPython;
 }
 
 // The pieces come in order within one heap or block, so each is listed once.
 class UnlistedTaker final : public UnlistedMemory::Receiver {
  public:
-  UnlistedTaker(BlockSink* glibc, StableVector<AddressRange>& stacks) : glibc_(glibc), stacks_(stacks) {}
+  UnlistedTaker(BlockSink* glibc, StableVector<AddressRange>& stacks)
+      : glibc_(glibc), stacks_(stacks) {}
 
   void AddUnlisted(const Unlisted& piece) override {
     using Kind = Unlisted::Kind;
-    if (piece.kind == Kind::kStack && piece.is_bounded) static_cast<void>(stacks_.Append(piece.range));
+    if (piece.kind == Kind::kStack && piece.is_bounded) {
+      static_cast<void>(stacks_.Append(piece.range));
+    }
     if (glibc_ == nullptr || last_.Contains(piece.range.start)) return;
-    if (piece.kind == Kind::kDirectBlock) last_ = ListGlibcDirectBlock(piece.range.start, *glibc_);
-    if (piece.kind != Kind::kHeap || GlibcMainHeap().Contains(piece.range.start)) return;
-    last_ = piece.range.start % kSmallestGlibcHeap == 0 ? GlibcHeapAt(piece.range.start) : AddressRange();
+    if (piece.kind == Kind::kDirectBlock) {
+      last_ = ListGlibcDirectBlock(piece.range.start, *glibc_);
+    }
+    if (piece.kind != Kind::kHeap ||
+        GlibcMainHeap().Contains(piece.range.start)) {
+      return;
+    }
+    last_ = piece.range.start % kSmallestGlibcHeap == 0
+                ? GlibcHeapAt(piece.range.start)
+                : AddressRange();
     has_all_ &= ListGlibcHeap(last_, *glibc_);
   }
 
@@ -48,7 +59,9 @@ class UnlistedTaker final : public UnlistedMemory::Receiver {
 
 // A coroutine's stack may lie inside the thread's, above frames that wait.
 bool RunsInContext(AddressRange in_use) {
-  const std::span words(reinterpret_cast<const uintptr_t*>(in_use.start & ~uintptr_t{7}), in_use.size() / 8);
+  const std::span words(
+      reinterpret_cast<const uintptr_t*>(in_use.start & ~uintptr_t{7}),
+      in_use.size() / 8);
   return std::ranges::count(words, ContextReturnAddress()) > 0;
 }
 
@@ -67,13 +80,22 @@ bool HeapLayout::Try(void (*function)(void*), void* argument) {
 void HeapLayout::DivideUnlisted(bool takes_glibc) {
   Residency residency;
   RangeSet listed;
-  const auto add = [&](AddressRange range) { return !(out_of_memory_ |= !listed.Add(range)); };
-  heap_profile.ForEachMapping([&](const DirectMapping& mapping) { return IsStackThatLibcMapped(mapping.range, residency) || add(mapping.range); });
-  ForEachLoaded([&](const link_map& object, const ElfLayout& layout) {
-    add({PageStart(object.l_addr + layout.extent.start), RoundUpToPage(object.l_addr + layout.extent.end)});
+  const auto add = [&](AddressRange range) {
+    return !(out_of_memory_ |= !listed.Add(range));
+  };
+  heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
+    return IsStackThatLibcMapped(mapping.range, residency) ||
+           add(mapping.range);
   });
-  ForEachOwnMapping([](AddressRange range, void* adder) { (*static_cast<decltype(add)*>(adder))(range); },
-                    const_cast<void*>(static_cast<const void*>(&add)));
+  ForEachLoaded([&](const link_map& object, const ElfLayout& layout) {
+    add({PageStart(object.l_addr + layout.extent.start),
+         RoundUpToPage(object.l_addr + layout.extent.end)});
+  });
+  ForEachOwnMapping(
+      [](AddressRange range, void* adder) {
+        (*static_cast<decltype(add)*>(adder))(range);
+      },
+      const_cast<void*>(static_cast<const void*>(&add)));
   listed.Sort();
 
   UnlistedTaker taker(takes_glibc ? this : nullptr, stacks_);
@@ -82,8 +104,12 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
   uintptr_t reach = 0;
   for (uint32_t i = 0; i < regions.size(); ++i) {
     const Region& region = regions[i];
-    if (region.kind == Region::Kind::kMainStack) out_of_memory_ |= !stacks_.Append(region.range);
-    if (region.kind != Region::Kind::kAnonymous || region.resident == 0) continue;
+    if (region.kind == Region::Kind::kMainStack) {
+      out_of_memory_ |= !stacks_.Append(region.range);
+    }
+    if (region.kind != Region::Kind::kAnonymous || region.resident == 0) {
+      continue;
+    }
     if (reach < region.range.end) reach = ReachOf(regions, i);
     unlisted.AllowFor(region.resident);
     listed.ForEachGap(region.range, [&](AddressRange gap) {
@@ -91,26 +117,35 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
     });
   }
   if (!takes_glibc) return;
-  has_bounds_ = (GlibcMainHeap().empty() || ListGlibcHeap({GlibcMainHeap().start, ProgramBreak()}, *this)) && taker.has_all();
+  has_bounds_ =
+      (GlibcMainHeap().empty() ||
+       ListGlibcHeap({GlibcMainHeap().start, ProgramBreak()}, *this)) &&
+      taker.has_all();
   AddHeap(GlibcMainArena(*ThisBackend().object));
 
   const auto take = [](uintptr_t block, void* map) {
-    const bool is_block = block != 0 && static_cast<BlockMap*>(map)->FindUnmarked(block) == block;
+    const bool is_block =
+        block != 0 && static_cast<BlockMap*>(map)->FindUnmarked(block) == block;
     if (is_block) static_cast<BlockMap*>(map)->Mark(block);
     return is_block;
   };
   const StaticThreadLocals libc(*ThisBackend().object);
   for (uint32_t i = 0; i < process_.threads.size(); ++i) {
     const AddressRange locals = libc.Of(process_.threads[i].thread_pointer);
-    for (uintptr_t word : std::span(reinterpret_cast<const uintptr_t*>(locals.start), locals.size() / 8)) {
-      if (word != 0 && blocks_.FindUnmarked(word) == word) ListGlibcCache(word, take, &blocks_);
+    for (uintptr_t word :
+         std::span(reinterpret_cast<const uintptr_t*>(locals.start),
+                   locals.size() / 8)) {
+      if (word != 0 && blocks_.FindUnmarked(word) == word) {
+        ListGlibcCache(word, take, &blocks_);
+      }
     }
   }
 }
 
 void HeapLayout::SkipData(const link_map& object) {
   if (const std::optional<ElfLayout> layout = ReadLoadedLayout(object)) {
-    AddHeap({object.l_addr + layout->extent.start, object.l_addr + layout->extent.end});
+    AddHeap({object.l_addr + layout->extent.start,
+             object.l_addr + layout->extent.end});
   }
   const StaticThreadLocals locals(object);
   for (uint32_t i = 0; i < process_.threads.size(); ++i) {
@@ -119,7 +154,9 @@ void HeapLayout::SkipData(const link_map& object) {
 }
 
 AddressRange HeapLayout::StackOf(const StillThread& thread) const {
-  const uintptr_t inside = thread.thread_pointer == ThisLaunch().main_thread ? MainStackTop() : thread.thread_pointer;
+  const uintptr_t inside = thread.thread_pointer == ThisLaunch().main_thread
+                               ? MainStackTop()
+                               : thread.thread_pointer;
   for (uint32_t i = 0; i < stacks_.size(); ++i) {
     if (stacks_[i].Contains(inside)) return stacks_[i];
   }
@@ -132,7 +169,8 @@ void HeapLayout::SkipUnusedStacks() {
     const StillThread& thread = process_.threads[i];
     const AddressRange stack = StackOf(thread);
     out_of_memory_ |= !owned.Add(stack);
-    if (stack.Contains(thread.stack_in_use) && !RunsInContext({thread.stack_in_use, stack.end})) {
+    if (stack.Contains(thread.stack_in_use) &&
+        !RunsInContext({thread.stack_in_use, stack.end})) {
       AddHeap({stack.start, thread.stack_in_use});
     }
   }
@@ -142,35 +180,48 @@ void HeapLayout::SkipUnusedStacks() {
     const uintptr_t top = stacks_[i].end - kSmallestPageSize;
     if (owned.Meets(stacks_[i])) continue;
     AddHeap({stacks_[i].start,
-             FindThreadPointer({reinterpret_cast<const uintptr_t*>(top), kSmallestPageSize / 8}, top)});
+             FindThreadPointer({reinterpret_cast<const uintptr_t*>(top),
+                                kSmallestPageSize / 8},
+                               top)});
   }
 }
 
 bool HeapLayout::Fits(const ScannedSample& sample) const {
   const uintptr_t block = blocks_.FindUnmarked(sample.block);
-  return block != 0 && block == blocks_.FindUnmarked(sample.block + std::max<uint64_t>(sample.size, 1) - 1);
+  return block != 0 &&
+         block == blocks_.FindUnmarked(sample.block +
+                                       std::max<uint64_t>(sample.size, 1) - 1);
 }
 
 void HeapLayout::Place(ScannedSample& sample) {
-  const AddressRange own = {sample.block, sample.block + (std::max<uint64_t>(sample.size, 1) + 7) / 8 * 8};
+  const AddressRange own = {
+      sample.block,
+      sample.block + (std::max<uint64_t>(sample.size, 1) + 7) / 8 * 8};
   if (!no_roots_.Meets(own) && own.start % 8 == 0) {
     AddBlock(own);
     return AddHeap(own);
   }
   // It was freed behind our back, or a second allocator has it in a block.
-  sample.block = IsBackends(sample) && Fits(sample) ? blocks_.FindUnmarked(sample.block) : 0;
+  sample.block = IsBackends(sample) && Fits(sample)
+                     ? blocks_.FindUnmarked(sample.block)
+                     : 0;
 }
 
 void HeapLayout::NoteTouchedPages() {
   for (uint32_t i = 0; i < process_.regions.size(); ++i) {
-    const AddressRange range = process_.regions[i].range.Within(blocks_.bounds());
-    for (uintptr_t at = range.start; at < range.end; at = (at | (BlockMap::kLeafSpan - 1)) + 1) {
+    const AddressRange range =
+        process_.regions[i].range.Within(blocks_.bounds());
+    for (uintptr_t at = range.start; at < range.end;
+         at = (at | (BlockMap::kLeafSpan - 1)) + 1) {
       if (!blocks_.MayHaveBlocks(at)) continue;
-      ForEachWrittenRun(process_.regions[i], {at, (at | (BlockMap::kLeafSpan - 1)) + 1}, [&](AddressRange run) {
-        for (uintptr_t page = run.start / BlockMap::kPage * BlockMap::kPage; page < run.end; page += BlockMap::kPage) {
-          blocks_.SetFlag(page, BlockMap::kTouched);
-        }
-      });
+      ForEachWrittenRun(
+          process_.regions[i], {at, (at | (BlockMap::kLeafSpan - 1)) + 1},
+          [&](AddressRange run) {
+            for (uintptr_t page = run.start / BlockMap::kPage * BlockMap::kPage;
+                 page < run.end; page += BlockMap::kPage) {
+              blocks_.SetFlag(page, BlockMap::kTouched);
+            }
+          });
     }
   }
 }
@@ -182,7 +233,8 @@ bool HeapLayout::Build(std::span<ScannedSample> samples, bool asks_allocator) {
     has_bounds_ = list_blocks(*this);
     no_roots_.Sort();
     if (std::ranges::any_of(samples, [&](const ScannedSample& sample) {
-          return IsBackends(sample) && !Fits(sample) && no_roots_.Meets({sample.block, sample.block + 1});
+          return IsBackends(sample) && !Fits(sample) &&
+                 no_roots_.Meets({sample.block, sample.block + 1});
         })) {
       return false;
     }
@@ -195,7 +247,11 @@ bool HeapLayout::Build(std::span<ScannedSample> samples, bool asks_allocator) {
   SkipData(*OwnObject());
   SkipUnusedStacks();
   // Last, since all of the above maps more.
-  ForEachOwnMapping([](AddressRange range, void* self) { static_cast<HeapLayout*>(self)->AddHeap(range); }, this);
+  ForEachOwnMapping(
+      [](AddressRange range, void* self) {
+        static_cast<HeapLayout*>(self)->AddHeap(range);
+      },
+      this);
   no_roots_.Sort();
   return true;
 }

@@ -53,7 +53,9 @@ class HeapLayout final : public BlockSink {
   bool has_bounds() const { return has_bounds_; }
   bool out_of_memory() const { return out_of_memory_; }
 
-  void AddHeap(AddressRange range) override { out_of_memory_ |= !no_roots_.Add(range); }
+  void AddHeap(AddressRange range) override {
+    out_of_memory_ |= !no_roots_.Add(range);
+  }
   void AddBlock(AddressRange block) override;
   bool Try(void (*function)(void*), void* argument) override;
 

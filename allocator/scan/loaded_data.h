@@ -23,17 +23,21 @@ void ForEachLoaded(Visit visit) {
   constexpr int kMostObjects = 1 << 16;
   const link_map* object = MainObject();
   link_map copy;
-  for (int i = 0; i < kMostObjects && ProbeAndRead(object, &copy); ++i, object = copy.l_next) {
-    if (const std::optional<ElfLayout> layout = ReadLoadedLayout(copy)) visit(*object, *layout);
+  for (int i = 0; i < kMostObjects && ProbeAndRead(object, &copy);
+       ++i, object = copy.l_next) {
+    if (const std::optional<ElfLayout> layout = ReadLoadedLayout(copy)) {
+      visit(*object, *layout);
+    }
   }
 }
 
-// For an object that came with the program. Each thread has its thread-locals at
-// the same distance from its thread pointer.
+// For an object that came with the program. Each thread has its thread-locals
+// at the same distance from its thread pointer.
 class StaticThreadLocals {
  public:
   explicit StaticThreadLocals(const link_map& object) {
-    const uint64_t size = ReadLoadedLayout(object).value_or(ElfLayout()).thread_local_size;
+    const uint64_t size =
+        ReadLoadedLayout(object).value_or(ElfLayout()).thread_local_size;
     const uintptr_t start = size == 0 ? 0 : ThreadLocalsOf(object);
     if (start == 0) return;
     offset_ = start - ThreadPointer();

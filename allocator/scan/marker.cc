@@ -28,7 +28,9 @@ void Marker::ForEachPointer(AddressRange range, uintptr_t reach, Found found) {
     offer(word & kUntagged, at);
     if (at + 2 * kWord > reach || (word | WordAt(at + kWord)) == 0) continue;
 #pragma GCC unroll 7
-    for (uintptr_t shift = 1; shift < kWord; ++shift) offer(WordAt(at + shift), at + shift);
+    for (uintptr_t shift = 1; shift < kWord; ++shift) {
+      offer(WordAt(at + shift), at + shift);
+    }
   }
   observer_.OnScanned(range.size());
 }
@@ -37,7 +39,8 @@ void Marker::Push(Work work) {
   if (count_ == ring_.size()) {
     out_of_memory_ |= !ring_.Grow();
     if (out_of_memory_) return;
-    std::copy_n(ring_.span().begin(), first_, ring_.span().subspan(count_).begin());
+    std::copy_n(ring_.span().begin(), first_,
+                ring_.span().subspan(count_).begin());
   }
   __builtin_prefetch(reinterpret_cast<const void*>(work.from));
   ring_[(first_ + count_++) & (ring_.size() - 1)] = work;
@@ -45,7 +48,8 @@ void Marker::Push(Work work) {
 
 void Marker::Reach(Work block) {
   blocks_.Mark(block.from);
-  block.trail = observer_.OnMarked(block.from, block.trail, root_words_[block.root]);
+  block.trail =
+      observer_.OnMarked(block.from, block.trail, root_words_[block.root]);
   Push(block);
 }
 
@@ -55,9 +59,12 @@ void Marker::ScanOnePage(Work work) {
   if (end == 0) Push({next_page, work.trail, work.root});
   if (!blocks_.HasFlag(work.from, BlockMap::kTouched)) return;
   const AddressRange range = {work.from, end == 0 ? next_page : end};
-  const bool goes_on = end == 0 && blocks_.HasFlag(next_page, BlockMap::kTouched);
+  const bool goes_on =
+      end == 0 && blocks_.HasFlag(next_page, BlockMap::kTouched);
   ForEachPointer(range, range.end + (goes_on ? sizeof(uintptr_t) : 0),
-                 [&](uintptr_t block, uintptr_t /*at*/) { Reach({block, work.trail, work.root}); });
+                 [&](uintptr_t block, uintptr_t /*at*/) {
+                   Reach({block, work.trail, work.root});
+                 });
 }
 
 // Breadth first gives the shortest trails, and takes no room for a long list.
@@ -74,12 +81,14 @@ void Marker::Finish() {
 
 void Marker::MarkFrom(AddressRange root) {
   constexpr uintptr_t kStep = 1 << 20, kSlack = sizeof(uintptr_t) - 1;
-  for (uintptr_t at = (root.start + kSlack) & ~kSlack; at < root.end; at += kStep) {
-    ForEachPointer(root.Within({at, at + kStep}), root.end, [&](uintptr_t block, uintptr_t word) {
-      root_words_[root_count_] = word;
-      Reach({block, 0, root_count_});
-      if (++root_count_ == kMostRoots) Finish();
-    });
+  for (uintptr_t at = (root.start + kSlack) & ~kSlack; at < root.end;
+       at += kStep) {
+    ForEachPointer(root.Within({at, at + kStep}), root.end,
+                   [&](uintptr_t block, uintptr_t word) {
+                     root_words_[root_count_] = word;
+                     Reach({block, 0, root_count_});
+                     if (++root_count_ == kMostRoots) Finish();
+                   });
   }
 }
 

@@ -1,6 +1,6 @@
 // Marks the blocks that some memory leads to. Any eight bytes may be a pointer
-// to any part of a block: unaligned, or aligned and with a tag above it. For one
-// thread, in memory that nobody changes.
+// to any part of a block: unaligned, or aligned and with a tag above it. For
+// one thread, in memory that nobody changes.
 
 #ifndef HELDMEM_ALLOCATOR_SCAN_MARKER_H_
 #define HELDMEM_ALLOCATOR_SCAN_MARKER_H_
@@ -21,7 +21,8 @@ class Marker {
    public:
     // `from` is the address of the root's word. Returns the trail to what
     // `block` points to.
-    virtual uint32_t OnMarked(uintptr_t block, uint32_t trail, uintptr_t from) = 0;
+    virtual uint32_t OnMarked(uintptr_t block, uint32_t trail,
+                              uintptr_t from) = 0;
     virtual void OnScanned(uint64_t bytes) = 0;
 
    protected:
@@ -29,10 +30,12 @@ class Marker {
   };
 
   // Only the pages of `blocks` that are kTouched are read.
-  Marker(BlockMap& blocks, Observer& observer) : blocks_(blocks), observer_(observer) {}
+  Marker(BlockMap& blocks, Observer& observer)
+      : blocks_(blocks), observer_(observer) {}
 
   // All of `root` must be readable. Its trail is 0. Of the roots that are given
-  // before a Finish, the one with the shortest way to a block comes to it first.
+  // before a Finish, the one with the shortest way to a block comes to it
+  // first.
   void MarkFrom(AddressRange root);
   void Finish();
   // After a Finish. Leaves `block` itself unmarked, unless a cycle leads to it.

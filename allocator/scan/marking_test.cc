@@ -17,8 +17,10 @@ namespace {
 struct RandomHeap {
   RandomHeap(std::mt19937_64& random, size_t count) : words(count * 80) {
     const auto end = reinterpret_cast<uintptr_t>(words.data() + words.size());
-    for (auto at = reinterpret_cast<uintptr_t>(words.data()); blocks.size() < count;) {
-      const uint64_t size = 8 * (1 + random() % (random() % 50 == 0 ? 2000 : 12));
+    for (auto at = reinterpret_cast<uintptr_t>(words.data());
+         blocks.size() < count;) {
+      const uint64_t size =
+          8 * (1 + random() % (random() % 50 == 0 ? 2000 : 12));
       if (at + size > end) break;
       if (random() % 5 != 0) blocks.push_back({at, at + size});
       at += size;
@@ -26,13 +28,15 @@ struct RandomHeap {
     std::vector<AddressRange> shuffled = blocks;
     std::ranges::shuffle(shuffled, random);
     for (const AddressRange block : shuffled) EXPECT_TRUE(map.Add(block));
-    for (uintptr_t at = blocks.front().start; at < blocks.back().end + 4096; at += 4096) {
+    for (uintptr_t at = blocks.front().start; at < blocks.back().end + 4096;
+         at += 4096) {
       map.SetFlag(at, BlockMap::kTouched);
     }
   }
 
   uintptr_t Around(uintptr_t address) const {
-    const auto block = std::ranges::upper_bound(blocks, address, {}, &AddressRange::end);
+    const auto block =
+        std::ranges::upper_bound(blocks, address, {}, &AddressRange::end);
     return block != blocks.end() && block->Contains(address) ? block->start : 0;
   }
 
@@ -43,7 +47,8 @@ struct RandomHeap {
 
 class Collector final : public Marker::Observer {
  public:
-  uint32_t OnMarked(uintptr_t block, uint32_t trail, uintptr_t /*from*/) override {
+  uint32_t OnMarked(uintptr_t block, uint32_t trail,
+                    uintptr_t /*from*/) override {
     EXPECT_TRUE(marked.insert(block).second);
     return trail;
   }
@@ -60,7 +65,8 @@ AddressRange RangeOf(const std::vector<uint64_t>& words) {
 TEST(BlockMap, FindsTheBlockAroundEveryAddress) {
   std::mt19937_64 random(1);
   const RandomHeap heap(random, 2000);
-  for (uintptr_t at = heap.blocks.front().start - 64; at < heap.blocks.back().end + 64; at += 3) {
+  for (uintptr_t at = heap.blocks.front().start - 64;
+       at < heap.blocks.back().end + 64; at += 3) {
     ASSERT_EQ(heap.map.FindUnmarked(at), heap.Around(at));
   }
   EXPECT_EQ(heap.map.FindUnmarked(UINT64_MAX), 0U);
@@ -73,11 +79,16 @@ TEST(Marker, MarksExactlyWhatPlainTaggedAndUnalignedPointersReach) {
     const auto any = [&] { return heap.blocks[random() % heap.blocks.size()]; };
     for (const AddressRange from : heap.blocks) {
       // Far enough apart not to overlap.
-      for (uintptr_t at = from.start; at + 8 <= from.end; at += 8 * (3 + random() % 200)) {
+      for (uintptr_t at = from.start; at + 8 <= from.end;
+           at += 8 * (3 + random() % 200)) {
         const AddressRange to = any();
-        const uint64_t shift = at + 16 <= from.end && random() % 3 == 0 ? random() % 8 : 0;
-        const uint64_t pointer = to.start + random() % to.size() + (shift == 0 ? random() << 48 : 0);
-        if (random() % 10 != 0) memcpy(reinterpret_cast<void*>(at + shift), &pointer, 8);
+        const uint64_t shift =
+            at + 16 <= from.end && random() % 3 == 0 ? random() % 8 : 0;
+        const uint64_t pointer =
+            to.start + random() % to.size() + (shift == 0 ? random() << 48 : 0);
+        if (random() % 10 != 0) {
+          memcpy(reinterpret_cast<void*>(at + shift), &pointer, 8);
+        }
       }
     }
     const std::vector<uint64_t> roots = {any().start, 0, any().end - 1};
@@ -89,9 +100,11 @@ TEST(Marker, MarksExactlyWhatPlainTaggedAndUnalignedPointersReach) {
       for (uintptr_t at = range.start; at + 8 <= range.end; ++at) {
         uint64_t value;
         memcpy(&value, reinterpret_cast<void*>(at), 8);
-        const uintptr_t block = heap.Around(at % 8 == 0 ? value % (uint64_t{1} << cpu::kAddressBits) : value);
+        const uintptr_t block = heap.Around(
+            at % 8 == 0 ? value % (uint64_t{1} << cpu::kAddressBits) : value);
         if (block != 0 && expected.insert(block).second) {
-          work.push_back(*std::ranges::find(heap.blocks, block, &AddressRange::start));
+          work.push_back(
+              *std::ranges::find(heap.blocks, block, &AddressRange::start));
         }
       }
     }
@@ -121,7 +134,8 @@ TEST(Marker, GetsThroughAWideTree) {
 
 TEST(RangeSet, GivesTheGapsBetweenOverlappingRanges) {
   RangeSet set;
-  for (const AddressRange range : {AddressRange{50, 60}, {10, 30}, {20, 25}, {30, 40}, {7, 7}}) {
+  for (const AddressRange range :
+       {AddressRange{50, 60}, {10, 30}, {20, 25}, {30, 40}, {7, 7}}) {
     ASSERT_TRUE(set.Add(range));
   }
   set.Sort();

@@ -19,7 +19,8 @@ namespace {
 constexpr uint64_t kMostSavedBytes = 32 << 20;
 // More is a runtime's heap, whose pointers may be compressed too.
 constexpr uint64_t kMostUnforkedBytes = 1 << 20;
-constexpr std::string_view kNoMemoryToSave = "there is no memory to list its mappings";
+constexpr std::string_view kNoMemoryToSave =
+    "there is no memory to list its mappings";
 
 bool IsOurData(AddressRange range) {
   const std::optional<ElfLayout> own = ReadLoadedLayout(*OwnObject());
@@ -30,12 +31,15 @@ bool IsOurData(AddressRange range) {
 Text<64> ProgramFolder() {
   Text<64> folder("/proc/self/");
   if (!MainThreadHasEnded()) return folder;
-  ForEachEntry(File::Open("/proc/self/task", O_RDONLY | O_DIRECTORY), [&](const dirent64& entry) {
-    const auto id = static_cast<int>(LeadingNumber(entry.d_name));
-    if (id == 0 || id == ProcessId() || IsOwnThread(id)) return true;
-    folder.Append("task/", entry.d_name, '/');
-    return false;
-  });
+  ForEachEntry(File::Open("/proc/self/task", O_RDONLY | O_DIRECTORY),
+               [&](const dirent64& entry) {
+                 const auto id = static_cast<int>(LeadingNumber(entry.d_name));
+                 if (id == 0 || id == ProcessId() || IsOwnThread(id)) {
+                   return true;
+                 }
+                 folder.Append("task/", entry.d_name, '/');
+                 return false;
+               });
   return folder;
 }
 
@@ -47,22 +51,35 @@ OutsideRoots::~OutsideRoots() {
 }
 
 std::string_view OutsideRoots::Consider(const Region& region) {
-  if (region.is_java_heap_file) return "ZGC keeps the Java heap in shared memory, which a copy does not hold still";
-  if (region.is_kernel_queue) return "the kernel may hold pointers for its io_uring or asynchronous I/O";
-  const bool is_outside = region.is_private ? !region.is_forked : region.writable;
+  if (region.is_java_heap_file) {
+    return "ZGC keeps the Java heap in shared memory, which a copy does not "
+           "hold still";
+  }
+  if (region.is_kernel_queue) {
+    return "the kernel may hold pointers for its io_uring or asynchronous I/O";
+  }
+  const bool is_outside =
+      region.is_private ? !region.is_forked : region.writable;
   if (!is_outside || region.is_device || IsOurData(region.range)) return {};
-  if (region.is_private && region.resident + region.swapped + region.hugetlb == 0) return {};
-  if (region.swapped > 0 || !region.accessible) return "memory that a copy would lack is swapped out or protected";
+  if (region.is_private &&
+      region.resident + region.swapped + region.hugetlb == 0) {
+    return {};
+  }
+  if (region.swapped > 0 || !region.accessible) {
+    return "memory that a copy would lack is swapped out or protected";
+  }
   ForEachTouchedRun(region.range, [&](AddressRange run) {
     expected_bytes_ += run.size();
     if (region.is_private) unforked_bytes_ += run.size();
     return expected_bytes_ <= kMostSavedBytes;
   });
   if (unforked_bytes_ > kMostUnforkedBytes) {
-    return "it keeps over 1 MiB from being copied, with MADV_DONTFORK or MADV_WIPEONFORK, as V8 does";
+    return "it keeps over 1 MiB from being copied, with MADV_DONTFORK or "
+           "MADV_WIPEONFORK, as V8 does";
   }
   if (expected_bytes_ > kMostSavedBytes) {
-    return "it can write to over 32 MiB of shared memory, which a copy does not hold still";
+    return "it can write to over 32 MiB of shared memory, which a copy does "
+           "not hold still";
   }
   return regions_.Append(region) ? "" : kNoMemoryToSave;
 }
@@ -73,7 +90,8 @@ bool OutsideRoots::FindPollers() {
   bool has_all = static_cast<bool>(descriptors);
   ForEachEntry(descriptors, [&](const dirent64& entry) {
     char target[32];
-    if (ReadLink(Text<96>(folder, entry.d_name).c_str(), target) == "anon_inode:[eventpoll]") {
+    if (ReadLink(Text<96>(folder, entry.d_name).c_str(), target) ==
+        "anon_inode:[eventpoll]") {
       has_all &= pollers_.Append(LeadingNumber(entry.d_name));
     }
   });
@@ -83,13 +101,22 @@ bool OutsideRoots::FindPollers() {
 std::string_view OutsideRoots::Find() {
   StableVector<Region> all;
   std::string_view problem;
-  if (!ReadRegions(File::Open(ProcPath("smaps").c_str()), all)) problem = "its mappings cannot be read in /proc";
-  for (uint32_t i = 0; i < all.size() && problem.empty(); ++i) problem = Consider(all[i]);
+  if (!ReadRegions(File::Open(ProcPath("smaps").c_str()), all)) {
+    problem = "its mappings cannot be read in /proc";
+  }
+  for (uint32_t i = 0; i < all.size() && problem.empty(); ++i) {
+    problem = Consider(all[i]);
+  }
   all.Clear();
   if (!problem.empty()) return problem;
-  if (!FindPollers()) return "its descriptors cannot be listed in /proc, and epoll may hold pointers";
+  if (!FindPollers()) {
+    return "its descriptors cannot be listed in /proc, and epoll may hold "
+           "pointers";
+  }
   constexpr uint64_t kSpareBytes = 16 << 20;
-  return words_.Reset((2 * expected_bytes_ + kSpareBytes) / sizeof(uintptr_t)) ? "" : kNoMemoryToSave;
+  return words_.Reset((2 * expected_bytes_ + kSpareBytes) / sizeof(uintptr_t))
+             ? ""
+             : kNoMemoryToSave;
 }
 
 bool OutsideRoots::SaveRegion(const Region& region) {
@@ -127,7 +154,9 @@ bool OutsideRoots::Save() {
   bool fits = true;
   Saved* next = saved_;
   const auto save = [&](RootKind kind, auto fill) {
-    const auto here = [&] { return reinterpret_cast<uintptr_t>(words_.span().data() + used_); };
+    const auto here = [&] {
+      return reinterpret_cast<uintptr_t>(words_.span().data() + used_);
+    };
     const uintptr_t start = here();
     fill();
     *next++ = {kind, {start, here()}};
@@ -135,14 +164,17 @@ bool OutsideRoots::Save() {
   for (const bool is_private : {true, false}) {
     save(is_private ? RootKind::kMappingRoot : RootKind::kSharedRoot, [&] {
       for (uint32_t i = 0; i < regions_.size(); ++i) {
-        if (regions_[i].is_private == is_private) fits &= SaveRegion(regions_[i]);
+        if (regions_[i].is_private == is_private) {
+          fits &= SaveRegion(regions_[i]);
+        }
       }
     });
   }
   save(RootKind::kKernelRoot, [&] {
     const Text<64> folder = ProgramFolder();
     for (uint32_t i = 0; i < pollers_.size(); ++i) {
-      fits &= SaveNumbersAfter("data:", Text<96>(folder, "fdinfo/", Decimal{pollers_[i]}).c_str());
+      fits &= SaveNumbersAfter(
+          "data:", Text<96>(folder, "fdinfo/", Decimal{pollers_[i]}).c_str());
     }
     fits &= SaveNumbersAfter("/", "/proc/self/timers");
   });

@@ -29,7 +29,8 @@ void RangeSet::Sort() {
 
 std::span<const AddressRange> RangeSet::After(uintptr_t address) const {
   const std::span<const AddressRange> all = ranges_.span().first(sorted_);
-  return {std::ranges::upper_bound(all, address, {}, &AddressRange::end), all.end()};
+  return {std::ranges::upper_bound(all, address, {}, &AddressRange::end),
+          all.end()};
 }
 
 }  // namespace heldmem

@@ -29,7 +29,9 @@ class RangeSet {
   void ForEachGap(AddressRange range, Visit visit) const {
     for (const AddressRange& member : After(range.start)) {
       if (member.start >= range.end) break;
-      if (range.start < member.start) visit(AddressRange{range.start, member.start});
+      if (range.start < member.start) {
+        visit(AddressRange{range.start, member.start});
+      }
       range.start = member.end;
     }
     if (!range.empty()) visit(range);

@@ -27,7 +27,8 @@ class DataNames final : NameSink {
 
   bool Want(uintptr_t address) {
     if (address == 0 || Find(address)) return true;
-    return entries_.Append({address, {}, {}}) && index_.Add(SpreadBits(address), entries_.size() - 1);
+    return entries_.Append({address, {}, {}}) &&
+           index_.Add(SpreadBits(address), entries_.size() - 1);
   }
 
   bool Resolve() {
@@ -37,15 +38,20 @@ class DataNames final : NameSink {
       size_t count = 0;
       for (uint32_t i = 0; i < entries_.size(); ++i) {
         const uint64_t address = entries_[i].address - object.l_addr;
-        if (layout.extent.Contains(address)) queries[count++] = {.address = address, .tag = i};
+        if (layout.extent.Contains(address)) {
+          queries[count++] = {.address = address, .tag = i};
+        }
       }
       const std::optional<uint32_t> module =
-          count == 0 ? std::nullopt : code_map.ModuleAt(reinterpret_cast<uintptr_t>(object.l_ld));
+          count == 0
+              ? std::nullopt
+              : code_map.ModuleAt(reinterpret_cast<uintptr_t>(object.l_ld));
       if (!module) return;
       Path path;
       ModulePath(code_map.modules()[*module], &path);
       file_ = Keep(path.view());
-      NameFrames(code_map, *module, queries.span().first(count), *this, SymbolKind::kVariable);
+      NameFrames(code_map, *module, queries.span().first(count), *this,
+                 SymbolKind::kVariable);
     });
     return true;
   }
@@ -65,20 +71,30 @@ class DataNames final : NameSink {
 
   std::string_view Keep(std::string_view text) {
     uint64_t hash = 0;
-    for (const char letter : text) hash = SpreadBits(hash + letter) ^ hash >> 32;
-    if (const std::optional<uint32_t> id = text_index_.Find(hash, [&](uint32_t i) { return texts_[i] == text; })) {
+    for (const char letter : text) {
+      hash = SpreadBits(hash + letter) ^ hash >> 32;
+    }
+    if (const std::optional<uint32_t> id = text_index_.Find(
+            hash, [&](uint32_t i) { return texts_[i] == text; })) {
       return texts_[*id];
     }
-    if (text.empty() || text.size() > sizeof findings_.text - findings_.text_size) return {};
+    if (text.empty() ||
+        text.size() > sizeof findings_.text - findings_.text_size) {
+      return {};
+    }
     char* start = findings_.text + findings_.text_size;
     findings_.text_size += text.copy(start, text.size());
     const std::string_view kept(start, text.size());
-    return texts_.Append(kept) && text_index_.Add(hash, texts_.size() - 1) ? kept : std::string_view();
+    return texts_.Append(kept) && text_index_.Add(hash, texts_.size() - 1)
+               ? kept
+               : std::string_view();
   }
 
  private:
   std::optional<uint32_t> Find(uintptr_t address) const {
-    return index_.Find(SpreadBits(address), [&](uint32_t i) { return entries_[i].address == address; });
+    return index_.Find(SpreadBits(address), [&](uint32_t i) {
+      return entries_[i].address == address;
+    });
   }
 
   void OnName(FrameId tag, std::string_view name) override {
@@ -91,14 +107,20 @@ class DataNames final : NameSink {
   std::string_view NameFromTypeInfo(uintptr_t vtable) {
     constexpr std::string_view kNone = "?";
     uintptr_t info = 0, text = 0;
-    if (!ProbeAndRead(reinterpret_cast<const uintptr_t*>(vtable) - 1, &info) || info == 0 ||
+    if (!ProbeAndRead(reinterpret_cast<const uintptr_t*>(vtable) - 1, &info) ||
+        info == 0 ||
         !ProbeAndRead(reinterpret_cast<const uintptr_t*>(info) + 1, &text)) {
       return kNone;
     }
     const link_map* object = FindObject(text);
-    const ElfLayout layout = object == nullptr ? ElfLayout() : ReadLoadedLayout(*object).value_or(ElfLayout());
+    const ElfLayout layout =
+        object == nullptr ? ElfLayout()
+                          : ReadLoadedLayout(*object).value_or(ElfLayout());
     Text<1000> name("_ZTV");
-    for (; object != nullptr && (layout.FlagsAt(text - object->l_addr) & (PF_R | PF_W)) == PF_R && !name.full(); ++text) {
+    for (; object != nullptr &&
+           (layout.FlagsAt(text - object->l_addr) & (PF_R | PF_W)) == PF_R &&
+           !name.full();
+         ++text) {
       const char letter = *reinterpret_cast<const char*>(text);
       if (letter == '\0') return Keep(name.view());
       if (letter <= ' ' || letter > '~') break;
@@ -114,11 +136,14 @@ class DataNames final : NameSink {
   std::string_view file_;
 };
 
-bool IsLost(RootKind root) { return root == RootKind::kNoRoot || root == RootKind::kLostRoot; }
+bool IsLost(RootKind root) {
+  return root == RootKind::kNoRoot || root == RootKind::kLostRoot;
+}
 
 // Texts are compared by where they are kept.
 auto KeyOf(const ScanFindings::Retainer& of) {
-  return std::tuple(of.stack, of.root, of.root_name.data(), of.root_file.data(), of.root_stack, of.vtable.data());
+  return std::tuple(of.stack, of.root, of.root_name.data(), of.root_file.data(),
+                    of.root_stack, of.vtable.data());
 }
 
 class RetainerTable {
@@ -127,18 +152,31 @@ class RetainerTable {
       : process_(process), trails_(trails), names_(names) {}
 
   bool Add(const ScannedSample& sample, const Way& way) {
-    Row row = {{.stack = sample.stack, .root = way.root, .root_name = {}, .root_file = {}, .root_stack = kNoRecord,
-                .link_count = 0, .links = {}, .vtable = names_.VtableAt(way.vtable), .held = {}}, way.trail};
+    Row row = {{.stack = sample.stack,
+                .root = way.root,
+                .root_name = {},
+                .root_file = {},
+                .root_stack = kNoRecord,
+                .link_count = 0,
+                .links = {},
+                .vtable = names_.VtableAt(way.vtable),
+                .held = {}},
+               way.trail};
     NameRoot(way, row.retainer);
     const ScanFindings::Retainer& made = row.retainer;
-    const uint64_t hash = SpreadBits(SpreadBits(uint64_t{row.trail} << 32 | made.stack) ^ made.root_stack ^
-                                     reinterpret_cast<uintptr_t>(made.root_name.data()));
+    const uint64_t hash = SpreadBits(
+        SpreadBits(uint64_t{row.trail} << 32 | made.stack) ^ made.root_stack ^
+        reinterpret_cast<uintptr_t>(made.root_name.data()));
     std::optional<uint32_t> id = index_.Find(hash, [&](uint32_t i) {
-      return rows_[i].trail == row.trail && KeyOf(rows_[i].retainer) == KeyOf(made);
+      return rows_[i].trail == row.trail &&
+             KeyOf(rows_[i].retainer) == KeyOf(made);
     });
     if (!id) {
       id = count_;
-      if ((count_ == rows_.size() && !rows_.Grow()) || !index_.Add(hash, count_)) return false;
+      if ((count_ == rows_.size() && !rows_.Grow()) ||
+          !index_.Add(hash, count_)) {
+        return false;
+      }
       rows_[count_++] = row;
     }
     rows_[*id].retainer.held += Estimate::OfSample(sample.size, sample.scale);
@@ -153,12 +191,16 @@ class RetainerTable {
       return std::pair(!IsLost(row.retainer.root), -row.retainer.held.bytes);
     });
     uint32_t reachable = 0;
-    for (auto& [retainer, trail] : rows.first(std::min(rows.size(), std::size(findings.retainers)))) {
+    for (auto& [retainer, trail] :
+         rows.first(std::min(rows.size(), std::size(findings.retainers)))) {
       if (!IsLost(retainer.root) && ++reachable > kMostReachable) break;
       for (uint32_t id = trail; id != 0; id = trails_.steps()[id].before) {
         const TrailStep& step = trails_.steps()[id];
-        const ScanFindings::Link link = {step.stack, names_.VtableAt(step.vtable)};
-        if (link.stack != kNoRecord || !link.vtable.empty()) retainer.links[retainer.link_count++] = link;
+        const ScanFindings::Link link = {step.stack,
+                                         names_.VtableAt(step.vtable)};
+        if (link.stack != kNoRecord || !link.vtable.empty()) {
+          retainer.links[retainer.link_count++] = link;
+        }
       }
       std::reverse(retainer.links, retainer.links + retainer.link_count);
       findings.retainers[findings.retainer_count++] = retainer;
@@ -181,7 +223,8 @@ class RetainerTable {
       DirectMapping next[1];
       if (process_.java_heap.Contains(way.place)) {
         retainer.root = RootKind::kJavaHeapRoot;
-      } else if (!heap_profile.CopyMappings(way.place, next).empty() && next[0].range.Contains(way.place)) {
+      } else if (!heap_profile.CopyMappings(way.place, next).empty() &&
+                 next[0].range.Contains(way.place)) {
         retainer.root_stack = next[0].stack;
       }
     }
@@ -197,13 +240,18 @@ class RetainerTable {
 
 }  // namespace
 
-bool ListRetainers(const Copied& process, std::span<const ScannedSample> samples, const Trails& trails) {
+bool ListRetainers(const Copied& process,
+                   std::span<const ScannedSample> samples,
+                   const Trails& trails) {
   DataNames names(process.findings);
   bool has_room = true;
   for (const Way& way : trails.ways()) {
-    has_room &= names.Want(way.vtable) && (way.root != RootKind::kGlobalRoot || names.Want(way.place));
+    has_room &= names.Want(way.vtable) &&
+                (way.root != RootKind::kGlobalRoot || names.Want(way.place));
   }
-  for (uint32_t i = 0; i < trails.steps().size(); ++i) has_room &= names.Want(trails.steps()[i].vtable);
+  for (uint32_t i = 0; i < trails.steps().size(); ++i) {
+    has_room &= names.Want(trails.steps()[i].vtable);
+  }
   if (!has_room || !names.Resolve()) return false;
 
   RetainerTable table(process, trails, names);
@@ -211,8 +259,13 @@ bool ListRetainers(const Copied& process, std::span<const ScannedSample> samples
   for (size_t i = 0; i < samples.size(); ++i) {
     const ScannedSample& sample = samples[i];
     const Way& way = trails.ways()[i];
-    if (sample.block == 0 || sample.stack >= lost.size() || (IsLost(way.root) && !sample.is_own)) continue;
-    if (IsLost(way.root)) lost[sample.stack] += Estimate::OfSample(sample.size, sample.scale);
+    if (sample.block == 0 || sample.stack >= lost.size() ||
+        (IsLost(way.root) && !sample.is_own)) {
+      continue;
+    }
+    if (IsLost(way.root)) {
+      lost[sample.stack] += Estimate::OfSample(sample.size, sample.scale);
+    }
     if (!table.Add(sample, way)) return false;
     ++process.findings.heartbeat;
   }

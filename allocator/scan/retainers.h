@@ -11,7 +11,9 @@
 
 namespace heldmem {
 
-bool ListRetainers(const Copied& process, std::span<const ScannedSample> samples, const Trails& trails);
+bool ListRetainers(const Copied& process,
+                   std::span<const ScannedSample> samples,
+                   const Trails& trails);
 
 }  // namespace heldmem
 

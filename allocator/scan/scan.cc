@@ -45,10 +45,16 @@ uint64_t RoomLeft(CgroupReader& reader) {
 }
 
 std::string_view WhyNoScanHere() {
-  if (IsFreezingForbidden()) return "its seccomp filter could kill it for the calls of a scan";
+  if (IsFreezingForbidden()) {
+    return "its seccomp filter could kill it for the calls of a scan";
+  }
   if (!OnBareThread()) return "no thread could be started";
-  if (!KernelTellsResidency()) return "this sandbox does not say which pages are in use";
-  if (ThisBackend().shadowed_by != nullptr) return "heldmem does not see its malloc";
+  if (!KernelTellsResidency()) {
+    return "this sandbox does not say which pages are in use";
+  }
+  if (ThisBackend().shadowed_by != nullptr) {
+    return "heldmem does not see its malloc";
+  }
   return {};
 }
 
@@ -62,47 +68,71 @@ Scan::~Scan() {
 
 bool Scan::MayGoOn() {
   if (interruptions == interruptions_ && !IsStandingAside()) return true;
-  return Fail(ScanOutcome::kGivenUp, "the program neared its memory limit, or began to exit, exec or change its rights");
+  return Fail(ScanOutcome::kGivenUp,
+              "the program neared its memory limit, or began to exit, exec or "
+              "change its rights");
 }
 
-bool Scan::StartCopy(const HeapProfile::Extent& extent, uint64_t moment_millis) {
+bool Scan::StartCopy(const HeapProfile::Extent& extent,
+                     uint64_t moment_millis) {
   OutsideRoots outside;
   std::string_view problem = WhyNoScanHere();
   if (problem.empty()) problem = outside.Find();
   if (!problem.empty()) return Fail(ScanOutcome::kNoProof, problem);
 
-  // Each page that the program writes to meanwhile is copied, up to all of them.
+  // Each page that the program writes to meanwhile is copied, up to all of
+  // them.
   const ProcessStatus status = ReadOwnStatus();
-  const uint64_t own = status.anonymous != 0 ? status.anonymous : status.resident;
+  const uint64_t own =
+      status.anonymous != 0 ? status.anonymous : status.resident;
   margin_ = std::clamp(own / 4, 4 * kMebibyte, 64 * kMebibyte);
   constexpr uint64_t kBytesPerSample = 100;
-  const uint64_t needed = margin_ + 4 * kMebibyte + own / 28 + status.page_tables + outside.bytes() +
+  const uint64_t needed = margin_ + 4 * kMebibyte + own / 28 +
+                          status.page_tables + outside.bytes() +
                           kBytesPerSample * extent.blocks_end;
   CgroupReader cgroup;
   uint64_t room = RoomLeft(cgroup);
-  if (const uint64_t chosen = ThisHost().settings.limit_bytes) room = std::min(room, chosen - std::min(chosen, own));
+  if (const uint64_t chosen = ThisHost().settings.limit_bytes) {
+    room = std::min(room, chosen - std::min(chosen, own));
+  }
   if (room < needed) {
     return Fail(ScanOutcome::kGivenUp, "it needs ", Decimal{needed / kMebibyte},
-                " MiB of room under the memory limit, and there are ", Decimal{room / kMebibyte}, " MiB");
+                " MiB of room under the memory limit, and there are ",
+                Decimal{room / kMebibyte}, " MiB");
   }
 
   findings_size_ = sizeof(ScanFindings) + extent.stacks_end * sizeof(Estimate);
-  const int64_t shared = Syscall(SYS_mmap, nullptr, findings_size_, PROT_READ | PROT_WRITE,
-                                 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (shared < 0) return Fail(ScanOutcome::kGivenUp, Errno{static_cast<int>(-shared)});
+  const int64_t shared =
+      Syscall(SYS_mmap, nullptr, findings_size_, PROT_READ | PROT_WRITE,
+              MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (shared < 0) {
+    return Fail(ScanOutcome::kGivenUp, Errno{static_cast<int>(-shared)});
+  }
   findings_ = reinterpret_cast<ScanFindings*>(shared);
-  findings_->lost = {reinterpret_cast<Estimate*>(findings_ + 1), extent.stacks_end};
+  findings_->lost = {reinterpret_cast<Estimate*>(findings_ + 1),
+                     extent.stacks_end};
 
   const AddressRange java_heap = ReadJvmRanges().value_or(JvmRanges()).heap;
   if (!MayGoOn()) return false;
   Freeze freeze;
   problem = freeze.Begin();
-  if (problem.empty() && freeze.threads().size() == 0) problem = "it has no thread left";
-  if (problem.empty() && !outside.Save()) problem = "its shared memory or descriptors changed";
+  if (problem.empty() && freeze.threads().size() == 0) {
+    problem = "it has no thread left";
+  }
+  if (problem.empty() && !outside.Save()) {
+    problem = "its shared memory or descriptors changed";
+  }
   int64_t copy = 0;
   if (problem.empty()) {
-    const CopyOrder order = {ProcessId(), extent, FirstOwnBirthMillis(), moment_millis, freeze.threads(),
-                             outside, java_heap, room < needed + own, *findings_};
+    const CopyOrder order = {ProcessId(),
+                             extent,
+                             FirstOwnBirthMillis(),
+                             moment_millis,
+                             freeze.threads(),
+                             outside,
+                             java_heap,
+                             room < needed + own,
+                             *findings_};
     // With the writer's descriptors, it keeps none of the program's open.
     copy = Syscall(SYS_clone, CLONE_FILES, 0, 0, 0, 0);
     if (copy == 0) RunCopy(order);
@@ -111,41 +141,60 @@ bool Scan::StartCopy(const HeapProfile::Extent& extent, uint64_t moment_millis) 
   freeze.End();
   summary_.pause_nanos = freeze.pause_nanos();
   if (!problem.empty()) return Fail(ScanOutcome::kGivenUp, problem);
-  if (copy < 0) return Fail(ScanOutcome::kGivenUp, "the process cannot be copied: ", Errno{static_cast<int>(-copy)});
+  if (copy < 0) {
+    return Fail(ScanOutcome::kGivenUp, "the process cannot be copied: ",
+                Errno{static_cast<int>(-copy)});
+  }
   copy_ = static_cast<int>(copy);
   return true;
 }
 
 // Returns false if the copy is still there.
 bool Scan::TendCopy(ScanProgress progress) {
-  constexpr uint64_t kNapMillis = 4, kNewsMillis = 250, kLongestSilenceMillis = 60'000;
+  constexpr uint64_t kNapMillis = 4, kNewsMillis = 250,
+                     kLongestSilenceMillis = 60'000;
   CgroupReader cgroup;
-  uint64_t signs = 0, sign_millis = MonotonicMillis(), news_millis = sign_millis;
+  uint64_t signs = 0, sign_millis = MonotonicMillis(),
+           news_millis = sign_millis;
   int status = 0;
-  for (uint64_t naps = 0; Syscall(SYS_wait4, copy_, &status, __WALL | WNOHANG, nullptr) == 0; ++naps) {
+  for (uint64_t naps = 0;
+       Syscall(SYS_wait4, copy_, &status, __WALL | WNOHANG, nullptr) == 0;
+       ++naps) {
     const uint64_t now = MonotonicMillis();
     const uint64_t bytes = findings_->scanned_bytes;
-    if (const uint64_t count = bytes + findings_->heartbeat; std::exchange(signs, count) != count) sign_millis = now;
+    if (const uint64_t count = bytes + findings_->heartbeat;
+        std::exchange(signs, count) != count) {
+      sign_millis = now;
+    }
     if (!MayGoOn()) return false;
     if (RoomLeft(cgroup) < margin_) {
-      return Fail(ScanOutcome::kGivenUp, "too little room was left under the memory limit, as the program went on writing");
+      return Fail(ScanOutcome::kGivenUp,
+                  "too little room was left under the memory limit, as the "
+                  "program went on writing");
     }
-    if (now > sign_millis + kLongestSilenceMillis) return Fail(ScanOutcome::kGivenUp, "the copy got stuck");
+    if (now > sign_millis + kLongestSilenceMillis) {
+      return Fail(ScanOutcome::kGivenUp, "the copy got stuck");
+    }
     if (progress.tell != nullptr && now >= news_millis + kNewsMillis) {
       news_millis = now;
-      if (!progress.tell(progress.token, bytes)) return Fail(ScanOutcome::kGivenUp, "nobody waits for it");
+      if (!progress.tell(progress.token, bytes)) {
+        return Fail(ScanOutcome::kGivenUp, "nobody waits for it");
+      }
     }
     Rest(std::min(naps / 4 + 1, kNapMillis));
   }
   if (!findings_->is_whole) {
-    Fail(ScanOutcome::kGivenUp, !findings_->problem.empty() ? findings_->problem.view()
-                                : WIFSIGNALED(status) ? "the copy was killed, probably for lack of memory"
-                                                      : "the copy met memory that it cannot read");
+    Fail(ScanOutcome::kGivenUp,
+         !findings_->problem.empty() ? findings_->problem.view()
+         : WIFSIGNALED(status)
+             ? "the copy was killed, probably for lack of memory"
+             : "the copy met memory that it cannot read");
   }
   return true;
 }
 
-void Scan::Run(const HeapProfile::Extent& extent, uint64_t moment_millis, ScanProgress progress) {
+void Scan::Run(const HeapProfile::Extent& extent, uint64_t moment_millis,
+               ScanProgress progress) {
   const uint64_t start = MonotonicMillis();
   if (StartCopy(extent, moment_millis) && !TendCopy(progress)) {
     Syscall(SYS_tgkill, copy_, copy_, SIGKILL);

@@ -33,12 +33,14 @@ class Scan {
   Scan& operator=(const Scan&) = delete;
 
   // Judges the blocks that were born by `moment_millis`.
-  void Run(const HeapProfile::Extent& extent, uint64_t moment_millis, ScanProgress progress);
+  void Run(const HeapProfile::Extent& extent, uint64_t moment_millis,
+           ScanProgress progress);
 
   schema::Scan<schema::Borrowed> summary() const;
   // Null unless it was proved.
   const ScanFindings* findings() const {
-    return summary_.outcome == schema::ScanOutcome::kProved ? findings_ : nullptr;
+    return summary_.outcome == schema::ScanOutcome::kProved ? findings_
+                                                            : nullptr;
   }
 
  private:

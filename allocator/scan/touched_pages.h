@@ -19,9 +19,13 @@ bool ForEachTouchedRun(AddressRange range, Visit visit) {
   uint8_t flags[4096];
   const size_t page = PageSize();
   uintptr_t run = 0;  // Its start, if one is open.
-  for (uintptr_t batch = PageStart(range.start); batch < range.end; batch += sizeof flags * page) {
-    const size_t count = std::min(sizeof flags, (RoundUpToPage(range.end) - batch) / page);
-    if (Syscall(SYS_mincore, batch, count * page, flags) != 0) std::ranges::fill(flags, 1);
+  for (uintptr_t batch = PageStart(range.start); batch < range.end;
+       batch += sizeof flags * page) {
+    const size_t count =
+        std::min(sizeof flags, (RoundUpToPage(range.end) - batch) / page);
+    if (Syscall(SYS_mincore, batch, count * page, flags) != 0) {
+      std::ranges::fill(flags, 1);
+    }
     for (size_t i = 0; i < count; ++i) {
       const uintptr_t at = batch + i * page;
       if ((flags[i] & 1) != 0) {

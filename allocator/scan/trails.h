@@ -34,10 +34,13 @@ struct Way {
 
 class Trails final : public Marker::Observer {
  public:
-  Trails(const Copied& process, BlockMap& blocks, std::span<const ScannedSample> samples);
+  Trails(const Copied& process, BlockMap& blocks,
+         std::span<const ScannedSample> samples);
 
   // What is marked next comes from such a root.
-  void BeginRoot(schema::RootKind kind, uint32_t thread = 0) { root_ = kind, thread_ = thread; }
+  void BeginRoot(schema::RootKind kind, uint32_t thread = 0) {
+    root_ = kind, thread_ = thread;
+  }
 
   // The trail that goes on from `before` through a block.
   uint32_t Extend(uint32_t before, RecordId stack, uintptr_t vtable);

@@ -80,7 +80,8 @@ schema::BlockKind BlockKindOf(const Stack& stack, const StackShares& shares) {
 }
 
 void WriteSample(RecordId id, const Stack& stack, const LiveCohorts& cohorts,
-                 const StackShares& shares, const ScanFindings* scanned, ProtoWriter& proto) {
+                 const StackShares& shares, const ScanFindings* scanned,
+                 ProtoWriter& proto) {
   using schema::field::Sample;
   Estimate held, allocated, peak;
   if (!stack.feeds_pool) {
@@ -177,13 +178,15 @@ void WriteHoldings(const LiveCohorts& cohorts, RecordId stack, bool feeds_pool,
 }
 
 // `positions` is by stack: its place among the samples plus one, or 0.
-void WriteRetainers(const ScanFindings& scanned, std::span<const uint32_t> positions, ProfileStream& out) {
+void WriteRetainers(const ScanFindings& scanned,
+                    std::span<const uint32_t> positions, ProfileStream& out) {
   using schema::Borrowed;
   const auto sample_of = [&](RecordId stack) -> std::optional<uint32_t> {
     if (stack >= positions.size() || positions[stack] == 0) return std::nullopt;
     return positions[stack] - 1;
   };
-  for (const ScanFindings::Retainer& found : std::span(scanned.retainers, scanned.retainer_count)) {
+  for (const ScanFindings::Retainer& found :
+       std::span(scanned.retainers, scanned.retainer_count)) {
     const std::optional<uint32_t> sample = sample_of(found.stack);
     if (!sample) continue;
     schema::Link<Borrowed> links[ScanFindings::kMostLinks];
@@ -191,17 +194,26 @@ void WriteRetainers(const ScanFindings& scanned, std::span<const uint32_t> posit
       links[i] = {sample_of(found.links[i].stack), found.links[i].vtable};
     }
     out.Figure(Profile::kRetainers,
-               schema::Retainer<Borrowed>{*sample, found.root, found.root_name, found.root_file,
-                                          sample_of(found.root_stack), {links, found.link_count}, found.vtable,
-                                          Round(found.held.bytes), Round(found.held.objects)});
+               schema::Retainer<Borrowed>{*sample,
+                                          found.root,
+                                          found.root_name,
+                                          found.root_file,
+                                          sample_of(found.root_stack),
+                                          {links, found.link_count},
+                                          found.vtable,
+                                          Round(found.held.bytes),
+                                          Round(found.held.objects)});
   }
 }
 
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
-                  const Survey& survey, const ScanFindings* scanned, UsedFrames& used, ProfileStream& out) {
+                  const Survey& survey, const ScanFindings* scanned,
+                  UsedFrames& used, ProfileStream& out) {
   MappedArray<uint32_t> positions;
-  if (scanned != nullptr && !positions.Reset(extent.stacks_end)) return out.Fail(ENOMEM);
+  if (scanned != nullptr && !positions.Reset(extent.stacks_end)) {
+    return out.Fail(ENOMEM);
+  }
   const Holdings& holdings = survey.holdings;
   const auto write_holdings = [&](RecordId id, const Stack& stack,
                                   std::optional<uint32_t> sample) {
@@ -284,10 +296,12 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   // Only now, since a copy changes the figures above.
   if (label.scan) {
     scan.Run(extent, moment, *label.scan);
-    out.Message(Profile::kScan, [&](ProtoWriter& proto) { proto.Fields(scan.summary()); });
+    out.Message(Profile::kScan,
+                [&](ProtoWriter& proto) { proto.Fields(scan.summary()); });
   }
   if (scan.findings() != nullptr) {
-    WriteValueType(Profile::kSampleType, out.String("lost_space"), out.String("bytes"), out);
+    WriteValueType(Profile::kSampleType, out.String("lost_space"),
+                   out.String("bytes"), out);
   }
   WriteSamples(extent, cohorts, survey, scan.findings(), used, out);
   used.Write(label.start_wall_nanos, out);

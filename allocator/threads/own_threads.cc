@@ -231,6 +231,8 @@ void AllowOwnThreads() {
   allowed = true;
 }
 
+void ForbidOwnThreads() { allowed = false; }
+
 bool JobsAreAllowed() { return allowed; }
 
 int StartJob(const Job& job) {

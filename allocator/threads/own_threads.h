@@ -49,6 +49,8 @@ struct Job {
 
 // No job starts before this.
 void AllowOwnThreads();
+// For a new process, in which none runs.
+void ForbidOwnThreads();
 bool JobsAreAllowed();
 
 // Has `job` run once more from now, on a thread of its own. Returns 0, or an

@@ -24,7 +24,8 @@ std::atomic<uint16_t> ended_epoch = 0;
 std::atomic<uint64_t> most_held_after_end = 0, latest_nanos_after_end = 0;
 
 // The frames of `exit` and below are full of what the program's last calls left
-// there, which would hide its last leak. Returns 0 if the caller is not in exit.
+// there, which would hide its last leak. Returns 0 if the caller is not in
+// exit.
 uintptr_t StackAboveExit(uintptr_t from) {
   constexpr uintptr_t kDeepest = 1024;
   const Definition exit = FindNextDefinition("exit");
@@ -32,14 +33,21 @@ uintptr_t StackAboveExit(uintptr_t from) {
   const auto start = reinterpret_cast<uintptr_t>(exit.address);
   const uint64_t size = LoadedObject(*exit.object).FindSymbol("exit")->st_size;
   uintptr_t word = 0;
-  for (uintptr_t at = from; at < from + kDeepest && ProbeAndRead(reinterpret_cast<const uintptr_t*>(at), &word); at += sizeof word) {
-    if (word > start && word <= start + size) return at - cpu::kCalleeSavedBytes;
+  for (uintptr_t at = from;
+       at < from + kDeepest &&
+       ProbeAndRead(reinterpret_cast<const uintptr_t*>(at), &word);
+       at += sizeof word) {
+    if (word > start && word <= start + size) {
+      return at - cpu::kCalleeSavedBytes;
+    }
   }
   return 0;
 }
 
 [[gnu::noinline]] void TakeLastSnapshot() {
-  if (!ThisHost().settings.scans_at_exit) return RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
+  if (!ThisHost().settings.scans_at_exit) {
+    return RequestSnapshot(schema::Reason::kExit, Wait::kUntilWritten);
+  }
   __builtin_unwind_init();  // The registers go on the stack.
   const uintptr_t here = cpu::StackPointer();
   const Volunteer still(std::max(here, StackAboveExit(here)));
@@ -51,8 +59,9 @@ uintptr_t StackAboveExit(uintptr_t from) {
 
 void SnapshotBeforeEnd() {
   if (!JobsAreAllowed() || BorrowsParentMemory()) return;
-  if (ended_epoch.exchange(ForkEpoch()) == ForkEpoch())
+  if (ended_epoch.exchange(ForkEpoch()) == ForkEpoch()) {
     return FinishSnapshots();
+  }
   constexpr uint64_t kSlackBytes = 2 << 20, kSlackNanos = 5 * kNanosPerSecond;
   most_held_after_end = heap_profile.footprint() + kSlackBytes;
   TakeLastSnapshot();

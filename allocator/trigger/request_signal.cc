@@ -37,7 +37,8 @@ void NoteCutShort(const ucontext_t& context) {
   Syscall(SYS_rt_sigpending, &pending, sizeof pending);
   memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
   blocked |= uint64_t{1} << (request::kRequestSignal - 1);
-  internal::stack_of_cut_wait = (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
+  internal::stack_of_cut_wait =
+      (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
 }
 
 HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
@@ -50,12 +51,15 @@ HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
       info->si_code == SI_TIMER ? OnAlarm() : RequestForCommand(value);
     };
     // The thread's own stack, or its alternate one, may be nearly full.
-    if (!StandStillIfAsked(value, interrupted) && !CallOnSpareStack(handle)) handle();
+    if (!StandStillIfAsked(value, interrupted) && !CallOnSpareStack(handle)) {
+      handle();
+    }
     NoteCutShort(interrupted);
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.
-    Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &interrupted.uc_sigmask, nullptr, 8);
+    Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &interrupted.uc_sigmask, nullptr,
+            8);
     handler(number, info, context);
   }
 }

@@ -11,7 +11,8 @@
 namespace heldmem {
 
 namespace internal {
-// Where this thread's stack was when our signal alone ended a system call; or 0.
+// Where this thread's stack was when our signal alone ended a system call; or
+// 0.
 extern constinit thread_local uintptr_t stack_of_cut_wait;
 }  // namespace internal
 
@@ -19,7 +20,8 @@ extern constinit thread_local uintptr_t stack_of_cut_wait;
 // called. A handler of the program's would be deeper by its signal's frame.
 [[gnu::always_inline]] inline bool TakeCutWait() {
   constexpr uintptr_t kDeepestWait = 900;
-  return cpu::StackPointer() - std::exchange(internal::stack_of_cut_wait, 0) < kDeepestWait;
+  return cpu::StackPointer() - std::exchange(internal::stack_of_cut_wait, 0) <
+         kDeepestWait;
 }
 
 // Installs our handler, ahead of glibc's if there is one. Safe to repeat.

@@ -23,7 +23,9 @@ using schema::Reason;
 
 bool TellProgress(uint64_t token, uint64_t bytes) {
   ReplyChannel channel(token);
-  if (channel.error() == 0) channel.Send(request::Reply::kProgress, Text<24>(Decimal{bytes}).view());
+  if (channel.error() == 0) {
+    channel.Send(request::Reply::kProgress, Text<24>(Decimal{bytes}).view());
+  }
   return channel.error() != ECONNREFUSED;
 }
 
@@ -31,9 +33,12 @@ bool TellProgress(uint64_t token, uint64_t bytes) {
 SnapshotLabel NextLabel(SnapshotSeries& series, Reason reason,
                         AllocatorCaller call_allocator, uint64_t token = 0) {
   const ProcessStart start = ThisProcessStart();
-  SnapshotLabel label = {reason, start.wall_nanos, start.monotonic_nanos, series.files + 1, call_allocator};
+  SnapshotLabel label = {reason, start.wall_nanos, start.monotonic_nanos,
+                         series.files + 1, call_allocator};
   if (token != 0) label.scan = {TellProgress, token};
-  if (reason == Reason::kExit && ThisHost().settings.scans_at_exit) label.scan.emplace();
+  if (reason == Reason::kExit && ThisHost().settings.scans_at_exit) {
+    label.scan.emplace();
+  }
   return label;
 }
 
@@ -44,7 +49,8 @@ void LogFailure(std::string_view cause) {
 constexpr std::string_view kNoHeadroom =
     "too little memory is left under the cgroup's limit";
 
-void WriteFile(SnapshotSeries& series, const SnapshotLabel& label, SnapshotOutcome* outcome) {
+void WriteFile(SnapshotSeries& series, const SnapshotLabel& label,
+               SnapshotOutcome* outcome) {
   WriteSnapshotFile(label, outcome);
   if (!outcome->written) return;
   ++series.files;
@@ -116,8 +122,11 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value,
   if (command == Command::kTrim) return Trim(channel, call_allocator);
   const SnapshotTurn turn(Reason::kRequest);
   if (!turn) return channel.Send(Reply::kError, kNoHeadroom);
-  const bool scans = command == Command::kWriteScan || command == Command::kStreamScan;
-  const SnapshotLabel label = NextLabel(series, Reason::kRequest, call_allocator, scans ? request::TokenOf(value) : 0);
+  const bool scans =
+      command == Command::kWriteScan || command == Command::kStreamScan;
+  const SnapshotLabel label =
+      NextLabel(series, Reason::kRequest, call_allocator,
+                scans ? request::TokenOf(value) : 0);
   switch (command) {
     case Command::kWriteScan:
     case Command::kWriteSnapshot: {

@@ -10,7 +10,9 @@ namespace {
 
 bool Matches(const std::string& pattern, const std::string& name) {
   Suppressions suppressions;
-  suppressions.Parse("\xef\xbb\xbf# Saved on Windows.\r\n\r\n  leak:" + pattern + " \r\n", "file");
+  suppressions.Parse(
+      "\xef\xbb\xbf# Saved on Windows.\r\n\r\n  leak:" + pattern + " \r\n",
+      "file");
   return suppressions.Match(name);
 }
 
@@ -34,7 +36,8 @@ TEST(Suppressions, NameTheLineThatIsWrong) {
     Suppressions().Parse("leak:a\n\nrace:b\n", "lsan.supp");
     FAIL();
   } catch (const Error& error) {
-    EXPECT_TRUE(std::string(error.what()).starts_with("lsan.supp:3: expected `leak:PATTERN`"));
+    EXPECT_TRUE(std::string(error.what())
+                    .starts_with("lsan.supp:3: expected `leak:PATTERN`"));
   }
 }
 
@@ -45,7 +48,9 @@ TEST(ParseRate, TakesWhatPeopleType) {
   EXPECT_EQ(ParseRate("2000/2s"), 1);
   EXPECT_EQ(ParseRate("1M/h"), ParseRate("1 MiB/60min"));
   EXPECT_EQ(ParseRate("0"), 0);
-  for (const char* bad : {"", "fast", "1M/", "1M/0s", "/s", "1M/week/s"}) EXPECT_EQ(ParseRate(bad), std::nullopt) << bad;
+  for (const char* bad : {"", "fast", "1M/", "1M/0s", "/s", "1M/week/s"}) {
+    EXPECT_EQ(ParseRate(bad), std::nullopt) << bad;
+  }
 }
 
 }  // namespace

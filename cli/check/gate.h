@@ -57,7 +57,9 @@ struct CheckedProcess {
 };
 
 // `snapshot` has its names. Whatever is lost fails, until AllowLost.
-CheckedProcess CheckProcess(const reports::Snapshot& snapshot, const Bounds& bounds, const Suppressions& suppressions);
+CheckedProcess CheckProcess(const reports::Snapshot& snapshot,
+                            const Bounds& bounds,
+                            const Suppressions& suppressions);
 
 void AllowLost(uint64_t bound, std::vector<CheckedProcess>& all);
 

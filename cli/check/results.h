@@ -13,7 +13,7 @@ namespace heldmem::cli {
 struct CheckResults {
   std::vector<CheckedProcess> processes;
   int command_status = 0;  // As a shell would show it.
-  std::string problem;  // Why the run as a whole could not be checked.
+  std::string problem;     // Why the run as a whole could not be checked.
 
   bool Has(Outcome::Status status) const;
   // "failed", "unknown" or "passed".

@@ -16,7 +16,9 @@ constexpr char kClearLine[] = "\r\x1b[K";
 
 }  // namespace
 
-ScanProgress::ScanProgress(pid_t pid) : pid_(pid), is_shown_(isatty(STDERR_FILENO) != 0 && Variable("TERM") != "dumb") {
+ScanProgress::ScanProgress(pid_t pid)
+    : pid_(pid),
+      is_shown_(isatty(STDERR_FILENO) != 0 && Variable("TERM") != "dumb") {
   Watcher()(0);
 }
 
@@ -27,8 +29,10 @@ ScanProgress::~ScanProgress() {
 process::ScanWatcher ScanProgress::Watcher() const {
   return [this](uint64_t bytes) {
     if (!is_shown_) return;
-    WriteAll(STDERR_FILENO, kClearLine + ("Scanning a copy of process " + std::to_string(pid_)) +
-                                (bytes == 0 ? "" : ": " + FormatSize(bytes) + " read"));
+    WriteAll(STDERR_FILENO,
+             kClearLine +
+                 ("Scanning a copy of process " + std::to_string(pid_)) +
+                 (bytes == 0 ? "" : ": " + FormatSize(bytes) + " read"));
   };
 }
 

@@ -24,9 +24,12 @@ namespace {
 // Of the processes in a folder, so many of the latest are looked at.
 constexpr size_t kMostRuns = 50;
 
-reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis, bool scans) {
-  const std::string bytes = scans ? process::RequestScanBytes(target, timeout_millis, ScanProgress(target.pid()).Watcher())
-      : process::RequestSnapshotBytes(target, timeout_millis);
+reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis,
+                      bool scans) {
+  const std::string bytes =
+      scans ? process::RequestScanBytes(target, timeout_millis,
+                                        ScanProgress(target.pid()).Watcher())
+            : process::RequestSnapshotBytes(target, timeout_millis);
   try {
     return reports::DecodeSnapshot(bytes);
   } catch (const Error& error) {

@@ -14,8 +14,9 @@ namespace {
 
 bool IsTuning(std::string_view name) {
   // These change what is recorded, and leave the allocator alone.
-  constexpr std::array kHarmless = {"HELDMEM_JVM", "HELDMEM_PYTHON", "HELDMEM_SAMPLE",
-                                    "HELDMEM_SEED", "HELDMEM_SIGNAL"};
+  constexpr std::array kHarmless = {"HELDMEM_JVM", "HELDMEM_PYTHON",
+                                    "HELDMEM_SAMPLE", "HELDMEM_SEED",
+                                    "HELDMEM_SIGNAL"};
   constexpr std::array<std::string_view, 5> kPrefixes = {
       "HELDMEM_", "JE_MALLOC_", "MALLOC_", "MIMALLOC_", "TCMALLOC_"};
   // mimalloc reads its variables in either case.

@@ -63,7 +63,10 @@ HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
     if (named == reports::kViews.end()) {
       return {400, "There is no such view.\n"};
     }
-    if (named->view == reports::View::kLost) return {400, "That takes a scan: use `heldmem report --view lost PID`.\n"};
+    if (named->view == reports::View::kLost) {
+      return {400,
+              "That takes a scan: use `heldmem report --view lost PID`.\n"};
+    }
     view = named->view;
   }
 

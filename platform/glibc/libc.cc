@@ -84,7 +84,8 @@ size_t FindThreadIdOffset() {
 
 uintptr_t ThreadLocalsOf(const link_map& object) {
   void* start = nullptr;
-  dlinfo(const_cast<link_map*>(&object), RTLD_DI_TLS_DATA, static_cast<void*>(&start));
+  dlinfo(const_cast<link_map*>(&object), RTLD_DI_TLS_DATA,
+         static_cast<void*>(&start));
   return reinterpret_cast<uintptr_t>(start);
 }
 

@@ -31,8 +31,9 @@ inline constexpr size_t kGoExitAfterLoad = 4;
 // movabs $target, %rax; jmp *%rax
 inline std::array<char, 12> JumpTo(uintptr_t target) {
   std::array<char, 12> code = {'\x48', '\xb8'};
-  for (size_t i = 0; i < 8; ++i)
+  for (size_t i = 0; i < 8; ++i) {
     code[2 + i] = static_cast<char>(target >> 8 * i);
+  }
   code[10] = '\xff';
   code[11] = '\xe0';
   return code;

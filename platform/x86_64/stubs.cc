@@ -79,17 +79,21 @@ InterruptedThread::InterruptedThread(const ucontext_t& context) {
   pc = general[REG_RIP];
   stack_in_use = general[REG_RSP] - kRedZone;
   // The syscall instruction leaves its return address in rcx.
-  const bool follows_call = general[REG_RCX] == general[REG_RIP] || general[REG_RCX] == general[REG_RIP] + 2;
+  const bool follows_call = general[REG_RCX] == general[REG_RIP] ||
+                            general[REG_RCX] == general[REG_RIP] + 2;
   call_was_cut_short = general[REG_RAX] == -EINTR && follows_call;
-  registers[0] = {reinterpret_cast<const char*>(general), REG_RIP * sizeof *general};
+  registers[0] = {reinterpret_cast<const char*>(general),
+                  REG_RIP * sizeof *general};
   // No caller keeps anything in a vector register.
-  const auto* vectors = reinterpret_cast<const char*>(context.uc_mcontext.fpregs);
+  const auto* vectors =
+      reinterpret_cast<const char*>(context.uc_mcontext.fpregs);
   if (vectors == nullptr || follows_call) return;
   constexpr size_t kLegacyBytes = 512, kExtensionAt = 464;
   constexpr uint32_t kHasExtension = 0x46505853;
   uint32_t extension[2];
   memcpy(extension, vectors + kExtensionAt, sizeof extension);
-  registers[1] = {vectors, extension[0] == kHasExtension ? extension[1] : kLegacyBytes};
+  registers[1] = {vectors,
+                  extension[0] == kHasExtension ? extension[1] : kLegacyBytes};
 }
 
 void AdoptThreadPointer(uintptr_t pointer) {

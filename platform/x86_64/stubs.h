@@ -86,7 +86,7 @@ struct InterruptedThread {
   explicit InterruptedThread(const ucontext_t& context);
 
   uintptr_t pc;
-  uintptr_t stack_in_use;  // From here up.
+  uintptr_t stack_in_use;   // From here up.
   bool call_was_cut_short;  // A system call is about to return EINTR.
   std::span<const char> registers[2];  // In the signal's frame.
 };

@@ -156,8 +156,9 @@ Hint HintFor(const Profile& profile, std::span<const uint32_t> stack,
 }
 
 std::string_view HowToSeeObjects(Python python) {
-  if (python == Python::kPythonFrames)
+  if (python == Python::kPythonFrames) {
     return "To see who makes them, unset HELDMEM_PYTHON=frames.";
+  }
   return python == Python::kPythonWhole
              ? "Any HELDMEM_SAMPLE, such as 512K, has all of them watched, at "
                "more cost."

@@ -14,8 +14,9 @@ namespace heldmem::reports {
 std::string_view LinkedAllocatorOf(std::string_view function,
                                    std::string_view module) {
   // As libraries, these two have their blocks sampled.
-  if (StartsWithAny(BaseName(module), {"libjemalloc", "libmimalloc"}))
+  if (StartsWithAny(BaseName(module), {"libjemalloc", "libmimalloc"})) {
     return "";
+  }
   if (StartsWithAny(function, {"_rjem_", "je_pages_", "je_extent_", "je_arrow_",
                                "duckdb_je_"})) {
     return "the linked-in jemalloc";
@@ -25,8 +26,9 @@ std::string_view LinkedAllocatorOf(std::string_view function,
                                "_mi_malloc_generic"})) {
     return "the linked-in mimalloc";
   }
-  if (StartsWithAny(function, {"tcmalloc::", "TCMalloc_"}))
+  if (StartsWithAny(function, {"tcmalloc::", "TCMalloc_"})) {
     return "the linked-in tcmalloc";
+  }
   return function.starts_with("snmalloc::") ? "the linked-in snmalloc" : "";
 }
 

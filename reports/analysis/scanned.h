@@ -20,7 +20,8 @@ struct ScannedHolder {
 
   // The root that leads to most of what is reachable, and its share of that.
   RootKind root = RootKind::kNoRoot;
-  std::string root_name;  // A variable, a thread or a mapping's maker; or empty.
+  std::string
+      root_name;  // A variable, a thread or a mapping's maker; or empty.
   std::string root_words;  // "the global `replies`"
   double root_share = 0;
   // The sites and classes of the blocks between, from the root on.
@@ -31,10 +32,12 @@ struct ScannedHolder {
 };
 
 // Largest first. Empty without a proof.
-std::vector<ScannedHolder> GroupScanned(const Snapshot& snapshot, const Holders& holders);
+std::vector<ScannedHolder> GroupScanned(const Snapshot& snapshot,
+                                        const Holders& holders);
 
 // The one that a finding or a suspect is named after; or null.
-const ScannedHolder* FindScanned(const std::vector<ScannedHolder>& all, std::string_view name);
+const ScannedHolder* FindScanned(const std::vector<ScannedHolder>& all,
+                                 std::string_view name);
 
 }  // namespace heldmem::reports
 

@@ -21,7 +21,8 @@ bool ServesAllCallers(const Frame& frame) {
 }
 
 bool IsComprehension(const Frame& frame) {
-  return frame.kind == FrameKind::kPython && frame.passes_on && frame.name.ends_with("comp>");
+  return frame.kind == FrameKind::kPython && frame.passes_on &&
+         frame.name.ends_with("comp>");
 }
 
 // The higher, the better a frame serves as a site.
@@ -262,8 +263,9 @@ StringId SiteLabeller::NativeCalleeOfMethod(Frames inside) {
     }
     // Which of Python's functions made an object would only split its line.
     if (frame.author == Author::kRuntime &&
-        ContainsAny(BaseName(frame.module), {"python"}))
+        ContainsAny(BaseName(frame.module), {"python"})) {
       continue;
+    }
     if (frame.role == FrameRole::kCaller) function = NamesOf(id).label;
     if (module == StringTable::kEmpty) module = NamesOf(id).module_label;
   }
@@ -326,8 +328,7 @@ std::vector<StringId> SiteLabeller::LabelCallers(Frames stack, size_t site) {
     // What started the runtime is the same for all its stacks.
     if (beyond_stub && Role(id) == FrameRole::kInterpreter) break;
     beyond_stub |= Role(id) == FrameRole::kStub && !IsMethod(site_role);
-    if (!IsWorthShowing(Role(id), site_role) ||
-        IsComprehension(At(id))) {
+    if (!IsWorthShowing(Role(id), site_role) || IsComprehension(At(id))) {
       continue;
     }
     const StringId label = Role(id) == FrameRole::kStripped && !keep_offsets

@@ -308,8 +308,9 @@ std::vector<Suspect> FindSuspects(const Holders& holders,
   });
   bool has_keeper = false;
   for (Suspect& suspect : suspects) {
-    if (has_keeper && suspect.GainsOnlyReusedObjects())
+    if (has_keeper && suspect.GainsOnlyReusedObjects()) {
       suspect.growth.confidence = Confidence::kLow;
+    }
     has_keeper |= suspect.block_kind == BlockKind::kPythonObject;
   }
   return suspects;

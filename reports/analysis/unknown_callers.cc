@@ -95,8 +95,9 @@ std::string_view AdviceFor(const Snapshot& snapshot, bool some_named) {
   }
   if (HasModule(snapshot, {"python", "libpython"})) {
     const Python python = snapshot.process.python;
-    if (python != Python::kNoPython && python != Python::kOtherPython)
+    if (python != Python::kNoPython && python != Python::kOtherPython) {
       return "";
+    }
     return "To name Python functions, start Python 3.12 or later with -X perf.";
   }
   return "To name generated code, have its runtime write a perf map, "

@@ -34,8 +34,9 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
   if (holders.empty() ||
       std::max(ledger.malloc_in_use, facts.snapshot.sampling.goes_beyond_malloc
                                          ? facts.holders.profile.total.bytes
-                                         : 0) < own / 4)
+                                         : 0) < own / 4) {
     return finding;
+  }
   const uint64_t recent = UptimeMillis(facts.snapshot) / 4 + 1;
   const uint64_t gained = NetGainWithin(facts.holders, recent);
   std::optional<Suspect> culprit;

@@ -51,7 +51,8 @@ std::optional<Pause> LargestPause(const Facts& facts) {
   for (const Holders* holders :
        {&facts.holders, &facts.mappings_and_stacks.holders()}) {
     std::optional<Pause> pause = FindPause(*holders, facts.search);
-    if (pause && pause->suspect.growth.gained() >= least && !pause->suspect.GainsOnlyReusedObjects()) {
+    if (pause && pause->suspect.growth.gained() >= least &&
+        !pause->suspect.GainsOnlyReusedObjects()) {
       least = pause->suspect.growth.gained();
       largest = std::move(pause);
     }
@@ -82,8 +83,9 @@ Unwatched FindUnwatched(const Facts& facts) {
   for (const Stack& stack : snapshot.stacks) held += HeldFromMalloc(stack);
   for (const Trace& trace : facts.pool_memory.holders().profile.traces) {
     if (facts.pool_memory.HoldingOf(trace.stack).kind !=
-        ResourceKind::kPoolChunk)
+        ResourceKind::kPoolChunk) {
       continue;
+    }
     held += {
         .bytes = trace.tally.bytes,
         .variance = Real(trace.tally.bytes) * Real(snapshot.sampling.interval)};
@@ -162,8 +164,9 @@ double Facts::GainOfBlocks(BlockKind kind, uint64_t millis) const {
   double gain = 0;
   for (const Stack& stack : snapshot.stacks) {
     if (stack.block_kind != kind &&
-        !(IsPythonObject(kind) && IsPythonObject(stack.block_kind)))
+        !(IsPythonObject(kind) && IsPythonObject(stack.block_kind))) {
       continue;
+    }
     Survivors survivors;
     survivors.Add(stack);
     gain += survivors.NetGainWithin(millis);

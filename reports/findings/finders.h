@@ -25,10 +25,10 @@ Finder FindMallocLeak, FindLost, FindPythonLeak, FindPythonArenas, FindGoHeap,
 
 // Of two findings that rank alike, the one that is earlier here comes first.
 inline constexpr std::array kFinders = {
-    &FindMallocLeak,     // Blocks from malloc keep piling up.
-    &FindLost,  // Nothing points to many, whether they still come or not.
-    &FindPythonLeak,     // Python's small objects do.
-    &FindPoolLeak,       // A pool's blocks or chunks do.
+    &FindMallocLeak,  // Blocks from malloc keep piling up.
+    &FindLost,        // Nothing points to many, whether they still come or not.
+    &FindPythonLeak,  // Python's small objects do.
+    &FindPoolLeak,    // A pool's blocks or chunks do.
     &FindMappingLeak,    // Direct mappings do.
     &FindMappingCount,   // Their number nears vm.max_map_count.
     &FindThreadLeak,     // Threads pile up, alive or never joined.

@@ -69,10 +69,12 @@ bool IsYoungerThanLastCollection(const Facts& facts, const Suspect& suspect) {
 Cause CauseOf(const Facts& facts, const Suspect& suspect) {
   if (suspect.jvm_purpose == JvmPurpose::kCompiler) return Cause::kJvmCompiler;
   if (suspect.hint.kind == kPoolHint ||
-      suspect.block_kind == BlockKind::kPoolBlock)
+      suspect.block_kind == BlockKind::kPoolBlock) {
     return Cause::kPool;
-  if (suspect.block_kind == BlockKind::kPythonObject)
+  }
+  if (suspect.block_kind == BlockKind::kPythonObject) {
     return Cause::kPythonObjects;
+  }
   return suspect.hint.kind == kDirectBufferHint &&
                  IsYoungerThanLastCollection(facts, suspect)
              ? Cause::kAwaitingGc
@@ -111,8 +113,9 @@ std::optional<Suspect> FindLeaker(const Facts& facts, Cause cause) {
   all.growth = *rise;
   for (const BlockKind kind :
        {BlockKind::kPoolBlock, BlockKind::kPythonObject}) {
-    if (facts.GainOfBlocks(kind, rise->observed_millis) > rise->gained() / 2)
+    if (facts.GainOfBlocks(kind, rise->observed_millis) > rise->gained() / 2) {
       all.block_kind = kind;
+    }
   }
   const Suspect blamed = Blame(facts.holders, *rise).value_or(all);
   return has_cause(blamed) ? std::optional(blamed) : std::nullopt;

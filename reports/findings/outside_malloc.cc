@@ -27,8 +27,9 @@ void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
   Profile profile = BuildProfile(snapshot, View::kMapped);
   const JvmAreas areas = FindJvmAreas(profile, snapshot.process.jvm);
   for (size_t i = 0; i < areas.size(); ++i) {
-    if (areas[i] || IsOfRuntimeOrPool(profile, profile.traces[i]))
+    if (areas[i] || IsOfRuntimeOrPool(profile, profile.traces[i])) {
       profile.traces[i].tally = {};
+    }
   }
   std::erase_if(profile.traces, [](const Trace& t) { return t.tally.empty(); });
   const Sites sites = FindSites(profile, JvmPurposes(profile.traces.size()), 1);
@@ -79,8 +80,9 @@ std::optional<Finding> FindOutsideMalloc(const Facts& facts) {
   // A pool's memory shows as its blocks.
   uint64_t pooled = 0;
   for (const Stack& stack : facts.snapshot.stacks) {
-    if (stack.block_kind == BlockKind::kPoolMemory)
+    if (stack.block_kind == BlockKind::kPoolMemory) {
       pooled += stack.mapped.bytes;
+    }
   }
   pooled = std::min(pooled, OtherMappings(ledger, jvm));
   const uint64_t outside = BytesOutsideMalloc(ledger, jvm) - pooled;

@@ -51,12 +51,14 @@ std::optional<Finding> FindPoolMemory(const Facts& facts) {
     return finding;
   }
   // Memory that blocks never filled, and that still comes, may yet be a leak.
-  if (peak.bytes < memory / 2 && NetGainWithin(makers, UptimeMillis(facts.snapshot) / 4) > memory / 8) {
+  if (peak.bytes < memory / 2 &&
+      NetGainWithin(makers, UptimeMillis(facts.snapshot) / 4) > memory / 8) {
     return std::nullopt;
   }
   const uint64_t kept = memory - blocks.bytes;
-  if (kept < std::max(facts.least_bytes(), ledger.total / 4))
+  if (kept < std::max(facts.least_bytes(), ledger.total / 4)) {
     return std::nullopt;
+  }
   Finding finding = {
       VerdictKind::kRetention,
       Cause::kPool,

@@ -26,8 +26,9 @@ std::optional<Finding> FindByArenas(const Facts& facts) {
   finding.name.clear();
   finding.frames.clear();
   const Python python = facts.snapshot.process.python;
-  if (python == Python::kPythonWhole)
+  if (python == Python::kPythonWhole) {
     finding.evidence = "Too few were sampled to say who makes them.";
+  }
   finding.next_step = HowToSeeObjects(python);
   return finding;
 }
@@ -38,8 +39,10 @@ Suspect KeeperOr(const Facts& facts, const Suspect& maker) {
   for (const Holder& holder : facts.holders.all) {
     if (Real(holder.held.bytes) < least) break;
     Suspect keeper = Describe(facts.holders, holder);
-    const double gained = keeper.survivors.NetGainWithin(maker.growth.observed_millis);
-    if (keeper.block_kind == BlockKind::kPythonObject && !keeper.GainsOnlyReusedObjects() && gained >= least) {
+    const double gained =
+        keeper.survivors.NetGainWithin(maker.growth.observed_millis);
+    if (keeper.block_kind == BlockKind::kPythonObject &&
+        !keeper.GainsOnlyReusedObjects() && gained >= least) {
       keeper.growth = maker.growth;
       keeper.growth.bytes_per_milli *= gained / maker.growth.gained();
       return keeper;

@@ -32,8 +32,10 @@ std::tuple<bool, double, double> RankOf(const Finding& finding,
 // That the limit is near goes into the verdict anyway, and that a leak has just
 // paused is no news.
 bool Repeats(const Finding& finding, const Finding& earlier) {
-  const bool adds_proof = finding.proof == Finding::Proof::kLost && earlier.proof != Finding::Proof::kLost;
-  return (finding.cause == earlier.cause && !adds_proof) || finding.cause == Cause::kAtLimit ||
+  const bool adds_proof = finding.proof == Finding::Proof::kLost &&
+                          earlier.proof != Finding::Proof::kLost;
+  return (finding.cause == earlier.cause && !adds_proof) ||
+         finding.cause == Cause::kAtLimit ||
          (finding.cause == Cause::kTooEarly &&
           earlier.kind == VerdictKind::kLeak && finding.name == earlier.name);
 }

@@ -42,7 +42,9 @@ constexpr std::array<ViewCaption, kViews.size()> kViewCaptions = {{
     {"Mapped", "mapping",
      "The resident part of what the program mapped itself, outside malloc, and "
      "had not unmapped when the snapshot was taken."},
-    {"Lost", "block", "Held, though a scan found nothing that points to it. The program cannot free it."},
+    {"Lost", "block",
+     "Held, though a scan found nothing that points to it. The program cannot "
+     "free it."},
 }};
 
 struct StackRow {

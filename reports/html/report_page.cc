@@ -24,7 +24,9 @@ Json VerdictData(const Report& held) {
   for (std::string& line : OtherFindings(held)) {
     evidence.push_back(std::move(line));
   }
-  for (std::string& line : ScanSummary(held)) evidence.push_back(std::move(line));
+  for (std::string& line : ScanSummary(held)) {
+    evidence.push_back(std::move(line));
+  }
   // Where something is wrong, the largest holder would only distract.
   if (!verdict.IsProblem()) {
     const std::vector<MainHolder> holders = FindMainHolders(
@@ -147,7 +149,8 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
     if (traits.view == View::kHeld) page["verdict"] = VerdictData(report);
   }
   page["profile"] =
-      ProfileData(std::move(views), stacks, HasView(snapshot, first) ? static_cast<size_t>(first) : 0);
+      ProfileData(std::move(views), stacks,
+                  HasView(snapshot, first) ? static_cast<size_t>(first) : 0);
   WritePage(page.dump(), sink);
 }
 

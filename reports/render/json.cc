@@ -147,7 +147,8 @@ Json Summary(const Report& report) {
         {"thinned_samples", sampling.thinned_samples}}},
   };
   for (const ViewTraits& traits : kViews) {
-    json[traits.name] = HasView(snapshot, traits.view) ? Total(snapshot, traits.view) : Json();
+    json[traits.name] =
+        HasView(snapshot, traits.view) ? Total(snapshot, traits.view) : Json();
   }
   json["peak"]["age_millis"] = process.peak_age_millis;
   json.update(MemoryKeys(report));

@@ -47,7 +47,11 @@ Json FindingKeys(const Finding& finding) {
                        {finding.text, finding.evidence, finding.next_step}))},
           {"headline", Printable(finding.text)},
           {"next_step", TextOrNull(finding.next_step)},
-          {"scan", finding.proof == Finding::Proof::kNone ? Json() : Json(finding.proof == Finding::Proof::kLost ? "lost" : "reachable")},
+          {"scan",
+           finding.proof == Finding::Proof::kNone
+               ? Json()
+               : Json(finding.proof == Finding::Proof::kLost ? "lost"
+                                                             : "reachable")},
           {"pids", finding.pids},
           {"millis_to_limit", OrNull(finding.millis_to_limit)}};
 }

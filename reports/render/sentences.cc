@@ -131,7 +131,9 @@ std::vector<std::string> Gaps(const Report& report) {
         unknown.bytes > 0 ? " (" + FormatSize(unknown.bytes) + ")" : ""));
   }
   if (!advice.empty()) lines.emplace_back(advice);
-  if (report.view == View::kLost && report.snapshot.scan) lines.push_back(ScanFootnote(*report.snapshot.scan));
+  if (report.view == View::kLost && report.snapshot.scan) {
+    lines.push_back(ScanFootnote(*report.snapshot.scan));
+  }
   if (report.service != nullptr && report.view != View::kHeld) {
     lines.emplace_back(
         "What a parent mapped, or freed, before it forked counts for each "
@@ -167,7 +169,8 @@ std::vector<std::string> Footer(const Report& report) {
       fmt::format("One sample per {} allocated; ± is a 95% interval.",
                   FormatSize(interval))};
   const Estimate total = EstimateBytes(report.profile.total, interval);
-  if (total.high - total.low > total.bytes && (report.view != View::kLost || total.bytes > 0)) {
+  if (total.high - total.low > total.bytes &&
+      (report.view != View::kLost || total.bytes > 0)) {
     lines.emplace_back(
         "Few samples: a smaller HELDMEM_SAMPLE (run --sample) shows more.");
   }

@@ -29,7 +29,9 @@ void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
   }
   const std::vector<std::string> scanned = ScanSummary(report);
   if (report.view == View::kLost) {
-    for (const std::string& line : scanned) page.Wrapped(line, &line == scanned.data() ? kBold : kPlain);
+    for (const std::string& line : scanned) {
+      page.Wrapped(line, &line == scanned.data() ? kBold : kPlain);
+    }
   } else if (!held || !verdict.IsProblem()) {
     // Where something is wrong, the largest holder would only distract.
     page.Wrapped(Headline(report, holders), held ? kPlain : kBold);
@@ -38,7 +40,8 @@ void WriteAnswer(const Report& report, const std::vector<MainHolder>& holders,
     }
   }
   if (held && !scanned.empty() &&
-      std::ranges::count(report.findings, Finding::Proof::kLost, &Finding::proof) == 0) {
+      std::ranges::count(report.findings, Finding::Proof::kLost,
+                         &Finding::proof) == 0) {
     page.Wrapped(scanned.front());
   }
   if (const std::string hint = DescendantsHint(report); !hint.empty()) {

@@ -63,7 +63,8 @@ inline bool HasProof(const ProcessFigures& figures) {
 }
 
 inline bool IsOfLost(const Retainer& retainer) {
-  return retainer.root == RootKind::kNoRoot || retainer.root == RootKind::kLostRoot;
+  return retainer.root == RootKind::kNoRoot ||
+         retainer.root == RootKind::kLostRoot;
 }
 
 // Calls `visit` with each position of a stack that `figures` has.

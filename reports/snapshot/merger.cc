@@ -185,7 +185,8 @@ void Merger::Become(const Snapshot& other) {
     stack = std::move(blank);
   }
   CopyWholeProcess(other, merged_);
-  ForEachStackPosition(merged_, [&](uint32_t& position) { position = stacks[position]; });
+  ForEachStackPosition(
+      merged_, [&](uint32_t& position) { position = stacks[position]; });
   for (size_t i = 0; i < stacks.size(); ++i) {
     const Stack& from = other.stacks[i];
     Stack& to = merged_.stacks[stacks[i]];

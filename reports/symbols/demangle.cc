@@ -101,8 +101,9 @@ RustImpl RustImplOf(std::string_view name) {
   int depth = 0;
   for (size_t at = 0; at < name.size(); ++at) {
     depth += (name[at] == '<') - (name[at] == '>' && name[at - 1] != '-');
-    if (depth == 1 && type_end == 0 && name.substr(at).starts_with(" as "))
+    if (depth == 1 && type_end == 0 && name.substr(at).starts_with(" as ")) {
       type_end = at;
+    }
     if (depth > 0) continue;
     if (type_end == 0) return {name.substr(1, at - 1), ""};
     return {name.substr(1, type_end - 1),
@@ -142,14 +143,19 @@ void DemangleNames(Snapshot& snapshot) {
 }
 
 std::string ClassOfVtable(std::string_view symbol) {
-  constexpr std::string_view kOpening = "vtable for ", kShared = "std::_Sp_counted_ptr_inplace<";
+  constexpr std::string_view kOpening = "vtable for ",
+                             kShared = "std::_Sp_counted_ptr_inplace<";
   DemanglerOutput output;
-  if (!RunDemangler(std::string(WithoutSuffixes(symbol)).c_str(), /*is_rust=*/false, output)) return "";
+  if (!RunDemangler(std::string(WithoutSuffixes(symbol)).c_str(),
+                    /*is_rust=*/false, output)) {
+    return "";
+  }
   std::string_view name(output.text, output.size);
   if (!name.starts_with(kOpening)) return "";
   name.remove_prefix(kOpening.size());
   if (name.starts_with(kShared)) {
-    name = name.substr(kShared.size(), name.rfind(", std::allocator<") - kShared.size());
+    name = name.substr(kShared.size(),
+                       name.rfind(", std::allocator<") - kShared.size());
   }
   return ShortName(name);
 }

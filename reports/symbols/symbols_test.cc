@@ -48,6 +48,20 @@ TEST(Demangle, ReadsLegacyRust) {
             "alloc::vec::Vec<T>::push");
 }
 
+TEST(Demangle, ReadsRustV0) {
+  EXPECT_EQ(Demangle("_RNvMNtCs1234_4shop5cacheNtB2_5Cache8remember"),
+            "<shop::cache::Cache>::remember");
+}
+
+TEST(ClassOfVtable, LooksThroughMakeShared) {
+  EXPECT_EQ(ClassOfVtable("_ZTVN4shop5OrderE"), "shop::Order");
+  EXPECT_EQ(
+      ClassOfVtable("_ZTVSt23_Sp_counted_ptr_inplaceIN4shop5OrderESaIvELN9__"
+                    "gnu_cxx12_Lock_policyE2EE"),
+      "shop::Order");
+  EXPECT_EQ(ClassOfVtable("_ZN4shop5OrderC1Ev"), "");
+}
+
 TEST(Demangle, GivesUpOnANameThatDoublesAndDoubles) {
   // Each parameter is B<previous, previous>.
   std::string symbol = "_Z1f1A1BIS_S_E";

@@ -69,8 +69,9 @@ static void* Work(void* unused) {
 
 static void Turmoil(void) {
   pthread_t threads[3];
-  for (int i = 0; i < 3; ++i)
+  for (int i = 0; i < 3; ++i) {
     MUST(pthread_create(&threads[i], NULL, Work, NULL) == 0);
+  }
   for (int i = 0; i < 20; ++i) {
     keep_session(&lasting);
     const pid_t child = fork();
@@ -90,8 +91,9 @@ int main(int count, char** words) {
   const char* scene = words[1];
   source = words[2];
   chunk_size = strtoul(words[3], NULL, 10) * KIB;
-  while (Is(source, "early") && lasting.made * chunk_size < 64 * MIB)
+  while (Is(source, "early") && lasting.made * chunk_size < 64 * MIB) {
     add_chunk(&lasting);
+  }
   if (Is(scene, "turmoil")) {
     Turmoil();
     return 0;

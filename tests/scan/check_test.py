@@ -12,8 +12,17 @@ from harness import HELDMEM, RUNFILES, installed, wide
 LEAKS = (RUNFILES / "tests/scan/leaks").resolve()
 SOURCE = RUNFILES / "tests/scan/leaks.c"
 # The bytes that each scene loses.
-LOST = {"lose_one": 7, "lose_last": 40, "lose_tree": 48, "lose_cycle": 48, "lose_member": 24,
-        "lose_in_thread": 48, "lose_in_child": 88, "keep": 0, "keep_until_exit": 0}
+LOST = {
+    "lose_one": 7,
+    "lose_last": 40,
+    "lose_tree": 48,
+    "lose_cycle": 48,
+    "lose_member": 24,
+    "lose_in_thread": 48,
+    "lose_in_child": 88,
+    "keep": 0,
+    "keep_until_exit": 0,
+}
 
 
 def check(work, *words, **variables):
@@ -37,12 +46,25 @@ def test_finds_each_block(work, scene, backend):
 @pytest.mark.wide
 @pytest.mark.parametrize("scene", [scene for scene in LOST if scene != "lose_in_child"])
 def test_peers_agree(work, scene):
-    valgrind = work.run(installed("valgrind"), "--leak-check=summary", LEAKS, scene, LD_PRELOAD=None)
+    valgrind = work.run(
+        installed("valgrind"), "--leak-check=summary", LEAKS, scene, LD_PRELOAD=None
+    )
     lost = re.findall(r"(?:definitely|indirectly) lost: (\d+)", valgrind.stderr)
     assert sum(map(int, lost)) == LOST[scene]
-    build = [installed("gcc"), "-O1", "-fsanitize=leak", "-pthread", f"-I{RUNFILES}", SOURCE, "-o", work.folder / "lsan"]
+    build = [
+        installed("gcc"),
+        "-O1",
+        "-fsanitize=leak",
+        "-pthread",
+        f"-I{RUNFILES}",
+        SOURCE,
+        "-o",
+        work.folder / "lsan",
+    ]
     subprocess.run(build, check=True)
-    summary = re.findall(r"(\d+) byte\(s\) leaked", work.run("./lsan", scene, LD_PRELOAD=None).stderr)
+    summary = re.findall(
+        r"(\d+) byte\(s\) leaked", work.run("./lsan", scene, LD_PRELOAD=None).stderr
+    )
     # A stale pointer can hide a block from it.
     assert sum(map(int, summary)) <= LOST[scene]
 
@@ -60,11 +82,14 @@ def test_gives_the_line_in_every_format(work):
 
 
 def test_names_stay_text(work):
-    odd = work.folder / "a<b&\x1b\"c"
+    odd = work.folder / 'a<b&\x1b"c'
     odd.symlink_to(LEAKS)
     result = check(work, "--junit=results.xml", odd, "lose_last")
     assert "\x1b" not in result.stderr
-    assert ElementTree.parse(work.folder / "results.xml").find(".//testcase").get("classname") == 'a<b&\\x1b"c'
+    assert (
+        ElementTree.parse(work.folder / "results.xml").find(".//testcase").get("classname")
+        == 'a<b&\\x1b"c'
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +145,9 @@ def test_what_was_not_checked_does_not_pass(work):
     assert result.returncode == 0 and "No proof" in result.stderr
 
 
-@pytest.mark.parametrize("flag", ["--max-lost=lots", "--max-growth=1M/", "--suppress=absent", "--junit=no/folder"])
+@pytest.mark.parametrize(
+    "flag", ["--max-lost=lots", "--max-growth=1M/", "--suppress=absent", "--junit=no/folder"]
+)
 def test_bad_input_runs_nothing(work, flag):
     result = check(work, flag, "touch", "ran")
     assert result.returncode in (1, 2) and not (work.folder / "ran").exists()

@@ -50,16 +50,37 @@ static void* WaitAgainAndAgain(void* which) {
     ++deadline.tv_sec;
     errno = 0;
     switch ((intptr_t)which) {
-      case 0: MUST(sleep(1) == 0); break;
-      case 1: MUST(usleep(1000000) == 0); break;
-      case 2: MUST(nanosleep(&second, &second) == 0); break;
-      case 3: MUST(clock_nanosleep(CLOCK_MONOTONIC, 0, &second, NULL) == 0); break;
-      case 4: MUST(clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &deadline, NULL) == 0); break;
-      case 5: MUST(poll(NULL, 0, 1000) == 0); break;
-      case 6: MUST(select(0, NULL, NULL, NULL, &in_micros) == 0); break;
-      case 7: MUST(epoll_wait(poller, &event, 1, 1000) == 0); break;
-      case 8: MUST(ppoll(NULL, 0, &second, &none) == 0); break;
-      default: MUST(sem_timedwait(&never, &deadline) != 0 && errno == ETIMEDOUT); break;
+      case 0:
+        MUST(sleep(1) == 0);
+        break;
+      case 1:
+        MUST(usleep(1000000) == 0);
+        break;
+      case 2:
+        MUST(nanosleep(&second, &second) == 0);
+        break;
+      case 3:
+        MUST(clock_nanosleep(CLOCK_MONOTONIC, 0, &second, NULL) == 0);
+        break;
+      case 4:
+        MUST(clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &deadline, NULL) ==
+             0);
+        break;
+      case 5:
+        MUST(poll(NULL, 0, 1000) == 0);
+        break;
+      case 6:
+        MUST(select(0, NULL, NULL, NULL, &in_micros) == 0);
+        break;
+      case 7:
+        MUST(epoll_wait(poller, &event, 1, 1000) == 0);
+        break;
+      case 8:
+        MUST(ppoll(NULL, 0, &second, &none) == 0);
+        break;
+      default:
+        MUST(sem_timedwait(&never, &deadline) != 0 && errno == ETIMEDOUT);
+        break;
     }
     MUST(errno != EINTR && Now() - start > 0.99);
     Truth("waits", 1, 1);
@@ -69,7 +90,9 @@ static void* WaitAgainAndAgain(void* which) {
 }
 
 static void* WatchForChildren(void* unused) {
-  for (; !ending; usleep(1000)) MUST(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
+  for (; !ending; usleep(1000)) {
+    MUST(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
+  }
   return unused;
 }
 
@@ -78,10 +101,12 @@ static void* WatchForChildren(void* unused) {
 SITE static void* Juggle(void* unused) {
   static _Atomic(Node*) slots[4];
   Node* mine = NULL;
-  for (unsigned turn = (unsigned)pthread_self() / 4096; !ending; turn = turn * 1103515245 + 12345) {
+  for (unsigned turn = (unsigned)pthread_self() / 4096; !ending;
+       turn = turn * 1103515245 + 12345) {
     Node* node = Keep(malloc(16 + (turn >> 8) % 3000));
     node->next = mine;
-    mine = Keep(realloc(node, 16 + (turn >> 12) % (turn % 64 == 0 ? 400000 : 3000)));
+    mine = Keep(
+        realloc(node, 16 + (turn >> 12) % (turn % 64 == 0 ? 400000 : 3000)));
     mine = atomic_exchange(&slots[(turn >> 20) % 4], mine);
     if ((turn >> 16) % 512 != 0) continue;
     while (mine != NULL) {
@@ -109,7 +134,9 @@ static void* StartAndEnd(void* unused) {
   return unused;
 }
 
-SITE static void drop_reply(size_t size) { memset(Keep(malloc(size)), 1, size); }
+SITE static void drop_reply(size_t size) {
+  memset(Keep(malloc(size)), 1, size);
+}
 
 SITE static void remember_reply(size_t size) {
   Node* reply = memset(Keep(malloc(size)), 1, size);
@@ -119,7 +146,9 @@ SITE static void remember_reply(size_t size) {
 
 static void* Rewrite(void* unused) {
   while (!ending) {
-    for (Node* node = replies; node != NULL; node = node->next) ++*(volatile char*)node->text;
+    for (Node* node = replies; node != NULL; node = node->next) {
+      ++*(volatile char*)node->text;
+    }
   }
   return unused;
 }
@@ -136,11 +165,14 @@ static pthread_t threads[16];
 static size_t thread_count;
 
 static void Start(void* (*body)(void*), intptr_t argument) {
-  MUST(pthread_create(&threads[thread_count++], NULL, body, (void*)argument) == 0);
+  MUST(pthread_create(&threads[thread_count++], NULL, body, (void*)argument) ==
+       0);
 }
 
 static void* Touched(size_t size, int flags) {
-  return memset(mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0), 1, size);
+  return memset(
+      mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0), 1,
+      size);
 }
 
 static void Play(const char* scene, size_t size) {
@@ -162,7 +194,9 @@ static void Play(const char* scene, size_t size) {
       for (int i = 0; i < 40; ++i) remember_reply(4000);
     }
   } else if (Is(scene, "fill") || Is(scene, "rewrite")) {
-    for (size_t i = 0; i < size / 256; ++i) (i % 8 == 0 ? drop_reply : remember_reply)(248);
+    for (size_t i = 0; i < size / 256; ++i) {
+      (i % 8 == 0 ? drop_reply : remember_reply)(248);
+    }
     if (Is(scene, "rewrite")) Start(Rewrite, 0);
   } else if (Is(scene, "shared")) {
     Touched(size, MAP_SHARED);

@@ -60,7 +60,8 @@ static void* LoseTree(void* unused) {
 
 SITE static void lose_in_thread(void) {
   pthread_t thread;
-  MUST(pthread_create(&thread, NULL, LoseTree, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  MUST(pthread_create(&thread, NULL, LoseTree, NULL) == 0 &&
+       pthread_join(thread, NULL) == 0);
 }
 
 SITE static void lose_in_child(void) {
@@ -80,7 +81,9 @@ SITE static void keep_until_exit(void) {
   if (pair != NULL) exit(0);
 }
 
-SITE static void spike(void) { free(Keep(memset(Keep(malloc(100 * MIB)), 1, 100 * MIB))); }
+SITE static void spike(void) {
+  free(Keep(memset(Keep(malloc(100 * MIB)), 1, 100 * MIB)));
+}
 
 SITE static void grow_then_free(void) {
   for (int tick = 0; tick < 300; ++tick, usleep(10000)) {
@@ -96,11 +99,14 @@ SITE static void grow_then_free(void) {
 }
 
 SITE static void churn(void) {
-  for (int tick = 0; tick < 300; ++tick, usleep(10000)) free(memset(Keep(malloc(MIB)), 1, MIB));
+  for (int tick = 0; tick < 300; ++tick, usleep(10000)) {
+    free(memset(Keep(malloc(MIB)), 1, MIB));
+  }
 }
 
 int main(int count, char** words) {
-#define SCENE(name) if (Is(words[1], #name)) name()
+#define SCENE(name) \
+  if (Is(words[1], #name)) name()
   MUST(count >= 2);
   SCENE(lose_one);
   SCENE(lose_last);

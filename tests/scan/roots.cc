@@ -64,7 +64,8 @@ SITE void WipeStack() {
 }
 
 Node** MapPage(int flags) {
-  void* page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
+  void* page =
+      mmap(nullptr, 4096, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
   MUST(page != MAP_FAILED);
   return static_cast<Node**>(page);
 }
@@ -101,11 +102,16 @@ SITE void* lose_in_ended_thread(void* /*unused*/) {
 }
 
 SITE void keep_in_global() { replies = LIST(); }
-SITE void keep_by_last_byte() { interior = reinterpret_cast<char*>(LIST() + 1) - 1; }
-SITE void keep_tagged() { tagged = reinterpret_cast<uintptr_t>(LIST()) | uint64_t{0xfffc} << 48 | 1; }
+SITE void keep_by_last_byte() {
+  interior = reinterpret_cast<char*>(LIST() + 1) - 1;
+}
+SITE void keep_tagged() {
+  tagged = reinterpret_cast<uintptr_t>(LIST()) | uint64_t{0xfffc} << 48 | 1;
+}
 SITE void keep_unaligned() {
   Node* list = LIST();
-  memcpy(const_cast<char*>(packed) + 3, static_cast<void*>(&list), sizeof(void*));
+  memcpy(const_cast<char*>(packed) + 3, static_cast<void*>(&list),
+         sizeof(void*));
 }
 SITE void keep_in_thread_local() { local = LIST(); }
 SITE void keep_in_mapping() { *MapPage(MAP_PRIVATE) = LIST(); }
@@ -151,7 +157,9 @@ SITE void* keep_on_stack(void* /*unused*/) {
   while (list != nullptr) pause();
   return nullptr;
 }
-SITE uintptr_t keep_in_register() { return ~reinterpret_cast<uintptr_t>(LIST()); }
+SITE uintptr_t keep_in_register() {
+  return ~reinterpret_cast<uintptr_t>(LIST());
+}
 SITE void* HoldInRegister(void* /*unused*/) {
   const uintptr_t hidden = keep_in_register();
   WipeStack();
@@ -175,13 +183,20 @@ SITE void* RunCoroutineOnOwnStack(void* /*unused*/) {
   ucontext_t coroutine;
   getcontext(&coroutine);
   coroutine.uc_stack = {stack, 0, sizeof stack};
-  makecontext(&coroutine, [] { for (++threads_ready;;) pause(); }, 0);
+  makecontext(
+      &coroutine,
+      [] {
+        for (++threads_ready;;) pause();
+      },
+      0);
   keep_under_coroutine(&coroutine);
   return nullptr;
 }
 
 SITE void keep_orders() {
-  for (size_t i = 0; i < count; ++i) shop::book->orders.push_back(std::make_shared<shop::Order>());
+  for (size_t i = 0; i < count; ++i) {
+    shop::book->orders.push_back(std::make_shared<shop::Order>());
+  }
 }
 SITE void open_book() { shop::book = new shop::Book; }
 
@@ -191,17 +206,36 @@ int main(int words, char** word) {
   MUST(words == 2);
   count = strtoul(word[1], nullptr, 10);
   pthread_t thread;
-  for (auto* body : {keep_on_stack, HoldInRegister, RunCoroutineOnOwnStack, keep_as_result}) {
+  for (auto* body : {keep_on_stack, HoldInRegister, RunCoroutineOnOwnStack,
+                     keep_as_result}) {
     MUST(pthread_create(&thread, nullptr, body, nullptr) == 0);
   }
   while (threads_ready < 4) usleep(1000);
-  for (auto* scene : {open_book, keep_orders, keep_in_global, keep_by_last_byte, keep_tagged, keep_unaligned, keep_in_thread_local,
-                      keep_in_mapping, keep_in_shared, keep_protected, keep_unforked, keep_wiped, keep_in_epoll,
-                      keep_as_signal_stack, keep_in_far_end, lose_each, lose_list, lose_cycle, lose_with_freed_table, lose_large}) {
+  for (auto* scene : {open_book,
+                      keep_orders,
+                      keep_in_global,
+                      keep_by_last_byte,
+                      keep_tagged,
+                      keep_unaligned,
+                      keep_in_thread_local,
+                      keep_in_mapping,
+                      keep_in_shared,
+                      keep_protected,
+                      keep_unforked,
+                      keep_wiped,
+                      keep_in_epoll,
+                      keep_as_signal_stack,
+                      keep_in_far_end,
+                      lose_each,
+                      lose_list,
+                      lose_cycle,
+                      lose_with_freed_table,
+                      lose_large}) {
     scene();
     WipeStack();
   }
-  MUST(pthread_create(&thread, nullptr, lose_in_ended_thread, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
+  MUST(pthread_create(&thread, nullptr, lose_in_ended_thread, nullptr) == 0 &&
+       pthread_join(thread, nullptr) == 0);
   while (Ready() != 0) {
   }
 }

@@ -9,7 +9,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BACKENDS, HELDMEM, IS_WIDE, MIB, RUNFILES, Report, heldmem, installed, on_both_builds, under_loader, wait_until, wide
+from harness import (
+    BACKENDS,
+    HELDMEM,
+    IS_WIDE,
+    MIB,
+    RUNFILES,
+    Report,
+    heldmem,
+    installed,
+    on_both_builds,
+    under_loader,
+    wait_until,
+    wide,
+)
 
 ROOTS = (RUNFILES / "tests/scan/roots").resolve()
 HOSTS = (RUNFILES / "tests/scan/hosts").resolve()
@@ -27,7 +40,9 @@ def assert_exactly_lost(report, truth):
     for site, (size, blocks) in truth.items():
         expected = (size, blocks) if site.startswith("lose_") else (0, 0)
         assert (site, report.total(site), report.total(site, "objects")) == (site, *expected)
-    assert report["lost"]["bytes"] == sum(size for site, (size, _) in truth.items() if site.startswith("lose_"))
+    assert report["lost"]["bytes"] == sum(
+        size for site, (size, _) in truth.items() if site.startswith("lose_")
+    )
 
 
 @on_both_builds
@@ -35,7 +50,9 @@ def test_every_kind_of_root(work, backend, build):
     process = work.start(ROOTS, 50, backend=backend, HELDMEM_SAMPLE="all").ready()
     report = scan(process.pid)
     assert_exactly_lost(report, process.truth)
-    roots = {name: holder["held_by"] for name, holder in report.holders.items() if holder["held_by"]}
+    roots = {
+        name: holder["held_by"] for name, holder in report.holders.items() if holder["held_by"]
+    }
     for site, kind, name in [
         ("keep_in_global", "global", "replies"),
         ("keep_unaligned", "global", "packed"),
@@ -65,7 +82,10 @@ def test_samples_are_followed_through_blocks_that_were_not(work, backend):
     report = scan(process.pid)
     assert not report["scan"]["lacks_bounds"]
     for site, (size, _) in process.truth.items():
-        assert (site, report.total(site)) == (site, pytest.approx(size * site.startswith("lose_"), rel=0.3))
+        assert (site, report.total(site)) == (
+            site,
+            pytest.approx(size * site.startswith("lose_"), rel=0.3),
+        )
 
 
 def test_allocator_without_bounds_proves_less_and_nothing_false(work):
@@ -73,14 +93,20 @@ def test_allocator_without_bounds_proves_less_and_nothing_false(work):
     report = scan(process.pid)
     assert report["scan"]["lacks_bounds"]
     assert report.total("lose_each") == pytest.approx(8e6, rel=0.3)
-    assert all(name.startswith("lose_") for name, holder in report.holders.items() if holder["lost"]["bytes"])
+    assert all(
+        name.startswith("lose_")
+        for name, holder in report.holders.items()
+        if holder["lost"]["bytes"]
+    )
 
 
 def test_stripped_program_still_has_its_classes(work):
     stripped = work.folder / "stripped"
     subprocess.run([installed("strip"), "-o", stripped, ROOTS], check=True)
     process = work.start(stripped, 500, HELDMEM_SAMPLE="all").ready()
-    [orders] = [each for each in scan(process.pid).holders.values() if each["class"] == "shop::Order"]
+    [orders] = [
+        each for each in scan(process.pid).holders.values() if each["class"] == "shop::Order"
+    ]
     assert orders["held_by"]["text"].startswith("through a global of stripped, then shop::Book")
 
 
@@ -89,8 +115,12 @@ def test_every_format_tells_lost_from_kept(work):
     assert Report(process.pid)["lost"] is None
     path = heldmem("snapshot", "--scan", process.pid).stdout.strip()
     text = " ".join(heldmem("report", "--view=lost", path).stdout.split())
-    assert re.search(r"Lost: at least \d+ MiB ±\d+% from drop_reply. Nothing points to these blocks", text)
-    assert re.search(r"Still reachable: \d+ MiB ±\d+% from remember_reply, through the global `replies`", text)
+    assert re.search(
+        r"Lost: at least \d+ MiB ±\d+% from drop_reply. Nothing points to these blocks", text
+    )
+    assert re.search(
+        r"Still reachable: \d+ MiB ±\d+% from remember_reply, through the global `replies`", text
+    )
     report = scan(path)
     assert report["lost"]["low"] < 60e6 < report["lost"]["high"]
     verdict = report["verdict"]
@@ -113,7 +143,9 @@ def test_snapshot_without_a_scan_says_how_to_get_one(work):
 
 def test_program_sees_no_signal_child_or_descriptor(work):
     process = work.start(HOSTS, "waits").ready()
-    wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/fd")), "its pollers", lambda count: count == 13)
+    wait_until(
+        lambda: len(os.listdir(f"/proc/{process.pid}/fd")), "its pollers", lambda count: count == 13
+    )
     # A wait that began again in full after each scan would never end.
     os.set_blocking(process.stdout.fileno(), False)
     ended = ""
@@ -141,7 +173,8 @@ def test_busy_threads_lose_nothing(work, backend, build):
 
 
 @pytest.mark.parametrize(
-    ("scene", "reason"), [("shared", "shared memory"), ("unforked", "MADV_DONTFORK"), ("confined", "seccomp")]
+    ("scene", "reason"),
+    [("shared", "shared memory"), ("unforked", "MADV_DONTFORK"), ("confined", "seccomp")],
 )
 def test_roots_that_cannot_be_seen_prove_nothing(work, scene, reason):
     process = work.start(HOSTS, scene, 40).ready()
@@ -204,5 +237,10 @@ def test_one_of_the_three_is_killed(work, ended):
 def test_progress_on_a_terminal(work):
     process = work.start(HOSTS, "fill", 1).ready()
     master, slave = pty.openpty()
-    subprocess.run([HELDMEM, "report", "--view=lost", str(process.pid)], stdout=subprocess.DEVNULL, stderr=slave, check=True)
+    subprocess.run(
+        [HELDMEM, "report", "--view=lost", str(process.pid)],
+        stdout=subprocess.DEVNULL,
+        stderr=slave,
+        check=True,
+    )
     assert b"Scanning a copy of process" in os.read(master, 1000)

@@ -6,7 +6,17 @@ import sys
 import urllib.request
 
 import pytest
-from harness import HELDMEM, RUNFILES, Report, external, heldmem, installed, reserve_port, wait_until, wide
+from harness import (
+    HELDMEM,
+    RUNFILES,
+    Report,
+    external,
+    heldmem,
+    installed,
+    reserve_port,
+    wait_until,
+    wide,
+)
 
 
 def lost_stacks(pid):
@@ -23,36 +33,89 @@ def listening(port):
 
 def test_redis(work, backend):
     port = reserve_port()
-    server = work.start(installed("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", backend=backend, HELDMEM_SAMPLE="all")
+    server = work.start(
+        installed("redis-server"),
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--save",
+        "",
+        backend=backend,
+        HELDMEM_SAMPLE="all",
+    )
     wait_until(lambda: listening(port), "Redis")
     load = ["-p", port, "-n", 3000, "-r", 5000, "-P", 10, "-t", "set,lpush,hset,zadd,sadd"]
     work.run(installed("redis-benchmark"), *load, LD_PRELOAD=None)
-    work.run(installed("redis-cli"), "-p", port, "eval", "return redis.call('xadd','s','*','a',1)", 0, LD_PRELOAD=None)
-    work.start(installed("redis-benchmark"), *load, "-l", LD_PRELOAD=None, options={"stdout": subprocess.DEVNULL})
+    work.run(
+        installed("redis-cli"),
+        "-p",
+        port,
+        "eval",
+        "return redis.call('xadd','s','*','a',1)",
+        0,
+        LD_PRELOAD=None,
+    )
+    work.start(
+        installed("redis-benchmark"),
+        *load,
+        "-l",
+        LD_PRELOAD=None,
+        options={"stdout": subprocess.DEVNULL},
+    )
     for _ in range(3):
         assert lost_stacks(server.pid) == []
 
 
 def test_nginx(work):
     port = reserve_port()
-    paths = "".join(f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"])
+    paths = "".join(
+        f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    )
     (work.folder / "nginx.conf").write_text(
         f"daemon off; pid pid; events {{}} http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port}; return 200 ok; }} }}"
     )
-    master = work.start(installed("nginx"), "-p", work.folder, "-c", "nginx.conf", "-e", "error.log", HELDMEM_SAMPLE="all")
+    master = work.start(
+        installed("nginx"),
+        "-p",
+        work.folder,
+        "-c",
+        "nginx.conf",
+        "-e",
+        "error.log",
+        HELDMEM_SAMPLE="all",
+    )
     wait_until(lambda: listening(port), "nginx")
-    assert urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/").read() == b"ok"
+    assert (
+        urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        .open(f"http://127.0.0.1:{port}/")
+        .read()
+        == b"ok"
+    )
     worker = int((master.threads()[0] / "children").read_text())
     # It copies the environment to make room for its title, and keeps no pointer to a copy.
     for pid in master.pid, worker:
-        assert [stack["frames"] for stack in lost_stacks(pid) if "ngx_init_setproctitle" not in stack["frames"]] == []
+        assert [
+            stack["frames"]
+            for stack in lost_stacks(pid)
+            if "ngx_init_setproctitle" not in stack["frames"]
+        ] == []
 
 
 def test_sqlite(work):
     script = "CREATE TABLE t AS SELECT value, hex(value) h FROM generate_series(1, 20000); CREATE INDEX i ON t(h);"
-    shell = work.start(installed("sqlite3"), HELDMEM_SAMPLE="all").tell(script + "SELECT 'ready';").ready()
+    shell = (
+        work.start(installed("sqlite3"), HELDMEM_SAMPLE="all")
+        .tell(script + "SELECT 'ready';")
+        .ready()
+    )
     assert lost_stacks(shell.pid) == []
-    assert work.run(HELDMEM, "check", installed("sqlite3"), ":memory:", script, LD_PRELOAD=None).returncode == 0
+    assert (
+        work.run(
+            HELDMEM, "check", installed("sqlite3"), ":memory:", script, LD_PRELOAD=None
+        ).returncode
+        == 0
+    )
 
 
 PYTHON = """
@@ -77,7 +140,12 @@ def test_python(work):
 
 
 def start_java(work, collector):
-    command = [external("toolchain/lib/jvm/bin/java"), "-Xmx64m", f"-XX:+Use{collector}GC", RUNFILES / "tests/scan/Service.java"]
+    command = [
+        external("toolchain/lib/jvm/bin/java"),
+        "-Xmx64m",
+        f"-XX:+Use{collector}GC",
+        RUNFILES / "tests/scan/Service.java",
+    ]
     return work.start(*command, HELDMEM_SAMPLE="all").ready()
 
 
@@ -85,7 +153,9 @@ def start_java(work, collector):
 def test_jvm(work, collector):
     process = start_java(work, collector)
     stacks = lost_stacks(process.pid)
-    own = [stack for stack in stacks if any(frame.startswith("Service.") for frame in stack["frames"])]
+    own = [
+        stack for stack in stacks if any(frame.startswith("Service.") for frame in stack["frames"])
+    ]
     assert all("Service.loseBlock" in stack["frames"] for stack in own)
     assert sum(stack["objects"] for stack in own) in range(450, 501)
     assert sum(stack["bytes"] for stack in stacks if stack not in own) < 20_000
@@ -95,7 +165,9 @@ def test_jvm(work, collector):
 
 
 def test_zgc_and_node_prove_nothing(work):
-    node = work.start(installed("node"), "-e", "console.log('ready'); process.stdin.resume()").ready()
+    node = work.start(
+        installed("node"), "-e", "console.log('ready'); process.stdin.resume()"
+    ).ready()
     for process in start_java(work, "Z"), node:
         report = Report(process.pid, "--view=lost")
         assert (report["lost"], report["scan"]["outcome"]) == (None, "no_proof")

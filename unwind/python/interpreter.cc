@@ -54,8 +54,9 @@ class Visit {
   // Finalizing frees the frames of threads that are still running.
   std::optional<PythonStack> Stack() const {
     const PythonLayout* layout = python.interpreter.build.layout;
-    if (!*this || !python.interpreter.is_read() || IsFinalizing())
+    if (!*this || !python.interpreter.is_read() || IsFinalizing()) {
       return std::nullopt;
+    }
     return std::optional<PythonStack>(std::in_place, *layout,
                                       python.this_thread_state());
   }
@@ -65,8 +66,9 @@ class Visit {
 void AwaitVisitors() {
   constexpr uint64_t kPatienceMillis = 50;
   const uint64_t deadline = MonotonicMillis() + kPatienceMillis;
-  while (visitors != 0 && MonotonicMillis() < deadline)
+  while (visitors != 0 && MonotonicMillis() < deadline) {
     Syscall(SYS_sched_yield);
+  }
 }
 
 CodeStyle NoticePython(const link_map& object) {
@@ -79,8 +81,9 @@ CodeStyle NoticePython(const link_map& object) {
   }
   void* state = library.FindAddress("PyGILState_GetThisThreadState");
   void* finalizing = library.FindAddress("Py_IsFinalizing");
-  if (finalizing == nullptr)
+  if (finalizing == nullptr) {
     finalizing = library.FindAddress("_Py_IsFinalizing");
+  }
   const std::optional<ElfLayout> layout = ReadLoadedLayout(object);
   if (state == nullptr || !layout) return CodeStyle::kOrdinary;
 

@@ -32,8 +32,9 @@ PythonBuild IdentifyPython(const link_map& object) {
   if (const auto version = memory.Read<uint32_t>(address_of("Py_Version"))) {
     constexpr uint32_t kReleaseCandidate = 0xc0;
     build.minor = version >> 16 & 0xff;
-    if (version >> 24 != 3 || (version & 0xf0) < kReleaseCandidate)
+    if (version >> 24 != 3 || (version & 0xf0) < kReleaseCandidate) {
       return build;
+    }
   } else if (address_of("PyFrame_GetCode") != 0) {
     build.minor = address_of("Py_NewRef") != 0 ? 10 : 9;
   }

@@ -52,8 +52,9 @@ void AppendUtf8(const PythonString& string, Utf8Name& text) {
     }
     int more = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     text.Append(static_cast<char>(0xff80 >> more | point >> 6 * more));
-    while (more-- > 0)
+    while (more-- > 0) {
       text.Append(static_cast<char>(0x80 | (point >> 6 * more & 63)));
+    }
   }
 }
 
@@ -135,8 +136,9 @@ size_t PythonStack::TakeRun(std::span<FrameId> frames) {
     const uintptr_t frame = next_;
     next_ = --steps > 0 ? memory_.Read(frame + at_.previous) : 0;
     if (IsEntry(frame)) break;
-    if (const FrameId id = Describe(frame); id != kHiddenFrame)
+    if (const FrameId id = Describe(frame); id != kHiddenFrame) {
       frames[count++] = id;
+    }
     if (at_.minor < 11 ||
         (at_.minor == 11 &&
          memory_.Read<uint8_t>(frame + at_.entry_mark) != 0)) {
