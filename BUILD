@@ -4,6 +4,7 @@ load("//cli/top:files.bzl", "TOP_FILES")
 _TREE = {
     "tree/bin/heldmem": "//cli:heldmem",
     "tree/include/heldmem.h": "//include:heldmem.h",
+    "tree/lib/heldmem/libheldmem-attach.so": "//allocator:libheldmem-attach.so",
     "tree/lib/heldmem/libjemalloc.so.2": "@toolchain//:lib/libjemalloc.so.2",
     "tree/lib/heldmem/libmimalloc.so.3": "@toolchain//:lib/libmimalloc.so.3",
     "tree/lib/libheldmem.so": "//allocator:libheldmem.so",

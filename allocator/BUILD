@@ -5,6 +5,7 @@ package(default_visibility = ["//allocator:__subpackages__"])
 in_process_library(
     name = "startup",
     srcs = ["startup.cc"],
+    hdrs = ["startup.h"],
     deps = [
         "//allocator/backend",
         "//allocator/entry",
@@ -13,41 +14,70 @@ in_process_library(
         "//allocator/profile:tracking",
         "//allocator/threads",
         "//allocator/trigger",
+        "//unwind/java",
         "//unwind/runtimes",
     ],
     alwayslink = True,
 )
 
-cc_binary(
-    name = "libheldmem_checked.so",
-    features = ["-default_link_libs"],
-    linkopts = [
-        "-specs=builtin.specs",
-        "-static-libgcc",
-        "-Wl,--version-script=$(location //allocator/hooks:exports.lds)",
-        "-Wl,--as-needed",
-        "-Wl,--no-undefined-version",
-        "-Wl,-soname,libheldmem.so",
-        "-Wl,-z,defs",
-        "-Wl,-z,nodelete",
-        # Lazy binding would run the loader on a bare thread.
-        "-Wl,-z,now",
-        # Before glibc 2.34, some hooks lead nowhere unless these are loaded.
-        "-Wl,--push-state,--no-as-needed,-ldl,-lpthread,--pop-state",
-    ],
-    linkshared = True,
-    visibility = ["//visibility:public"],
-    deps = [
-        ":startup",
-        "//allocator/hooks:exports.lds",
-    ],
-)
+[
+    in_process_library(
+        name = name,
+        srcs = [name + ".cc"],
+        deps = [
+            ":startup",
+            "//schema:constants",
+        ],
+        alwayslink = True,
+    )
+    for name in [
+        "attach",
+        "preload",
+    ]
+]
 
-without_checks(
-    name = "libheldmem.so",
-    src = ":libheldmem_checked.so",
-    visibility = ["//visibility:public"],
-)
+[
+    (
+        cc_binary(
+            name = stem + "_checked.so",
+            features = ["-default_link_libs"],
+            linkopts = more_options + [
+                "-specs=builtin.specs",
+                "-static-libgcc",
+                "-Wl,--version-script=$(location {})".format(exports),
+                "-Wl,--as-needed",
+                "-Wl,--no-undefined-version",
+                "-Wl,-soname,{}.so".format(stem),
+                "-Wl,-z,defs",
+                "-Wl,-z,nodelete",
+                # Lazy binding would run the loader on a bare thread.
+                "-Wl,-z,now",
+                # Before glibc 2.34, some hooks lead nowhere unless these are loaded.
+                "-Wl,--push-state,--no-as-needed,-ldl,-lpthread,--pop-state",
+            ],
+            linkshared = True,
+            visibility = ["//visibility:public"],
+            deps = [
+                start,
+                exports,
+            ],
+        ),
+        without_checks(
+            name = stem + ".so",
+            src = ":{}_checked.so".format(stem),
+            visibility = ["//visibility:public"],
+        ),
+    )
+    for stem, start, exports, more_options in [
+        ("libheldmem", ":preload", "//allocator/hooks:exports.lds", []),
+        (
+            "libheldmem-attach",
+            ":attach",
+            "//allocator/hooks:attach_exports.lds",
+            ["-Wl,--entry=heldmem_obey"],
+        ),
+    ]
+]
 
 cc_library(
     name = "settings_fuzzer",

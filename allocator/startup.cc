@@ -1,8 +1,11 @@
-// The library's life, as named phases. Each may rely on those before it.
+#include "allocator/startup.h"
 
 #include <cxxabi.h>
 #include <errno.h>
 
+#include <utility>
+
+#include "allocator/backend/allocator_code.h"
 #include "allocator/backend/backend.h"
 #include "allocator/backend/mimalloc_locks.h"
 #include "allocator/entry/operator_routes.h"
@@ -24,7 +27,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/fork.h"
-#include "base/log.h"
 #include "platform/cpu.h"
 #include "platform/loader/launch.h"
 #include "platform/loader/loaded_object.h"
@@ -32,6 +34,8 @@
 
 namespace heldmem {
 namespace {
+
+const char* const* attached_variables = nullptr;
 
 uint64_t Seed() {
   return ThisHost().settings.seed.value_or(WallNanos() ^ ThreadPointer());
@@ -43,15 +47,22 @@ void LearnHost() {
   UseVdsoClock(reinterpret_cast<ClockFunction>(
       FindDefinition(cpu::kVdsoClock, MainObject()).address));
   FindPlacement();
-  RememberHost();
+  RememberHost(attached_variables != nullptr ? attached_variables
+                                             : ThisLaunch().environment);
+}
+
+void ConfigureSampling() {
+  const Settings& settings = ThisHost().settings;
+  ConfigureSampler(settings.sample_interval, Seed());
+  StartTracking(settings.sample_interval,
+                /*may_thin=*/!settings.sample_interval_is_chosen);
 }
 
 void StartSampling() {
   const Settings& settings = ThisHost().settings;
   if (!ThisHost().profiling) return ConfigureSampler(std::nullopt, 0);
-  ConfigureSampler(settings.sample_interval, Seed());
-  StartTracking(settings.sample_interval,
-                /*may_thin=*/!settings.sample_interval_is_chosen);
+  ConfigureSampling();
+  FollowCode();
   WatchForRuntimes(
       {.java_frames = settings.java_frames,
        .python_frames = settings.python != PythonDetail::kOff,
@@ -61,7 +72,13 @@ void StartSampling() {
 
 // From here on malloc works. The backend may call our other hooks as it starts.
 void StartAllocating() {
-  if (ThisPlacement().obstacle == Obstacle::kNone) {
+  if (ThisLaunch().is_attached) {
+    if (!ThisHost().profiling) return;
+    ChooseBackend();
+    LocateAllocatorCode();
+    ListLibcDiversions(*ThisBackend().object);
+    ListOperatorDiversions();
+  } else if (ThisPlacement().obstacle == Obstacle::kNone) {
     ChooseBackend();
     RouteOperators();
   } else {
@@ -70,8 +87,6 @@ void StartAllocating() {
     StepOutOfCalls();
   }
 }
-
-void ReportBadSettings() { ParseSettings(ThisLaunch().environment, LogLine); }
 
 void AfterForkInChild() {
   OpenMimallocLocks();
@@ -87,6 +102,8 @@ void AtExit(void* /*unused*/) {
 }
 
 void FollowForkAndExit() {
+  static constinit bool is_following = false;  // Handlers cannot be taken back.
+  if (std::exchange(is_following, true)) return;
   WatchForks(AfterForkInChild);
   // Registered before the loader's own handler, and for no library, so it runs
   // after every destructor has freed what it will.
@@ -96,7 +113,7 @@ void FollowForkAndExit() {
 void AcceptRequests() {
   AllowOwnThreads();
   PrepareWriter();
-  ShareSignal(ThisHost().settings.signal);
+  if (!ThisLaunch().is_attached) ShareSignal(ThisHost().settings.signal);
   CatchRequestSignal();
   MarkAsTakingRequests();
 }
@@ -118,24 +135,24 @@ using Phase = void (*)();
 constexpr Phase kEarlyPhases[] = {LearnHost, BindLibcHooks, StartSampling,
                                   StartAllocating, HideFromSanitizer};
 
-// Once libc is ready, and only if this program is to be profiled.
-constexpr Phase kLatePhases[] = {ReportBadSettings, FollowForkAndExit,
-                                 AcceptRequests, StartWatching};
+constexpr Phase kLatePhases[] = {FollowForkAndExit, AcceptRequests,
+                                 StartWatching};
 
-[[gnu::constructor]] void RunLatePhases() {
-  Bootstrap();
-  StopHidingFromSanitizer();
-  if (!ThisHost().is_wanted) return;
-  RememberStderr();
-  ReportPlacement();
-  if (!ThisHost().profiling) return;
+}  // namespace
+
+void RunLatePhases() {
   const int saved_errno = errno;
   const SamplingPause pause;
   for (const Phase phase : kLatePhases) phase();
   errno = saved_errno;
 }
 
-}  // namespace
+void RunEarlyPhasesWith(const char* const* variables) {
+  attached_variables = variables;
+  if (!internal::bootstrapped) return Bootstrap();
+  RememberHost(variables);
+  if (ThisHost().profiling) ConfigureSampling();
+}
 
 constinit bool internal::bootstrapped = false;
 

@@ -100,3 +100,19 @@ unit_test(
         ":test_support",
     ],
 )
+
+in_process_library(
+    name = "seccomp",
+    srcs = ["seccomp.cc"],
+    hdrs = ["seccomp.h"],
+    visibility = [
+        "//allocator:__subpackages__",
+        "//process:__subpackages__",
+    ],
+    deps = ["//platform:portable"],
+)
+
+unit_test(
+    name = "seccomp_test",
+    deps = [":seccomp"],
+)

@@ -106,6 +106,12 @@ ProcessStart ThisProcessStart() {
   return {identity->wall_nanos, identity->monotonic_nanos, family_wall_nanos};
 }
 
+void RestartProcessClock() {
+  ForkEpoch();
+  family_wall_nanos = identity->wall_nanos = WallNanos();
+  identity->monotonic_nanos = MonotonicNanos();
+}
+
 uint64_t BirthMillis() {
   ForkEpoch();
   return std::max<uint64_t>(CoarseMillis(), identity->first_birth_millis);
@@ -128,6 +134,7 @@ bool BorrowsParentMemory() {
 }
 
 void WipeInChildren(void* pages, size_t size) {
+  if (std::ranges::count(wiped, pages, &std::span<char>::data) > 0) return;
   HELDMEM_CHECK(wiped_count < std::size(wiped));
   wiped[wiped_count++] = {static_cast<char*>(pages), size};
   Syscall(SYS_madvise, pages, size, kMadviseWipeOnFork);

@@ -30,6 +30,8 @@ struct ProcessStart {
   uint64_t family_wall_nanos;
 };
 ProcessStart ThisProcessStart();
+// Makes it now, for a process that is attached to.
+void RestartProcessClock();
 
 // CoarseMillis, but later in a forked child than any reading in its parent. So
 // it tells what the child made from what it inherited.

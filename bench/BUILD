@@ -49,6 +49,7 @@ sh_binary(
         ":loops",
         ":workloads",
         "//:tree",
+        "//tests/attach:busy",
         "//tests/scan:hosts",
         "@python",
         "@toolchain//:lib/jvm/bin/java",

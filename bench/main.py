@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import attach
 import loops
 import programs
 import python
@@ -14,7 +15,7 @@ import scan
 
 
 def main() -> None:
-    names = ["loops", "programs", "java", "python", "scale", "scan"]
+    names = ["loops", "programs", "java", "python", "scale", "scan", "attach"]
     parser = argparse.ArgumentParser(prog="tools/bazel run //bench --", description=__doc__)
     parser.add_argument("tables", nargs="*", choices=names, help="default: all")
     parser.add_argument("--rounds", type=int, default=21, help="more narrow the intervals")
@@ -35,6 +36,7 @@ def main() -> None:
         "python": python.run,
         "scale": scale.run,
         "scan": scan.run,
+        "attach": attach.run,
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name in options.tables or names:

@@ -27,6 +27,7 @@ unity_library(
         "//cli/compare",
         "//cli/serve",
         "//process",
+        "//process/attach",
         "//process/launch",
         "//reports/analysis",
         "//reports/findings",

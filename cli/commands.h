@@ -11,6 +11,8 @@ namespace heldmem::cli {
 
 Command RunCommand();
 Command CheckCommand();
+Command AttachCommand();
+Command DetachCommand();
 Command EnvCommand();
 Command PsCommand();
 Command SnapshotCommand();
@@ -23,9 +25,10 @@ Command ServeCommand();
 
 // Every subcommand, in the order of the help.
 inline std::vector<Command> AllCommands() {
-  return {RunCommand(),      CheckCommand(),  EnvCommand(),  PsCommand(),
-          SnapshotCommand(), ReportCommand(), DiffCommand(), TrimCommand(),
-          CompareCommand(),  TopCommand(),    ServeCommand()};
+  return {RunCommand(),  CheckCommand(), AttachCommand(),   DetachCommand(),
+          EnvCommand(),  PsCommand(),    SnapshotCommand(), ReportCommand(),
+          DiffCommand(), TrimCommand(),  CompareCommand(),  TopCommand(),
+          ServeCommand()};
 }
 
 }  // namespace heldmem::cli

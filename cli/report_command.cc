@@ -4,6 +4,7 @@
 
 #include "base/parse.h"
 #include "cli/commands.h"
+#include "cli/common/from_proc.h"
 #include "cli/common/live_service.h"
 #include "cli/common/output.h"
 #include "cli/common/scanning.h"
@@ -74,6 +75,18 @@ void Render(const Source& source, const ReportOptions& options,
   }
 }
 
+// Never attaches unasked. It is still an error, since there is no report.
+void ShowIfNotProfiled(const ReportOptions& options) {
+  if (options.sources.size() != 1 || options.format != Format::kText ||
+      options.output != "-" || RealPath(options.sources[0])) {
+    return;
+  }
+  const std::optional<pid_t> pid = process::ParsePid(options.sources[0]);
+  if (!pid || !process::ReadStat(*pid).is_alive) return;
+  const process::Target target(*pid);
+  if (target.HasPreload() == false) Print(DescribeFromProc(target));
+}
+
 int WriteReport(const ReportOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A write error like any other.
   SourceReader reader(options.debug_folders, options.naming,
@@ -118,8 +131,7 @@ Command ReportCommand() {
       .examples = {"heldmem report 4242", "heldmem report --tree 4242",
                    "heldmem report --view lost 4242",
                    "heldmem report --stacks --top 3 snaps/",
-                   "heldmem report --view allocated --format pprof -o "
-                   "out.pb.gz snaps/"},
+                   "heldmem report --format pprof -o out.pb.gz snaps/"},
       .options = Concatenated(
           {
               {.names = "FILE|DIR|PID",
@@ -155,7 +167,16 @@ Command ReportCommand() {
               TimeoutOption(options->timeout_millis),
           },
           ScopeOptions(options->scope)),
-      .run = [options] { return WriteReport(*options); }};
+      .run = [options] {
+        try {
+          return WriteReport(*options);
+        } catch (const UsageError&) {
+          throw;
+        } catch (const Error&) {
+          ShowIfNotProfiled(*options);
+          throw;
+        }
+      }};
 }
 
 }  // namespace heldmem::cli

@@ -6,7 +6,6 @@
 #include <memory>
 #include <string>
 
-#include "base/parse.h"
 #include "cli/commands.h"
 #include "cli/common/folder_service.h"
 #include "cli/common/output.h"
@@ -23,9 +22,6 @@
 
 namespace heldmem::cli {
 namespace {
-
-// The library would ignore a shorter one.
-constexpr uint64_t kShortestPeriodMillis = 10;
 
 // An empty string means that the flag was not given.
 struct RunOptions : Launch {
@@ -161,21 +157,8 @@ Command RunCommand() {
                          "Where snapshots go (default: $HELDMEM_DIR, or a "
                          "private folder in the temporary directory)",
                          "a folder", options->folder),
-              {"--sample", "N",
-               "Mean bytes between samples, or 'all' for exact figures "
-               "(default: 512K)",
-               "a size such as 64K, or 'all'",
-               [options](const std::string& text) {
-                 options->sample = text;
-                 return ParseSampleInterval(text).has_value();
-               }},
-              {"--every", "T", "Also take a snapshot this often",
-               "a period of 10ms or more, such as 30s or 5m",
-               [options](const std::string& text) {
-                 options->every = text;
-                 return ParseMillis(text) >= kShortestPeriodMillis ||
-                        ParseSwitch(text) == false;
-               }},
+              SampleOption(options->sample),
+              EveryOption(options->every),
               OwnOption(options->naming),
               SkipOption(options->naming),
           },

@@ -20,7 +20,10 @@ in_process_library(
         "page.h",
         "syscall.h",
     ],
-    visibility = [":__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//base:__pkg__",
+    ],
     deps = ["//platform/" + CPU],
 )
 
@@ -36,4 +39,14 @@ cc_library(
     name = "stack_shapes",
     testonly = True,
     deps = ["//platform/{}:stack_shapes".format(CPU)],
+)
+
+cc_library(
+    name = "borrowed_thread",
+    hdrs = ["borrowed_thread.h"],
+    visibility = ["//process:__subpackages__"],
+    deps = [
+        ":portable",
+        "//platform/{}:borrowed_thread".format(CPU),
+    ],
 )

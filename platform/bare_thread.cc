@@ -1,6 +1,7 @@
 #include "platform/bare_thread.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <time.h>
 #include <unistd.h>
@@ -56,7 +57,10 @@ void AwaitRemoval(int id) {
   for (;
        nap.tv_nsec < 6'000'000 && Syscall(SYS_tgkill, ProcessId(), id, 0) == 0;
        nap.tv_nsec += 20'000) {
-    Syscall(SYS_nanosleep, &nap, nullptr);
+    // nanosleep would make the kernel forget a sleep that attaching
+    // interrupted.
+    const uint32_t unchanging = 0;
+    Syscall(SYS_futex, &unchanging, FUTEX_WAIT_PRIVATE, 0, &nap);
   }
 }
 

@@ -15,6 +15,9 @@
 #error "platform/ has no folder for this CPU"
 #endif
 
+// Gives a declaration the name NAME for the linker.
+#define HELDMEM_LINKED_AS(NAME) asm(#NAME)
+
 namespace heldmem {
 
 using cpu::FloatGuard;

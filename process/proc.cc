@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include "base/parse.h"
+#include "schema/attach.h"
 #include "schema/request_mark.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -73,18 +74,42 @@ ProcessStatus ParseStatus(std::string_view text) {
       status.user_ids = value;
     } else if (key == "SigCgt") {
       status.caught_signals = ParseNumber(value, 16).value_or(0);
+    } else if (key == "SigBlk") {
+      status.blocked_signals = ParseNumber(value, 16).value_or(0);
+    } else if (key == "TracerPid") {
+      status.tracer = static_cast<pid_t>(ParseNumber(value).value_or(0));
+    } else if (key == "Seccomp") {
+      status.seccomp_mode = ParseNumber(value).value_or(0);
+    } else if (key == "Seccomp_filters") {
+      status.seccomp_filters = ParseNumber(value);
+    } else if (key == "x86_Thread_features") {
+      status.has_shadow_stack = ContainsAny(value, {"shstk"});
+    }
+    if (key == "Tgid" || key == "NStgid") {
+      status.own_pid =
+          ParsePid(value.substr(value.rfind('\t') + 1)).value_or(0);
     }
   }
   return status;
 }
 
+uid_t ProcessStatus::EffectiveUser() const {
+  const std::vector<std::string_view> ids = Split(user_ids, " \t");
+  return static_cast<uid_t>(ids.size() > 1 ? ParseNumber(ids[1]).value_or(0)
+                                           : 0);
+}
+
 bool MapsHavePreload(std::string_view maps) {
-  return std::ranges::any_of(Split(maps, "\n"), [](std::string_view line) {
-    const std::vector<std::string_view> fields = Split(line, " ");
-    // Mapped as code: a program that merely reads the file does not count.
-    return fields.size() > 5 && fields[1].find('x') != std::string_view::npos &&
-           BaseName(line).starts_with("libheldmem");
-  });
+  return MapsHaveRequestMark(maps) ||
+         std::ranges::any_of(Split(maps, "\n"), [](std::string_view line) {
+           const std::vector<std::string_view> fields = Split(line, " ");
+           // Mapped as code: a program that merely reads the file does not
+           // count.
+           return fields.size() > 5 &&
+                  fields[1].find('x') != std::string_view::npos &&
+                  BaseName(line).starts_with("libheldmem") &&
+                  !BaseName(line).starts_with(attach::kLibraryStem);
+         });
 }
 
 bool MapsHaveRequestMark(std::string_view maps) {

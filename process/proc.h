@@ -44,11 +44,18 @@ struct ProcessStatus {
   char state = '?';
   pid_t thread_group = 0;
   std::optional<uint64_t> caught_signals;  // gVisor does not say.
+  uint64_t blocked_signals = 0;
+  pid_t tracer = 0;
+  pid_t own_pid = 0;  // In its innermost namespace.
+  uint64_t seccomp_mode = 0;
+  std::optional<uint64_t> seccomp_filters;  // From Linux 5.9.
+  bool has_shadow_stack = false;
   std::string user_ids;  // Real, effective, saved and for files.
   // In bytes. A zombie has neither.
   std::optional<uint64_t> resident;
   std::optional<uint64_t> peak_resident;
 
+  uid_t EffectiveUser() const;
   bool Catches(int signal) const {
     return (caught_signals.value_or(0) >> (signal - 1) & 1) != 0;
   }
@@ -61,7 +68,8 @@ inline ProcessStatus ReadStatus(const std::string& folder) {
   return ParseStatus(ReadProc(folder + "/status"));
 }
 
-// Whether the text of /proc/PID/maps has libheldmem in it.
+// Whether the text of /proc/PID/maps has the preload in it, or heldmem
+// attached.
 bool MapsHavePreload(std::string_view maps);
 
 // Likewise for the mark that stands in for SigCgt; see schema/request_mark.h.

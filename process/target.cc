@@ -182,9 +182,10 @@ void Target::AwaitProfiler() const {
     }
     const std::string hint = ProfiledChildHint();
     throw Failure("is not running under the heldmem preload; " +
-                  (hint.empty() ? "start it with `heldmem run`, or with the "
-                                  "LD_PRELOAD that `heldmem env` prints"
-                                : hint));
+                  (hint.empty()
+                       ? "`heldmem attach " + std::to_string(pid_) +
+                             "` loads it now, or start it with `heldmem run`"
+                       : hint));
   }
 }
 

@@ -10,6 +10,7 @@ package(default_visibility = [
 cc_library(
     name = "constants",
     hdrs = [
+        "attach.h",
         "format.h",
         "reason.h",
         "request.h",

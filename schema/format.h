@@ -38,6 +38,9 @@ inline constexpr std::string_view kUnknownFunctionName =
 inline constexpr std::string_view kPythonArenasName = "[Python's arenas]";
 inline constexpr std::string_view kPythonStacksName = "[Python's call stacks]";
 inline constexpr std::string_view kGoHeapName = "[Go's heap]";
+// Likewise of what malloc had given out before heldmem came.
+inline constexpr std::string_view kOlderMemoryName =
+    "[allocated before attaching]";
 
 // A frame of generated code that nothing names.
 inline constexpr std::string_view kGeneratedCodeName = "[generated code]";

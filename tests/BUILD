@@ -10,6 +10,7 @@ filegroup(
     srcs = [
         "conftest.py",
         "harness.py",
+        "servers.py",
     ],
     visibility = ["//tests:__subpackages__"],
 )

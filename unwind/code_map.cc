@@ -197,10 +197,7 @@ void CodeMap::Configure(WatchFunction watch, const link_map* hidden,
   watch_ = watch;
   notice_ = notice;
   hidden_ = hidden;
-  initial_objects_ = 0;
-  for (const link_map* map = MainObject(); map != nullptr; map = map->l_next) {
-    ++initial_objects_;
-  }
+  initial_objects_ = CountInitialObjects();
 }
 
 bool CodeMap::CameWithProgram(const link_map& object) const {
@@ -264,6 +261,14 @@ void CodeMap::ForgetObject(const link_map* object) {
       cache_.Clear();
       tracked.store(nullptr, std::memory_order_relaxed);
     });
+  }
+}
+
+void CodeMap::ForgetOpenedObjects() {
+  for (uint32_t i = 0; i < loaded_.size(); ++i) {
+    const link_map* object =
+        std::atomic_ref(loaded_[i].object).load(std::memory_order_relaxed);
+    if (object != nullptr && !CameWithProgram(*object)) ForgetObject(object);
   }
 }
 

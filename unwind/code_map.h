@@ -90,6 +90,9 @@ class CodeMap {
   // Must be called before other code can be loaded at the object's address.
   void ForgetObject(const link_map* object);
 
+  // After a time in which that was not called.
+  void ForgetOpenedObjects();
+
   // Saves the exported names of the frames in `object`, which the caller is
   // about to close, in case its file is deleted or replaced.
   void KeepNames(const link_map* object);

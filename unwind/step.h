@@ -26,8 +26,9 @@ inline constexpr FrameId kUnknownFunctionFrame = 6;
 inline constexpr FrameId kPythonArenasFrame = 7;
 inline constexpr FrameId kPythonStacksFrame = 8;
 inline constexpr FrameId kGoHeapFrame = 9;
+inline constexpr FrameId kOlderMemoryFrame = 10;
 // From here on, frames of the CodeMap, and then RuntimeFrames.
-inline constexpr FrameId kFirstOrdinaryFrame = 10;
+inline constexpr FrameId kFirstOrdinaryFrame = 11;
 inline constexpr FrameId kFirstRuntimeFrame = 1U << 26;
 
 // A frame's id and rule in one word, which threads can share without a lock.

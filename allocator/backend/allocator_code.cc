@@ -57,6 +57,8 @@ AddressRange AllocatorCode() {
 
 }  // namespace
 
+void LocateAllocatorCode() { AllocatorCode(); }
+
 bool MayBeInsideAllocator() {
   // fork holds all of the allocator's locks.
   if (IsInsideFork() || heap_profile.InterruptedOnThisThread()) return true;

@@ -9,6 +9,9 @@ namespace heldmem {
 
 bool MayBeInsideAllocator();
 
+// That goes by the backend's exports. Call this before they are diverted.
+void LocateAllocatorCode();
+
 }  // namespace heldmem
 
 #endif  // HELDMEM_ALLOCATOR_BACKEND_ALLOCATOR_CODE_H_

@@ -10,6 +10,7 @@
 #include "allocator/host/host.h"
 #include "allocator/host/placement.h"
 #include "platform/loader/elf_image.h"
+#include "platform/loader/launch.h"
 
 namespace heldmem {
 namespace {
@@ -35,7 +36,9 @@ void RestoreLibcMalloc(const link_map& allocator, const link_map& libc) {
 
 // A program may link an allocator for its own functions alone.
 void InterposeGuests() {
-  if (!ThisHost().profiling || ThisPlacement().audited_allocator != nullptr) {
+  // One that a running program has opened may be closed again.
+  if (!ThisHost().profiling || ThisPlacement().audited_allocator != nullptr ||
+      ThisLaunch().is_attached) {
     return;
   }
   const link_map* mimalloc = FindNextDefinition("mi_malloc").object;
@@ -90,8 +93,10 @@ void PassToNextAllocator() {
 }
 
 void ChooseBackend() {
-  identity.shadowed_by =
-      FindDefinition("malloc", MainObject(), OwnObject()).object;
+  if (!ThisLaunch().is_attached) {
+    identity.shadowed_by =
+        FindDefinition("malloc", MainObject(), OwnObject()).object;
+  }
   const link_map& object = *FindNextDefinition("malloc").object;
   SetObject(object, identity);
   if (const link_map* unusable = ThisPlacement().audited_allocator) {

@@ -7,6 +7,7 @@
 
 #include "allocator/backend/adapters.h"
 #include "allocator/profile/tracking.h"
+#include "base/kernel_copy.h"
 #include "platform/cpu.h"
 
 namespace heldmem {
@@ -149,8 +150,12 @@ void ReadJemalloc(std::span<LiveSample> samples, WorkBudget& budget,
   add("narenas", Read<unsigned>("opt.narenas"));
   add("dirty_decay_ms", Read<ssize_t>("arenas.dirty_decay_ms"));
   add("muzzy_decay_ms", Read<ssize_t>("arenas.muzzy_decay_ms"));
-  add("background_thread", Read<bool>("background_thread"));
   ReadArenas(budget, statistics);
+  // Reading "background_thread" itself calls dlsym, which a handler must not.
+  const std::optional<size_t> threads =
+      Read<size_t>("stats.background_thread.num_threads");
+  add("background_thread", threads ? std::optional(*threads > 0)
+                                   : Read<bool>("opt.background_thread"));
   ReadSlabs(samples, budget);
 }
 
@@ -219,33 +224,61 @@ class ExtentFinder {
   Extent found_;
 };
 
+// jemalloc keeps its own data in blocks that begin with their size, a link, and
+// an extent that points into them. Returns the size of one at `start`, or 0.
+uint64_t SizeOfBaseBlock(uintptr_t start) {
+  constexpr uint64_t kAlignment = 2 << 20;
+  struct {
+    uint64_t size, next, bits, address;
+  } header = {};
+  return start % kAlignment == 0 &&
+                 CopyThroughKernel(start, &header, sizeof header) &&
+                 header.size % kAlignment == 0 && header.address > start &&
+                 header.address - start <= header.size &&
+                 header.size < uint64_t{1} << 32
+             ? header.size
+             : 0;
+}
+
+// Goes on from `at`, since an extent may reach from one range into the next.
+void ListExtents(AddressRange range, ExtentFinder& finder, BlockSink& sink,
+                 uintptr_t& at) {
+  const size_t page = Read<size_t>("arenas.page").value_or(PageSize());
+  for (at = std::max(at, range.start); at < range.end;) {
+    const ExtentFinder::Extent extent = finder.At(at);
+    if (extent.size == 0 || finder.At(at + extent.size - page) != extent) {
+      const uint64_t own = SizeOfBaseBlock(at);
+      sink.AddHeap(range.Within({at, at + own}));
+      at += std::max(own, page);
+      continue;
+    }
+    sink.AddHeap({at, at + extent.size});
+    // That of a free extent is out of range.
+    const bool is_used =
+        extent.regions > 1 ||
+        backend.usable_size(reinterpret_cast<void*>(at)) - 1 < extent.size;
+    const size_t size = extent.size / extent.regions;
+    for (size_t i = 0; i < extent.regions && is_used; ++i) {
+      sink.AddBlock({at + i * size, at + (i + 1) * size});
+    }
+    at += extent.size;
+  }
+}
+
 bool ListJemallocBlocks(BlockSink& sink) {
   ExtentFinder finder(sink);
   if (!finder.works()) return false;
-  const size_t page = Read<size_t>("arenas.page").value_or(PageSize());
-  uintptr_t at = 0;  // An extent may go on in the next mapping.
+  uintptr_t at = 0;
   heap_profile.ForEachMapping([&](const DirectMapping& mapping) {
     if (mapping.stack != kNoRecord) return true;
+    ListExtents(mapping.range, finder, sink, at);
     sink.AddHeap(mapping.range);
-    for (at = std::max(at, mapping.range.start); at < mapping.range.end;) {
-      const ExtentFinder::Extent extent = finder.At(at);
-      if (extent.size == 0 || finder.At(at + extent.size - page) != extent) {
-        at += page;
-        continue;
-      }
-      // That of a free extent is out of range.
-      const size_t size =
-          extent.regions > 1 ? extent.size / extent.regions
-          : backend.usable_size(reinterpret_cast<void*>(at)) - 1 < extent.size
-              ? extent.size
-              : 0;
-      for (size_t i = 0; i < extent.regions && size > 0; ++i) {
-        sink.AddBlock({at + i * size, at + (i + 1) * size});
-      }
-      at += extent.size;
-    }
     return true;
   });
+  at = 0;
+  for (const AddressRange range : sink.OlderMemory()) {
+    ListExtents(range, finder, sink, at);
+  }
   return true;
 }
 

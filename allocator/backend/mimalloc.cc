@@ -4,6 +4,7 @@
 #include "allocator/backend/own_calls.h"
 #include "allocator/host/host.h"
 #include "allocator/host/settings.h"
+#include "platform/loader/launch.h"
 
 namespace heldmem {
 namespace {
@@ -28,8 +29,7 @@ void* ReallocAsGlibc(void* block, size_t size) {
 const link_map* FindMimalloc(const link_map& next_malloc,
                              std::string_view preload) {
   const link_map* object =
-      FindDefinition("mi_malloc", OwnObject()->l_next, next_malloc.l_next)
-          .object;
+      FindDefinition("mi_malloc", FirstHidden(), next_malloc.l_next).object;
   return object == &next_malloc ||
                  (object != nullptr && ListNames(preload, object->l_name))
              ? object
@@ -67,7 +67,7 @@ bool AdoptMimalloc(const link_map& object, BackendIdentity& identity) {
   DeriveAlignedFunctions(MimallocAligned);
   if (ThisHost().profiling) {
     InterposeMimallocCalls(*mimalloc, BlockSource::kBackend);
-    FollowMimallocLocks(*mimalloc);
+    if (!ThisLaunch().is_attached) FollowMimallocLocks(*mimalloc);
   }
   // Before its constructor, mimalloc cannot even free a null pointer.
   void (*mi_process_init)() = nullptr;

@@ -111,6 +111,9 @@ class BlockSink {
   virtual void AddHeap(AddressRange range) = 0;
   // It may be in use.
   virtual void AddBlock(AddressRange block) = 0;
+  // Anonymous memory, in order, of which some may be the allocator's from
+  // before we were attached.
+  virtual std::span<const AddressRange> OlderMemory() const = 0;
   // Calls `function`. Returns false if that faulted.
   virtual bool Try(void (*function)(void*), void* argument) = 0;
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "allocator/backend/backend.h"
-#include "allocator/hooks/hook_table.h"
+#include "allocator/hooks/hooks.h"
 #include "base/text.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/loader/relink.h"
@@ -88,6 +88,24 @@ void RouteOperators() {
   // In a C program, a plugin loaded later would get its own operators or its
   // own runtime's, and so it still should.
   if (!defined_elsewhere) WithdrawOperators();
+}
+
+// The runtime's forms call malloc, and so come to us anyway.
+void ListOperatorDiversions() {
+  bool has_runtime = false;
+  for (const link_map* map = MainObject(); map != nullptr; map = map->l_next) {
+    has_runtime |= IsCxxRuntime(map->l_name);
+  }
+  const auto is_replaced = [](std::string_view name) {
+    const link_map* definer = FindNextDefinition(name).object;
+    return definer != nullptr && definer != ThisBackend().object &&
+           !IsCxxRuntime(definer->l_name);
+  };
+  if (!has_runtime || std::ranges::any_of(kOperatorHooks, is_replaced)) return;
+  for (const std::string_view name : kOperatorHooks) {
+    const Definition hidden = FindNextDefinition(name);
+    if (hidden.object == ThisBackend().object) ListDiversion(name, hidden);
+  }
 }
 
 void PassToNextOperators() {

@@ -14,6 +14,9 @@ namespace heldmem {
 // Call once, after ChooseBackend.
 void RouteOperators();
 
+// In its place where we are attached.
+void ListOperatorDiversions();
+
 // In its place where there is an Obstacle.
 void PassToNextOperators();
 

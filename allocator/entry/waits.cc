@@ -13,6 +13,7 @@
 
 #include "allocator/hooks/hooks.h"
 #include "allocator/trigger/limit_watch.h"
+#include "allocator/trigger/older_waits.h"
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "base/clock.h"
@@ -129,22 +130,27 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
   const uint64_t start_nanos = is_timed ? MonotonicNanos() : 0;
   const int saved_errno = errno;
   TakeCutWait();
-  const int64_t result = wait(in[0], in[1], in[2], in[3], in[4], in[5]);
-  if (!TakeCutWait()) return result;
-  errno = saved_errno;
-  return WaitForRest(wait, kind, in, start_nanos);
+  is_in_hooked_wait = true;
+  int64_t result = wait(in[0], in[1], in[2], in[3], in[4], in[5]);
+  if (TakeCutWait()) {
+    errno = saved_errno;
+    result = WaitForRest(wait, kind, in, start_nanos);
+  }
+  is_in_hooked_wait = false;
+  return result;
 }
 
 }  // namespace
 
 // Defines NAME, under which the rest is its WaitKind. Its arguments are all
 // integers, and libc's headers have it with their own types.
-#define HELDMEM_WAIT(NAME, ...)                                          \
-  extern "C" HELDMEM_EXPORT WaitFunction heldmem_##NAME asm(#NAME);      \
-  int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d, \
-                         uint64_t e, uint64_t f) {                       \
-    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__},           \
-                     {a, b, c, d, e, f});                                \
+#define HELDMEM_WAIT(NAME, ...)                                            \
+  extern "C" HELDMEM_EXPORT WaitFunction heldmem_##NAME HELDMEM_LINKED_AS( \
+      NAME);                                                               \
+  int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d,   \
+                         uint64_t e, uint64_t f) {                         \
+    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__},             \
+                     {a, b, c, d, e, f});                                  \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -26,7 +26,13 @@ cc_binary(
 
 genrule(
     name = "link_script",
-    outs = ["exports.lds"],
-    cmd = "$(location :print_link_script) >$@",
+    outs = [
+        "exports.lds",
+        "attach_exports.lds",
+    ],
+    cmd = " && ".join([
+        "$(location :print_link_script) >$(location exports.lds)",
+        "$(location :print_link_script) attach >$(location attach_exports.lds)",
+    ]),
     tools = [":print_link_script"],
 )

@@ -66,6 +66,11 @@ inline constexpr std::string_view kPoolHooks[] = {
     "heldmem_v1_pool_alloc", "heldmem_v1_pool_free", "heldmem_v1_pool_release",
 };
 
+// Exported only by the library that is attached, and defined in attach.cc.
+inline constexpr std::string_view kAttachEntries[] = {
+    "Agent_OnAttach", "heldmem_under_loader_lock",
+};
+
 // Not exported, since libraries test for these names to learn whether the
 // allocator is there. They are relinked, if the program starts with it.
 inline constexpr std::string_view kBackendHooks[] = {

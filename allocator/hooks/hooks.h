@@ -8,9 +8,11 @@
 
 #include <initializer_list>
 #include <iterator>
+#include <string_view>
 
 #include "allocator/hooks/hook_table.h"
 #include "allocator/host/bootstrap.h"
+#include "platform/loader/loaded_object.h"
 
 // Marks the definition of an exported hook.
 #define HELDMEM_EXPORT [[gnu::visibility("default")]]
@@ -56,8 +58,21 @@ struct Replacement {
 };
 
 // Makes every object call the replacements in place of `backend`'s functions.
+// Where we are attached, it only lists them for Divert.
 void RelinkHooks(const link_map& backend,
                  std::initializer_list<Replacement> replacements);
+
+// Where we are attached, nothing calls our exports by itself. This lists one,
+// to stand in for `hidden`.
+void ListDiversion(std::string_view name, Definition hidden);
+
+// Lists those of libc's kind. The malloc family counts only where it is
+// `backend`'s, which then gets every block that it got before.
+void ListLibcDiversions(const link_map& backend);
+
+// Has every object, and those that are loaded later, call what is listed; or
+// undoes that. Needs the loader's lock.
+void Divert(bool to_us);
 
 }  // namespace heldmem
 

@@ -23,17 +23,20 @@ constinit Host host;
 
 const Host& ThisHost() { return host; }
 
-void RememberHost() {
+void StopProfiling() { host.profiling = false; }
+
+void RememberHost(const char* const* variables) {
   const Launch& launch = ThisLaunch();
   // Whoever runs a setuid program may also signal it, and must learn nothing.
   if (launch.secure) return;
-  const Settings& settings = host.settings =
-      ParseSettings(launch.environment, nullptr);
+  const Settings& settings = host.settings = ParseSettings(variables, nullptr);
   host.is_wanted = settings.only.empty() || IsListed(settings.only);
   host.profiling =
       host.is_wanted && ThisPlacement().obstacle == Obstacle::kNone;
   if (!host.profiling) return;
 
+  host.folder.Truncate(0);
+  const bool is_first = host.program.empty();
   host.program = BaseName(ProgramPath());
   host.folder_is_chosen = !settings.folder.empty();
   std::string_view folder =
@@ -49,7 +52,8 @@ void RememberHost() {
   } else {
     MakeAbsolute(folder, &host.folder);
   }
-  for (char** entry = launch.environment; *entry != nullptr; ++entry) {
+  for (char** entry = launch.environment; is_first && *entry != nullptr;
+       ++entry) {
     if ((**entry == 'M' || **entry == 'G' || **entry == 'H') &&
         IsAllocatorSetting(*entry)) {
       host.allocator_settings.Append(*entry, '\0');

@@ -1,5 +1,5 @@
 // What we know of the profiled program, copied at start-up because programs
-// overwrite their environment. It does not change afterwards.
+// overwrite their environment. Only attaching and detaching change it.
 
 #ifndef HELDMEM_ALLOCATOR_HOST_HOST_H_
 #define HELDMEM_ALLOCATOR_HOST_HOST_H_
@@ -29,8 +29,12 @@ struct Host {
 
 const Host& ThisHost();
 
-// Reads the environment. Follows FindPlacement.
-void RememberHost();
+// Reads the settings from `variables`, a list as the environment is. Follows
+// FindPlacement. Where we are attached, it comes again with each attaching.
+void RememberHost(const char* const* variables);
+
+// For detaching.
+void StopProfiling();
 
 }  // namespace heldmem
 

@@ -80,7 +80,7 @@ Obstacle LookAhead(const link_map* own) {
     const LoadedObject object(*map);
     if (IsCopyOfUs(object)) return Obstacle::kSecondCopy;
     if (object.FindSymbol(kLibcSymbol) != nullptr) {
-      return Obstacle::kNotPreloaded;
+      return ThisLaunch().is_attached ? obstacle : Obstacle::kNotPreloaded;
     }
     if (IsSanitizer(object)) obstacle = Obstacle::kSanitizer;
   }
@@ -128,6 +128,7 @@ const Placement& ThisPlacement() { return placement; }
 void FindPlacement() {
   const link_map* own = OwnObject();
   placement.obstacle = LookAhead(own);
+  if (ThisLaunch().is_attached) return;
   if (placement.obstacle == Obstacle::kNone ||
       placement.obstacle == Obstacle::kSanitizer) {
     LookBehind(own);

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "platform/cpu.h"
@@ -26,10 +28,21 @@ bool KernelTellsResidency() {
   return !ThisLaunch().under_gvisor && !IsEmulated();
 }
 
+namespace {
+int64_t request_mark = -1;  // Only attaching and detaching change it later.
+}  // namespace
+
+void UnmarkAsTakingRequests() {
+  if (request_mark > 0) {
+    Syscall(SYS_munmap, std::exchange(request_mark, -1), PageSize());
+  }
+}
+
 void MarkAsTakingRequests() {
-  if (!ThisLaunch().under_gvisor) return;
+  if (!ThisLaunch().under_gvisor && !ThisLaunch().is_attached) return;
   const File mark(Syscall(cpu::kSysMemfdCreate, request::kMarkName, 0));
-  Syscall(SYS_mmap, 0, PageSize(), PROT_NONE, MAP_PRIVATE, mark.fd(), 0);
+  request_mark =
+      Syscall(SYS_mmap, 0, PageSize(), PROT_NONE, MAP_PRIVATE, mark.fd(), 0);
 }
 
 }  // namespace heldmem

@@ -13,8 +13,9 @@ bool IsEmulated();
 bool KernelTellsResidency();
 
 // Shows the command that a request is safe to send: see schema/request_mark.h.
-// Call once the request signal is caught. On Linux it makes no system call.
+// Call once the request signal is caught. The preload on Linux needs none.
 void MarkAsTakingRequests();
+void UnmarkAsTakingRequests();
 
 }  // namespace heldmem
 

@@ -72,7 +72,10 @@ bool ReadPerfCounters(const VmMemory& vm, uint64_t origin_nanos,
     }
     has_times = true;
     if (value == 0) return;
-    const Word millis = (origin_nanos + value) / kNanosPerMilli;
+    // It may have come before we were attached.
+    const Word millis =
+        std::max<int64_t>(static_cast<int64_t>(origin_nanos + value), 0) /
+        kNanosPerMilli;
     const auto raise = [&](Word& last) { last = std::max(last, millis); };
     raise(counters.last_collection_millis);
     // The first collector is the young generation's.

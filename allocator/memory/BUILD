@@ -61,6 +61,8 @@ in_process_library(
         "ledger.cc",
         "ledger.h",
         "live_cohorts.cc",
+        "older_memory.cc",
+        "older_memory.h",
         "pinning.cc",
         "pinning.h",
         "python_arenas.cc",

@@ -6,6 +6,7 @@
 #include "allocator/host/host.h"
 #include "allocator/memory/arena_estimates.h"
 #include "allocator/memory/ledger.h"
+#include "allocator/memory/older_memory.h"
 #include "allocator/memory/pinning.h"
 #include "allocator/memory/python_arenas.h"
 #include "allocator/memory/residency.h"
@@ -14,6 +15,7 @@
 #include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "platform/cpu.h"
+#include "platform/loader/launch.h"
 
 namespace heldmem {
 namespace {
@@ -113,6 +115,9 @@ void SplitBySamples(const AllocatorStatistics& statistics,
       in_use += static_cast<double>(statistics.arenas[i].in_use);
     }
     in_use = std::max(in_use, static_cast<double>(touched.observed));
+  }
+  if (ThisLaunch().is_attached) {
+    in_use = InUseWithOlder(statistics, ledger, touched.bytes, untouched.bytes);
   }
   const uint64_t total = ledger.malloc_in_use;
   ledger.malloc_in_use = std::min(total, static_cast<uint64_t>(in_use));
@@ -228,6 +233,7 @@ void Survey::Take(const HeapProfile::Extent& extent,
   holdings.Finish(for_holdings);
   FindReusedObjects(extent, shares);
   if (!ledger) return;
+  if (ThisLaunch().is_attached) ClaimOlderMappings(statistics, *ledger);
   WorkBudget for_python(allowance.list_millis);
   SplitPythonArenas(residency, for_python, *ledger);
   ledger->huge_page_mode = HugePageMode();

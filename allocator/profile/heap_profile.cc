@@ -164,6 +164,17 @@ void HeapProfile::ForgetIf(bool (*is_doomed)(const LiveBlock&, void*),
   }
 }
 
+void HeapProfile::ForgetAll() {
+  ForgetMapping({PageSize(), uintptr_t{1} << cpu::kAddressBits});
+  const Access access(*this);
+  if (!access) ++lost_frees_;
+  if (!access) return;
+  for (RecordId id = 1; id < live_.end(); ++id) {
+    if (live_[id].indexed()) Remove(id);
+  }
+  stacks_.ForgetPast();
+}
+
 RecordId HeapProfile::BeginMove(uintptr_t address) {
   const Access access(*this);
   if (!access) {

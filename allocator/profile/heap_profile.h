@@ -103,6 +103,9 @@ class HeapProfile {
   void ForgetIf(bool (*is_doomed)(const LiveBlock& block, void* argument),
                 void* argument);
 
+  // After a time in which no call was seen.
+  void ForgetAll();
+
   // Like Forget, but the block counts as held until EndMove or Record. Returns
   // kNoRecord if it is not a sample.
   RecordId BeginMove(uintptr_t address);

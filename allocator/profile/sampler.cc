@@ -15,8 +15,11 @@ namespace {
 // errno for the backends that do not.
 constexpr uint64_t kGapWhenOff = uint64_t{1} << 40;
 
+constexpr uint64_t kGapWhenSuspended = 4096;
+
 constinit std::optional<uint64_t> mean_gap;
-std::atomic<uint64_t> next_seed = 0;  // Gives each thread its own stream.
+std::atomic<bool> is_suspended = false;  // Clearing it publishes `mean_gap`.
+std::atomic<uint64_t> next_seed = 0;     // Gives each thread its own stream.
 constinit thread_local uint64_t random_state = 0;  // 0 until seeded.
 
 // SplitMix64.
@@ -90,6 +93,10 @@ void ConfigureSampler(std::optional<uint64_t> interval, uint64_t seed) {
   ReseedSampler(seed);
 }
 
+void SuspendSampler(bool suspended) {
+  is_suspended.store(suspended, std::memory_order_release);
+}
+
 void ReseedSampler(uint64_t seed) {
   next_seed.store(Scramble(seed), std::memory_order_relaxed);
   random_state = 0;
@@ -98,6 +105,12 @@ void ReseedSampler(uint64_t seed) {
 
 bool TakeSamplePoint(size_t size) {
   uint64_t& countdown = internal::sample_countdown;
+  if (is_suspended.load(std::memory_order_acquire)) {
+    // As a new thread, once it goes on.
+    countdown = kGapWhenSuspended;
+    random_state = 0;
+    return false;
+  }
   if (!mean_gap || *mean_gap == 0) {
     countdown = mean_gap ? 0 : kGapWhenOff;
     return mean_gap.has_value();

@@ -33,6 +33,9 @@ extern constinit thread_local uint64_t sample_countdown;
 // before any thread reaches a sample point.
 void ConfigureSampler(std::optional<uint64_t> interval, uint64_t seed);
 
+// While it is suspended no block is sampled, and it may be configured again.
+void SuspendSampler(bool suspended);
+
 // Draws the next sample point, and says whether the block is to be recorded.
 bool TakeSamplePoint(size_t size);
 

@@ -197,4 +197,16 @@ void StackTable::Repair() {
   }
 }
 
+void StackTable::ForgetPast() {
+  for (RecordId id = 1; id < end(); ++id) {
+    Stack& stack = stacks_[id];
+    stack.allocated = stack.peak = stack.held;
+    stack.growth_bytes = stack.growth_variance = stack.freed_byte_millis =
+        stack.ended_millis = 0;
+  }
+  fair_peak_ = {};
+  peak_bytes_ = held_.bytes;
+  peak_millis_ = folded_ = 0;
+}
+
 }  // namespace heldmem

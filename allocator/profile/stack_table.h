@@ -107,6 +107,9 @@ class StackTable {
   uint64_t peak_millis() const { return peak_millis_; }
   const Estimate& held() const { return held_; }
 
+  // Leaves only what is held now.
+  void ForgetPast();
+
   void Retain(RecordId id);
   void Release(RecordId id);
 

@@ -103,6 +103,9 @@ void StartTracking(uint64_t sample_interval, bool may_thin) {
   heap_profile.Configure(sample_interval);
   thinning_allowed = may_thin;
   thinner.Configure(sample_interval);
+}
+
+void FollowCode() {
   PrepareToFindObjects();
   code_map.Configure(WatchForUnloading, /*hidden=*/OwnObject(), NoticeObject);
 }

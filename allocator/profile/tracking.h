@@ -14,8 +14,9 @@ namespace heldmem {
 [[gnu::visibility("hidden")]] extern constinit HeapProfile heap_profile;
 [[gnu::visibility("hidden")]] extern constinit CodeMap code_map;
 
-// Call once, before any block is recorded.
+// Call these before any block is recorded; the second only once.
 void StartTracking(uint64_t sample_interval, bool may_thin);
+void FollowCode();
 
 // Has each thread that records a block call `hook` afterwards, outside the
 // backend.

@@ -40,6 +40,7 @@ constexpr int kSmallObjectDomains[] = {1, 2};  // PYMEM_DOMAIN_MEM and _OBJ.
 struct Pymalloc {
   void (*get_allocator)(int domain, ObjectAllocator* allocator);
   void (*set_allocator)(int domain, ObjectAllocator* allocator);
+  void (*set_arenas)(ArenaAllocator* allocator);
   ObjectAllocator objects;
   ArenaAllocator arenas;
   size_t arena_size;
@@ -119,9 +120,22 @@ void SetHooks(bool all) {
   is_deciding.store(false, std::memory_order_release);
 }
 
+// After detaching, at the first call that has the GIL.
+void Unhook() {
+  for (const int domain : kSmallObjectDomains) {
+    ObjectAllocator now;
+    pymalloc.get_allocator(domain, &now);
+    if (now.realloc != ReallocObject && now.realloc != CountRealloc) return;
+    pymalloc.set_allocator(domain, &pymalloc.objects);
+  }
+  pymalloc.set_arenas(&pymalloc.arenas);
+  examined_load = 0;
+}
+
 // A segment is as long as one arena, or a few reallocations.
 constexpr int kEventsPerSegment = 8;
 [[gnu::noinline]] void EndSegment() {
+  if (!ThisHost().profiling) return Unhook();
   Decide(&DutyCycle::NextSegment);
   AddTo(events_left,
         int64_t{kEventsPerSegment} * stage.load(kUnordered).segments);
@@ -200,8 +214,9 @@ void* CallocObject(void* context, size_t count, size_t size) {
 
 // The only hook that stays in a segment that is not watched.
 void* CountRealloc(void* context, void* block, size_t size) {
-  if (AddTo(events_left, -1) <= 0) [[unlikely]]
+  if (AddTo(events_left, -1) <= 0) [[unlikely]] {
     return ReallocObject(context, block, size);
+  }
   return pymalloc.objects.realloc(context, block, size);
 }
 
@@ -230,11 +245,11 @@ bool Bind(const LoadedObject& library, std::string_view name,
 bool HookPymalloc(const Interpreter& python) {
   const LoadedObject library(*python.object);
   const char* (*allocator_name)();
-  void (*get_arenas)(ArenaAllocator*), (*set_arenas)(ArenaAllocator*);
+  void (*get_arenas)(ArenaAllocator*);
   const bool is_bound =
       Bind(library, "_PyMem_GetCurrentAllocatorName", allocator_name) &&
       Bind(library, "PyObject_GetArenaAllocator", get_arenas) &&
-      Bind(library, "PyObject_SetArenaAllocator", set_arenas) &&
+      Bind(library, "PyObject_SetArenaAllocator", pymalloc.set_arenas) &&
       Bind(library, "PyMem_GetAllocator", pymalloc.get_allocator) &&
       Bind(library, "PyMem_SetAllocator", pymalloc.set_allocator);
   const char* found = is_bound ? allocator_name() : nullptr;
@@ -252,7 +267,7 @@ bool HookPymalloc(const Interpreter& python) {
   get_arenas(&pymalloc.arenas);
   ArenaAllocator hooked = pymalloc.arenas;
   hooked.alloc = AllocateArena;
-  set_arenas(&hooked);
+  pymalloc.set_arenas(&hooked);
   if (pymalloc.samples_objects) {
     budget.Collect();
     SetHooks(true);

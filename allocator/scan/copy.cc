@@ -18,7 +18,6 @@
 #include "allocator/scan/trails.h"
 #include "allocator/threads/own_threads.h"
 #include "base/side_stack.h"
-#include "platform/loader/launch.h"
 #include "schema/request.h"
 
 namespace heldmem {
@@ -184,9 +183,7 @@ std::string_view ScanCopy(const CopyOrder& order) {
 void BecomeThreadOf(const CopyOrder& order) {
   uintptr_t chosen = order.threads[0].thread_pointer;
   for (uint32_t i = 0; i < order.threads.size(); ++i) {
-    if (order.threads[i].thread_pointer == ThisLaunch().main_thread) {
-      chosen = ThisLaunch().main_thread;
-    }
+    if (order.threads[i].is_main) chosen = order.threads[i].thread_pointer;
   }
   cpu::AdoptThreadPointer(chosen);
 }

@@ -61,6 +61,7 @@ uint32_t StageOf(uint32_t attempt, Answer answer) {
 StillThread DescribeThisThread(uintptr_t stack_in_use,
                                const stack_t& signal_stack) {
   StillThread thread = {ThreadId(),
+                        ThreadId() == ProcessId(),
                         {},
                         ThreadPointer(),
                         stack_in_use,

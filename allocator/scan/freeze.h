@@ -18,6 +18,7 @@ namespace heldmem {
 
 struct StillThread {
   int id;
+  bool is_main;
   char name[16];
   uintptr_t thread_pointer;
   uintptr_t stack_in_use;  // From here up; or 0 if any of it may be.

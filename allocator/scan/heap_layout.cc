@@ -26,13 +26,17 @@ bool IsBackends(const ScannedSample& sample) {
 // The pieces come in order within one heap or block, so each is listed once.
 class UnlistedTaker final : public UnlistedMemory::Receiver {
  public:
-  UnlistedTaker(BlockSink* glibc, StableVector<AddressRange>& stacks)
-      : glibc_(glibc), stacks_(stacks) {}
+  UnlistedTaker(BlockSink* glibc, StableVector<AddressRange>& stacks,
+                RangeSet& older)
+      : glibc_(glibc), stacks_(stacks), older_(older) {}
 
   void AddUnlisted(const Unlisted& piece) override {
     using Kind = Unlisted::Kind;
     if (piece.kind == Kind::kStack && piece.is_bounded) {
       static_cast<void>(stacks_.Append(piece.range));
+    }
+    if (piece.kind != Kind::kStack && ThisLaunch().is_attached) {
+      static_cast<void>(older_.Add(piece.range));
     }
     if (glibc_ == nullptr || last_.Contains(piece.range.start)) return;
     if (piece.kind == Kind::kDirectBlock) {
@@ -53,6 +57,7 @@ class UnlistedTaker final : public UnlistedMemory::Receiver {
  private:
   BlockSink* glibc_;
   StableVector<AddressRange>& stacks_;
+  RangeSet& older_;
   AddressRange last_;
   bool has_all_ = true;
 };
@@ -98,7 +103,7 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
       const_cast<void*>(static_cast<const void*>(&add)));
   listed.Sort();
 
-  UnlistedTaker taker(takes_glibc ? this : nullptr, stacks_);
+  UnlistedTaker taker(takes_glibc ? this : nullptr, stacks_, older_);
   UnlistedMemory unlisted(residency, 0, taker);
   const StableVector<Region>& regions = process_.regions;
   uintptr_t reach = 0;
@@ -116,6 +121,7 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
       unlisted.Divide(gap, gap.end == region.range.end ? reach : gap.end);
     });
   }
+  older_.Sort();
   if (!takes_glibc) return;
   has_bounds_ =
       (GlibcMainHeap().empty() ||
@@ -153,14 +159,14 @@ void HeapLayout::SkipData(const link_map& object) {
   }
 }
 
+// The main thread's control block lies elsewhere.
 AddressRange HeapLayout::StackOf(const StillThread& thread) const {
-  const uintptr_t inside = thread.thread_pointer == ThisLaunch().main_thread
-                               ? MainStackTop()
-                               : thread.thread_pointer;
+  AddressRange main;
   for (uint32_t i = 0; i < stacks_.size(); ++i) {
-    if (stacks_[i].Contains(inside)) return stacks_[i];
+    if (stacks_[i].Contains(thread.thread_pointer)) return stacks_[i];
+    if (stacks_[i].Contains(MainStackTop())) main = stacks_[i];
   }
-  return {};
+  return thread.is_main ? main : AddressRange();
 }
 
 void HeapLayout::SkipUnusedStacks() {

@@ -57,6 +57,9 @@ class HeapLayout final : public BlockSink {
     out_of_memory_ |= !no_roots_.Add(range);
   }
   void AddBlock(AddressRange block) override;
+  std::span<const AddressRange> OlderMemory() const override {
+    return older_.ranges();
+  }
   bool Try(void (*function)(void*), void* argument) override;
 
  private:
@@ -69,7 +72,7 @@ class HeapLayout final : public BlockSink {
 
   const Copied& process_;
   BlockMap blocks_;
-  RangeSet no_roots_;
+  RangeSet no_roots_, older_;
   StableVector<AddressRange> stacks_;
   uint64_t block_count_ = 0;
   bool has_bounds_ = false, out_of_memory_ = false;

@@ -19,6 +19,8 @@ class RangeSet {
   [[nodiscard]] bool Add(AddressRange range);
   void Sort();
 
+  std::span<const AddressRange> ranges() const { return After(0); }
+
   bool Meets(AddressRange range) const {
     const std::span<const AddressRange> rest = After(range.start);
     return !rest.empty() && rest.front().start < range.end;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "allocator/host/host.h"
 #include "allocator/memory/live_cohorts.h"
@@ -15,6 +16,7 @@
 #include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "base/fork.h"
+#include "platform/loader/launch.h"
 #include "schema/figures.h"
 #include "schema/format.h"
 
@@ -206,6 +208,39 @@ void WriteRetainers(const ScanFindings& scanned,
   }
 }
 
+// What malloc has in use beyond the `sampled` blocks. It errs as much as they
+// do.
+void WriteOlderMemory(const Ledger& ledger, const Estimate& sampled,
+                      bool has_lost, uint64_t uptime_millis,
+                      ProtoWriter& proto) {
+  using schema::field::Sample;
+  constexpr double kHeaderBytes = 16;
+  const uint64_t bytes =
+      Round(std::max(0.0, static_cast<double>(ledger.malloc_in_use) -
+                              sampled.bytes - kHeaderBytes * sampled.objects));
+  proto.Nested(Sample::kLocationId, [&] { proto.Varint(kOlderMemoryFrame); });
+  proto.Nested(Sample::kValue, [&] {
+    for (const uint64_t times : {0, 1, 0, 1, 0, 0, 0, 1}) {
+      proto.Varint(times * bytes);
+    }
+    if (has_lost) proto.Varint(0);
+  });
+  for (const uint32_t field : {Sample::kInuseVariance, Sample::kAllocVariance,
+                               Sample::kPeakVariance}) {
+    proto.Double(field, bytes == 0 ? 0 : sampled.variance);
+  }
+  proto.Number(Sample::kBlockKind,
+               static_cast<uint64_t>(schema::BlockKind::kOlderMemory));
+  for (const auto& [field, value] :
+       {std::pair<uint32_t, uint64_t>{Sample::kCohortAgeMillis,
+                                      2 * uptime_millis + 1},
+        {Sample::kCohortBytes, bytes},
+        {Sample::kCohortSamples, 1},
+        {Sample::kCohortInherited, 0}}) {
+    proto.Nested(field, [&] { proto.Varint(value); });
+  }
+}
+
 // Marks in `used` the frames that the samples refer to.
 void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
                   const Survey& survey, const ScanFindings* scanned,
@@ -235,6 +270,7 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
   };
   write_holdings(kNoRecord, {}, std::nullopt);
   uint32_t written = 0;
+  Estimate sampled;  // Of malloc's own blocks.
   Stack buffer[128];
   for (RecordId id = 1; id < extent.stacks_end && !out.failed();) {
     const std::span<Stack> batch(
@@ -253,9 +289,23 @@ void WriteSamples(const HeapProfile::Extent& extent, const LiveCohorts& cohorts,
         });
         write_holdings(id, stack, written++);
         if (scanned != nullptr) positions[id] = written;
+        if (stack.source == BlockSource::kBackend) {
+          cohorts.ForEach(
+              id, [&](const Cohort& cohort) { sampled += cohort.held; });
+        }
       }
       ++id;
     }
+  }
+  if (ThisLaunch().is_attached && survey.ledger) {
+    used.Add(kOlderMemoryFrame);
+    const uint64_t uptime =
+        (MonotonicNanos() - ThisProcessStart().monotonic_nanos) /
+        kNanosPerMilli;
+    out.Message(Profile::kSample, [&](ProtoWriter& proto) {
+      WriteOlderMemory(*survey.ledger, sampled, scanned != nullptr, uptime,
+                       proto);
+    });
   }
   if (scanned != nullptr) WriteRetainers(*scanned, positions.span(), out);
 }

@@ -18,6 +18,7 @@
 #include "base/file.h"
 #include "base/fork.h"
 #include "platform/libc.h"
+#include "platform/loader/launch.h"
 #include "platform/syscall.h"
 #include "schema/figures.h"
 #include "schema/format.h"
@@ -102,6 +103,7 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
           ThisProcessStart().family_wall_nanos / kNanosPerMilli,
       .python = StateOfPython(),
       .python_minor = LastInterpreter().value_or(Interpreter()).build.minor};
+  process.is_attached = ThisLaunch().is_attached;
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
     process.peak_resident_bytes = status.peak_resident;

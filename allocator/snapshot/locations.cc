@@ -44,6 +44,7 @@ constexpr SpecialFrame kSpecialFrames[] = {
     {kPythonArenasFrame, kPythonArenasName, FrameKind::kMarker},
     {kPythonStacksFrame, kPythonStacksName, FrameKind::kMarker},
     {kGoHeapFrame, kGoHeapName, FrameKind::kMarker},
+    {kOlderMemoryFrame, kOlderMemoryName, FrameKind::kMarker},
 };
 
 FrameKind KindInFile(RuntimeFrameKind kind) {

@@ -17,7 +17,7 @@ namespace {
 // Guards the rest of this group.
 constinit Lock lock(LockRank::kTimeline);
 struct State {
-  uint16_t epoch = 0;  // Of the process that the points are of.
+  uint64_t start_nanos = 0;  // Of the process that the points are of.
   // Without a limit the cgroup is seldom read, in case it has gained one.
   uint8_t points_until_cgroup = 0;
   uint64_t next_count_nanos = 0;
@@ -30,7 +30,8 @@ constinit CgroupReader cgroup;
 bool Prepare(const LockGuard& guard) {
   if (!guard) return false;
   if (guard.taken_over()) cgroup.Forget();
-  if (std::exchange(state.epoch, ForkEpoch()) != ForkEpoch()) {
+  const uint64_t start = ThisProcessStart().monotonic_nanos;
+  if (std::exchange(state.start_nanos, start) != start) {
     state.timeline.Clear();
   }
   return true;

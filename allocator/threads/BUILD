@@ -14,18 +14,6 @@ in_process_library(
     ],
 )
 
-in_process_library(
-    name = "seccomp",
-    srcs = ["seccomp.cc"],
-    hdrs = ["seccomp.h"],
-    deps = ["//platform"],
-)
-
-unit_test(
-    name = "seccomp_test",
-    deps = [":seccomp"],
-)
-
 unit_test(
     name = "own_threads_test",
     tags = ["bare_threads"],

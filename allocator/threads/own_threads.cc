@@ -63,6 +63,8 @@ struct State {
   std::atomic<uint32_t> asides;
   std::atomic<uint64_t>
       stop_millis;  // Stored before `asides` is raised from 0.
+  bool is_detached =
+      false;  // It counts among them. Attaching and detaching own it.
   // These two order nothing.
   std::atomic<uint32_t> stops;
   std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
@@ -228,7 +230,26 @@ bool IsProgramGone() { return ProgramHasOneThread() && MainThreadHasEnded(); }
 
 void AllowOwnThreads() {
   state.WipeInChildren();
+  if (std::exchange(state->is_detached, false)) {
+    for (uint8_t id = 0; id < Job::kCount; ++id) {
+      AwaitJob(static_cast<Job::Id>(id), kLongestWaitMillis);
+      state->slots[id].stage &= ~kWanted;
+    }
+    --state->asides;
+  }
   allowed = true;
+}
+
+void StopOwnThreads() {
+  constexpr uint64_t kPatienceMillis = 2;
+  allowed = false;
+  state->is_detached = true;
+  state->stop_millis = MonotonicMillis();
+  ++state->asides;
+  FutexWake(&state->asides);
+  for (uint8_t id = 0; id < Job::kCount; ++id) {
+    AwaitThreadGone(static_cast<Job::Id>(id), kPatienceMillis);
+  }
 }
 
 void ForbidOwnThreads() { allowed = false; }

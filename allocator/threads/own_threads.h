@@ -49,6 +49,8 @@ struct Job {
 
 // No job starts before this.
 void AllowOwnThreads();
+// Until that is called again. Those that run end within milliseconds.
+void StopOwnThreads();
 // For a new process, in which none runs.
 void ForbidOwnThreads();
 bool JobsAreAllowed();

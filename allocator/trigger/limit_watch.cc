@@ -174,6 +174,11 @@ void StartLimitWatch() {
                          : std::min(4 * kMiB, settings.limit_bytes / 4);
 }
 
+void WatchLimitFromNow() {
+  threaded_epoch = ForkEpoch();
+  if (ThisHost().settings.watch_limit) StartJob(kWatch);
+}
+
 void CheckLimitIfDue() {
   if (IsCheckDue()) CheckFromProgram();
   NoteTimelineIfDue();

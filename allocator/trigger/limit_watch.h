@@ -15,6 +15,9 @@ namespace heldmem {
 // Call once, when the process is ready for snapshots.
 void StartLimitWatch();
 
+// After that, for a process that is running already and may call nothing soon.
+void WatchLimitFromNow();
+
 // These may be called from any context, with little stack. Each also keeps the
 // timeline.
 void CheckLimitIfDue();

@@ -146,7 +146,8 @@ constexpr Job kTimer = {
 
 void StartInThisProcess() {
   const uint64_t now = schedule->start_millis = MonotonicMillis();
-  schedule->main_thread = pthread_self();
+  schedule->main_thread =
+      ThreadId() == ProcessId() ? pthread_self() : pthread_t();
   const auto first_due = [&](uint64_t period) {
     return period == 0 ? kForever : std::min(now + period, kForever);
   };

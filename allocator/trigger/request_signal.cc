@@ -10,6 +10,7 @@
 #include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/older_waits.h"
 #include "allocator/trigger/periodic.h"
 #include "base/fork.h"
 #include "base/side_stack.h"
@@ -28,22 +29,24 @@ constexpr uintptr_t kIgnore = 1;
 // glibc's handler for thread cancellation, or null. Stored before ours replaces
 // it.
 std::atomic<Handler> glibc_handler = nullptr;
+constinit KernelAction glibc_action = {};
 
 // If a signal of the program's has come meanwhile, that one ends the wait.
-void NoteCutShort(const ucontext_t& context) {
+bool NoteCutShort(const ucontext_t& context) {
   const cpu::InterruptedThread thread(context);
-  if (!thread.call_was_cut_short || IsFreezingForbidden()) return;
+  if (!thread.call_was_cut_short || IsFreezingForbidden()) return false;
   uint64_t pending = 0, blocked = 0;
   Syscall(SYS_rt_sigpending, &pending, sizeof pending);
   memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
   blocked |= uint64_t{1} << (request::kRequestSignal - 1);
   internal::stack_of_cut_wait =
       (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
+  return internal::stack_of_cut_wait != 0;
 }
 
 HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
                                             void* context) {
-  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  auto& interrupted = *static_cast<ucontext_t*>(context);
   if (info->si_code == SI_QUEUE || info->si_code == SI_TIMER) {
     if (!JobsAreAllowed() || BorrowsParentMemory()) return;
     const auto value = reinterpret_cast<uintptr_t>(info->si_value.sival_ptr);
@@ -54,7 +57,7 @@ HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
     if (!StandStillIfAsked(value, interrupted) && !CallOnSpareStack(handle)) {
       handle();
     }
-    NoteCutShort(interrupted);
+    ResumeOlderWait(interrupted, NoteCutShort(interrupted));
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
     // mask.
@@ -77,12 +80,21 @@ KernelAction SetAction(const KernelAction* action) {
 constinit thread_local uintptr_t internal::stack_of_cut_wait = 0;
 
 void CatchRequestSignal() {
-  const Handler current = SetAction(nullptr).handler;
-  if (current == OnRequestSignal) return;
-  if (reinterpret_cast<uintptr_t>(current) > kIgnore) glibc_handler = current;
+  const KernelAction current = SetAction(nullptr);
+  if (current.handler == OnRequestSignal) return;
+  if (reinterpret_cast<uintptr_t>(current.handler) > kIgnore) {
+    glibc_action = current;
+    glibc_handler = current.handler;
+  }
   const KernelAction ours = KernelAction::For(
       OnRequestSignal, SA_SIGINFO | SA_RESTART | SA_ONSTACK, ~uint64_t{0});
   SetAction(&ours);
+}
+
+void ReleaseRequestSignal() {
+  if (SetAction(nullptr).handler != OnRequestSignal) return;
+  if (glibc_handler == nullptr) return IgnoreRequestSignal();
+  SetAction(&glibc_action);
 }
 
 void IgnoreRequestSignal() {

@@ -27,6 +27,9 @@ extern constinit thread_local uintptr_t stack_of_cut_wait;
 // Installs our handler, ahead of glibc's if there is one. Safe to repeat.
 void CatchRequestSignal();
 
+// Puts back glibc's handler, or else ignores the signal, as below.
+void ReleaseRequestSignal();
+
 // After exec nothing would catch a request that is still on its way, and it
 // would kill. glibc's posix_spawn ignores the signal in the same way.
 void IgnoreRequestSignal();

@@ -66,6 +66,28 @@ Option PidArgument(pid_t& pid) {
           }};
 }
 
+Option SampleOption(std::string& interval) {
+  return {
+      "--sample", "N",
+      "Mean bytes between samples, or 'all' for exact figures (default: 512K)",
+      "a size such as 64K, or 'all'", [&interval](const std::string& text) {
+        interval = Trim(text);
+        return ParseSampleInterval(text).has_value();
+      }};
+}
+
+Option EveryOption(std::string& period) {
+  static constexpr uint64_t kShortestMillis =
+      10;  // The library would ignore less.
+  return {"--every", "T", "Also take a snapshot this often",
+          "a period of 10ms or more, such as 30s or 5m",
+          [&period](const std::string& text) {
+            period = Trim(text);
+            return ParseMillis(text) >= kShortestMillis ||
+                   ParseSwitch(text) == false;
+          }};
+}
+
 Option ViewOption(reports::View& view) {
   return WordOption("--view", "V", " (default: held)",
                     Map(reports::kViews, &reports::ViewTraits::name),

@@ -77,6 +77,8 @@ Option DurationOption(std::string names, std::string help, int64_t& millis);
 Option OutputOption(std::string& path);
 Option TimeoutOption(int64_t& millis);
 Option BackendOption(std::string& backend);
+Option SampleOption(std::string& interval);
+Option EveryOption(std::string& period);
 Option PidArgument(pid_t& pid);
 Option ViewOption(reports::View& view);
 Option TopOption(size_t& rows);

@@ -70,8 +70,8 @@ constexpr uint64_t kRoomForDebugFiles = 64 * kMiB;
            : std::string("no process in the ") +
                  (scope.kind == Scope::Kind::kTree ? "tree" : "cgroup") +
                  " of pid " + std::to_string(scope.pid)) +
-      " is profiled and yours to ask; start it with `heldmem run`, or with the "
-      "LD_PRELOAD that `heldmem env` prints");
+      " is profiled and yours to ask; use `heldmem attach` with the same flag, "
+      "or start it with `heldmem run`");
 }
 
 Option PidScopeOption(std::string names, std::string help, Scope::Kind kind,

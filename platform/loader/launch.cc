@@ -41,6 +41,11 @@ bool IsGvisor(uintptr_t vdso) {
 
 const Launch& ThisLaunch() { return launch; }
 
+void RememberAttaching(uintptr_t first_break) {
+  launch.is_attached = true;
+  launch.first_break = PageStart(first_break);
+}
+
 void RememberLaunch() {
   const int saved_errno = errno;
   launch.program_headers = getauxval(AT_PHDR);
@@ -51,8 +56,10 @@ void RememberLaunch() {
   const auto* executed = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   errno = saved_errno;
 
-  launch.first_break = PageStart(Syscall(SYS_brk, 0));
-  launch.main_thread = ThreadPointer();
+  if (!launch.is_attached) launch.first_break = PageStart(Syscall(SYS_brk, 0));
+  if (!launch.is_attached || ThreadId() == ProcessId()) {
+    launch.main_thread = ThreadPointer();
+  }
   RememberArguments();
   const std::string_view name = executed != nullptr ? executed : "";
   const bool names_program = !launch.through_loader && !name.empty() &&

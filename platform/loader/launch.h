@@ -14,12 +14,15 @@ struct Launch {
   uintptr_t program_headers = 0;
   size_t program_header_count = 0;
   uintptr_t first_break = 0;  // Where the main heap starts.
-  uintptr_t main_thread = 0;  // Its thread pointer.
+  uintptr_t main_thread =
+      0;  // Its thread pointer; 0 if another one attached us.
   // The loader was run as the program, so /proc/self/exe is the loader.
   bool through_loader = false;
   // The program is setuid or the like, and must not trust its environment.
   bool secure = false;
   bool under_gvisor = false;
+  // We were loaded into a running program, behind all that it had.
+  bool is_attached = false;
 
   // The rest is valid only until the program's main starts.
   std::string_view name;  // The executable or script, as it was named to exec.
@@ -31,6 +34,9 @@ const Launch& ThisLaunch();
 
 // Call on the main thread. Works even before libc has initialised itself.
 void RememberLaunch();
+
+// Call first, on any thread, where we come late.
+void RememberAttaching(uintptr_t first_break);
 
 }  // namespace heldmem
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platform/loader/launch.h"
+
 namespace heldmem {
 namespace {
 
@@ -160,9 +162,40 @@ std::span<const Elf64_Sym> LoadedObject::symbols() const {
 }
 
 const link_map* OwnObject() {
+  // Set as the library starts. Later, those before it could be unloading.
+  static constinit const link_map* own = nullptr;
+  if (own != nullptr) return own;
   const link_map* object = MainObject();
   while (object != nullptr && object->l_ld != _DYNAMIC) object = object->l_next;
-  return object != nullptr ? object : ObjectInAnyNamespace(_DYNAMIC);
+  return own = object != nullptr ? object : ObjectInAnyNamespace(_DYNAMIC);
+}
+
+const link_map* FirstHidden() {
+  return ThisLaunch().is_attached ? MainObject() : OwnObject()->l_next;
+}
+
+Definition FindNextDefinition(std::string_view name) {
+  return FindDefinition(name, FirstHidden(),
+                        ThisLaunch().is_attached ? OwnObject() : nullptr);
+}
+
+uint32_t CountInitialObjects() {
+  uint32_t count = 0;
+  bool is_past_loader = false;
+  for (const link_map* map = MainObject(); map != nullptr;
+       map = map->l_next, ++count) {
+    // Past the loader come what the others need, and then what dlopen brought.
+    bool is_initial = !ThisLaunch().is_attached || !is_past_loader;
+    std::string_view name = map->l_name;
+    name.remove_prefix(name.rfind('/') + 1);
+    for (const link_map* user = MainObject(); !is_initial && user != map;
+         user = user->l_next) {
+      is_initial = LoadedObject(*user).Needs(name);
+    }
+    if (!is_initial) break;
+    is_past_loader |= map->l_addr == LoaderBias();
+  }
+  return count;
 }
 
 const link_map* FirstInNamespace(const link_map* object) {

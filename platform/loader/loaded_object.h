@@ -82,10 +82,14 @@ struct Definition {
 Definition FindDefinition(std::string_view name, const link_map* first,
                           const link_map* end = nullptr);
 
+// The first object whose definitions ours hide.
+const link_map* FirstHidden();
+
 // The definition that ours hides, as dlsym(RTLD_NEXT) would find it.
-inline Definition FindNextDefinition(std::string_view name) {
-  return FindDefinition(name, OwnObject()->l_next);
-}
+Definition FindNextDefinition(std::string_view name);
+
+// How many at the head of the loader's list came with the program.
+uint32_t CountInitialObjects();
 
 }  // namespace heldmem
 

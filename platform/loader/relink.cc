@@ -1,8 +1,10 @@
 #include "platform/loader/relink.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "platform/cpu.h"
@@ -65,7 +67,82 @@ void ForEachReference(const link_map& user, Visit visit) {
   }
 }
 
-// Binds `owner`'s references to its own definitions now, as the loader would.
+// The program may have protected its own data. This adds 0 to the word.
+bool IsWritable(uintptr_t word) {
+  const uint32_t unused = 0;
+  return Syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) >= 0;
+}
+
+class Swapper {
+ public:
+  Swapper(const link_map& user, const ElfLayout& layout,
+          std::span<const Swap> swaps)
+      : user_(user), layout_(layout), swaps_(swaps) {}
+
+  void SwapRelocated() {
+    ForEachReference(user_, [&](const LoadedObject& object,
+                                const Elf64_Rela& relocation, void*& slot) {
+      Offer(reinterpret_cast<uintptr_t>(&slot), [&](const Swap& swap) {
+        return swap.spared != &user_ && swap.name == object.NameOf(relocation);
+      });
+    });
+  }
+
+  // The loader keeps its own copies among what it seals.
+  void SwapCopies() {
+    constexpr uint64_t kMostBytes = 256 << 10;
+    if (&user_ == OwnObject()) return;
+    for (auto [range, flags] : layout_.segments) {
+      if (user_.l_addr != LoaderBias()) {
+        range.start = std::max(range.start, layout_.relro.end);
+      }
+      if ((flags & PF_W) == 0) continue;
+      const uintptr_t start = (user_.l_addr + range.start + 7) & ~uintptr_t{7};
+      const uintptr_t end =
+          user_.l_addr + std::min(range.end, range.start + kMostBytes);
+      for (uintptr_t at = start; at + sizeof at <= end; at += sizeof at) {
+        if ((at == start || at == PageStart(at)) && !IsReadable(at)) break;
+        Offer(at, [&](const Swap& swap) {
+          return swap.covers_copies && swap.definer != &user_;
+        });
+      }
+    }
+  }
+
+ private:
+  template <typename Applies>
+  void Offer(uintptr_t at, Applies applies) {
+    if (at % sizeof at != 0) return;
+    const std::atomic_ref word(*reinterpret_cast<uintptr_t*>(at));
+    uintptr_t value = word.load(std::memory_order_relaxed);
+    if (value < swaps_.front().from || value > swaps_.back().from) return;
+    for (const Swap& swap :
+         std::ranges::equal_range(swaps_, value, {}, &Swap::from)) {
+      if (!applies(swap)) continue;
+      if (MakeWritable(at)) word.compare_exchange_strong(value, swap.to);
+      return;
+    }
+  }
+
+  bool MakeWritable(uintptr_t at) {
+    if (IsWritable(at)) return true;
+    const AddressRange sealed = {PageStart(user_.l_addr + layout_.relro.start),
+                                 PageStart(user_.l_addr + layout_.relro.end)};
+    if (access_ || !sealed.Contains(at)) return false;
+    return static_cast<bool>(access_.emplace(
+        user_, reinterpret_cast<void*>(user_.l_addr + layout_.relro.start),
+        reinterpret_cast<void*>(sealed.end - 1)));
+  }
+
+  const link_map& user_;
+  const ElfLayout& layout_;
+  std::span<const Swap> swaps_;
+  std::optional<WriteAccess> access_;
+};
+
+}  // namespace
+
 void BindToItself(const link_map& owner, std::span<const Redirect> redirects) {
   ForEachReference(owner, [&](const LoadedObject& object,
                               const Elf64_Rela& relocation, void*& slot) {
@@ -79,7 +156,13 @@ void BindToItself(const link_map& owner, std::span<const Redirect> redirects) {
   });
 }
 
-}  // namespace
+void SwapReferences(const link_map& user, std::span<const Swap> swaps) {
+  const std::optional<ElfLayout> layout = ReadLoadedLayout(user);
+  if (!layout || swaps.empty()) return;
+  Swapper swapper(user, *layout, swaps);
+  swapper.SwapRelocated();
+  if (std::ranges::any_of(swaps, &Swap::covers_copies)) swapper.SwapCopies();
+}
 
 void Rebind(const link_map& user, void*& slot, void* address) {
   if (slot == address) return;

@@ -31,6 +31,22 @@ void RebindReferences(const link_map& user, const link_map& owner,
 // even if they are bound lazily. Call before other threads exist.
 void Interpose(const link_map& owner, std::span<const Redirect> redirects);
 
+// Binds `owner`'s references to its own definitions now, as the loader would.
+void BindToItself(const link_map& owner, std::span<const Redirect> redirects);
+
+struct Swap {
+  std::string_view name;
+  uintptr_t from, to;
+  const link_map* spared;  // It keeps its own references.
+  // Also where an object but us and the definer has copied it into a variable.
+  const link_map* definer;
+  bool covers_copies;
+};
+
+// Changes the references in `user`, while threads run. The loader must be done
+// with it. `swaps` are in order of `from`.
+void SwapReferences(const link_map& user, std::span<const Swap> swaps);
+
 // These change one word of `user`, or code that no thread is running, if the
 // system allows.
 void Rebind(const link_map& user, void*& slot, void* address);

@@ -30,3 +30,9 @@ cc_library(
         "-fomit-frame-pointer",
     ],
 )
+
+cc_library(
+    name = "borrowed_thread",
+    srcs = ["borrowed_thread.cc"],
+    hdrs = ["borrowed_thread.h"],
+)

@@ -37,6 +37,10 @@ inline constexpr int kSysSeccomp = 317;
 inline constexpr int kSysMemfdCreate = 319;
 inline constexpr int kSysExecveat = 322;
 
+// Older calls, which not every CPU has.
+inline constexpr int kSysPoll = 7, kSysSelect = 23, kSysPause = 34,
+                     kSysEpollWait = 232;
+
 [[gnu::always_inline]] inline int64_t Trap(int64_t number,
                                            const int64_t (&in)[6]) {
   // All are read first: a sanitizer makes a call of each read, which would

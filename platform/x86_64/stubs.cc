@@ -8,6 +8,41 @@
 #include "platform/x86_64/instructions.h"
 
 extern "C" void heldmem_return_from_signal();
+extern "C" [[noreturn]] void heldmem_leave_handler(const greg_t* general,
+                                                   const void* vectors,
+                                                   uint64_t features,
+                                                   const void* mask);
+
+// It lays the registers just below the thread's red zone, where the vectors may
+// have been, so that a further signal can come at any instruction.
+asm(R"(
+  .pushsection .text
+  .globl heldmem_leave_handler
+  .hidden heldmem_leave_handler
+heldmem_leave_handler:
+  mov %edx, %eax
+  shr $32, %rdx
+  xrstor64 (%rsi)
+  mov (%rcx), %rcx
+  mov 120(%rdi), %rsp
+  sub $128, %rsp
+  .irp index, 16, 17, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
+  push 8 * \index(%rdi)
+  .endr
+  push %rcx
+  mov $14, %eax               # rt_sigprocmask(SIG_SETMASK, mask, 0, 8)
+  mov $2, %edi
+  mov %rsp, %rsi
+  xor %edx, %edx
+  mov $8, %r10d
+  syscall
+  .irp register, rcx, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx
+  pop %\register
+  .endr
+  popfq
+  ret $128
+  .popsection
+)");
 
 asm(R"(
   .pushsection .text
@@ -73,11 +108,33 @@ KernelAction KernelAction::For(Handler handler, uint64_t flags, uint64_t mask) {
   return {handler, flags | kHasRestorer, heldmem_return_from_signal, mask};
 }
 
+namespace {
+
+// How the kernel describes the xsave area of a signal's frame.
+struct Extension {
+  uint32_t magic, bytes;
+  uint64_t features;
+
+  bool exists() const { return magic == 0x46505853; }
+};
+
+Extension ExtensionOf(const ucontext_t& context) {
+  constexpr size_t kOffset = 464;
+  Extension extension;
+  memcpy(&extension,
+         reinterpret_cast<const char*>(context.uc_mcontext.fpregs) + kOffset,
+         sizeof extension);
+  return extension;
+}
+
+}  // namespace
+
 InterruptedThread::InterruptedThread(const ucontext_t& context) {
   constexpr uintptr_t kRedZone = 128;
   const greg_t* general = context.uc_mcontext.gregs;
   pc = general[REG_RIP];
-  stack_in_use = general[REG_RSP] - kRedZone;
+  sp = general[REG_RSP];
+  stack_in_use = sp - kRedZone;
   // The syscall instruction leaves its return address in rcx.
   const bool follows_call = general[REG_RCX] == general[REG_RIP] ||
                             general[REG_RCX] == general[REG_RIP] + 2;
@@ -88,12 +145,31 @@ InterruptedThread::InterruptedThread(const ucontext_t& context) {
   const auto* vectors =
       reinterpret_cast<const char*>(context.uc_mcontext.fpregs);
   if (vectors == nullptr || follows_call) return;
-  constexpr size_t kLegacyBytes = 512, kExtensionAt = 464;
-  constexpr uint32_t kHasExtension = 0x46505853;
-  uint32_t extension[2];
-  memcpy(extension, vectors + kExtensionAt, sizeof extension);
-  registers[1] = {vectors,
-                  extension[0] == kHasExtension ? extension[1] : kLegacyBytes};
+  constexpr size_t kLegacyBytes = 512;
+  const Extension extension = ExtensionOf(context);
+  registers[1] = {vectors, extension.exists() ? extension.bytes : kLegacyBytes};
+}
+
+void RepeatCall(ucontext_t& context, int64_t number) {
+  greg_t* general = context.uc_mcontext.gregs;
+  general[REG_RAX] = number;
+  general[REG_RIP] -= 2;
+}
+
+void SetCallArgument(ucontext_t& context, size_t index, uint64_t value) {
+  constexpr int kRegisters[] = {REG_RDI, REG_RSI, REG_RDX,
+                                REG_R10, REG_R8,  REG_R9};
+  context.uc_mcontext.gregs[kRegisters[index]] = static_cast<greg_t>(value);
+}
+
+void LeaveHandler(const ucontext_t& context) {
+  constexpr unsigned kAutoDisarm = 1U << 31;
+  if (context.uc_mcontext.fpregs == nullptr || !ExtensionOf(context).exists() ||
+      (context.uc_stack.ss_flags & kAutoDisarm) != 0) {
+    return;
+  }
+  heldmem_leave_handler(context.uc_mcontext.gregs, context.uc_mcontext.fpregs,
+                        ExtensionOf(context).features, &context.uc_sigmask);
 }
 
 void AdoptThreadPointer(uintptr_t pointer) {

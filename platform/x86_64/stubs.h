@@ -85,11 +85,20 @@ inline bool FollowsCallWith(const ucontext_t& context, int first, int second,
 struct InterruptedThread {
   explicit InterruptedThread(const ucontext_t& context);
 
-  uintptr_t pc;
+  uintptr_t pc, sp;
   uintptr_t stack_in_use;   // From here up.
   bool call_was_cut_short;  // A system call is about to return EINTR.
   std::span<const char> registers[2];  // In the signal's frame.
 };
+
+// Has the thread make system call `number` in place of the one that was cut
+// short.
+void RepeatCall(ucontext_t& context, int64_t number);
+void SetCallArgument(ucontext_t& context, size_t index, uint64_t value);
+
+// Goes on from `context`, as a return from its handler would, but leaves the
+// kernel its record of a sleep, for restart_syscall. Returns if it cannot.
+void LeaveHandler(const ucontext_t& context);
 
 // Gives the calling thread another's control block and thread-locals.
 void AdoptThreadPointer(uintptr_t pointer);

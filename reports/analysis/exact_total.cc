@@ -36,7 +36,10 @@ int64_t ToSigned(double bytes) {
 }  // namespace
 
 Tally HeldFromMalloc(const Stack& stack) {
-  if (stack.block_kind == BlockKind::kMallocBlock) return stack.held;
+  if (stack.block_kind == BlockKind::kMallocBlock ||
+      stack.block_kind == BlockKind::kOlderMemory) {
+    return stack.held;
+  }
   if (!IsPythonObject(stack.block_kind)) return {};
   const uint64_t own = std::min(stack.held.observed_bytes, stack.held.bytes);
   return {.objects = stack.held.Scaled(Ratio(own, stack.held.bytes)).objects,
@@ -45,7 +48,10 @@ Tally HeldFromMalloc(const Stack& stack) {
 }
 
 std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
-  if (!snapshot.ledger || snapshot.allocator.has_guest) return std::nullopt;
+  if (!snapshot.ledger || snapshot.allocator.has_guest ||
+      snapshot.process.is_attached) {
+    return std::nullopt;
+  }
   const bool is_glibc = snapshot.allocator.name == "glibc";
   Tally total;
   double overhead = 0;

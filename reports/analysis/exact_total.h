@@ -27,7 +27,7 @@ struct Reconciliation {
 };
 
 // Nothing without a ledger, or if a second allocator's or a pool's blocks are
-// sampled.
+// sampled, or if the total rests on malloc's count, as after attaching.
 std::optional<Reconciliation> Reconcile(const Snapshot& snapshot);
 
 // A sentence, or nothing if the two figures read much the same.

@@ -39,6 +39,11 @@ void BlameMappings(const Snapshot& snapshot, const Ledger& ledger,
         "{} has no stack: it is static data, or was mapped by raw system "
         "calls.",
         FormatSize(ledger.mappings_without_stack));
+    if (snapshot.process.is_attached) {
+      finding.evidence = fmt::format(
+          "{} has no stack, as it was mapped before heldmem was attached.",
+          FormatSize(ledger.mappings_without_stack));
+    }
     finding.next_step = "`pmap -x PID` lists the regions.";
     return;
   }

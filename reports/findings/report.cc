@@ -19,6 +19,13 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
                        "little or nothing.");
   }
   const ProcessInfo& process = snapshot.process;
+  if (process.is_attached && snapshot.allocator.name != "glibc" &&
+      snapshot.allocator.arenas.empty() && !IsSum(process)) {
+    warnings.push_back(
+        fmt::format("{} gave no figures, so all that was mapped before heldmem "
+                    "was attached may count as in use from malloc.",
+                    snapshot.allocator.name));
+  }
   if (process.python == Python::kOtherPython) {
     warnings.push_back(fmt::format(
         "heldmem cannot read this {}, so it has native frames only, and its "
@@ -61,7 +68,8 @@ bool Report::IsExact() const {
     return snapshot.ledger && !snapshot.ledger->residency_is_estimate;
   }
   return TraitsOf(view).accuracy == Accuracy::kSampled &&
-         snapshot.sampling.interval == 0;
+         snapshot.sampling.interval == 0 &&
+         (view == View::kLost || !snapshot.process.is_attached);
 }
 
 Analysis Analyze(const Snapshot& snapshot, const History& history) {

@@ -127,6 +127,7 @@ Json Summary(const Report& report) {
       {"process",
        {{"program", Printable(process.program)},
         {"pid", process.pid},
+        {"attached", process.is_attached},
         {"start_millis", process.start_millis},
         {"uptime_millis", UptimeMillis(snapshot)},
         {"glibc_version", TextOrNull(process.glibc_version)}}},

@@ -130,6 +130,13 @@ std::vector<std::string> Gaps(const Report& report) {
         NameOf(report.view),
         unknown.bytes > 0 ? " (" + FormatSize(unknown.bytes) + ")" : ""));
   }
+  if (report.snapshot.process.is_attached) {
+    lines.push_back(fmt::format(
+        "heldmem was attached to the running process, so {} only what came in "
+        "the last {}.",
+        report.view == View::kLost ? "the scan judges" : "stacks cover",
+        FormatDuration(UptimeMillis(report.snapshot))));
+  }
   if (!advice.empty()) lines.emplace_back(advice);
   if (report.view == View::kLost && report.snapshot.scan) {
     lines.push_back(ScanFootnote(*report.snapshot.scan));
@@ -159,6 +166,11 @@ std::vector<std::string> Footer(const Report& report) {
   if (TraitsOf(report.view).accuracy == Accuracy::kEstimated) {
     return {
         "These are estimates: ± allows for sampling, but not for the method."};
+  }
+  if (interval == 0 && !report.IsExact()) {
+    return {
+        "Every block since then was recorded. The older memory is an "
+        "estimate."};
   }
   if (interval == 0) {
     return {report.warnings.empty()

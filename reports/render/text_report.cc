@@ -81,8 +81,9 @@ std::vector<std::string> HeaderOf(const Analysis& analysis) {
                                                    "instance")
                          : "pid " + std::to_string(snapshot.process.pid)),
       Printable(allocator.name + (version.empty() ? "" : " " + version)),
-      (ReasonOf(snapshot.process) == Reason::kExit ? "at exit, after "
-                                                   : "up ") +
+      (snapshot.process.is_attached                  ? "attached for "
+       : ReasonOf(snapshot.process) == Reason::kExit ? "at exit, after "
+                                                     : "up ") +
           uptime + (is_sum ? " on average" : "")};
   if (const auto resident = ResidentBytes(snapshot)) {
     parts.push_back(FormatSize(*resident) + " resident");

@@ -50,7 +50,7 @@ TEST(Demangle, ReadsLegacyRust) {
 
 TEST(Demangle, ReadsRustV0) {
   EXPECT_EQ(Demangle("_RNvMNtCs1234_4shop5cacheNtB2_5Cache8remember"),
-            "<shop::cache::Cache>::remember");
+            "shop::cache::Cache::remember");
 }
 
 TEST(ClassOfVtable, LooksThroughMakeShared) {

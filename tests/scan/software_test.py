@@ -1,6 +1,5 @@
 """Healthy real programs, with every block recorded: none may be called lost."""
 
-import socket
 import subprocess
 import sys
 import urllib.request
@@ -13,10 +12,9 @@ from harness import (
     external,
     heldmem,
     installed,
-    reserve_port,
-    wait_until,
     wide,
 )
+from servers import start_nginx, start_redis
 
 
 def lost_stacks(pid):
@@ -26,25 +24,8 @@ def lost_stacks(pid):
     return report["stacks"]
 
 
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def test_redis(work, backend):
-    port = reserve_port()
-    server = work.start(
-        installed("redis-server"),
-        "--bind",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--save",
-        "",
-        backend=backend,
-        HELDMEM_SAMPLE="all",
-    )
-    wait_until(lambda: listening(port), "Redis")
+    server, port = start_redis(work, backend=backend, HELDMEM_SAMPLE="all")
     load = ["-p", port, "-n", 3000, "-r", 5000, "-P", 10, "-t", "set,lpush,hset,zadd,sadd"]
     work.run(installed("redis-benchmark"), *load, LD_PRELOAD=None)
     work.run(
@@ -68,24 +49,7 @@ def test_redis(work, backend):
 
 
 def test_nginx(work):
-    port = reserve_port()
-    paths = "".join(
-        f"{kind}_temp_path t;" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-    )
-    (work.folder / "nginx.conf").write_text(
-        f"daemon off; pid pid; events {{}} http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port}; return 200 ok; }} }}"
-    )
-    master = work.start(
-        installed("nginx"),
-        "-p",
-        work.folder,
-        "-c",
-        "nginx.conf",
-        "-e",
-        "error.log",
-        HELDMEM_SAMPLE="all",
-    )
-    wait_until(lambda: listening(port), "nginx")
+    master, port = start_nginx(work, HELDMEM_SAMPLE="all")
     assert (
         urllib.request.build_opener(urllib.request.ProxyHandler({}))
         .open(f"http://127.0.0.1:{port}/")
@@ -103,7 +67,8 @@ def test_nginx(work):
 
 
 def test_sqlite(work):
-    script = "CREATE TABLE t AS SELECT value, hex(value) h FROM generate_series(1, 20000); CREATE INDEX i ON t(h);"
+    script = "CREATE TABLE t AS SELECT value, hex(value) h FROM generate_series(1, 20000);"
+    script += "CREATE INDEX i ON t(h);"
     shell = (
         work.start(installed("sqlite3"), HELDMEM_SAMPLE="all")
         .tell(script + "SELECT 'ready';")
@@ -120,7 +85,8 @@ def test_sqlite(work):
 
 PYTHON = """
 import asyncio, ctypes, decimal, json, sqlite3, ssl, sys, threading
-kept = [json.loads('{"a": [1.5, "%d"]}' % n) for n in range(5000)], ssl.create_default_context(), sqlite3.connect("")
+kept = [json.loads('{"a": [1.5, "%d"]}' % n) for n in range(5000)]
+kept += ssl.create_default_context(), sqlite3.connect("")
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 asyncio.run(asyncio.sleep(0))
 def lose():

@@ -2,6 +2,8 @@ load("//tests:defs.bzl", "program_test", "test_program")
 
 package(default_testonly = True)
 
+exports_files(["namespace.py"])
+
 test_program(
     name = "prefork",
     srcs = ["prefork.c"],

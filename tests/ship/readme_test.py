@@ -39,7 +39,9 @@ def test_installing_and_profiling(work):
     assert shell.stdout.readline() == "ready\n", (work.folder / "output").read_text()
 
     output = (work.folder / "output").read_text()
-    reports = [line for line in lines if re.search(r"heldmem (run|report) (?!.*(-o|>) )", line)]
+    reports = [
+        line for line in lines if re.search(r"heldmem (run|report) (?!.*(-o|>|--view) )", line)
+    ]
     assert output.count("leak < main") >= len(reports) >= 2, output
     if any(line.startswith("kill -USR2") for line in lines):
         wait_until(lambda: list(work.folder.rglob("*-signal.pb.gz")), "the signal's snapshot")

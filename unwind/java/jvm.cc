@@ -14,6 +14,7 @@
 #include "platform/cpu.h"
 #include "platform/libc.h"
 #include "platform/loader/find_object.h"
+#include "platform/loader/launch.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/loader/relink.h"
 #include "platform/syscall.h"
@@ -74,7 +75,6 @@ bool Attach(JavaVM* vm, JNIEnv* jni) {
   layout = *read;
   jni_in_thread = reinterpret_cast<uintptr_t>(jni) - thread;
   running_vm = vm;
-  CallBeforeVmWaits(*libjvm, runtime_options.before_wait);
   return true;
 }
 
@@ -95,6 +95,8 @@ jint CreateJvm(JavaVM** vm, void** jni, void* arguments) {
   const jint result = create_jvm(vm, jni, arguments);
   if (result == JNI_OK && state == JvmState::kHotspotUnreached &&
       Attach(*vm, static_cast<JNIEnv*>(*jni))) {
+    CallBeforeVmWaits(*created_libjvm.load(), runtime_options.before_wait,
+                      true);
     class_origins.Learn(LaunchOf(*static_cast<JavaVMInitArgs*>(arguments)));
     state = JvmState::kHotspot;
   }
@@ -173,7 +175,9 @@ void WatchForJvm(const RuntimeOptions& options) {
   runtime_options = options;
   const link_map* libjvm = FindDefinition(kCreateName, MainObject()).object;
   const Redirect redirect = {kCreateName, reinterpret_cast<void*>(CreateJvm)};
-  if (libjvm != nullptr && Adopt(*libjvm)) Interpose(*libjvm, {&redirect, 1});
+  if (libjvm != nullptr && Adopt(*libjvm) && !ThisLaunch().is_attached) {
+    Interpose(*libjvm, {&redirect, 1});
+  }
 }
 
 void NoticeJvmLookup(void* handle, const char* name, DlsymFunction* dlsym) {
@@ -192,7 +196,57 @@ void NoticeJvmLookup(void* handle, const char* name, DlsymFunction* dlsym) {
   RedirectExports(*libjvm, {&redirect, 1});
 }
 
+// The text is never released.
+std::string_view PropertyOf(JNIEnv* jni, const char* name) {
+  jclass system = jni->FindClass("java/lang/System");
+  if (jni->ExceptionCheck()) return {};
+  jmethodID get = jni->GetStaticMethodID(
+      system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;");
+  jstring key = jni->ExceptionCheck() ? nullptr : jni->NewStringUTF(name);
+  if (key == nullptr) return {};
+  auto* value =
+      static_cast<jstring>(jni->CallStaticObjectMethod(system, get, key));
+  const char* text = jni->ExceptionCheck() || value == nullptr
+                         ? nullptr
+                         : jni->GetStringUTFChars(value, nullptr);
+  return text == nullptr ? std::string_view() : text;
+}
+
+void LearnLaunchFromProperties(JNIEnv* jni) {
+  if (jni->PushLocalFrame(16) != JNI_OK) return jni->ExceptionClear();
+  const auto read = [&](const char* name) {
+    const std::string_view value = PropertyOf(jni, name);
+    jni->ExceptionClear();
+    return value;
+  };
+  class_origins.Learn({read("sun.java.command"), read("java.class.path"),
+                       read("jdk.module.path"),
+                       !read("jdk.module.main").empty()});
+  jni->PopLocalFrame(nullptr);
+}
+
 }  // namespace
+
+void JoinRunningJvm(void* java_vm, uint64_t start_nanos) {
+  auto* vm = static_cast<JavaVM*>(java_vm);
+  JNIEnv* jni = nullptr;
+  if (state != JvmState::kHotspotUnreached ||
+      vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) != JNI_OK) {
+    return;
+  }
+  vm_epoch = ForkEpoch();
+  created_nanos = start_nanos;
+  created_libjvm = FindObject(reinterpret_cast<uintptr_t>(create_jvm));
+  if (!Attach(vm, jni)) return;
+  LearnLaunchFromProperties(jni);
+  state = JvmState::kHotspot;
+}
+
+void FollowJvmWaits(bool follows) {
+  if (const std::optional<CreatedJvm> jvm = ThisJvm()) {
+    CallBeforeVmWaits(*jvm->libjvm, runtime_options.before_wait, follows);
+  }
+}
 
 JvmState StateOfJvm() { return state; }
 

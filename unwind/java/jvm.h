@@ -38,6 +38,10 @@ struct CreatedJvm {
 // alone. A forked child has none.
 std::optional<CreatedJvm> ThisJvm();
 
+// Where we are attached, on a thread of the JVM's. It started at `start_nanos`.
+void JoinRunningJvm(void* java_vm, uint64_t start_nanos);
+void FollowJvmWaits(bool follows);
+
 extern constinit const Runtime kJavaRuntime;
 
 }  // namespace heldmem

@@ -15,14 +15,21 @@ template <typename... Deadline>
 class ConditionWait {
  public:
   static void Relink(const link_map& libjvm, std::string_view name,
-                     void (*before_wait)()) {
+                     void (*before_wait)(), bool follows) {
     // The search ends at libc, before any library that can be unloaded.
     const Definition found = FindDefinition(name, MainObject());
     if (found.object == nullptr) return;
     before_ = before_wait;
     next_ = reinterpret_cast<decltype(&Wait)>(found.address);
-    const Redirect redirect = {name, reinterpret_cast<void*>(Wait)};
-    RebindReferences(libjvm, *found.object, {&redirect, 1});
+    const auto theirs = reinterpret_cast<uintptr_t>(found.address),
+               ours = reinterpret_cast<uintptr_t>(Wait);
+    const Swap swap = {name,
+                       follows ? theirs : ours,
+                       follows ? ours : theirs,
+                       nullptr,
+                       found.object,
+                       false};
+    SwapReferences(libjvm, {&swap, 1});
   }
 
  private:
@@ -39,10 +46,11 @@ class ConditionWait {
 
 }  // namespace
 
-void CallBeforeVmWaits(const link_map& libjvm, void (*before_wait)()) {
-  ConditionWait<>::Relink(libjvm, "pthread_cond_wait", before_wait);
+void CallBeforeVmWaits(const link_map& libjvm, void (*before_wait)(),
+                       bool follows) {
+  ConditionWait<>::Relink(libjvm, "pthread_cond_wait", before_wait, follows);
   ConditionWait<const timespec*>::Relink(libjvm, "pthread_cond_timedwait",
-                                         before_wait);
+                                         before_wait, follows);
 }
 
 }  // namespace heldmem

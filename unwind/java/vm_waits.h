@@ -9,7 +9,8 @@
 namespace heldmem {
 
 // Call once. Only `libjvm`'s own calls change.
-void CallBeforeVmWaits(const link_map& libjvm, void (*before_wait)());
+void CallBeforeVmWaits(const link_map& libjvm, void (*before_wait)(),
+                       bool follows);
 
 }  // namespace heldmem
 

@@ -45,7 +45,7 @@ PythonBuild IdentifyPython(const link_map& object) {
   // Builds without the GIL, or that trace references, have longer headers.
   const uintptr_t name_at = address_of("PyCode_Type") + kPythonTypeNameAt;
   const bool objects_agree =
-      memory.Bytes(memory.Read(name_at), 5) == std::string_view("code", 5) &&
+      memory.Bytes(memory.Read(name_at), 5) == kCodeTypeName &&
       (layout->bytecode == 0 || memory.Read(name_at + 8) == layout->bytecode);
   const bool threads_agree =
       layout->debug_current_frame == 0 ||

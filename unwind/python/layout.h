@@ -8,8 +8,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace heldmem {
+
+// With the zero byte that ends it.
+inline constexpr std::string_view kCodeTypeName("code\0", 5);
 
 // In every version: of an object, a type, and bytes or a string.
 inline constexpr uintptr_t kPythonTypeAt = 8, kPythonTypeNameAt = 24;

@@ -145,7 +145,8 @@ size_t PythonStack::TakeRun(std::span<FrameId> frames) {
       break;
     }
   }
-  if (count == 0 && (steps_left_ == 0 || --steps_left_ == 0)) next_ = 0;
+  if (count == 0 && steps_left_ > 0) --steps_left_;
+  if (count == 0 && steps_left_ == 0) next_ = 0;
   if (count < frames.size()) FindEntry();
   return count;
 }
@@ -155,7 +156,7 @@ bool PythonStack::IsCode(uintptr_t object) {
   const uintptr_t type = memory_.Read(object + kPythonTypeAt);
   if (type != code_type_ &&
       memory_.Bytes(memory_.Read(type + kPythonTypeNameAt), 5) ==
-          std::string_view("code", 5)) {
+          kCodeTypeName) {
     code_type_ = type;
   }
   return type == code_type_;

@@ -1,4 +1,4 @@
-#include "allocator/threads/seccomp.h"
+#include "base/seccomp.h"
 
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -56,6 +56,41 @@ FilterThreat ThreatOfProgram(uint64_t address) {
                   filter.size_bytes())) {
     return {};
   }
+  return ThreatOf(filter);
+}
+
+}  // namespace
+
+// Jumps only go forward, so one pass follows every path.
+bool MayKillFor(std::span<const sock_filter> filter, uint32_t call) {
+  uint8_t reached[BPF_MAXINSNS] = {kAnything};
+  const auto reach = [&](uint64_t index, uint8_t held) {
+    if (index < filter.size()) reached[index] |= held;
+  };
+  for (uint64_t i = 0; i < filter.size(); ++i) {
+    const sock_filter& step = filter[i];
+    if (reached[i] == 0) continue;
+    if (BPF_CLASS(step.code) == BPF_RET) {
+      if (BPF_RVAL(step.code) != BPF_K || !IsHarmless(step.k)) return true;
+    } else if (BPF_CLASS(step.code) != BPF_JMP) {
+      reach(i + 1, HeldAfter(step));
+    } else if (BPF_OP(step.code) == BPF_JA) {
+      reach(i + 1 + step.k, reached[i]);
+    } else {
+      for (const uint8_t held : {kCall, kArchitecture, kAnything}) {
+        if ((reached[i] & held) == 0) continue;
+        const bool known = held != kAnything && BPF_SRC(step.code) == BPF_K;
+        const bool jumps =
+            JumpsFor(step, held == kCall ? call : cpu::kAuditArchitecture);
+        if (!known || jumps) reach(i + 1 + step.jt, held);
+        if (!known || !jumps) reach(i + 1 + step.jf, held);
+      }
+    }
+  }
+  return false;
+}
+
+FilterThreat ThreatOf(std::span<const sock_filter> filter) {
   return {
       .to_jobs = MayKillForAny(filter, {SYS_clone,
                                         SYS_exit,
@@ -97,38 +132,11 @@ FilterThreat ThreatOfProgram(uint64_t address) {
       .to_scans = MayKillForAny(
           filter, {SYS_rt_tgsigqueueinfo, SYS_rt_sigpending, SYS_rt_sigreturn,
                    SYS_prctl, SYS_sigaltstack, SYS_mincore, SYS_wait4}),
-      .to_children = MayKillFor(filter, SYS_waitid)};
-}
-
-}  // namespace
-
-// Jumps only go forward, so one pass follows every path.
-bool MayKillFor(std::span<const sock_filter> filter, uint32_t call) {
-  uint8_t reached[BPF_MAXINSNS] = {kAnything};
-  const auto reach = [&](uint64_t index, uint8_t held) {
-    if (index < filter.size()) reached[index] |= held;
-  };
-  for (uint64_t i = 0; i < filter.size(); ++i) {
-    const sock_filter& step = filter[i];
-    if (reached[i] == 0) continue;
-    if (BPF_CLASS(step.code) == BPF_RET) {
-      if (BPF_RVAL(step.code) != BPF_K || !IsHarmless(step.k)) return true;
-    } else if (BPF_CLASS(step.code) != BPF_JMP) {
-      reach(i + 1, HeldAfter(step));
-    } else if (BPF_OP(step.code) == BPF_JA) {
-      reach(i + 1 + step.k, reached[i]);
-    } else {
-      for (const uint8_t held : {kCall, kArchitecture, kAnything}) {
-        if ((reached[i] & held) == 0) continue;
-        const bool known = held != kAnything && BPF_SRC(step.code) == BPF_K;
-        const bool jumps =
-            JumpsFor(step, held == kCall ? call : cpu::kAuditArchitecture);
-        if (!known || jumps) reach(i + 1 + step.jt, held);
-        if (!known || !jumps) reach(i + 1 + step.jf, held);
-      }
-    }
-  }
-  return false;
+      .to_children = MayKillFor(filter, SYS_waitid),
+      .to_attaching = MayKillForAny(
+          filter, {SYS_read, SYS_brk, SYS_getcwd, SYS_uname, SYS_getrusage,
+                   SYS_sched_yield, SYS_rt_sigaction, SYS_rt_sigpending,
+                   SYS_restart_syscall, cpu::kSysMemfdCreate})};
 }
 
 FilterThreat ThreatOf(int64_t number, std::span<const uint64_t, 6> arguments) {

@@ -1,4 +1,4 @@
-#include "allocator/threads/seccomp.h"
+#include "base/seccomp.h"
 
 #include <linux/seccomp.h>
 #include <sys/prctl.h>

@@ -1,8 +1,8 @@
 // Tells whether a seccomp filter that the program is about to install could
 // kill it for a system call of ours. In doubt, the answer is yes.
 
-#ifndef ALLOCATOR_THREADS_SECCOMP_H_
-#define ALLOCATOR_THREADS_SECCOMP_H_
+#ifndef HELDMEM_BASE_SECCOMP_H_
+#define HELDMEM_BASE_SECCOMP_H_
 
 #include <linux/filter.h>
 
@@ -12,12 +12,15 @@
 namespace heldmem {
 
 struct FilterThreat {
-  bool to_jobs = false;      // To starting a thread, or writing a snapshot.
-  bool to_replies = false;   // To answering the heldmem command.
-  bool to_alarm = false;     // To timing periodic work without a thread.
-  bool to_scans = false;     // To stopping the threads, and tending a copy.
-  bool to_children = false;  // To asking whether a child has ended.
+  bool to_jobs = false;       // To starting a thread, or writing a snapshot.
+  bool to_replies = false;    // To answering the heldmem command.
+  bool to_alarm = false;      // To timing periodic work without a thread.
+  bool to_scans = false;      // To stopping the threads, and tending a copy.
+  bool to_children = false;   // To asking whether a child has ended.
+  bool to_attaching = false;  // To loading the library, and starting it.
 };
+
+FilterThreat ThreatOf(std::span<const sock_filter> filter);
 
 // No threat unless system call `number` with these arguments installs a filter.
 FilterThreat ThreatOf(int64_t number, std::span<const uint64_t, 6> arguments);
@@ -28,4 +31,4 @@ bool MayKillFor(std::span<const sock_filter> filter, uint32_t call);
 
 }  // namespace heldmem
 
-#endif  // ALLOCATOR_THREADS_SECCOMP_H_
+#endif  // HELDMEM_BASE_SECCOMP_H_

@@ -1,0 +1,70 @@
+"""Busy programs come through attaching and detaching with no wrong result."""
+
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+from attach.attaching import BUSY, PLUGIN, attach, cycle, on_every_allocator, start_bare
+from harness import HELDMEM, IS_WIDE, Report, heldmem, wait_until
+
+KINDS = ["malloc", "dlopen", "fork", "signal", "sleep", "crowd"]
+# The first attach to a process loads the library, which later ones need not.
+PROCESSES, CYCLES = (34, 5) if IS_WIDE else (2, 3)
+
+
+@on_every_allocator
+@pytest.mark.parametrize("kind", KINDS)
+def test_cycles(work, backend, kind):
+    for _ in range(PROCESSES):
+        process = start_bare(work, BUSY, kind, PLUGIN, backend=backend).ready()
+        cycle(work, process.pid, CYCLES)
+        assert process.finish() == ""
+
+
+@pytest.mark.parametrize("kind", ["malloc", "sleep", "crowd"])
+def test_target_outlives_a_killed_heldmem(work, kind):
+    delays = random.Random(1)
+    for turn in range(200 if IS_WIDE else 12):
+        process = start_bare(work, BUSY, kind, PLUGIN, ALLOWS_STOPS=1).ready()
+        command = [HELDMEM, "attach", "--dir", work.snapshot_folder, str(process.pid)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as attacher:
+            time.sleep(delays.uniform(0.002, 0.02))
+            attacher.send_signal([signal.SIGKILL, signal.SIGINT][turn % 2])
+
+        def is_attached(process=process):
+            assert process.poll() is None, process.stderr.read()
+            attach(work, process.pid, check=False)
+            return heldmem("report", process.pid, check=False).returncode == 0
+
+        wait_until(is_attached, "a second attach")
+        assert Report(process.pid)["process"]["attached"]
+        assert process.finish() == ""
+
+
+@on_every_allocator
+def test_waits_from_before_outlast_requests_and_scans(work, backend):
+    process = start_bare(work, BUSY, "sleepers", PLUGIN, backend=backend).ready()
+    for _ in range(2):
+        attach(work, process.pid)
+        for view in "held", "lost", "held":
+            Report(process.pid, f"--view={view}")
+        heldmem("detach", process.pid)
+    attach(work, process.pid)
+    # They end, however often they are woken.
+    wait_until(
+        lambda: (
+            heldmem("report", "--view=lost", process.pid, check=False)
+            and process.poll() is not None
+        ),
+        "the waits to end",
+    )
+    assert process.finish() == ""
+
+
+def test_first_figures_of_jemalloc_leave_dlerror_alone(work):
+    for _ in range(10):
+        process = work.start(BUSY, "dlopen", PLUGIN, backend="jemalloc").ready()
+        Report(process.pid)
+        assert process.finish() == ""
