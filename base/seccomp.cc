@@ -102,6 +102,7 @@ FilterThreat ThreatOf(std::span<const sock_filter> filter) {
                                         SYS_geteuid,
                                         SYS_getrlimit,
                                         SYS_rt_sigprocmask,
+                                        SYS_rt_sigaction,
                                         SYS_rt_sigqueueinfo,
                                         SYS_mmap,
                                         SYS_munmap,
@@ -135,8 +136,8 @@ FilterThreat ThreatOf(std::span<const sock_filter> filter) {
       .to_children = MayKillFor(filter, SYS_waitid),
       .to_attaching = MayKillForAny(
           filter, {SYS_read, SYS_brk, SYS_getcwd, SYS_uname, SYS_getrusage,
-                   SYS_sched_yield, SYS_rt_sigaction, SYS_rt_sigpending,
-                   SYS_restart_syscall, cpu::kSysMemfdCreate})};
+                   SYS_sched_yield, SYS_rt_sigpending, SYS_restart_syscall,
+                   cpu::kSysMemfdCreate})};
 }
 
 FilterThreat ThreatOf(int64_t number, std::span<const uint64_t, 6> arguments) {

@@ -17,6 +17,7 @@
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
 #include "base/seccomp.h"
+#include "base/signal_block.h"
 #include "platform/cpu.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
@@ -55,6 +56,7 @@ template <typename Call>
 auto CallAlone(int64_t number, const Arguments& in, Call call) {
   const FilterThreat threat = ThreatOf(number, in);
   if (threat.to_jobs) FinishSnapshots();
+  if (threat.to_jobs) may_ask_about_signals = false;
   if (threat.to_jobs || threat.to_alarm) ForbidAlarm();
   if (threat.to_children) StopAskingAboutChildren();
   if (threat.to_jobs || threat.to_scans) ForbidFreezing();

@@ -141,7 +141,12 @@ int StartBare(const Job& job, Slot& slot) {
   if (block == nullptr) block = MapControlBlock();
   if (block == nullptr || job.stack.Top() == nullptr) return ENOMEM;
   return StartBareThread(
-      job.stack.Top(), block, [] { RunOwnThread(*SlotOfBareThread()); },
+      job.stack.Top(), block,
+      [] {
+        const uint64_t all = ~uint64_t{0};
+        Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, sizeof all);
+        RunOwnThread(*SlotOfBareThread());
+      },
       &slot.on_stack);
 }
 

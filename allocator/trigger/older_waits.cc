@@ -23,14 +23,12 @@
 namespace heldmem {
 namespace {
 
-// After it is listed, only its thread's handler uses it.
 struct OlderWait {
   int thread;
   int64_t number;  // Of the call that goes on with it.
   uintptr_t sp, pc;
   // Where the kernel does not count its time down; or 0.
   uint64_t deadline_nanos;
-  timespec rest;
 };
 
 constexpr size_t kMostOlderWaits = 4096;
@@ -59,17 +57,19 @@ std::optional<OlderWait> WithDeadline(OlderWait wait, uint64_t nanos) {
   return wait;
 }
 
-void Repeat(OlderWait& wait, ucontext_t& context) {
+void Repeat(const OlderWait& wait, ucontext_t& context) {
   if (wait.deadline_nanos != 0) {
     // Well after its deadline, this is a later call from the same place.
     const uint64_t now = MonotonicNanos();
     if (now > wait.deadline_nanos + kNanosPerSecond) return;
     const uint64_t nanos =
         wait.deadline_nanos - std::min(now, wait.deadline_nanos);
-    wait.rest = {static_cast<time_t>(nanos / kNanosPerSecond),
-                 static_cast<int64_t>(nanos % kNanosPerSecond)};
+    // A stop restarts the call, even after it was listed anew.
+    static constinit thread_local timespec rest = {};
+    rest = {static_cast<time_t>(nanos / kNanosPerSecond),
+            static_cast<int64_t>(nanos % kNanosPerSecond)};
     if (wait.number == SYS_rt_sigtimedwait) {
-      cpu::SetCallArgument(context, 2, reinterpret_cast<uintptr_t>(&wait.rest));
+      cpu::SetCallArgument(context, 2, reinterpret_cast<uintptr_t>(&rest));
     } else {
       cpu::SetCallArgument(context, 3,
                            (nanos + kNanosPerMilli - 1) / kNanosPerMilli);
@@ -156,7 +156,7 @@ void ListOlderWaits(std::string_view own) {
 }
 
 void ResumeOlderWait(ucontext_t& context, bool may_go_on) {
-  const std::span<OlderWait> waits(older_waits, older_wait_count.load());
+  const std::span<const OlderWait> waits(older_waits, older_wait_count.load());
   if (waits.empty()) return;
   const auto wait = std::ranges::find(waits, ThreadId(), &OlderWait::thread);
   if (wait == waits.end() || is_in_hooked_wait) return;

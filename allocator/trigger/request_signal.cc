@@ -14,6 +14,7 @@
 #include "allocator/trigger/periodic.h"
 #include "base/fork.h"
 #include "base/side_stack.h"
+#include "base/signal_block.h"
 #include "platform/cpu.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
@@ -31,17 +32,29 @@ constexpr uintptr_t kIgnore = 1;
 std::atomic<Handler> glibc_handler = nullptr;
 constinit KernelAction glibc_action = {};
 
+uint64_t MaskOf(const ucontext_t& context) {
+  uint64_t mask = 0;
+  memcpy(&mask, &context.uc_sigmask, sizeof mask);
+  return mask;
+}
+
 // If a signal of the program's has come meanwhile, that one ends the wait.
 bool NoteCutShort(const ucontext_t& context) {
   const cpu::InterruptedThread thread(context);
   if (!thread.call_was_cut_short || IsFreezingForbidden()) return false;
-  uint64_t pending = 0, blocked = 0;
+  uint64_t pending = 0;
   Syscall(SYS_rt_sigpending, &pending, sizeof pending);
-  memcpy(&blocked, &context.uc_sigmask, sizeof blocked);
-  blocked |= uint64_t{1} << (request::kRequestSignal - 1);
+  const uint64_t blocked =
+      MaskOf(context) | uint64_t{1} << (request::kRequestSignal - 1);
   internal::stack_of_cut_wait =
       (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
   return internal::stack_of_cut_wait != 0;
+}
+
+// The handler's mask has it, and the handler may wait.
+void SpareChildSignal(const ucontext_t& context) {
+  const uint64_t spared = UnhandledChildSignal() & ~MaskOf(context);
+  Syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &spared, nullptr, sizeof spared);
 }
 
 HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
@@ -49,6 +62,7 @@ HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
   auto& interrupted = *static_cast<ucontext_t*>(context);
   if (info->si_code == SI_QUEUE || info->si_code == SI_TIMER) {
     if (!JobsAreAllowed() || BorrowsParentMemory()) return;
+    SpareChildSignal(interrupted);
     const auto value = reinterpret_cast<uintptr_t>(info->si_value.sival_ptr);
     const auto handle = [&] {
       info->si_code == SI_TIMER ? OnAlarm() : RequestForCommand(value);

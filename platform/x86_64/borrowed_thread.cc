@@ -22,8 +22,7 @@ heldmem_borrow_start:
   xor %edx, %edx
   xsave64 (%rsp)
   fninit
-  push $2                     # rt_sigprocmask(SIG_SETMASK, all, &mask, 8)
-  pop %rdi
+  xor %edi, %edi              # rt_sigprocmask(SIG_BLOCK, blocked, &mask, 8)
   lea 80(%rbx), %rsi
   lea 88(%rbx), %rdx
   push $8
@@ -149,11 +148,11 @@ enum class EndedBy : uint64_t { kNothing, kAnyHandler, kHandlerWithoutRestart };
 
 struct Header {
   LibraryCall call;
-  uint64_t all_signals, mask;
+  uint64_t blocked, mask;
   uintptr_t saved;
   EndedBy ended_by;
 };
-static_assert(offsetof(Header, all_signals) == 80 &&
+static_assert(offsetof(Header, blocked) == 80 &&
               offsetof(Header, ended_by) == 104);
 
 using Saved = std::array<uint64_t, 17>;
@@ -238,8 +237,11 @@ std::string BorrowedThread::Frame(uintptr_t code, LibraryCall call,
   constexpr uintptr_t kRedZone = 128, kStateBytes = 4096, kStateAlignment = 64,
                       kCallBytes = 2, kTrapFlag = 0x100;
   Registers& now = registers_;
-  Header header = {call, UINT64_MAX, 0, now.rsp - kRedZone - sizeof(Saved),
-                   EndedBy::kNothing};
+  // The library will catch it. Blocking one that is ignored would have the
+  // kernel wake another thread for it.
+  constexpr uint64_t kSignal32 = uint64_t{1} << 31;
+  Header header = {call, call.caught_signals | kSignal32, 0,
+                   now.rsp - kRedZone - sizeof(Saved), EndedBy::kNothing};
   if (const auto result = static_cast<int64_t>(now.rax);
       CutCall() >= 0 && result != -EINTR) {
     header.ended_by = result == kRestartAlways ? EndedBy::kNothing

@@ -133,6 +133,7 @@ std::string Attach(const Target& target, const AttachOptions& options) {
 void Detach(const Target& target, const AttachOptions& options) {
   const std::optional<bool> has_preload = target.HasPreload();
   if (has_preload && !IsAttached(target)) {
+    target.RunningStatus();  // It may have exited meanwhile.
     throw target.Failure(
         *has_preload ? "was started with the preload, which stays until it ends"
                      : "is not attached to");

@@ -30,7 +30,7 @@ std::string ThreadFolder(const Target& target, pid_t thread) {
 // other system call could make that return early.
 std::vector<pid_t> Candidates(const Target& target) {
   constexpr size_t kEnough = 8;
-  std::vector<pid_t> idle, running;
+  std::vector<pid_t> idle, running, parents;
   for (const std::string& name :
        ListFolder("/proc/" + std::to_string(target.pid()) + "/task")) {
     const pid_t id = ParsePid(name).value_or(0);
@@ -47,12 +47,15 @@ std::vector<pid_t> Candidates(const Target& target) {
                    argument(2), argument(3)) &&
                ReadProc(ThreadFolder(target, id) + "/comm") !=
                    "jemalloc_bg_thd\n") {
-      idle.push_back(id);
+      // If a child ends while its parent is traced, another thread is woken.
+      const uint64_t call = ParseNumber(words[0]).value_or(0);
+      (call == SYS_wait4 || call == SYS_waitid ? parents : idle).push_back(id);
     }
     if (idle.size() == kEnough * kEnough) break;
   }
   running.resize(std::min(running.size(), kEnough));
   idle.insert(idle.end(), running.begin(), running.end());
+  idle.insert(idle.end(), parents.begin(), parents.end());
   return idle;
 }
 

@@ -32,6 +32,17 @@ Series HeldOver(const Snapshot& snapshot, const History& history) {
   });
 }
 
+// How far sampled `bytes` exceed what the exact total has gained, beyond
+// chance.
+double Unconfirmed(const Facts& facts, double bytes, uint64_t millis) {
+  if (!facts.snapshot.process.is_attached) return 0;
+  const double chance = 3 * std::sqrt(std::max(0.0, bytes) *
+                                      Real(facts.snapshot.sampling.interval));
+  return std::max(
+      0.0,
+      bytes - chance - 1.25 * std::max(0.0, GainWithin(facts.memory, millis)));
+}
+
 // Samples never outvote an exact total. Blocks can pile up in memory that was
 // resident already, but then the total of all samples rises.
 std::vector<Suspect> SuspectsThatStand(const Facts& facts,
@@ -39,8 +50,10 @@ std::vector<Suspect> SuspectsThatStand(const Facts& facts,
   std::vector<Suspect> suspects =
       FindSuspects(facts.holders, facts.search, history.series);
   std::erase_if(suspects, [&](const Suspect& suspect) {
-    return Refutes(facts.memory, suspect.growth) &&
-           Refutes(facts.held, suspect.growth);
+    const Growth& growth = suspect.growth;
+    // After attaching, whatever replaces older blocks seems to grow.
+    return Unconfirmed(facts, growth.gained(), growth.observed_millis) > 0 ||
+           (Refutes(facts.memory, growth) && Refutes(facts.held, growth));
   });
   return suspects;
 }
@@ -52,7 +65,7 @@ std::optional<Pause> LargestPause(const Facts& facts) {
        {&facts.holders, &facts.mappings_and_stacks.holders()}) {
     std::optional<Pause> pause = FindPause(*holders, facts.search);
     if (pause && pause->suspect.growth.gained() >= least &&
-        !pause->suspect.GainsOnlyReusedObjects()) {
+        !pause->suspect.GainsOnlyReusedObjects() && facts.Replaced() == 0) {
       least = pause->suspect.growth.gained();
       largest = std::move(pause);
     }
@@ -157,6 +170,11 @@ std::optional<Growth> Facts::ContainerRise(const Series& series) const {
   const uint64_t least =
       std::max(kLeastFinding / 2, limit->bytes / (OwnsContainer() ? 200 : 10));
   return growth->gained() >= Real(least) ? growth : std::nullopt;
+}
+
+double Facts::Replaced() const {
+  const uint64_t millis = UptimeMillis(snapshot);
+  return Unconfirmed(*this, GainWithin(held, millis), millis);
 }
 
 double Facts::GainOfBlocks(BlockKind kind, uint64_t millis) const {

@@ -59,6 +59,11 @@ struct Facts {
   // How `series`, of the cgroup, rises, if that matters to its limit.
   std::optional<Growth> ContainerRise(const Series& series) const;
 
+  // In a process that was attached to, the least that newer blocks have gained
+  // with no gain in memory. They may stand in for older ones, whose end is
+  // unseen.
+  double Replaced() const;
+
   // What the blocks of one kind gained in the last `millis`. Reused objects
   // count with the others.
   double GainOfBlocks(BlockKind kind, uint64_t millis) const;

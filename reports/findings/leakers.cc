@@ -123,8 +123,11 @@ std::optional<Suspect> FindLeaker(const Facts& facts, Cause cause) {
 
 Finding Leak(const Facts& facts, Cause cause, const Suspect& leaker) {
   const Estimate held = EstimateIn(facts.snapshot, View::kHeld, leaker.held);
+  const bool may_replace = facts.Replaced() > leaker.growth.gained() / 4;
+  Growth growth = leaker.growth;
+  if (may_replace) growth.confidence = Confidence::kLow;
   Finding finding = Leak(
-      facts, cause, leaker.growth,
+      facts, cause, growth,
       fmt::format("{} holds {} and has gained {}",
                   leaker.stack == nullptr ? "the program" : SubjectOf(leaker),
                   SizeWithMargin(held),
@@ -135,6 +138,11 @@ Finding Leak(const Facts& facts, Cause cause, const Suspect& leaker) {
   if (leaker.line != 0 && leaker.file.ends_with(".py")) {
     finding.evidence = fmt::format("Most is allocated at {}:{}.",
                                    BaseName(leaker.file), leaker.line);
+  }
+  if (may_replace) {
+    finding.evidence =
+        "Memory grows, but some new blocks only replace older ones, so the "
+        "function is not certain.";
   }
   return finding;
 }

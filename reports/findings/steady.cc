@@ -102,6 +102,18 @@ std::string MissingFigures(const Facts& facts) {
                    FormatSize(ageless));
 }
 
+std::string GrowthByReplacing(const Facts& facts) {
+  if (facts.Replaced() < Tolerance(facts) ||
+      NewHighWithin(facts.held, RecentMillis(facts)).certain <
+          Tolerance(facts)) {
+    return "";
+  }
+  return fmt::format(
+      "new blocks have gained {} since attaching, but memory has not kept "
+      "pace, so they may only replace older ones.",
+      Amount("", GainWithin(facts.held, UptimeMillis(facts.snapshot))));
+}
+
 std::string GrowthByAges(const Facts& facts) {
   if (!facts.suspects.empty()) {
     const Suspect& first = facts.suspects.front();
@@ -195,7 +207,8 @@ std::optional<Finding> WhyNotSteady(const Facts& facts) {
                       fmt::format("a run of {} is too short to show a leak.",
                                   FormatDuration(uptime)));
   }
-  for (const auto reason : {GrowthByAges, GrowthByTotals, GrowthInGap}) {
+  for (const auto reason :
+       {GrowthByReplacing, GrowthByAges, GrowthByTotals, GrowthInGap}) {
     if (const std::string why = reason(facts); !why.empty()) {
       Finding finding = no_verdict(Cause::kTooEarly, why);
       if (ReasonOf(facts.snapshot.process) != Reason::kExit) {

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,21 @@ def test_every_format_shows_the_older_memory(work, form):
     process = obedient(work, "keep 16")
     attach(work, process.pid)
     assert OLDER in heldmem("report", f"--format={form}", process.pid).stdout
+
+
+def test_replacing_older_blocks_is_no_leak(work):
+    scenes = [["renew 2"], ["keep 1"], ["renew 3", "keep 1"]]
+    processes = [obedient(work, "renew 128") for _ in scenes]
+    for process in processes:
+        attach(work, process.pid, "--sample=32K")
+    for _ in range(40):
+        time.sleep(0.1)
+        for process, orders in zip(processes, scenes, strict=True):
+            order(process, *orders)
+    cache, leak, both = (Report(process.pid)["verdict"] for process in processes)
+    assert cache["kind"] == "unknown" and "may only replace older ones" in cache["text"]
+    assert (leak["kind"], leak["name"]) == ("leak", "keep")
+    assert (both["kind"], both["name"], both["confidence"]) == ("leak", "keep", "low")
 
 
 def test_retention_is_found_at_once_and_trimmed(work):

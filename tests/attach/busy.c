@@ -156,14 +156,22 @@ static void* Repeat(void* work) {
   return NULL;
 }
 
-static void Crowd(void) {
-  void* const works[] = {Allocate, Open, Fork, Sleep};
-  pthread_t threads[4];
-  for (int i = 0; i < 4; ++i) {
-    MUST(pthread_create(&threads[i], NULL, Repeat, works[i]) == 0);
-  }
+static void* AwaitEnd(void* unused) {
   while (Ready()) continue;
   is_ending = 1;
+  return unused;
+}
+
+// The main thread works too, so that heldmem borrows now one thread, now
+// another.
+static void Crowd(void) {
+  void* const works[] = {Fork, Open, Sleep};
+  pthread_t threads[4];
+  for (int i = 0; i < 4; ++i) {
+    MUST(pthread_create(&threads[i], NULL, i < 3 ? Repeat : AwaitEnd,
+                        works[i % 3]) == 0);
+  }
+  Repeat(Allocate);
   for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
 }
 

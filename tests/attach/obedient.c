@@ -35,6 +35,15 @@ static void Drop(size_t bytes) {
   }
 }
 
+SITE static void renew(size_t bytes) {
+  static void* ring[8192];
+  static size_t next;
+  for (size_t i = 0; i < bytes / BLOCK; ++i, next = (next + 1) % 8192) {
+    free(ring[next]);
+    ring[next] = memset(Keep(malloc(BLOCK)), 1, BLOCK);
+  }
+}
+
 // Leaves one block in sixteen.
 static void Thin(void) {
   for (void** kept = chain; kept != NULL; kept = *kept) {
@@ -68,6 +77,7 @@ int main(int count, char** words) {
     const size_t bytes = strtoul(strtok(NULL, " \n") ?: "0", NULL, 10) * MIB;
     if (Is(order, "keep")) keep(bytes);
     if (Is(order, "lose")) lose(bytes);
+    if (Is(order, "renew")) renew(bytes);
     if (Is(order, "drop")) Drop(bytes);
     if (Is(order, "thin")) Thin();
     if (Is(order, "map")) map(bytes);

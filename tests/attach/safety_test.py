@@ -14,20 +14,28 @@ KINDS = ["malloc", "dlopen", "fork", "signal", "sleep", "crowd"]
 PROCESSES, CYCLES = (34, 5) if IS_WIDE else (2, 3)
 
 
+def start_busy(work, kind, **keywords):
+    """A child that ends just while its parent is traced would otherwise wake another thread."""
+    options = {"preexec_fn": lambda: signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])}
+    return start_bare(work, BUSY, kind, PLUGIN, options=options, **keywords).ready()
+
+
 @on_every_allocator
 @pytest.mark.parametrize("kind", KINDS)
 def test_cycles(work, backend, kind):
     for _ in range(PROCESSES):
-        process = start_bare(work, BUSY, kind, PLUGIN, backend=backend).ready()
-        cycle(work, process.pid, CYCLES)
-        assert process.finish() == ""
+        process = start_busy(work, kind, backend=backend)
+        try:
+            cycle(work, process.pid, CYCLES)
+        finally:
+            assert process.finish() == ""
 
 
 @pytest.mark.parametrize("kind", ["malloc", "sleep", "crowd"])
 def test_target_outlives_a_killed_heldmem(work, kind):
     delays = random.Random(1)
     for turn in range(200 if IS_WIDE else 12):
-        process = start_bare(work, BUSY, kind, PLUGIN, ALLOWS_STOPS=1).ready()
+        process = start_busy(work, kind, ALLOWS_STOPS=1)
         command = [HELDMEM, "attach", "--dir", work.snapshot_folder, str(process.pid)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as attacher:
             time.sleep(delays.uniform(0.002, 0.02))
@@ -68,3 +76,9 @@ def test_first_figures_of_jemalloc_leave_dlerror_alone(work):
         process = work.start(BUSY, "dlopen", PLUGIN, backend="jemalloc").ready()
         Report(process.pid)
         assert process.finish() == ""
+
+
+def test_ending_children_wake_no_thread_under_the_preload(work):
+    process = work.start(BUSY, "crowd", PLUGIN).ready()
+    time.sleep(3)
+    assert process.finish() == ""
