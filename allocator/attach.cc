@@ -49,7 +49,10 @@ const char* variables[16];
 // it.
 void WithLoaderLock(void (*work)()) {
   locked_work = work;
-  dlsym(const_cast<link_map*>(OwnObject()), "heldmem_under_loader_lock");
+  if (dlsym(const_cast<link_map*>(OwnObject()), "heldmem_under_loader_lock") ==
+      nullptr) {
+    locked_answer = Answer::kBadOrder;
+  }
 }
 
 // A field of /proc/self/stat, numbered as in its manual.

@@ -1,6 +1,7 @@
 """`report --view lost`: what it finds, and what the program feels of it."""
 
 import contextlib
+import ctypes
 import os
 import pty
 import re
@@ -28,6 +29,13 @@ ROOTS = (RUNFILES / "tests/scan/roots").resolve()
 HOSTS = (RUNFILES / "tests/scan/hosts").resolve()
 
 
+def start_in_place(work, *command, **keywords):
+    """At random addresses, a stale word points into a block of 40 MiB in 3% of runs."""
+    no_randomising = 0x40000
+    options = {"preexec_fn": lambda: ctypes.CDLL(None).personality(no_randomising)}
+    return work.start(*command, options=options, **keywords).ready()
+
+
 def scan(source):
     report = Report(source, "--view=lost", "--skip=MakeList")
     assert report["scan"]["outcome"] == "proved", report["scan"]["reason"]
@@ -47,7 +55,7 @@ def assert_exactly_lost(report, truth):
 
 @on_both_builds
 def test_every_kind_of_root(work, backend, build):
-    process = work.start(ROOTS, 50, backend=backend, HELDMEM_SAMPLE="all").ready()
+    process = start_in_place(work, ROOTS, 50, backend=backend, HELDMEM_SAMPLE="all")
     report = scan(process.pid)
     assert_exactly_lost(report, process.truth)
     roots = {
@@ -72,13 +80,13 @@ def test_every_kind_of_root(work, backend, build):
 
 @pytest.mark.parametrize("version", ["2.17", wide("2.28"), "2.39"])
 def test_other_glibcs(work, version):
-    process = work.start(*under_loader(version), ROOTS, 50, HELDMEM_SAMPLE="all").ready()
+    process = start_in_place(work, *under_loader(version), ROOTS, 50, HELDMEM_SAMPLE="all")
     assert_exactly_lost(scan(process.pid), process.truth)
 
 
 @pytest.mark.parametrize("backend", [*BACKENDS, "system-jemalloc"])
 def test_samples_are_followed_through_blocks_that_were_not(work, backend):
-    process = work.start(ROOTS, 8000, backend=backend, HELDMEM_SAMPLE="32K").ready()
+    process = start_in_place(work, ROOTS, 8000, backend=backend, HELDMEM_SAMPLE="32K")
     report = scan(process.pid)
     assert not report["scan"]["lacks_bounds"]
     for site, (size, _) in process.truth.items():
@@ -89,7 +97,7 @@ def test_samples_are_followed_through_blocks_that_were_not(work, backend):
 
 
 def test_allocator_without_bounds_proves_less_and_nothing_false(work):
-    process = work.start(ROOTS, 8000, backend="system-mimalloc", HELDMEM_SAMPLE="32K").ready()
+    process = start_in_place(work, ROOTS, 8000, backend="system-mimalloc", HELDMEM_SAMPLE="32K")
     report = scan(process.pid)
     assert report["scan"]["lacks_bounds"]
     assert report.total("lose_each") == pytest.approx(8e6, rel=0.3)
@@ -103,7 +111,7 @@ def test_allocator_without_bounds_proves_less_and_nothing_false(work):
 def test_stripped_program_still_has_its_classes(work):
     stripped = work.folder / "stripped"
     subprocess.run([installed("strip"), "-o", stripped, ROOTS], check=True)
-    process = work.start(stripped, 500, HELDMEM_SAMPLE="all").ready()
+    process = start_in_place(work, stripped, 500, HELDMEM_SAMPLE="all")
     [orders] = [
         each for each in scan(process.pid).holders.values() if each["class"] == "shop::Order"
     ]
