@@ -189,6 +189,23 @@ void Target::AwaitProfiler() const {
   }
 }
 
+// If the main thread blocks the signal for a moment, as it often does just
+// after attaching, the kernel wakes another. That one's epoll_wait returns
+// EINTR, with no handler to mend it, if the main thread then takes the signal
+// first.
+bool Target::SuitsMainThread() const {
+  constexpr int kAttempts = 50;
+  if (!MapsHaveRequestMark(Read("maps").value_or(""))) return false;
+  for (int attempt = 0; attempt < kAttempts; ++attempt, poll(nullptr, 0, 1)) {
+    const ProcessStatus status = ParseStatus(Read("status").value_or(""));
+    if (!status.Catches(request::kRequestSignal)) return false;
+    if ((status.blocked_signals >> (request::kRequestSignal - 1) & 1) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void Target::SendRequest(uint64_t value) const {
   if (HasPreload() == false || !CatchesRequests()) {
     RunningStatus();  // Exiting is the likelier cause.
@@ -200,6 +217,10 @@ void Target::SendRequest(uint64_t value) const {
   info.si_pid = getpid();
   info.si_uid = getuid();
   info.si_value.sival_ptr = reinterpret_cast<void*>(value);
+  if (SuitsMainThread() &&
+      syscall(SYS_rt_tgsigqueueinfo, pid_, pid_, info.si_signo, &info) == 0) {
+    return;
+  }
   if (syscall(kPidfdSendSignal, folder_.get(), info.si_signo, &info, 0) == 0) {
     return;
   }

@@ -53,6 +53,7 @@ class Target {
   std::optional<std::string> Read(const std::string& entry) const;
   std::string LiveThreadFolder() const;
   bool CatchesRequests() const;
+  bool SuitsMainThread() const;
   bool IsEmulated() const;
   int64_t AgeMillis() const;
   std::string ProfiledChildHint() const;

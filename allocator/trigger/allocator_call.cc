@@ -6,13 +6,16 @@
 #include "allocator/backend/allocator_code.h"
 #include "allocator/backend/backend.h"
 #include "allocator/profile/sampler.h"
+#include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "base/check.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/futex.h"
 #include "base/side_stack.h"
 #include "base/signal_block.h"
 #include "platform/cpu.h"
+#include "platform/loader/launch.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
 
@@ -23,10 +26,19 @@ constexpr uint64_t kPatienceMillis = 400;
 // A waiting thread gets this long to wake before anyone is interrupted.
 constexpr uint64_t kFirstCallMillis = 3;
 
-void CallForOffers() {
+// A signal to the process can wake one thread and be taken by another, which
+// ends the first one's epoll_wait. Just after attaching that is likely, so
+// there the main thread alone is asked at first.
+void CallForOffers(bool is_early) {
   siginfo_t info = {};
   info.si_code = SI_QUEUE;
   info.si_value.sival_ptr = reinterpret_cast<void*>(kCallForOffers);
+  if (is_early && ThisLaunch().is_attached && !IsFreezingForbidden() &&
+      !MainThreadHasEnded()) {
+    Syscall(SYS_rt_tgsigqueueinfo, ProcessId(), ProcessId(),
+            request::kRequestSignal, &info);
+    return;
+  }
   Syscall(SYS_rt_sigqueueinfo, ProcessId(), request::kRequestSignal, &info);
 }
 
@@ -63,7 +75,9 @@ bool PendingAllocatorCall::Post(void (*function)(void*), void* argument,
           stage_.compare_exchange_strong(stage, kNone)) {
         return false;
       }
-      if (may_interrupt) CallForOffers();
+      if (may_interrupt) {
+        CallForOffers(CoarseMillis() + kPatienceMillis / 2 < deadline);
+      }
     }
     FutexWait(&stage_, stage, stage == kPosted ? 1 : 100);
   }
