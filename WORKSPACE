@@ -1,6 +1,6 @@
 workspace(name = "heldmem")
 
-load("//third_party:conda.bzl", "conda_environment")
+load("//third_party:environments.bzl", "conda_environment", "debian_environment")
 load("//third_party:npm.bzl", "npm_packages")
 
 conda_environment(
@@ -14,6 +14,73 @@ conda_environment(
     build_file = "//third_party:boost.BUILD",
     spec = "//tools:envs/boost.txt",
 )
+
+# The command carries this glibc with it, so that it runs in an image that has none.
+[
+    conda_environment(
+        name = "own_glibc_" + cpu,
+        build_file = "//third_party:own_glibc.BUILD",
+        files = {"sysroot": cpu + "-conda-linux-gnu/sysroot"},
+        spec = "//tools:envs/{}.txt".format(spec),
+    )
+    for cpu, spec in [
+        ("x86_64", "glibc2.39"),
+        ("aarch64", "aarch64-glibc2.39"),
+    ]
+]
+
+# These are installed only under --config=aarch64.
+
+conda_environment(
+    name = "aarch64",
+    build_file = "//third_party:aarch64.BUILD",
+    files = {
+        "bin": "bin",
+        "lib": "lib/gcc/aarch64-conda-linux-gnu/14.3.0",
+    },
+    spec = "//tools:envs/aarch64.txt",
+)
+
+conda_environment(
+    name = "aarch64_upb",
+    files = {"libupb.a": "lib/libupb.a"},
+    spec = "//tools:envs/aarch64-upb.txt",
+)
+
+debian_environment(
+    name = "aarch64_debian",
+    build_file = "//third_party:aarch64_debian.BUILD",
+    files = {
+        "include": "usr/include",
+        "lib": "usr/lib/aarch64-linux-gnu",
+    },
+    spec = "//tools:envs/aarch64-debian.txt",
+)
+
+debian_environment(
+    name = "aarch64_elfutils",
+    files = {name: "usr/lib/aarch64-linux-gnu/" + name for name in ["libdw.a", "libelf.a"]},
+    spec = "//tools:envs/aarch64-elfutils.txt",
+)
+
+debian_environment(
+    name = "qemu_user",
+    files = {"qemu-aarch64": "usr/bin/qemu-aarch64"},
+    spec = "//tools:envs/qemu-user.txt",
+)
+
+[
+    debian_environment(
+        name = name.replace("-", "_"),
+        files = {"mark": ".complete"},
+        spec = "//tools:envs/{}.txt".format(name),
+    )
+    for name in [
+        "aarch64-machine",
+        "aarch64-machine-wide",
+        "linux-source",
+    ]
+]
 
 # These two make the HTML report's page.
 

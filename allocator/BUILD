@@ -1,3 +1,4 @@
+load("//platform:defs.bzl", "PRELOAD_LINKOPTS")
 load("//tools:defs.bzl", "in_process_library", "without_checks")
 
 package(default_visibility = ["//allocator:__subpackages__"])
@@ -41,7 +42,7 @@ in_process_library(
         cc_binary(
             name = stem + "_checked.so",
             features = ["-default_link_libs"],
-            linkopts = more_options + [
+            linkopts = PRELOAD_LINKOPTS + more_options + [
                 "-specs=builtin.specs",
                 "-static-libgcc",
                 "-Wl,--version-script=$(location {})".format(exports),

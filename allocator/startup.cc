@@ -23,6 +23,7 @@
 #include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
+#include "allocator/trigger/threaded_timers.h"
 #include "allocator/trigger/timeline_watch.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -115,6 +116,7 @@ void AcceptRequests() {
   PrepareWriter();
   if (!ThisLaunch().is_attached) ShareSignal(ThisHost().settings.signal);
   CatchRequestSignal();
+  ShareSignalWithTimers();
   MarkAsTakingRequests();
 }
 

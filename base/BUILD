@@ -19,6 +19,7 @@ in_process_library(
         "lock.cc",
         "log.cc",
         "pages.cc",
+        "range_set.cc",
         "text.cc",
     ],
     hdrs = [
@@ -34,6 +35,7 @@ in_process_library(
         "log.h",
         "packed_table.h",
         "pages.h",
+        "range_set.h",
         "side_stack.h",
         "signal_block.h",
         "sparse_array.h",

@@ -1,7 +1,5 @@
 #include "base/fork.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <span>
@@ -9,6 +7,7 @@
 #include "base/check.h"
 #include "base/clock.h"
 #include "platform/cpu.h"
+#include "platform/libc.h"
 #include "platform/syscall.h"
 
 namespace heldmem {
@@ -92,8 +91,8 @@ void WatchForks(void (*in_child)()) {
   child_callback = in_child;
   ForkEpoch();
   identity.WipeInChildren();
-  pthread_atfork([] { MarkFork(true); }, [] { MarkFork(false); },
-                 AfterForkInChild);
+  ThisLibc().at_fork([] { MarkFork(true); }, [] { MarkFork(false); },
+                     AfterForkInChild);
 }
 
 uint16_t ForkEpoch() {

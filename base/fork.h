@@ -66,6 +66,9 @@ class alignas(cpu::kLargestPageSize) ProcessLocal {
   T* operator->() { return &value_; }
 
  private:
+  // A loader may align it only to the page size that is in use.
+  static_assert(sizeof(T) <= 4096);
+
   T value_ = {};
 };
 

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "PORTABLE_LINKOPTS", "unit_test", "unity_library")
+load("//tools:defs.bzl", "STATIC_LINKOPTS", "unit_test", "unity_library")
 
 cc_library(
     name = "run_snapshots",
@@ -46,11 +46,12 @@ cc_binary(
     srcs = ["main.cc"],
     # Parsing a command line needs no speed, and CLI11 compiles sooner this way.
     copts = ["-O1"],
-    linkopts = PORTABLE_LINKOPTS,
+    linkopts = STATIC_LINKOPTS,
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
         "//schema:constants",
+        "//third_party:own_glibc",
         "//util",
         "@toolchain//:cli11",
     ],

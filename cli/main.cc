@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <nss.h>
 #include "cli/commands.h"
 #include "cli/common/output.h"
 #include "schema/format.h"
@@ -147,4 +148,10 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace heldmem::cli
 
-int main(int argc, char** argv) { return heldmem::cli::Main(argc, argv); }
+int main(int argc, char** argv) {
+  // Any other source of names is a module of the system's libc, and not of
+  // ours.
+  __nss_configure_lookup("hosts", "files dns");
+  __nss_configure_lookup("passwd", "files");
+  return heldmem::cli::Main(argc, argv);
+}

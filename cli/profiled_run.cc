@@ -54,17 +54,19 @@ void AwaitQuiet(const process::RunFolder& folder) {
 int RunProfiled(const Launch& launch,
                 const std::function<void(const EndedRun&)>& report) {
   const std::string& name = launch.command.front();
+  if (!launch.backend.empty() && process::UsesMusl(name)) {
+    throw process::NeedsGlibc(launch.backend, name + " uses musl");
+  }
   const std::string preload = ChoosePreload(launch);
   const process::RunFolder folder(ChooseFolder(launch));
-  const std::optional<process::PreloadProblem> problem =
-      process::FindPreloadProblem(name);
-  if (!problem || !problem->fatal) SetIfGiven("LD_PRELOAD", preload);
+  const std::optional<std::string> problem = process::FindPreloadProblem(name);
+  SetIfGiven("LD_PRELOAD", preload);
   SetIfGiven("HELDMEM_DIR", folder.path());
   for (const auto& [variable, value] : launch.variables) {
     SetIfGiven(variable.c_str(), value);
   }
   if (problem) {
-    Tell("warning: " + problem->text + ", so the preload cannot profile it");
+    Tell("warning: " + *problem + ", so the preload cannot profile it");
   }
 
   const process::Child child(launch.command);

@@ -24,8 +24,8 @@ struct TopOptions {
 // Becomes heldmem-top, which alone needs the terminal library.
 int StartTop(const TopOptions& options) {
   RequirePidOrScope("PID", options.pid != 0, options.scope);
-  const std::string path =
-      process::InstalledLibraryFolder() + "/heldmem/top/heldmem-top";
+  const std::string folder = process::InstalledLibraryFolder() + "/heldmem/top";
+  const std::string path = folder + "/heldmem-top", loader = folder + "/ld.so";
   // In a container it is set for every process, and could have us write files.
   unsetenv("LD_PRELOAD");
   std::vector<std::string> words = {path, std::to_string(options.pid),
@@ -45,10 +45,19 @@ int StartTop(const TopOptions& options) {
   for (const std::string& name : options.naming.skip) {
     words.insert(words.end(), {"--skip", name});
   }
+  if (access(path.c_str(), R_OK) != 0) {
+    throw SystemError("the installation is incomplete: " + path);
+  }
+  // It brings its own libc, as we do. A list of folders cannot have every path,
+  // so the loader finds them from the program's.
+  words.insert(
+      words.begin(),
+      {loader, "--inhibit-cache", "--library-path", "$ORIGIN", "--preload",
+       "libftxui-screen.so:libftxui-dom.so:libftxui-component.so"});
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-  execv(path.c_str(), arguments.data());
-  throw SystemError("the installation is incomplete: " + path);
+  execv(loader.c_str(), arguments.data());
+  throw SystemError("the installation is incomplete: " + loader);
 }
 
 }  // namespace

@@ -1,14 +1,16 @@
-load("//tools:defs.bzl", "PORTABLE_LINKOPTS")
+load("//platform:defs.bzl", "EMULATE", "EMULATOR")
+load("//tools:defs.bzl", "STATIC_LINKOPTS")
 
 package(default_visibility = ["//:__subpackages__"])
 
 cc_binary(
     name = "describe_commands",
     srcs = ["describe_commands.cc"],
-    linkopts = PORTABLE_LINKOPTS,
+    linkopts = STATIC_LINKOPTS,
     deps = [
         "//cli:commands",
         "//cli/manual",
+        "//third_party:own_glibc",
     ],
 )
 
@@ -18,7 +20,8 @@ cc_binary(
         # Not in `tools`, which would build every command a second time.
         srcs = [":describe_commands"],
         outs = ["heldmem." + kind],
-        cmd = "$(location :describe_commands) {} >$@".format(kind),
+        cmd = EMULATE + "$(location :describe_commands) {} >$@".format(kind),
+        tools = EMULATOR,
     )
     for kind in [
         "bash",
@@ -54,12 +57,10 @@ genrule(
             "//:tree/bin/heldmem",
         ],
         outs = [file],
-        cmd = "AR=$(location @toolchain//:bin/x86_64-conda-linux-gnu-ar) $(location pack.sh) $@ " +
-              "$(location //:tree/bin/heldmem) $(locations //:manual)",
-        tools = [
-            "pack.sh",
-            "@toolchain//:bin/x86_64-conda-linux-gnu-ar",
-        ],
+        cmd = "AR=$(AR) VERSION=$$(" + EMULATE + "$(location //:tree/bin/heldmem) --version) " +
+              "$(location pack.sh) $@ $(location //:tree/bin/heldmem) $(locations //:manual)",
+        toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+        tools = ["pack.sh"] + EMULATOR,
     )
     for name, file in [
         ("tarball", "heldmem.tar.gz"),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs the built tree. The same input gives the same bytes.
-# usage: pack.sh (OUT.tar.gz | OUT.deb) TREE/bin/heldmem DOCUMENT...
+# usage: AR=PATH VERSION="heldmem 1.0" pack.sh (OUT.tar.gz | OUT.deb) TREE/bin/heldmem DOCUMENT...
 set -euo pipefail
 export LC_ALL=C
 umask 022
@@ -38,7 +38,7 @@ debian_architecture() {
 write_control() {
   cat <<CONTROL
 Package: heldmem
-Version: $("$command" --version | cut -d ' ' -f 2)
+Version: ${VERSION#* }
 Architecture: $(debian_architecture)
 Maintainer: The heldmem maintainers
 Installed-Size: $(du -sk --apparent-size "$stage/data" | cut -f 1)

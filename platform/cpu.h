@@ -11,6 +11,13 @@
 #include "platform/x86_64/machine_code.h"
 #include "platform/x86_64/registers.h"
 #include "platform/x86_64/stubs.h"
+#elif defined(__aarch64__)
+#include "platform/aarch64/float_guard.h"
+#include "platform/aarch64/frame_rule.h"
+#include "platform/aarch64/instructions.h"
+#include "platform/aarch64/machine_code.h"
+#include "platform/aarch64/registers.h"
+#include "platform/aarch64/stubs.h"
 #else
 #error "platform/ has no folder for this CPU"
 #endif

@@ -12,6 +12,7 @@ cc_library(
     hdrs = [
         "attach.h",
         "format.h",
+        "musl_sizes.h",
         "reason.h",
         "request.h",
     ],

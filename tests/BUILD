@@ -1,8 +1,10 @@
 load(":defs.bzl", "program_test")
 
 exports_files([
+    "hazard_runs.py",
     "ledger_truth.py",
     "run_pytest.sh",
+    "stack_truth.py",
 ])
 
 filegroup(
@@ -37,7 +39,7 @@ program_test(
 
 program_test(
     name = "stacks_test",
-    data = ["//tests/programs"] + _GLIBCS,
+    data = ["stack_truth.py", "//tests/programs"] + _GLIBCS,
 )
 
 program_test(

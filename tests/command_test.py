@@ -61,9 +61,9 @@ def test_run_passes_on_signals(work):
     assert "leak holds" in process.stderr.read()
 
 
-@pytest.mark.parametrize("kind", ["static", "musl", "setuid"])
+@pytest.mark.parametrize("kind", ["static", "setuid"])
 def test_run_warns_when_the_preload_cannot_apply(work, kind):
-    compiler = {"static": ["gcc", "-static"], "musl": ["musl-gcc"], "setuid": ["gcc"]}[kind]
+    compiler = {"static": ["gcc", "-static"], "setuid": ["gcc"]}[kind]
     app = work.folder / "app"
     command = [installed(compiler[0]), *compiler[1:], "-xc", "-", "-o", app]
     subprocess.run(command, input="int main() { return 3; }", text=True, check=True)

@@ -14,6 +14,7 @@ def _build(name, srcs, copts, linkopts, **kwargs):
             "-Wl,--as-needed,--enable-new-dtags,-rpath,$$ORIGIN",
             "-ldl",
             "-lm",
+            "-lrt",
         ] + ["-lstdc++" if is_cxx else "-specs=builtin.specs"] + linkopts,
         **kwargs
     )
@@ -26,7 +27,7 @@ def test_library(name, srcs, copts = [], linkopts = [], **kwargs):
     """A shared library, built likewise."""
     _build(name, srcs, copts, linkopts, linkshared = True, **kwargs)
 
-def program_test(name, data = [], size = "medium", tags = [], searches_path = False, checked = False, wide_data = None):
+def program_test(name, data = [], size = "medium", tags = [], searches_path = False, checked = False, wide_data = None, **kwargs):
     """Runs NAME.py with pytest, against the tree that would be installed.
 
     Only a test that `searches_path` for programs gets the user's PATH, and runs again if it changes.
@@ -52,6 +53,7 @@ def program_test(name, data = [], size = "medium", tags = [], searches_path = Fa
             env_inherit = ["CI"] + (["PATH"] if searches_path else []),
             # These make namespaces and change users themselves.
             tags = ["no-sandbox"] + tags + more_tags,
+            **kwargs
         )
 
     if wide_data == None:

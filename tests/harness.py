@@ -46,6 +46,7 @@ PACKAGES = {
     "nginx": "nginx-light",
     "node": "nodejs",
     "promtool": "prometheus",
+    "qemu-system-aarch64": "qemu-system-arm",
     "qemu-system-x86_64": "qemu-system-x86",
     "qemu-x86_64": "qemu-user",
     "redis-benchmark": "redis-server",
@@ -151,6 +152,12 @@ def heldmem(*arguments, check=True, command=HELDMEM, **options):
 class Report(dict):
     def __init__(self, source, *options):
         super().__init__(json.loads(heldmem("report", "--format=json", *options, source).stdout))
+
+    @classmethod
+    def parse(cls, text):
+        report = cls.__new__(cls)
+        report.update(json.loads(text))
+        return report
 
     def under(self, function):
         return [stack for stack in self["stacks"] if function in stack["frames"]]

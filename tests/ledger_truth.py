@@ -15,15 +15,15 @@ TRUTH = {
 }
 
 
-def check_ledger(report, use):
+def check_ledger(report, use, page=4 * KIB, overhead=0.03):
     mib, threads = TRUTH[use]
     rss = report["rss"]
     parts = rss["parts"]
     # Huge pages add their waste to any part.
     slack = 2 * MIB + rss["huge_page_waste"]
     malloc = parts["malloc_in_use"] + parts["malloc_free"]
-    assert malloc == pytest.approx(mib * MIB, rel=0.03, abs=slack), rss
-    assert parts["stacks"] == pytest.approx(threads * 72 * KIB, rel=0.1, abs=slack), rss
+    assert malloc == pytest.approx(mib * MIB, rel=overhead, abs=slack), rss
+    assert parts["stacks"] == pytest.approx(threads * (64 * KIB + 2 * page), rel=0.1, abs=slack), rss
     assert parts["mappings"] + parts["unexplained"] < slack, rss
     if threads:
         assert rss["stack_count"] == threads + 1

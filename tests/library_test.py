@@ -6,14 +6,8 @@ import subprocess
 import pytest
 from harness import HELDMEM, LIBRARY, external
 
-GLIBC_LIBRARIES = {
-    "libc.so.6",
-    "libdl.so.2",
-    "libm.so.6",
-    "libpthread.so.0",
-    "librt.so.1",
-    "ld-linux-x86-64.so.2",
-}
+# musl's loader takes each of these for itself.
+LIBC_PARTS = {"libc.so.6", "libdl.so.2", "libpthread.so.0"}
 
 
 def objdump(*arguments):
@@ -21,12 +15,17 @@ def objdump(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-@pytest.mark.parametrize("path", [LIBRARY, HELDMEM], ids=["library", "command"])
-def test_needs_only_glibc_2_17(path):
-    headers = objdump("-p", path)
-    assert set(re.findall(r"NEEDED +(\S+)", headers)) <= GLIBC_LIBRARIES
+def test_library_needs_only_glibc_2_17():
+    headers = objdump("-p", LIBRARY)
+    assert set(re.findall(r"NEEDED +(\S+)", headers)) <= LIBC_PARTS
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers)) <= 17
     assert not re.search("RPATH|RUNPATH", headers)
+
+
+def test_command_needs_nothing():
+    assert not re.search("NEEDED|INTERP", objdump("-p", HELDMEM))
+    # A weak reference that was not linked in would be a call to address 0.
+    assert not re.search(r"\*UND\*.*pthread", objdump("-t", HELDMEM))
 
 
 def test_exports_only_what_it_interposes():

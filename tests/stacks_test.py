@@ -5,13 +5,7 @@ import shutil
 
 import pytest
 from harness import MIB, Report, program, under_loader
-
-MARKERS = {"[truncated]", "[broken stack]"}
-
-
-def in_order(frames, expected):
-    remaining = iter(frames)
-    return all(name in remaining for name in expected)
+from stack_truth import check_stacks
 
 
 @pytest.mark.parametrize("glibc", ["system", "2.17", "2.28", "2.39"])
@@ -20,30 +14,7 @@ def test_every_kind_of_frame(work, glibc):
     _, report = work.profile(*prefix, program("stacks"))
     assert glibc in ("system", report["process"]["glibc_version"])
     assert report["process"]["program"] == "stacks"
-
-    for leaf, callers in {
-        "under_constructor": ["early"],
-        "under_plain": ["plain", "main"],
-        "under_alloca": ["with_alloca", "main"],
-        "under_realigned": ["realigned", "main"],
-        "under_thread": ["thread_body"],
-        "under_coroutine": ["coroutine_body"],
-        "under_recursion": ["recurse"] * 400 + ["main"],
-        "under_frame_pointer_only": ["frame_pointer_only", "calls_assembly", "main"],
-        "under_generated": ["[generated code]", "calls_generated", "main"],
-    }.items():
-        frames = report.frames(leaf)
-        assert frames[: len(callers) + 1] == [leaf, *callers]
-        assert not MARKERS & set(frames), frames
-    for leaf, callers in {
-        "under_signal": ["handler", "interrupted", "main", "__libc_start_main"],
-        "under_alternate_stack": ["handler", "interrupted", "main", "__libc_start_main"],
-        "under_qsort": ["compare", "main", "__libc_start_main"],
-    }.items():
-        assert in_order(report.frames(leaf), callers), report.frames(leaf)
-
-    assert report.frames("under_deep_recursion")[1:] == ["recurse"] * 510 + ["[truncated]"]
-    assert report.frames("under_no_information")[1:] == ["no_information", "[broken stack]"]
+    check_stacks(report)
 
 
 def use(library, name):

@@ -1,5 +1,6 @@
 exports_files([
     "conda-env",
+    "debian-env",
     "install.sh",
     "npm-env",
     "test_results.py",

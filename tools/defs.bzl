@@ -1,10 +1,37 @@
 """Build settings that several packages share."""
 
-# For what we ship: no RPATH into the toolchain, and nothing needed at run time but glibc.
-PORTABLE_LINKOPTS = [
+# For the command, with //third_party:own_glibc: nothing is needed at run time.
+STATIC_LINKOPTS = [
     "-specs=builtin.specs",
-    "-static-libgcc",
-    "-l:libstdc++.a",
+    "-static-pie",
+    "-Wl,--strip-debug",
+    # libstdc++ refers to these weakly, which would not link them in.
+    "-Wl," + ",".join(["--undefined=" + name for name in [
+        "__cxa_thread_atexit_impl",
+        "__pthread_key_create",
+    ] + ["pthread_" + name for name in [
+        "cond_broadcast",
+        "cond_destroy",
+        "cond_init",
+        "cond_signal",
+        "cond_timedwait",
+        "cond_wait",
+        "create",
+        "detach",
+        "getspecific",
+        "join",
+        "key_create",
+        "key_delete",
+        "mutex_destroy",
+        "mutex_init",
+        "mutex_lock",
+        "mutex_unlock",
+        "once",
+        "rwlock_rdlock",
+        "rwlock_unlock",
+        "rwlock_wrlock",
+        "setspecific",
+    ]]]),
 ]
 
 _IN_PROCESS_COPTS = [
@@ -61,6 +88,7 @@ def unit_test(name, deps, srcs = None, tags = [], **kwargs):
         timeout = "moderate",
         srcs = [name + ".cc"] if srcs == None else srcs,
         tags = ["unit"] + tags,
+        visibility = ["//tests/aarch64:__pkg__"],
         deps = deps + ["@toolchain//:gtest_main"],
         **kwargs
     )

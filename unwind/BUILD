@@ -1,4 +1,3 @@
-load("//platform:defs.bzl", "CPU")
 load("//tools:defs.bzl", "in_process_library", "unit_test")
 
 package(default_visibility = [
@@ -16,36 +15,20 @@ in_process_library(
     ],
 )
 
-_OBJCOPY = "@toolchain//:bin/{}-conda-linux-gnu-objcopy".format(CPU)
-
-# libunwind must not allocate from the heap that is being measured, open a pipe or lock.
-_LIBUNWIND_REPLACEMENTS = {
-    "calloc": "heldmem_libunwind_calloc",
-    "_U{}_init".format(CPU): "heldmem_libunwind_init",
-    "_UI{}__mempool_alloc".format(CPU): "heldmem_libunwind_alloc",
-    "_UI{}__mempool_free".format(CPU): "heldmem_libunwind_free",
-}
-
-genrule(
-    name = "libunwind_with_our_runtime",
-    srcs = ["@toolchain//:lib/libunwind-{}.a".format(CPU)],
-    outs = ["libunwind_remote.a"],
-    cmd = "$(location {}) {} $< $@".format(
-        _OBJCOPY,
-        " ".join([
-            "--redefine-sym {0}={1} --weaken-symbol {1}".format(theirs, ours)
-            for theirs, ours in _LIBUNWIND_REPLACEMENTS.items()
-        ]),
-    ),
-    tools = [_OBJCOPY],
-    visibility = ["//visibility:private"],
-)
-
-cc_library(
-    name = "libunwind",
-    srcs = ["libunwind_remote.a"],
-    visibility = ["//visibility:private"],
-    deps = ["@toolchain//:libunwind_common"],
+in_process_library(
+    name = "code_site",
+    srcs = [
+        "call_frames.cc",
+        "code_site.cc",
+        "way_out.cc",
+    ],
+    hdrs = [
+        "call_frames.h",
+        "code_site.h",
+        "step.h",
+        "way_out.h",
+    ],
+    deps = ["//platform/loader"],
 )
 
 in_process_library(
@@ -53,11 +36,7 @@ in_process_library(
     srcs = [
         "call_path_hash.cc",
         "code_map.cc",
-        "dwarf_rules.cc",
-        "dwarf_rules.h",
         "frame_names.cc",
-        "libunwind_runtime.cc",
-        "libunwind_runtime.h",
         "perf_map.cc",
         "runtime_frames.cc",
         "stack_reader.cc",
@@ -74,12 +53,11 @@ in_process_library(
         "runtime.h",
         "runtime_frames.h",
         "stack_walker.h",
-        "step.h",
         "step_cache.h",
     ],
     deps = [
+        ":code_site",
         ":elf",
-        ":libunwind",
         "//base",
         "@toolchain//:xxhash",
     ],
@@ -122,6 +100,21 @@ unit_test(
         "//base:test_support",
         "//platform:stack_shapes",
     ],
+)
+
+unit_test(
+    name = "code_site_test",
+    linkopts = ["-ldl"],
+    deps = [":code_site"],
+)
+
+cc_library(
+    name = "code_site_fuzzer",
+    testonly = True,
+    srcs = ["code_site_fuzzer.cc"],
+    visibility = ["//tools/fuzzing:__pkg__"],
+    deps = [":code_site"],
+    alwayslink = True,
 )
 
 unit_test(

@@ -14,7 +14,7 @@
 #include "platform/loader/find_object.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/page.h"
-#include "unwind/dwarf_rules.h"
+#include "unwind/code_site.h"
 
 namespace heldmem {
 namespace {
@@ -53,11 +53,12 @@ SymbolTable ExportsOf(const link_map& map) {
 
 // The program may have changed folder since it opened the library.
 void FindPath(const link_map& object, const ElfLayout& layout, Path* path) {
-  const std::string_view name = object.l_name;
+  const std::string_view name = ThisLibc().path_of(object);
   std::string_view folder;
   if (!name.empty() && !name.starts_with('/')) {
-    folder = FolderWhenLoaded(object, {object.l_addr + layout.extent.start,
-                                       object.l_addr + layout.extent.end});
+    folder = ThisLibc().folder_when_loaded(object,
+                                           {object.l_addr + layout.extent.start,
+                                            object.l_addr + layout.extent.end});
   }
   if (folder.empty()) {
     // The executable and the vDSO have no slash in their names.
@@ -116,7 +117,7 @@ std::optional<Step> CodeMap::Describe(uintptr_t pc, bool interrupted,
     return frames_[*known].step;
   }
   const CodeSite site = DescribeCode(
-      modules_[module].layout, bias, pc, interrupted,
+      {modules_[module].layout, bias}, pc, interrupted,
       modules_[module].style == CodeStyle::kChained ? &kGeneratedRule
                                                     : nullptr);
   if (site.address == 0) return kBrokenStep;

@@ -146,7 +146,7 @@ class CodeMap {
   // The first so many of the loader's list, which are never unloaded.
   uint32_t initial_objects_ = 0;
 
-  // Guards changes to everything below, and libunwind. Each change is whole
+  // Guards changes to everything below. Each change is whole
   // after any prefix of its stores, so a forked child has nothing to repair.
   Lock lock_{LockRank::kCodeMap};
   StepCache cache_;

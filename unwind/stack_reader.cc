@@ -27,8 +27,8 @@ constinit thread_local OwnStack own_stack = {};
 [[gnu::noinline]] void Extend(OwnStack& stack, uintptr_t stack_pointer) {
   if (stack.top == 0) {
     const uintptr_t top = ThreadPointer() == ThisLaunch().main_thread
-                              ? MainStackTop()
-                              : ThreadPointer();
+                              ? ThisLibc().main_stack_top()
+                              : ThisLibc().thread_stack_top();
     stack = {top, top, top - std::min(top, kDeepestStack)};
   }
   if (stack_pointer >= stack.verified || stack_pointer <= stack.floor) return;
@@ -44,12 +44,6 @@ constinit thread_local OwnStack own_stack = {};
 }
 
 }  // namespace
-
-bool IsTopOfMainStack(uintptr_t stack_pointer) {
-  // Older loaders drop their own arguments when they are run as the program.
-  const uintptr_t top = MainStackTop();
-  return stack_pointer + 16 >= top && stack_pointer < top + 256;
-}
 
 StackReader::StackReader(uintptr_t stack_pointer) {
   OwnStack& stack = own_stack;

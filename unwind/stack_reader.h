@@ -11,10 +11,6 @@
 
 namespace heldmem {
 
-// Whether there is no room for a caller above `stack_pointer`. The loader's
-// entry point, under which constructors run, does not say so in DWARF.
-bool IsTopOfMainStack(uintptr_t stack_pointer);
-
 class StackReader {
  public:
   explicit StackReader(uintptr_t stack_pointer);

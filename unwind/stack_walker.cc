@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/cpu.h"
+#include "platform/libc.h"
 #include "unwind/stack_reader.h"
 
 namespace heldmem {
@@ -41,7 +42,7 @@ template <typename Note, typename Describe>
     if (!cpu::StepOutOfPlainFrame(step, stack, at)) break;
     if (step.frame() != kHiddenFrame) *next++ = describe(step, inner);
   }
-  if (at.sp != now.sp) now = {at.pc, at.sp, at.fp_at, 0, false};
+  if (at.sp != now.sp) now = at;
   return next - notes.begin();
 }
 
@@ -125,7 +126,7 @@ size_t GuessReturnAddresses(const Registers& generated,
     if (!MayBeCode(now.pc)) return end_with(kBrokenFrame);
     const Step step = code.StepAt(now.pc, now.interrupted, guessed);
     guessed = step.kind() == FrameRule::kGenerated;
-    if (step.kind() == FrameRule::kFromSpare && !singly) {
+    if (step.needs_spare() && !singly) {
       // So rare that starting again costs less than always following it.
       singly = true;
       now = first;
@@ -144,7 +145,7 @@ size_t GuessReturnAddresses(const Registers& generated,
     if (step.kind() == FrameRule::kOutermost) return depth;
     const uintptr_t pc = now.pc, sp = now.sp;
     if (!StepOut(code, step, stack, now)) {
-      return IsTopOfMainStack(now.sp) ? depth : end_with(kBrokenFrame);
+      return ThisLibc().starts_stack(now.sp) ? depth : end_with(kBrokenFrame);
     }
     if (uintptr_t fp;
         code.IsChained(step) && stack.Read(now.fp_at, &fp) && fp == 0) {

@@ -17,7 +17,7 @@
 #include "platform/loader/find_object.h"
 #include "platform/loader/launch.h"
 #include "platform/page.h"
-#include "platform/x86_64/stack_shapes.h"
+#include "platform/stack_shapes.h"
 #include "unwind/frame_names.h"
 
 namespace heldmem {
@@ -72,7 +72,7 @@ void Through() {
   kShape(kInner);
 }
 
-// Each frame that needs rbp has one inside it that has taken rbp over.
+// Each frame that needs a frame pointer has one inside it that took it over.
 constexpr Inner kEveryShape = Through<
     WithAlloca,
     Through<
@@ -90,10 +90,10 @@ TEST_F(StackWalker, GetsThroughEveryShapeColdAndCached) {
   }
 }
 
-TEST_F(StackWalker, FindsRbxBehindPlainFrames) {
+TEST_F(StackWalker, FindsTheSpareRegisterBehindPlainFrames) {
   for (int i = 0; i < 2; ++i) {
-    WithAlloca(Through<WithBaseInRbx, Through<WithoutFramePointer, Walk>>);
-    EXPECT_EQ(Landmarks(), Names({"WithoutFramePointer", "WithBaseInRbx",
+    WithAlloca(Through<WithBaseInSpare, Through<WithoutFramePointer, Walk>>);
+    EXPECT_EQ(Landmarks(), Names({"WithoutFramePointer", "WithBaseInSpare",
                                   "WithAlloca", "main"}));
   }
 }
@@ -135,6 +135,11 @@ TEST_F(StackWalker, KeepsRecursionAndMarksWhatIsCutOff) {
   EXPECT_EQ(frames[depth - 1], kTruncatedFrame);
 }
 
+TEST_F(StackWalker, ReadsCodeThatHasNoDwarf) {
+  WithAlloca(Through<WithNothingButCode, Walk>);
+  EXPECT_EQ(Landmarks(), Names({"WithNothingButCode", "WithAlloca", "main"}));
+}
+
 TEST_F(StackWalker, DoesNotSkipCallersOfCodeThatItCannotRead) {
   WithAlloca(Through<WithoutAnyClue, Walk>);
   EXPECT_EQ(Landmarks(), Names({"WithoutAnyClue", "[broken]"}));
@@ -145,20 +150,18 @@ TEST_F(StackWalker, SurvivesAGarbageFramePointer) {
       mmap(nullptr, PageSize(), PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
   const uintptr_t junk[2] = {0, 0xdead'beef'dead'beef};
   const auto on_stack = reinterpret_cast<uintptr_t>(junk);
-  for (const uintptr_t rbp :
+  for (const uintptr_t fp :
        {uintptr_t{0}, uintptr_t{0x7fff'ffff'f000}, uintptr_t{1} << 63,
         UINTPTR_MAX - 7, reinterpret_cast<uintptr_t>(guard), on_stack,
         on_stack + 1}) {
-    WithFalseFramePointer(Walk, rbp);
-    EXPECT_EQ(Landmarks(), Names({"WithFalseFramePointer", "[broken]"})) << rbp;
+    WithFalseFramePointer(Walk, fp);
+    EXPECT_EQ(Landmarks(), Names({"WithFalseFramePointer", "[broken]"})) << fp;
   }
 }
 
 TEST_F(StackWalker, FollowsTheFramePointerOfGeneratedCode) {
-  // push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret
-  constexpr char kCode[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
   void* page = MapPages(PageSize());
-  memcpy(page, kCode, sizeof kCode);
+  memcpy(page, reinterpret_cast<void*>(WithoutDwarf), 32);
   ASSERT_EQ(mprotect(page, PageSize(), PROT_READ | PROT_EXEC), 0);
   reinterpret_cast<void (*)(Inner)>(page)(Walk);
   EXPECT_EQ(Landmarks(), Names({"[generated]", "main"}));

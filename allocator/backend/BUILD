@@ -15,6 +15,7 @@ in_process_library(
         "//allocator/threads",
         "//base",
         "//platform/loader",
+        "//schema:constants",
         "//schema:figures",
     ],
 )

@@ -15,6 +15,7 @@ namespace heldmem {
 // `object` is the first after ours to define malloc. Each of these returns
 // false, and changes nothing, if the backend is not its own.
 bool AdoptGlibc(const link_map& object, BackendIdentity& identity);
+bool AdoptMusl(const link_map& object, BackendIdentity& identity);
 bool AdoptJemalloc(const link_map& object, BackendIdentity& identity);
 bool AdoptMimalloc(const link_map& object, BackendIdentity& identity);
 void AdoptUnknown(const link_map& object, BackendIdentity& identity);

@@ -62,6 +62,7 @@ void LocateAllocatorCode() { AllocatorCode(); }
 bool MayBeInsideAllocator() {
   // fork holds all of the allocator's locks.
   if (IsInsideFork() || heap_profile.InterruptedOnThisThread()) return true;
+  if (ThisBackend().controls.is_always_whole) return false;
   const FrameBuffer buffer;
   if (buffer.frames().empty()) return true;
   const AddressRange code = AllocatorCode();
@@ -74,8 +75,9 @@ bool MayBeInsideAllocator() {
   // The loader may be changing the thread-local storage that the backend uses.
   // A handler's first frame is the signal's, and then may come one of libc's.
   if (std::ranges::any_of(
-          frames.first(std::min<size_t>(frames.size(), 3)),
-          [](FrameId id) { return code_map.IsInModuleAt(id, LoaderBias()); })) {
+          frames.first(std::min<size_t>(frames.size(), 3)), [](FrameId id) {
+            return code_map.IsInModuleAt(id, ThisLibc().loader_bias());
+          })) {
     return true;
   }
   return std::ranges::any_of(frames, [&](FrameId id) {

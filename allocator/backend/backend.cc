@@ -104,7 +104,7 @@ void ChooseBackend() {
   } else if (AdoptMimalloc(object, identity)) {
     return InterposeGuests();
   }
-  for (const auto adopt : {AdoptJemalloc, AdoptGlibc}) {
+  for (const auto adopt : {AdoptJemalloc, AdoptGlibc, AdoptMusl}) {
     if (adopt(object, identity)) return InterposeGuests();
   }
   // It may be built on another, whose blocks would then count twice.

@@ -33,7 +33,8 @@ struct BackendIdentity {
   const link_map* object = nullptr;
   std::string_view name;
   Text<32> version;
-  AddressRange code;  // Empty for glibc, whose own calls to mmap we cannot see.
+  AddressRange
+      code;  // Empty for a libc, whose own calls to mmap we cannot see.
   BackendControls controls;
   // False for an allocator that we do not know. It may be built on glibc's, so
   // __libc_malloc and its relatives must not lead back to it.

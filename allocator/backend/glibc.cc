@@ -26,7 +26,7 @@ bool AdoptGlibc(const link_map& object, BackendIdentity& identity) {
   if (library.FindSymbol("gnu_get_libc_version") == nullptr) return false;
   backend = NextDefinitions();
   identity.name = "glibc";
-  identity.version.Append(LibcVersion());
+  identity.version.Append(GlibcVersion());
   identity.code = {};
 
   Bind(library, "malloc_trim", malloc_trim);

@@ -231,8 +231,8 @@ class ArenaReader final : FreeListWalker::Owner {
     // The header of a top that is moving cannot be caught. The break is as
     // good, unless the program has moved that itself.
     if (Peek(body_.top) != top || end % PageSize() != 0 ||
-        end > RoundUpToPage(ProgramBreak())) {
-      end = ProgramBreak();
+        end > RoundUpToPage(ThisLibc().program_break())) {
+      end = ThisLibc().program_break();
     }
     return body_.system_bytes() == size && top < end && size < end &&
            AddHeap({PageStart(end - size), RoundUpToPage(end)}, top);
@@ -262,8 +262,8 @@ class ArenaReader final : FreeListWalker::Owner {
       const AddressRange heap = statistics_.heaps[likely_heap_].range;
       if (heap.Contains(chunk) ||
           (chunk >= heap.start &&
-           chunk <
-               (is_main() ? ProgramBreak() : heap.start + kLargestGlibcHeap))) {
+           chunk < (is_main() ? ThisLibc().program_break()
+                              : heap.start + kLargestGlibcHeap))) {
         return true;
       }
       if (++likely_heap_ == figures_->heaps_end) {
@@ -411,7 +411,7 @@ AddressRange GlibcMainArena(const link_map& libc) {
 }
 
 AddressRange GlibcMainHeap() {
-  return {ThisLaunch().first_break, RoundUpToPage(ProgramBreak())};
+  return {ThisLaunch().first_break, RoundUpToPage(ThisLibc().program_break())};
 }
 
 AddressRange GlibcHeapAt(uintptr_t start) {
@@ -426,7 +426,7 @@ BlockHeap LocateGlibcBlock(const void* block) {
   const uint64_t flags = static_cast<const uint64_t*>(block)[-1];
   if ((flags & Chunk::kOwnMapping) != 0) return {.is_own_mapping = true};
   if ((flags & Chunk::kSecondaryArena) == 0) {
-    const uintptr_t end = ProgramBreak();
+    const uintptr_t end = ThisLibc().program_break();
     return {{ThisLaunch().first_break, end}, address < end ? UINTPTR_MAX : 0};
   }
   const HeapHeader* heap = HeapOfBlock(address);

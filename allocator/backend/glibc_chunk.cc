@@ -9,7 +9,7 @@
 namespace heldmem {
 
 bool FastLinksAreScrambled() {
-  std::string_view version = LibcVersion();
+  std::string_view version = GlibcVersion();
   TakeField(version, ".");
   return LeadingNumber(version) >= 32;
 }

@@ -12,6 +12,7 @@
 #include "allocator/backend/free_map.h"
 #include "allocator/backend/work_budget.h"
 #include "base/pages.h"
+#include "base/range_set.h"
 #include "base/text.h"
 #include "platform/address_range.h"
 #include "schema/figures.h"
@@ -139,9 +140,13 @@ struct BackendControls {
   // back. Returns false if it cannot tell.
   bool (*list_trimmable)(AddressRange mapping,
                          StableVector<AddressRange>& stretches) = nullptr;
+  // Adds what it has mapped without our seeing it. For any thread of ours.
+  void (*list_mappings)(RangeSet& mappings) = nullptr;
   // Only in a copy of the process, on a thread that libc knows, and with no
   // thread inside the allocator. Returns false if it cannot tell.
   bool (*list_blocks)(BlockSink& sink) = nullptr;
+  // Whether a thread may be inside it, whenever any of these is called.
+  bool is_always_whole = false;
 };
 
 }  // namespace heldmem

@@ -1,3 +1,4 @@
+load("//platform:defs.bzl", "FAST_PATH_COPTS")
 load("//tools:defs.bzl", "in_process_library")
 
 in_process_library(
@@ -7,10 +8,7 @@ in_process_library(
     copts = [
         # The compiler must not turn our definitions into calls to themselves.
         "-fno-builtin",
-        # Skylake and its successors decode a jump anew each time if it touches a 32-byte boundary.
-        "-falign-functions=64",
-        "-Wa,-malign-branch-boundary=32,-malign-branch=jcc+fused+jmp+indirect",
-    ],
+    ] + FAST_PATH_COPTS,
     visibility = ["//allocator:__pkg__"],
     deps = [
         "//allocator/backend",

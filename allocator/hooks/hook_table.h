@@ -11,7 +11,8 @@
 namespace heldmem {
 
 // clang-format off
-// Exported, and passed on to the next definition after ours.
+// Exported, and passed on to the next definition after ours. A name that ends in
+// 64 follows its plain form.
 inline constexpr std::string_view kLibcHooks[] = {
     // entry/malloc.cc
     "malloc", "free", "calloc", "realloc", "reallocarray", "cfree", "memalign",
@@ -74,6 +75,8 @@ inline constexpr std::string_view kAttachEntries[] = {
 // Not exported, since libraries test for these names to learn whether the
 // allocator is there. They are relinked, if the program starts with it.
 inline constexpr std::string_view kBackendHooks[] = {
+    // trigger/threaded_timers.cc, where libc needs it
+    "timer_create",
     // backend/jemalloc_calls.cc
     "mallocx", "rallocx", "xallocx", "dallocx", "sdallocx", "mallctl",
     "mallctlbymib",

@@ -114,6 +114,12 @@ void BindLibcHooks() {
     BindMissing(FirstInNamespace(own), own);
   }
   BindMissing(own->l_next, nullptr);
+  // musl has one name where glibc has a second for large files.
+  for (size_t i = 1; i < std::size(kLibcHooks); ++i) {
+    if (internal::next[i] == nullptr && kLibcHooks[i].ends_with("64")) {
+      internal::next[i] = internal::next[i - 1];
+    }
+  }
 }
 
 void StepOutOfCalls() {

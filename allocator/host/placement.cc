@@ -79,7 +79,7 @@ Obstacle LookAhead(const link_map* own) {
   for (const link_map* map = MainObject(); map != own; map = map->l_next) {
     const LoadedObject object(*map);
     if (IsCopyOfUs(object)) return Obstacle::kSecondCopy;
-    if (object.FindSymbol(kLibcSymbol) != nullptr) {
+    if (object.FindSymbol(ThisLibc().symbol) != nullptr) {
       return ThisLaunch().is_attached ? obstacle : Obstacle::kNotPreloaded;
     }
     if (IsSanitizer(object)) obstacle = Obstacle::kSanitizer;
@@ -91,7 +91,7 @@ void LookBehind(const link_map* own) {
   const link_map* allocator = nullptr;
   for (const link_map* map = own->l_next; map != nullptr; map = map->l_next) {
     const LoadedObject object(*map);
-    if (object.FindSymbol(kLibcSymbol) != nullptr) break;
+    if (object.FindSymbol(ThisLibc().symbol) != nullptr) break;
     if (IsCopyOfUs(object)) {
       Bypass(map);
     } else if (IsSanitizer(object)) {

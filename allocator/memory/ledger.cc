@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocator/backend/backend.h"
 #include "allocator/host/sandbox.h"
 #include "allocator/jvm/ranges.h"
 #include "allocator/memory/region_figures.h"
@@ -38,9 +39,16 @@ class Claims {
 
   bool Collect(const HeapProfile::Extent& extent, Residency& residency,
                ShareTable& shares) {
+    RangeSet unseen;
+    if (const auto list = ThisBackend().controls.list_mappings) list(unseen);
+    unseen.Sort();
     // Room for what the program maps meanwhile.
-    if (!storage_.Reset(kMostOwnMappings + 2 * size_t{extent.mappings} + 256)) {
+    if (!storage_.Reset(kMostOwnMappings + unseen.ranges().size() +
+                        2 * size_t{extent.mappings} + 256)) {
       return false;
+    }
+    for (const AddressRange range : unseen.ranges()) {
+      Add({range, &Ledger::malloc_in_use});
     }
     ForEachOwnMapping(
         [](AddressRange range, void* self) {

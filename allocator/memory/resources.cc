@@ -5,6 +5,9 @@
 
 #include <atomic>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include "allocator/host/host.h"
 #include "allocator/memory/regions.h"
 #include "allocator/profile/tracking.h"
@@ -13,6 +16,7 @@
 #include "base/fork.h"
 #include "base/kernel_copy.h"
 #include "platform/libc.h"
+#include "platform/loader/control_block.h"
 #include "platform/page.h"
 #include "platform/syscall.h"
 
@@ -22,7 +26,6 @@ namespace {
 // These order nothing.
 std::atomic<RecordId> last_checked = kNoRecord;
 std::atomic<bool> may_ask_about_children = true;
-std::atomic<size_t> thread_id_offset = 0;
 
 // The bytes in the file at `path`, if it is `file`.
 std::optional<uint64_t> BytesAt(const char* path, const Resource& file) {
@@ -89,7 +92,6 @@ void TrackByKey(ResourceKind kind, uint64_t key) {
 
 void TrackThread(pthread_t thread) {
   if (!IsTracking()) return;
-  if (thread_id_offset == 0) thread_id_offset = FindThreadIdOffset();
   TrackByKey(ResourceKind::kLiveThread, thread);
 }
 
@@ -148,20 +150,20 @@ LifeStage StageOfThread(const Resource& thread) {
 }
 
 std::optional<int32_t> IdOfThread(const Resource& thread) {
-  struct {
-    uintptr_t start[4];
-    int32_t id;
-  } block = {};
+  // The block may reach into a second page.
+  uintptr_t words[kControlBlockWords];
+  const size_t first = std::min<size_t>(
+      sizeof words, kSmallestPageSize - thread.key % kSmallestPageSize);
   const iovec pieces[] = {
-      {reinterpret_cast<void*>(thread.key), sizeof block.start},
-      {reinterpret_cast<void*>(thread.key + thread_id_offset),
-       sizeof block.id}};
-  GatherThroughKernel(pieces, &block);
-  if (thread_id_offset == 0 || block.id < 0 ||
-      FindThreadPointer(block.start, thread.key) == 0) {
+      {reinterpret_cast<void*>(thread.key), first},
+      {reinterpret_cast<void*>(thread.key + first), sizeof words - first}};
+  GatherThroughKernel({pieces, first < sizeof words ? 2U : 1U}, words);
+  const int32_t id = std::bit_cast<std::array<int32_t, 2 * kControlBlockWords>>(
+      words)[ThreadIdIndex()];
+  if (ThreadIdIndex() == 0 || id < 0 || !IsControlBlock(words, thread.key)) {
     return std::nullopt;
   }
-  return block.id;
+  return id;
 }
 
 }  // namespace heldmem

@@ -10,6 +10,7 @@
 #include "base/kernel_copy.h"
 #include "platform/cpu.h"
 #include "platform/libc.h"
+#include "platform/loader/control_block.h"
 #include "platform/loader/launch.h"
 #include "platform/page.h"
 
@@ -18,41 +19,45 @@ namespace {
 
 using Kind = Unlisted::Kind;
 
-// Where the stack starts that ends in `words`, which are a copy from `address`;
-// or 0. The thread's control block has that, and then the stack's size.
-uintptr_t FindStackBottom(std::span<const uintptr_t> words, uintptr_t address) {
-  const uintptr_t end = address + words.size_bytes();
-  // From the end, since thread-locals lie before it.
-  for (size_t i = words.size() - 1; i > 0; --i) {
-    const uintptr_t start = words[i - 1];
-    if (start != 0 && start < address && start % PageSize() == 0 &&
-        start + words[i] == end) {
-      return start;
-    }
-  }
-  return 0;
-}
-
-// If a thread's stack ends at `end`, where it starts, or 0 if that is not
-// known. Its control block lies at the top. The main thread's lies elsewhere.
-std::optional<uintptr_t> StackEndingAt(uintptr_t end, Residency& residency) {
-  uintptr_t words[kSmallestPageSize / sizeof(uintptr_t)];
-  const uintptr_t top = end - sizeof words;
-  if (!residency.IsResident(top)) return std::nullopt;
-  const iovec piece = {reinterpret_cast<void*>(top), sizeof words};
-  GatherThroughKernel({&piece, 1}, words);
-  const uintptr_t thread = FindThreadPointer(words, top);
-  if (thread == 0 || thread == ThisLaunch().main_thread) return std::nullopt;
-  return FindStackBottom(words, top);
-}
-
 }  // namespace
+
+std::optional<ThreadStack> StackEndingAt(uintptr_t end, Residency& residency) {
+  constexpr size_t kPieceWords = kSmallestPageSize / sizeof(uintptr_t);
+  const AddressRange place = PlaceOfControlBlock(end);
+  if (!residency.IsResident(place.start) &&
+      !residency.IsResident(place.end - 1)) {
+    return std::nullopt;
+  }
+  uintptr_t storage[2 * kPieceWords];
+  const std::span<const uintptr_t> words(storage,
+                                         place.size() / sizeof(uintptr_t));
+  const iovec pieces[] = {
+      {reinterpret_cast<void*>(place.start), kSmallestPageSize},
+      {reinterpret_cast<void*>(place.end - kSmallestPageSize),
+       kSmallestPageSize}};
+  GatherThroughKernel({pieces, words.size() / kPieceWords}, storage);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const uintptr_t block = place.start + i * sizeof(uintptr_t);
+    if (!IsControlBlock(words.subspan(i), block)) continue;
+    // The main thread's is not on its stack.
+    if (ThreadPointerOf(block) == ThisLaunch().main_thread) break;
+    // The block has the stack's start, and then its size.
+    const auto start = std::ranges::adjacent_find(
+        words.subspan(i), [&](uintptr_t first, uintptr_t size) {
+          return first != 0 && first < place.start && first % PageSize() == 0 &&
+                 first + size == end;
+        });
+    return {{start == words.end() ? 0 : *start, block}};
+  }
+  return std::nullopt;
+}
 
 // Before glibc 2.26, libpthread calls mmap as any other library does.
 bool IsStackThatLibcMapped(AddressRange mapping, Residency& residency) {
-  if (LibcVersion() >= "2.26") return false;
+  if (GlibcVersion().empty() || GlibcVersion() >= "2.26") return false;
   // HotSpot maps guard pages of its own over the bottom.
-  const uintptr_t bottom = StackEndingAt(mapping.end, residency).value_or(0);
+  const uintptr_t bottom =
+      StackEndingAt(mapping.end, residency).value_or(ThreadStack()).start;
   return bottom != 0 && bottom <= mapping.start;
 }
 
@@ -74,11 +79,12 @@ void UnlistedMemory::Give(Kind kind, AddressRange range) {
 // Gives away the stacks at the end of `range`, and returns where they start.
 uintptr_t UnlistedMemory::TakeStacks(AddressRange range, bool only_if_bounded) {
   while (!range.empty() && !MustStop()) {
-    const std::optional<uintptr_t> bottom =
+    const std::optional<ThreadStack> stack =
         StackEndingAt(range.end, residency_);
-    if (!bottom || (*bottom == 0 && only_if_bounded)) break;
-    const uintptr_t start = std::max(range.start, *bottom);
-    receiver_.AddUnlisted({Kind::kStack, {start, range.end}, *bottom != 0});
+    if (!stack || (stack->start == 0 && only_if_bounded)) break;
+    const uintptr_t start = std::max(range.start, stack->start);
+    receiver_.AddUnlisted(
+        {Kind::kStack, {start, range.end}, stack->start != 0});
     range.end = start;
   }
   return range.end;

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 
+#include <optional>
 #include "allocator/memory/residency.h"
 #include "platform/address_range.h"
 
@@ -22,6 +23,14 @@ struct Unlisted {
   // For a stack: its control block says where it starts.
   bool is_bounded = false;
 };
+
+struct ThreadStack {
+  uintptr_t start = 0;  // 0 if that is not known.
+  uintptr_t control_block = 0;
+};
+
+// If a thread's stack ends at `end`.
+std::optional<ThreadStack> StackEndingAt(uintptr_t end, Residency& residency);
 
 // Whether a mapping that we did see is a thread's stack all the same.
 bool IsStackThatLibcMapped(AddressRange mapping, Residency& residency);

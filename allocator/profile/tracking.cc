@@ -23,7 +23,8 @@ namespace {
 
 BlockHeap (*locate_block)(const void* block) = nullptr;
 
-// Set once, while other threads may be sampling. It publishes nothing.
+// Set once, while other threads may be sampling. It publishes what start-up
+// set.
 std::atomic<void (*)()> after_sample = nullptr;
 
 bool thinning_allowed = false;
@@ -94,7 +95,7 @@ void WithThisStack(Record record) {
 }
 
 void RunHook() {
-  if (const auto hook = after_sample.load(std::memory_order_relaxed)) hook();
+  if (const auto hook = after_sample.load()) hook();
 }
 
 }  // namespace

@@ -5,7 +5,6 @@ package(default_visibility = ["//allocator:__subpackages__"])
 _MARKING = [
     "block_map",
     "marker",
-    "range_set",
 ]
 
 in_process_library(

@@ -67,7 +67,8 @@ bool RunsInContext(AddressRange in_use) {
   const std::span words(
       reinterpret_cast<const uintptr_t*>(in_use.start & ~uintptr_t{7}),
       in_use.size() / 8);
-  return std::ranges::count(words, ContextReturnAddress()) > 0;
+  const uintptr_t address = ThisLibc().context_return_address();
+  return address != 0 && std::ranges::count(words, address) > 0;
 }
 
 }  // namespace
@@ -125,7 +126,8 @@ void HeapLayout::DivideUnlisted(bool takes_glibc) {
   if (!takes_glibc) return;
   has_bounds_ =
       (GlibcMainHeap().empty() ||
-       ListGlibcHeap({GlibcMainHeap().start, ProgramBreak()}, *this)) &&
+       ListGlibcHeap({GlibcMainHeap().start, ThisLibc().program_break()},
+                     *this)) &&
       taker.has_all();
   AddHeap(GlibcMainArena(*ThisBackend().object));
 
@@ -164,7 +166,7 @@ AddressRange HeapLayout::StackOf(const StillThread& thread) const {
   AddressRange main;
   for (uint32_t i = 0; i < stacks_.size(); ++i) {
     if (stacks_[i].Contains(thread.thread_pointer)) return stacks_[i];
-    if (stacks_[i].Contains(MainStackTop())) main = stacks_[i];
+    if (stacks_[i].Contains(ThisLibc().main_stack_top())) main = stacks_[i];
   }
   return thread.is_main ? main : AddressRange();
 }
@@ -182,13 +184,12 @@ void HeapLayout::SkipUnusedStacks() {
   }
   owned.Sort();
   // Of a thread that has ended, libc keeps the control block, with its result.
+  Residency residency;
   for (uint32_t i = 0; i < stacks_.size(); ++i) {
-    const uintptr_t top = stacks_[i].end - kSmallestPageSize;
     if (owned.Meets(stacks_[i])) continue;
-    AddHeap({stacks_[i].start,
-             FindThreadPointer({reinterpret_cast<const uintptr_t*>(top),
-                                kSmallestPageSize / 8},
-                               top)});
+    if (const auto stack = StackEndingAt(stacks_[i].end, residency)) {
+      AddHeap({stacks_[i].start, stack->control_block});
+    }
   }
 }
 
@@ -249,7 +250,10 @@ bool HeapLayout::Build(std::span<ScannedSample> samples, bool asks_allocator) {
   for (ScannedSample& sample : samples) Place(sample);
   NoteTouchedPages();
 
-  if (list_blocks != nullptr) SkipData(*ThisBackend().object);
+  // Unless it is libc, whose data also holds the program's pointers.
+  if (list_blocks != nullptr && !ThisBackend().code.empty()) {
+    SkipData(*ThisBackend().object);
+  }
   SkipData(*OwnObject());
   SkipUnusedStacks();
   // Last, since all of the above maps more.

@@ -14,9 +14,9 @@
 #include "allocator/scan/block_map.h"
 #include "allocator/scan/findings.h"
 #include "allocator/scan/freeze.h"
-#include "allocator/scan/range_set.h"
 #include "allocator/scan/touched_pages.h"
 #include "base/pages.h"
+#include "base/range_set.h"
 
 namespace heldmem {
 

@@ -38,7 +38,7 @@ class StaticThreadLocals {
   explicit StaticThreadLocals(const link_map& object) {
     const uint64_t size =
         ReadLoadedLayout(object).value_or(ElfLayout()).thread_local_size;
-    const uintptr_t start = size == 0 ? 0 : ThreadLocalsOf(object);
+    const uintptr_t start = size == 0 ? 0 : ThisLibc().thread_locals_of(object);
     if (start == 0) return;
     offset_ = start - ThreadPointer();
     size_ = size;

@@ -7,7 +7,7 @@
 
 #include "allocator/scan/block_map.h"
 #include "allocator/scan/marker.h"
-#include "allocator/scan/range_set.h"
+#include "base/range_set.h"
 #include "gtest/gtest.h"
 
 namespace heldmem {

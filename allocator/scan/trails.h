@@ -9,9 +9,9 @@
 #include "allocator/scan/findings.h"
 #include "allocator/scan/heap_layout.h"
 #include "allocator/scan/marker.h"
-#include "allocator/scan/range_set.h"
 #include "base/hash_index.h"
 #include "base/pages.h"
+#include "base/range_set.h"
 #include "schema/figures.h"
 
 namespace heldmem {

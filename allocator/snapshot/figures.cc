@@ -60,7 +60,8 @@ void WriteAllocator(const Survey& survey, ProfileStream& out) {
       .direct_bytes = survey.ledger ? survey.ledger->direct_bytes : 0,
       .has_guest = identity.has_guest};
   if (identity.shadowed_by != nullptr) {
-    const std::string_view file = BaseName(identity.shadowed_by->l_name);
+    const std::string_view file =
+        BaseName(ThisLibc().path_of(*identity.shadowed_by));
     allocator.shadowed_by = file.empty() ? ThisHost().program : file;
   }
   out.Figure(Profile::kAllocator, allocator);
@@ -89,7 +90,7 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .start_millis = label.start_wall_nanos / kNanosPerMilli,
       .sequence = label.sequence,
       .reason = NameOf(label.reason),
-      .glibc_version = LibcVersion(),
+      .glibc_version = GlibcVersion(),
       .heldmem_version = kHeldmemVersion,
       .jvm = static_cast<schema::Jvm>(StateOfJvm()),
       .peak_age_millis = peak_age_millis,

@@ -153,7 +153,8 @@ int StartBare(const Job& job, Slot& slot) {
 int StartThroughLibc(const Job& /*job*/, Slot& slot) {
   const auto run = [](void* its_slot) -> void* {
     // libc waits for each of its threads to take this one.
-    const uint64_t mask = ~(uint64_t{1} << (kSetCredentialsSignal - 1));
+    const uint64_t mask =
+        ~(uint64_t{1} << (ThisLibc().set_credentials_signal - 1));
     Syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
     pthread_detach(pthread_self());
     RunOwnThread(*static_cast<Slot*>(its_slot));

@@ -26,6 +26,7 @@ namespace {
 struct OlderWait {
   int thread;
   int64_t number;  // Of the call that goes on with it.
+  uint64_t first_argument;
   uintptr_t sp, pc;
   // Where the kernel does not count its time down; or 0.
   uint64_t deadline_nanos;
@@ -50,7 +51,7 @@ std::optional<OlderWait> WithDeadline(OlderWait wait, uint64_t nanos) {
   // Only libc is known not to use an argument's register again.
   const link_map* caller = FindObject(wait.pc);
   if (caller == nullptr ||
-      LoadedObject(*caller).FindSymbol(kLibcSymbol) == nullptr) {
+      LoadedObject(*caller).FindSymbol(ThisLibc().symbol) == nullptr) {
     return std::nullopt;
   }
   wait.deadline_nanos = MonotonicNanos() + nanos;
@@ -75,7 +76,7 @@ void Repeat(const OlderWait& wait, ucontext_t& context) {
                            (nanos + kNanosPerMilli - 1) / kNanosPerMilli);
     }
   }
-  cpu::RepeatCall(context, wait.number);
+  cpu::RepeatCall(context, wait.number, wait.first_argument);
 }
 
 std::optional<OlderWait> ParseOlderWait(int thread, std::string_view line) {
@@ -85,6 +86,7 @@ std::optional<OlderWait> ParseOlderWait(int thread, std::string_view line) {
   wait.number = static_cast<int64_t>(LeadingNumber(TakeField(line, " ")));
   uint64_t in[6];
   for (uint64_t& argument : in) argument = TakeHexadecimal(line);
+  wait.first_argument = in[0];
   wait.sp = TakeHexadecimal(line);
   wait.pc = TakeHexadecimal(line);
   const auto as_call = [&](int64_t number) {

@@ -132,7 +132,8 @@ bool RunTimer() {
 // Only an ordinary thread can trim, or read an allocator's statistics. But libc
 // would run the exit handlers on it if it outlived the program's threads.
 bool TimerWantsLibcThread() {
-  return !schedule->main_thread_ended && !MayBeInsideAllocator();
+  return !schedule->main_thread_ended &&
+         !ThisBackend().controls.is_always_whole && !MayBeInsideAllocator();
 }
 
 constinit SideStack timer_stack(32 << 10);

@@ -28,9 +28,13 @@ constexpr int64_t kLeastLimitMillis = 60'000;
 constexpr int64_t kLimitFactor = 10;
 
 void CheckCanRun(const std::string& command) {
-  if (const std::optional<process::PreloadProblem> problem =
+  if (const std::optional<std::string> problem =
           process::FindPreloadProblem(command)) {
-    throw Error(problem->text + ", so its allocator cannot be compared");
+    throw Error(*problem + ", so its allocator cannot be compared");
+  }
+  if (process::UsesMusl(command)) {
+    throw Error(command +
+                " uses musl, and the allocators to compare need glibc");
   }
   const std::string children =
       "/proc/self/task/" + std::to_string(getpid()) + "/children";

@@ -1,3 +1,4 @@
+load("//platform:defs.bzl", "for_cpu")
 load("//tools:defs.bzl", "unit_test", "unity_library")
 load(":files.bzl", "TOP_FILES")
 
@@ -16,7 +17,7 @@ unity_library(
     ],
 )
 
-# Apart from bin/heldmem, which needs nothing but glibc: FTXUI is a shared library.
+# Apart from bin/heldmem, which is static: FTXUI is a shared library.
 cc_binary(
     name = "heldmem-top",
     srcs = [
@@ -25,15 +26,12 @@ cc_binary(
         "screen.h",
     ],
     copts = ["-O1"],
-    linkopts = [
-        "-specs=builtin.specs",
-        # Unlike a RUNPATH, this comes before LD_LIBRARY_PATH.
-        "-Wl,--disable-new-dtags,-rpath,$$ORIGIN",
-    ],
+    linkopts = ["-specs=builtin.specs"],
     deps = [
         ":model",
         "//cli/common",
         "//reports/render",
+        "//third_party:own_glibc",
         "@toolchain//:ftxui",
     ],
 )
@@ -42,13 +40,16 @@ cc_binary(
 [
     genrule(
         name = "strip_" + name,
-        srcs = [":" + name if name == "heldmem-top" else "@toolchain//:lib/" + name],
+        srcs = for_cpu(
+            [x86_64],
+            [aarch64],
+        ),
         outs = ["private/" + name],
-        cmd = "$(location @toolchain//:bin/x86_64-conda-linux-gnu-objcopy) --strip-unneeded $< $@",
-        tools = ["@toolchain//:bin/x86_64-conda-linux-gnu-objcopy"],
+        cmd = "$(OBJCOPY) --strip-unneeded $< $@",
+        toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
         visibility = ["//:__pkg__"],
     )
-    for name in TOP_FILES
+    for name, (x86_64, aarch64) in TOP_FILES.items()
 ]
 
 unit_test(

@@ -3,6 +3,7 @@
 // a value: --own, --skip, and --tree, --name or --cgroup, which go with that
 // pid.
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -32,9 +33,9 @@ void Navigate(const Event& event, const std::vector<HolderRow>& rows,
   const int page = std::max(ftxui::Terminal::Size().dimy / 2, 1);
   const std::array<std::pair<Event, int>, 8> moves = {
       {{Event::ArrowUp, -1},
-       {Event::k, -1},
+       {Event::Character('k'), -1},
        {Event::ArrowDown, 1},
-       {Event::j, 1},
+       {Event::Character('j'), 1},
        {Event::PageUp, -page},
        {Event::PageDown, page},
        {Event::Home, -INT32_MAX},
@@ -43,11 +44,11 @@ void Navigate(const Event& event, const std::vector<HolderRow>& rows,
     if (event == key) cursor.Move(rows, steps);
   }
   const std::array<std::pair<Event, SortKey>, 5> sorts = {
-      {{Event::h, SortKey::kHeld},
-       {Event::g, SortKey::kGrowth},
-       {Event::a, SortKey::kAllocation},
-       {Event::b, SortKey::kBlocks},
-       {Event::n, SortKey::kName}}};
+      {{Event::Character('h'), SortKey::kHeld},
+       {Event::Character('g'), SortKey::kGrowth},
+       {Event::Character('a'), SortKey::kAllocation},
+       {Event::Character('b'), SortKey::kBlocks},
+       {Event::Character('n'), SortKey::kName}}};
   for (const auto& [key, sort] : sorts) {
     if (event == key) cursor.SortBy(sort);
   }
@@ -69,8 +70,8 @@ void Interact(Monitor& monitor) {
       ftxui::Renderer(
           [&] { return DrawScreen(state, cursor, ftxui::Terminal::Size()); }),
       [&](const Event& event) {
-        if (event == Event::q) screen.Exit();
-        if (event == Event::s) monitor.SaveSnapshot();
+        if (event == Event::Character('q')) screen.Exit();
+        if (event == Event::Character('s')) monitor.SaveSnapshot();
         Navigate(event, state.figures->rows, cursor);
         return false;
       });
@@ -137,6 +138,7 @@ void Interact(Monitor& monitor) {
 }  // namespace heldmem::cli
 
 int main(int argc, char** argv) {
+  prctl(PR_SET_NAME, "heldmem-top");  // It has the name of its loader.
   try {
     heldmem::cli::Top(argc, argv);
   } catch (const std::exception& error) {

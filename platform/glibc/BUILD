@@ -5,6 +5,10 @@ package(default_visibility = ["//platform:__subpackages__"])
 in_process_library(
     name = "glibc",
     srcs = ["libc.cc"],
-    linkopts = ["-ldl"],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
     deps = ["//platform:portable"],
+    alwayslink = True,
 )

@@ -10,6 +10,7 @@ package(default_visibility = [
 in_process_library(
     name = "loader",
     srcs = [
+        "control_block.cc",
         "elf_image.cc",
         "find_object.cc",
         "launch.cc",
@@ -17,6 +18,7 @@ in_process_library(
         "relink.cc",
     ],
     hdrs = [
+        "control_block.h",
         "elf_image.h",
         "find_object.h",
         "launch.h",

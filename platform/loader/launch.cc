@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "platform/cpu.h"
+#include "platform/loader/control_block.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/page.h"
 #include "platform/syscall.h"
@@ -16,10 +17,11 @@ namespace {
 constinit Launch launch;
 
 void RememberArguments() {
-  static constinit char* nothing[] = {nullptr, nullptr};
   const auto* loaders_copy =
       static_cast<char***>(FindDefinition("_dl_argv", MainObject()).address);
-  char** argument = loaders_copy != nullptr ? *loaders_copy : nothing;
+  // This is also the call that main_stack_top wants before main.
+  char** argument = reinterpret_cast<char**>(ThisLibc().main_stack_top()) + 1;
+  if (loaders_copy != nullptr) argument = *loaders_copy;
   if (*argument != nullptr) launch.first_argument = *argument;
 
   // Until libc sets environ, the environment is what follows the arguments.
@@ -61,6 +63,7 @@ void RememberLaunch() {
     launch.main_thread = ThreadPointer();
   }
   RememberArguments();
+  LearnControlBlocks();
   const std::string_view name = executed != nullptr ? executed : "";
   const bool names_program = !launch.through_loader && !name.empty() &&
                              !name.starts_with("/proc/") &&

@@ -167,7 +167,8 @@ const link_map* OwnObject() {
   if (own != nullptr) return own;
   const link_map* object = MainObject();
   while (object != nullptr && object->l_ld != _DYNAMIC) object = object->l_next;
-  return own = object != nullptr ? object : ObjectInAnyNamespace(_DYNAMIC);
+  return own = object != nullptr ? object
+                                 : ThisLibc().object_in_any_namespace(_DYNAMIC);
 }
 
 const link_map* FirstHidden() {
@@ -193,7 +194,7 @@ uint32_t CountInitialObjects() {
       is_initial = LoadedObject(*user).Needs(name);
     }
     if (!is_initial) break;
-    is_past_loader |= map->l_addr == LoaderBias();
+    is_past_loader |= map->l_addr == ThisLibc().loader_bias();
   }
   return count;
 }

@@ -94,7 +94,7 @@ class Swapper {
     constexpr uint64_t kMostBytes = 256 << 10;
     if (&user_ == OwnObject()) return;
     for (auto [range, flags] : layout_.segments) {
-      if (user_.l_addr != LoaderBias()) {
+      if (user_.l_addr != ThisLibc().loader_bias()) {
         range.start = std::max(range.start, layout_.relro.end);
       }
       if ((flags & PF_W) == 0) continue;
@@ -174,6 +174,7 @@ void OverwriteCode(const link_map& object, char* at,
                    std::span<const char> code) {
   if (const WriteAccess access(object, at, at + code.size() - 1); access) {
     std::ranges::copy(code, at);
+    __builtin___clear_cache(at, at + code.size());
   }
 }
 

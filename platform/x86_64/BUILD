@@ -2,10 +2,13 @@ load("//tools:defs.bzl", "in_process_library")
 
 package(default_visibility = ["//platform:__subpackages__"])
 
+_ONLY_HERE = ["@platforms//cpu:x86_64"]
+
 in_process_library(
-    name = "x86_64",
+    name = "cpu",
     srcs = [
         "frame_rule.cc",
+        "machine_code.cc",
         "stubs.cc",
     ],
     hdrs = [
@@ -16,23 +19,20 @@ in_process_library(
         "registers.h",
         "stubs.h",
     ],
+    target_compatible_with = _ONLY_HERE,
+    deps = ["//platform/common"],
 )
 
 cc_library(
     name = "stack_shapes",
     testonly = True,
     srcs = ["stack_shapes.cc"],
-    hdrs = ["stack_shapes.h"],
-    # The shapes must be the same in every configuration.
-    copts = [
-        "-O2",
-        "-fno-sanitize=all",
-        "-fomit-frame-pointer",
-    ],
+    target_compatible_with = _ONLY_HERE,
 )
 
 cc_library(
     name = "borrowed_thread",
     srcs = ["borrowed_thread.cc"],
     hdrs = ["borrowed_thread.h"],
+    target_compatible_with = _ONLY_HERE,
 )

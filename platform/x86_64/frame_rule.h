@@ -7,6 +7,8 @@
 
 #include <cstdint>
 
+#include "platform/common/frames.h"
+
 namespace heldmem::cpu {
 
 struct FrameRule {
@@ -58,6 +60,9 @@ class PackedRule {
     return static_cast<FrameRule::Kind>(bits_ & 7);
   }
 
+  // Whether it needs a register that StepOutOfPlainFrame loses.
+  bool needs_spare() const { return kind() == FrameRule::kFromSpare; }
+
   // Whether it is kFramePointerRule, the spare register aside.
   bool has_frame_pointer() const {
     constexpr uint64_t kCompared = (uint64_t{1} << kBits) - 1 - (63 << 3);
@@ -68,27 +73,17 @@ class PackedRule {
   uint64_t bits_ = 0;
 };
 
-// What DWARF says of one frame.
-struct DwarfFrame {
-  // DWARF's numbers for the registers that rules refer to.
-  enum Register : uint8_t { kSpare = 3, kFp = 6, kSp = 7, kPc = 16 };
-
-  // Where the caller's value of a register is.
-  struct Saved {
-    bool unchanged;
-    bool behind_itself;  // At the address that the register now holds.
-    uint64_t below_cfa;  // Huge if it is not relative to the CFA.
-  };
-
-  // CFA = base + offset, or the word at that address.
-  int cfa_base;
-  int64_t cfa_offset;
-  bool cfa_is_loaded;
-  Saved pc, fp, spare;
-};
+// By its number in DWARF.
+constexpr Register RegisterNumbered(uint64_t number) {
+  return number == 7    ? Register::kSp
+         : number == 6  ? Register::kFp
+         : number == 3  ? Register::kSpare
+         : number == 16 ? Register::kPc
+                        : Register::kOther;
+}
 
 // Of kind kUnknown if no rule can say it.
-FrameRule RuleFor(const DwarfFrame& frame);
+FrameRule RuleFor(const FrameShape& frame);
 
 }  // namespace heldmem::cpu
 

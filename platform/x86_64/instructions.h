@@ -16,6 +16,7 @@ inline constexpr uint16_t kElfMachine = EM_X86_64;
 inline constexpr uint32_t kAuditArchitecture = 0xc000003e;  // In seccomp.
 
 inline constexpr const char* kVdsoClock = "__vdso_clock_gettime";
+inline constexpr const char* kGlibcLoader = "/lib64/ld-linux-x86-64.so.2";
 
 // Whether a relocation of this type stores a symbol's address in a word.
 constexpr bool StoresAddress(uint32_t type) {

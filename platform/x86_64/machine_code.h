@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 
+#include <cstring>
 #include "platform/x86_64/frame_rule.h"
 
 namespace heldmem::cpu {
@@ -23,21 +24,22 @@ inline constexpr std::string_view kSignalReturn(
 inline constexpr std::string_view kFramePointerPrologue = "\x55\x48\x89\xe5";
 
 // The Go runtime's exit: it loads the status where C has its first argument,
-// and calls exit_group. Padding follows, so that a jump fits after the load.
+// and calls exit_group. Padding follows.
 inline constexpr std::string_view kGoExit(
     "\x8b\x7c\x24\x08\xb8\xe7\0\0\0\x0f\x05\xc3\xcc\xcc\xcc\xcc", 16);
-inline constexpr size_t kGoExitAfterLoad = 4;
 
-// movabs $target, %rax; jmp *%rax
-inline std::array<char, 12> JumpTo(uintptr_t target) {
-  std::array<char, 12> code = {'\x48', '\xb8'};
-  for (size_t i = 0; i < 8; ++i) {
-    code[2 + i] = static_cast<char>(target >> 8 * i);
-  }
-  code[10] = '\xff';
-  code[11] = '\xe0';
+// What to write over it so that it calls `target` instead.
+inline std::array<char, 16> GoExitThrough(void (*target)(int)) {
+  // The load; movabs $target, %rax; jmp *%rax
+  std::array<char, 16> code = {'\x8b', '\x7c', '\x24', '\x08', '\x48', '\xb8'};
+  memcpy(&code[6], static_cast<void*>(&target), sizeof target);
+  code[14] = '\xff';
+  code[15] = '\xe0';
   return code;
 }
+
+// The first instruction of `code`.
+Instruction Decode(std::string_view code);
 
 inline constexpr size_t kLongestCall = 7;
 

@@ -41,18 +41,8 @@ struct Registers {
   return now;
 }
 
-// A frame at its call.
-struct CallerFrame {
-  uintptr_t pc;
-  uintptr_t sp;
-  uintptr_t fp;
-};
-
-// What a frame pointer points to.
-struct FrameRecord {
-  uintptr_t fp;
-  uintptr_t pc;
-};
+// A return address as it was saved, without its signature.
+inline uintptr_t PlainAddress(uintptr_t saved) { return saved; }
 
 // Where the pc of a frame that has made a call was read from.
 inline uintptr_t ReturnAddressSlot(const Registers& caller) {

@@ -1,48 +1,9 @@
-#include "platform/x86_64/stack_shapes.h"
-
-#include <alloca.h>
-
-#include <cstddef>
-
-namespace {
-
-volatile size_t unknown_size = 100;
-
-// Keeps `storage` in the frame, and the call from becoming a jump.
-[[gnu::always_inline]] inline void CallWith(Inner inner, const void* storage) {
-  inner();
-  asm volatile("" : : "r"(storage) : "memory");
-}
-
-}  // namespace
-
-void WithoutFramePointer(Inner inner) {
-  asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx");
-  CallWith(inner, nullptr);
-}
-
-void WithHugeFrame(Inner inner) {
-  char storage[1 << 20];
-  storage[0] = 0;
-  CallWith(inner, storage);
-}
-
-void WithAlloca(Inner inner) { CallWith(inner, alloca(unknown_size)); }
-
-void WithRealignedStack(Inner inner) {
-  alignas(256) char storage[8] = {};
-  CallWith(inner, alloca(unknown_size));
-  asm volatile("" : : "r"(storage) : "memory");
-}
-
-[[gnu::noinline]] void Recursively(Inner inner, int depth) {
-  depth > 1 ? Recursively(inner, depth - 1) : inner();
-  asm volatile("");
-}
+// The shapes of platform/stack_shapes.h that take assembly.
 
 asm(R"(
   .pushsection .text
-  .globl WithoutDwarf, WithFalseFramePointer, WithoutAnyClue, WithBaseInRbx
+  .globl WithoutDwarf, WithFalseFramePointer, WithoutAnyClue, WithBaseInSpare
+  .globl WithNothingButCode, WithoutFramePointer
 
 WithoutDwarf:
   push %rbp
@@ -65,7 +26,7 @@ WithFalseFramePointer:
   .cfi_endproc
   .size WithFalseFramePointer, . - WithFalseFramePointer
 
-WithBaseInRbx:
+WithBaseInSpare:
   .cfi_startproc
   push %rbx
   mov %rsp, %rbx
@@ -77,13 +38,46 @@ WithBaseInRbx:
   pop %rbx
   ret
   .cfi_endproc
-  .size WithBaseInRbx, . - WithBaseInRbx
+  .size WithBaseInSpare, . - WithBaseInSpare
+
+WithNothingButCode:
+  push %rbp
+  sub $32, %rsp
+  mov $1, %ebp
+  call *%rdi
+  jmp 1f
+  ud2
+1:
+  add $32, %rsp
+  pop %rbp
+  ret
+  .size WithNothingButCode, . - WithNothingButCode
 
 WithoutAnyClue:
-  push %rax
+  push %rbx
+  mov %rsp, %rbx
   call *%rdi
-  pop %rax
+  mov %rbx, %rsp
+  pop %rbx
   ret
   .size WithoutAnyClue, . - WithoutAnyClue
+
+WithoutFramePointer:
+  .cfi_startproc
+  .irp register, rbp, rbx, rax
+  push %\register
+  .cfi_adjust_cfa_offset 8
+  .endr
+  .cfi_offset %rbp, -16
+  .cfi_offset %rbx, -24
+  mov $1, %ebp
+  mov $1, %ebx
+  call *%rdi
+  pop %rax
+  pop %rbx
+  pop %rbp
+  ret
+  .cfi_endproc
+  .size WithoutFramePointer, . - WithoutFramePointer
   .popsection
 )");

@@ -150,7 +150,20 @@ InterruptedThread::InterruptedThread(const ucontext_t& context) {
   registers[1] = {vectors, extension.exists() ? extension.bytes : kLegacyBytes};
 }
 
-void RepeatCall(ucontext_t& context, int64_t number) {
+bool FollowsCallWith(const ucontext_t& context, int first, int second,
+                     int third) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  return static_cast<int>(registers[REG_RDI]) == first &&
+         static_cast<int>(registers[REG_RSI]) == second &&
+         static_cast<int>(registers[REG_RDX]) == third;
+}
+
+uintptr_t FirstReturnAddress(const ucontext_t& context) {
+  return *reinterpret_cast<uintptr_t*>(context.uc_mcontext.gregs[REG_RSP]);
+}
+
+void RepeatCall(ucontext_t& context, int64_t number,
+                uint64_t /*first_argument*/) {
   greg_t* general = context.uc_mcontext.gregs;
   general[REG_RAX] = number;
   general[REG_RIP] -= 2;

@@ -10,6 +10,7 @@ unity_library(
     ),
     hdrs = glob(["*.h"]),
     deps = [
+        "//platform:portable",
         "//process",
         "//schema:constants",
         "//util",

@@ -73,14 +73,13 @@ TEST(PreloadProblem, KnowsWhatCannotBePreloaded) {
   const std::string path = ScratchFolder() + "/app";
   const auto problem_in = [&](const std::string& bytes) {
     WriteFile(path, bytes, 0755);
-    return FindPreloadProblem(path)
-        .value_or(PreloadProblem{"none", false})
-        .text;
+    return FindPreloadProblem(path).value_or("none");
   };
   EXPECT_EQ(problem_in(Program("/lib64/ld-linux-x86-64.so.2")), "none");
   EXPECT_EQ(problem_in(Program("")), path + " is statically linked");
-  EXPECT_THAT(problem_in(Program("/lib/ld-musl-x86_64.so.1")),
-              HasSubstr("musl"));
+  EXPECT_FALSE(UsesMusl(path));
+  EXPECT_EQ(problem_in(Program("/lib/ld-musl-x86_64.so.1")), "none");
+  EXPECT_TRUE(UsesMusl(path));
   EXPECT_THAT(problem_in(Program("/lib/ld-linux.so.2", EM_386)),
               HasSubstr("32-bit"));
   EXPECT_EQ(problem_in("#!" + path + "\n"), "none");  // A loop.
@@ -91,7 +90,7 @@ TEST(PreloadProblem, FollowsScriptsAndPath) {
   WriteFile(folder + "/tool", Program(""), 0755);
   WriteFile(folder + "/script", "#! /usr/bin/env -S A=1 tool -x\n", 0755);
   setenv("PATH", (folder + ":/bin:/usr/bin").c_str(), 1);
-  EXPECT_EQ(FindPreloadProblem("script").value().text,
+  EXPECT_EQ(FindPreloadProblem("script").value(),
             folder + "/tool is statically linked");
 }
 

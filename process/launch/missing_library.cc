@@ -8,33 +8,33 @@
 #include <array>
 #include <string_view>
 
+#include <algorithm>
+#include "platform/cpu.h"
 #include "util/file.h"
 #include "util/text.h"
 
 namespace heldmem::process {
 namespace {
 
-// What ldd would print for this program with `library` preloaded. No code of
-// either runs.
+// What ldd would print. None of its code runs.
 std::string TraceLoading(const std::string& library) {
   constexpr size_t kMostBytes = 1 << 16;
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
   const Descriptor reader(ends[0]);
   Descriptor writer(ends[1]);
-  std::string name = "heldmem", trace = "LD_TRACE_LOADED_OBJECTS=1";
-  std::string preload = "LD_PRELOAD=" + library;
+  std::string name = "loader", trace = "LD_TRACE_LOADED_OBJECTS=1";
+  std::string path = library;
   std::string search =
       std::string("LD_LIBRARY_PATH=").append(Variable("LD_LIBRARY_PATH"));
-  const std::array<char*, 2> arguments = {name.data()};
-  const std::array<char*, 4> environment = {trace.data(), preload.data(),
-                                            search.data()};
+  const std::array<char*, 3> arguments = {name.data(), path.data()};
+  const std::array<char*, 3> environment = {trace.data(), search.data()};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, writer.get(), STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, "/proc/self/exe", &actions, nullptr,
+  const int error = posix_spawn(&child, cpu::kGlibcLoader, &actions, nullptr,
                                 arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return "";
@@ -47,13 +47,17 @@ std::string TraceLoading(const std::string& library) {
 }  // namespace
 
 std::string MissingDependency(const std::string& library) {
+  if (access(cpu::kGlibcLoader, X_OK) != 0) return "glibc";
   const std::string output = TraceLoading(library);
   for (const std::string_view line : Split(output, "\n")) {
     if (line.find(" not found") == std::string_view::npos) continue;
-    // "libx.so => not found", or "heldmem: libx.so: version `V' not found ...".
+    // "libx.so => not found", or "FILE: libx.so: version `V' not found ...".
     const std::vector<std::string_view> words = Split(line, "\t `':");
-    if (words.size() > 3 && words[2] == "version") {
-      return std::string(BaseName(words[1])).append(" with ").append(words[3]);
+    const auto version = std::ranges::find(words, "version");
+    if (version > words.begin() && version < words.end() - 1) {
+      return std::string(BaseName(version[-1]))
+          .append(" with ")
+          .append(version[1]);
     }
     return std::string(words[0]);
   }

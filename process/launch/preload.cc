@@ -27,6 +27,8 @@ std::string Loadable(const std::string& folder, const Backend& backend) {
   std::string path = Installed(folder, backend.library);
   const std::string missing = MissingDependency(path);
   if (missing.empty()) return path;
+  if (missing == "glibc")
+    throw NeedsGlibc(backend.name, "this system has none");
   throw Error("the bundled " + std::string(backend.name) + " needs " + missing +
               ", which this system lacks, so no program would start: install "
               "it, or choose another --backend");
@@ -38,6 +40,14 @@ bool IsAllocator(std::string_view name) {
 }
 
 }  // namespace
+
+Error NeedsGlibc(std::string_view backend, std::string_view why) {
+  const std::string name(backend);
+  if (name == "glibc") return Error("--backend glibc: " + std::string(why));
+  return Error("the bundled " + name + " needs glibc, and " + std::string(why) +
+               ": install the image's own (`apk add " + name +
+               "`), and put that after libheldmem.so in LD_PRELOAD");
+}
 
 std::string InstalledLibraryFolder() {
   const std::optional<std::string> self = RealPath("/proc/self/exe");

@@ -6,6 +6,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include "util/error.h"
 
 namespace heldmem::process {
 
@@ -19,6 +20,9 @@ inline constexpr std::array<Backend, 3> kBackends = {{
     {"jemalloc", "heldmem/libjemalloc.so.2"},
     {"mimalloc", "heldmem/libmimalloc.so.3"},
 }};
+
+// Why `backend` cannot be had under musl, and what to do.
+Error NeedsGlibc(std::string_view backend, std::string_view why);
 
 // PREFIX/lib, given that this program is PREFIX/bin/heldmem.
 std::string InstalledLibraryFolder();

@@ -28,8 +28,6 @@ namespace {
 constexpr int kMaxInterpreters = 5;
 constexpr size_t kMaxInterpreterLine = 256;
 
-constexpr const char* kUsesMusl = "uses musl, not glibc";
-
 // The program that runs the script at `path`, or empty if that is no script.
 std::string InterpreterOf(const std::string& path) {
   const std::string head =
@@ -103,36 +101,52 @@ std::string NameOfOurCpu() {
   return name;
 }
 
-std::string FormatProblem(const std::string& path) {
-  const Descriptor file = OpenRegularFile(path);
+// Null if it is no ELF file.
+auto OpenElf(const Descriptor& file) {
   elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
+  std::unique_ptr<Elf, int (*)(Elf*)> elf(
       file ? elf_begin(file.get(), ELF_C_READ_MMAP, nullptr) : nullptr,
       elf_end);
-  if (elf_kind(elf.get()) != ELF_K_ELF) return "";
-  if (!IsForOurCpu(elf.get())) return "is 32-bit, or not for " + NameOfOurCpu();
-  const std::string loader = LoaderOf(elf.get());
-  if (BaseName(loader).starts_with("ld-musl")) return kUsesMusl;
-  // The loader has no loader either, and does preload when run as a command.
-  const bool is_loader = BaseName(path).starts_with("ld-linux") ||
-                         BaseName(path).starts_with("ld-2.") ||
-                         BaseName(path) == "ld.so";
-  return loader.empty() && !is_loader ? "is statically linked" : "";
+  if (elf_kind(elf.get()) != ELF_K_ELF) elf.reset();
+  return elf;
 }
 
-}  // namespace
+std::string FormatProblem(const std::string& path) {
+  const Descriptor file = OpenRegularFile(path);
+  const auto elf = OpenElf(file);
+  if (!elf) return "";
+  if (!IsForOurCpu(elf.get())) return "is 32-bit, or not for " + NameOfOurCpu();
+  // The loader has no loader either, and does preload when run as a command.
+  const bool is_loader =
+      StartsWithAny(BaseName(path), {"ld-linux", "ld-2.", "ld-musl", "ld.so"});
+  return LoaderOf(elf.get()).empty() && !is_loader ? "is statically linked"
+                                                   : "";
+}
 
-std::optional<PreloadProblem> FindPreloadProblem(const std::string& command) {
+std::string ExecutableOf(const std::string& command) {
   std::string path = FindInPath(command, X_OK);
   for (int depth = 0; depth < kMaxInterpreters; ++depth) {
     std::string interpreter = InterpreterOf(path);
     if (interpreter.empty()) break;
     path = std::move(interpreter);
   }
+  return path;
+}
+
+}  // namespace
+
+std::optional<std::string> FindPreloadProblem(const std::string& command) {
+  const std::string path = ExecutableOf(command);
   std::string problem = FormatProblem(path);
   if (problem.empty()) problem = PrivilegeProblem(path);
   if (problem.empty()) return std::nullopt;
-  return PreloadProblem{path + " " + problem, problem == kUsesMusl};
+  return path + " " + problem;
+}
+
+bool UsesMusl(const std::string& command) {
+  const Descriptor file = OpenRegularFile(ExecutableOf(command));
+  const auto elf = OpenElf(file);
+  return elf && BaseName(LoaderOf(elf.get())).starts_with("ld-musl");
 }
 
 }  // namespace heldmem::process

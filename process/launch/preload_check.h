@@ -8,14 +8,13 @@
 
 namespace heldmem::process {
 
-struct PreloadProblem {
-  std::string text;  // As in "/bin/x is statically linked".
-  bool fatal;        // The program would not even start with the preload.
-};
+// These follow PATH and `#!` lines.
 
-// Follows PATH and `#!` lines. Nothing if there is no known problem, or no
-// such program.
-std::optional<PreloadProblem> FindPreloadProblem(const std::string& command);
+// As in "/bin/x is statically linked". Nothing if there is no known problem, or
+// no such program.
+std::optional<std::string> FindPreloadProblem(const std::string& command);
+
+bool UsesMusl(const std::string& command);
 
 }  // namespace heldmem::process
 

@@ -33,7 +33,7 @@ bool IsWellKnownLibrary(std::string_view file) {
 
 bool IsInstalledLibrary(std::string_view path) {
   std::string_view folder = path.substr(0, path.rfind('/'));
-  if (folder.ends_with("-linux-gnu")) {
+  if (folder.ends_with("-linux-gnu") || folder.ends_with("-linux-musl")) {
     folder = folder.substr(0, folder.rfind('/'));
   }
   return IsAny(folder, {"/lib", "/lib64", "/usr/lib", "/usr/lib64",

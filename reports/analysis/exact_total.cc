@@ -11,6 +11,7 @@
 
 #include "reports/analysis/allocator_state.h"
 #include "reports/snapshot/view.h"
+#include "schema/musl_sizes.h"
 #include "util/numbers.h"
 #include "util/text.h"
 
@@ -18,11 +19,13 @@ namespace heldmem::reports {
 namespace {
 
 // What the allocator adds to a block.
-uint64_t OverheadOfBlock(uint64_t size, bool is_glibc) {
+uint64_t OverheadOfBlock(uint64_t size, std::string_view allocator) {
   const auto round_up = [](uint64_t bytes, uint64_t step) {
     return (bytes + step - 1) / step * step;
   };
-  if (is_glibc) return std::max<uint64_t>(round_up(size + 8, 16), 32) - size;
+  if (allocator == "musl") return musl::RoundedSize(size) - size;
+  if (allocator == "glibc")
+    return std::max<uint64_t>(round_up(size + 8, 16), 32) - size;
   // The others have four classes to each doubling.
   return round_up(size, std::max<uint64_t>(std::bit_floor(size) / 4,
                                            size <= 8 ? 8 : 16)) -
@@ -52,7 +55,6 @@ std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
       snapshot.process.is_attached) {
     return std::nullopt;
   }
-  const bool is_glibc = snapshot.allocator.name == "glibc";
   Tally total;
   double overhead = 0;
   double variance = 0;  // Of the total with its overhead.
@@ -61,9 +63,9 @@ std::optional<Reconciliation> Reconcile(const Snapshot& snapshot) {
     const Tally held = HeldFromMalloc(stack);
     total += held;
     if (held.objects == 0 || held.bytes == 0) continue;
-    const double share =
-        Real(OverheadOfBlock(held.bytes / held.objects, is_glibc)) /
-        Ratio(held.bytes, held.objects);
+    const double share = Real(OverheadOfBlock(held.bytes / held.objects,
+                                              snapshot.allocator.name)) /
+                         Ratio(held.bytes, held.objects);
     overhead += share * Real(held.bytes);
     variance += (1 + share) * (1 + share) * held.variance;
   }

@@ -68,8 +68,8 @@ std::string_view ClassOf(const Frame& method) {
 }
 
 bool IsInRuntime(const Frame& frame) {
-  return StartsWithAny(BaseName(frame.module),
-                       {"libc.so", "libc-", "libpthread", "libstdc++"});
+  return StartsWithAny(BaseName(frame.module), {"libc.so", "libc-", "ld-musl",
+                                                "libpthread", "libstdc++"});
 }
 
 }  // namespace

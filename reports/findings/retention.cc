@@ -126,6 +126,8 @@ std::optional<Suspect> LargeBlocksLeftBy(const Facts& facts, uint64_t kept) {
 }
 
 Cause CauseOfKeeping(const AllocatorInfo& allocator, const Ledger& ledger) {
+  // It unmaps a group of slots as soon as all are free.
+  if (allocator.name == "musl") return Cause::kFragmentation;
   const bool is_idle = IsIdle(ledger) || !ledger.reclaimable;
   const bool in_arenas = allocator.name == "glibc"
                              ? ArenasKeepingMost(allocator) > kFewArenas
@@ -192,8 +194,9 @@ std::optional<Finding> FindRetention(const Facts& facts) {
                               : PeakEvidence(snapshot, kept)});
   finding.next_step = Sentences(
       {SettingToTry(finding.cause, allocator, ledger),
-       IsIdle(ledger)
-           ? TrimStep(snapshot, ledger.reclaimable.value_or(0))
+       IsIdle(ledger) ? TrimStep(snapshot, ledger.reclaimable.value_or(0))
+       : allocator.name == "musl"
+           ? "`--view pinned` shows whose blocks keep it from going back."
            : "`--view pinned` shows whose blocks keep it from going back, "
              "and `heldmem compare` tries other allocators."});
   return finding;

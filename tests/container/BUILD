@@ -2,6 +2,8 @@ load("//tests:defs.bzl", "program_test", "test_program")
 
 package(default_testonly = True)
 
+exports_files(["grower.c"])
+
 test_program(
     name = "grower",
     srcs = ["grower.c"],

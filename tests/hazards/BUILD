@@ -47,3 +47,13 @@ filegroup(
     srcs = [source.split(".")[0] for source in _SOURCES] + _LIBRARIES.keys(),
     visibility = ["//tests:__subpackages__"],
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.c",
+        "*.h",
+        "lib/*.c",
+    ]),
+    visibility = ["//tests:__subpackages__"],
+)

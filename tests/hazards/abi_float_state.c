@@ -7,7 +7,9 @@ int main(void) {
   MUST(feclearexcept(FE_ALL_EXCEPT) == 0 && fesetround(FE_UPWARD) == 0);
   churn(5000);
   CHECK(fetestexcept(FE_ALL_EXCEPT) == 0, "a flag was raised");
-  MUST(feenableexcept(FE_ALL_EXCEPT) != -1);
+#ifdef __GLIBC__
+  feenableexcept(FE_ALL_EXCEPT);  // Most Arm cores cannot trap.
+#endif
   churn(5000);
   CHECK(fegetround() == FE_UPWARD, "the rounding mode changed");
 }

@@ -7,16 +7,10 @@
 int main(void) {
   pid_t child = must_fork();
   if (child == 0) {
-    // Not through libc, which a preload could see.
-    register long flags __asm__("r10") =
-        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    register long file __asm__("r8") = -1, offset __asm__("r9") = 0;
-    long result = SYS_mmap;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"(0L), "S"(16L << 40), "d"(PROT_READ | PROT_WRITE),
-                       "r"(flags), "r"(file), "r"(offset)
-                     : "rcx", "r11", "memory");
+    // Not through mmap, which a preload would record.
+    const long result =
+        syscall(SYS_mmap, 0L, 16L << 40, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
     if (result > 0) *(volatile char*)result = 1;
     churn(200);
     exit(0);

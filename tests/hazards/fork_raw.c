@@ -5,7 +5,7 @@ int main(void) {
   void* inherited = filled_block(4 * MIB, 8);
   for (int i = 0; i < 20; i++) {
     churn(200);
-    pid_t child = (pid_t)syscall(SYS_fork);
+    pid_t child = raw_fork();
     MUST(child >= 0);
     if (child == 0) {
       check_and_free(inherited, 4 * MIB, 8);

@@ -6,7 +6,7 @@
 
 int main(void) {
   if (!getenv("LD_PRELOAD")) return 0;
-  const pid_t child = (pid_t)syscall(SYS_fork);
+  const pid_t child = raw_fork();
   if (child == 0) {
     if (vfork() == 0) {
       execl("/no/such/program", "none", NULL);

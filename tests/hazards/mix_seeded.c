@@ -47,7 +47,7 @@ static void exec_self(int steps) {
 
 static void run_child(int steps, bool raw) {
   const bool execs = choose(2) || has_worker;
-  const pid_t child = raw ? (pid_t)syscall(SYS_fork) : must_fork();
+  const pid_t child = raw ? raw_fork() : must_fork();
   if (child != 0) return expect_clean_exit(child, "a child");
   has_worker = false;
   // libc's state is not the child's own after a raw fork, nor is the loader's

@@ -123,3 +123,11 @@ filegroup(
     name = "header_files",
     srcs = glob(["*.h"]),
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+)

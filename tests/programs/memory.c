@@ -11,6 +11,10 @@
 #include <sys/syscall.h>
 
 #include "program.h"
+
+#ifndef __GLIBC__
+#define mallopt(...) 0
+#endif
 #include "seccomp.h"
 
 enum { kBlock = 16384, kMostBlocks = 1 << 21 };

@@ -23,6 +23,7 @@ LEAF(under_recursion)
 LEAF(under_deep_recursion)
 LEAF(under_frame_pointer_only)
 LEAF(under_no_information)
+LEAF(under_code_only)
 LEAF(under_generated)
 
 SITE static void plain(void) { under_plain(); }
@@ -71,30 +72,56 @@ SITE static void recurse(int depth, void (*leaf)(void)) {
   depth > 1 ? recurse(depth - 1, leaf) : leaf();
 }
 
-// Neither has call frame information.
+// None has call frame information. The second shows its size as it returns.
 void frame_pointer_only(void (*leaf)(void));
+void code_only(void (*leaf)(void));
 void no_information(void (*leaf)(void));
-__asm__(
-    ".pushsection .text\n"
-    ".type frame_pointer_only, @function\n"
-    "frame_pointer_only: push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
-    ".size frame_pointer_only, . - frame_pointer_only\n"
-    "separator: .cfi_startproc; push %rbp; mov %rsp, %rbp; .cfi_endproc\n"
-    ".type no_information, @function\n"
-    "no_information: sub $8, %rsp; call *%rdi; add $8, %rsp; ret\n"
-    ".size no_information, . - no_information\n"
-    ".popsection");
+#define ASSEMBLY(name, code)                                  \
+  __asm__(".pushsection .text; .balign 4\n.type " #name      \
+          ", %function\n" #name ": " code "\n.size " #name  \
+          ", . - " #name "\n.popsection")
+#ifdef __aarch64__
+ASSEMBLY(frame_pointer_only,
+         "stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0;"
+         "ldp x29, x30, [sp], #16; ret");
+ASSEMBLY(code_only, "str x30, [sp, #-16]!; blr x0; ldr x30, [sp], #16; ret");
+ASSEMBLY(no_information,
+         "stp x19, x30, [sp, #-16]!; mov x19, sp; blr x0; mov sp, x19;"
+         "ldp x19, x30, [sp], #16; ret");
+#else
+ASSEMBLY(frame_pointer_only,
+         "push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret");
+ASSEMBLY(code_only, "sub $8, %rsp; call *%rdi; add $8, %rsp; ret");
+ASSEMBLY(no_information,
+         "push %rbx; mov %rsp, %rbx; call *%rdi; mov %rbx, %rsp; pop %rbx; ret");
+#endif
 
 SITE static void calls_assembly(void) {
   frame_pointer_only(under_frame_pointer_only);
+  code_only(under_code_only);
   no_information(under_no_information);
+}
+
+// libc's own frames lie between these and the allocator.
+SITE static void calls_libc(void) {
+  static char text[16 * MIB];
+  memset(text, 'x', sizeof text - 1);
+  Keep(strdup(text));
+  char* copy = NULL;
+  MUST(asprintf(&copy, "%s", text) > 0);
+  size_t size = 0;
+  char* line = NULL;
+  MUST(getline(&line, &size, fmemopen(text, sizeof text, "r")) > 0);
+  FILE* stream = open_memstream(&copy, &size);
+  MUST(fprintf(stream, "%s", text) > 0 && fflush(stream) == 0);
 }
 
 SITE static void calls_generated(void) {
   void* page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   MUST(page != MAP_FAILED);
-  memcpy(page, (void*)frame_pointer_only, 16);
+  memcpy(page, (void*)frame_pointer_only, 32);
+  __builtin___clear_cache(page, (char*)page + 32);
   ((void (*)(void (*)(void)))page)(under_generated);
 }
 
@@ -114,6 +141,7 @@ SITE int main(void) {
   MUST(pthread_create(&thread, NULL, thread_body, NULL) == 0 &&
        pthread_join(thread, NULL) == 0);
 
+#ifdef __GLIBC__
   ucontext_t back, coroutine;
   MUST(getcontext(&coroutine) == 0);
   coroutine.uc_stack =
@@ -121,9 +149,11 @@ SITE int main(void) {
   coroutine.uc_link = &back;
   makecontext(&coroutine, coroutine_body, 0);
   MUST(swapcontext(&back, &coroutine) == 0);
+#endif
 
   recurse(400, under_recursion);
   recurse(5000, under_deep_recursion);
+  calls_libc();
   calls_assembly();
   calls_generated();
   Ready();

@@ -2,6 +2,10 @@ load("//tests:defs.bzl", "program_test", "test_program")
 
 package(default_testonly = True)
 
+exports_files([
+    "cgo_scenes.go",
+])
+
 test_program(
     name = "embedder",
     srcs = ["embedder.c"],

@@ -2,12 +2,14 @@ load("//tests:defs.bzl", "program_test", "test_program")
 
 package(default_testonly = True)
 
+exports_files(["leaks.c"])
+
 [
     test_program(
         name = name,
         srcs = [name + ending],
         copts = ["-g"],
-        visibility = ["//bench:__pkg__"],
+        visibility = ["//bench:__pkg__", "//tests:__subpackages__"],
         deps = ["//tests/programs:header"],
     )
     for name, ending in [

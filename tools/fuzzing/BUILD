@@ -8,6 +8,7 @@
         deps = [fuzzer],
     )
     for name, fuzzer in {
+        "code_site": "//unwind:code_site_fuzzer",
         "elf": "//unwind:elf_fuzzer",
         "perf_map": "//unwind:perf_map_fuzzer",
         "settings": "//allocator:settings_fuzzer",

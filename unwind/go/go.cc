@@ -35,8 +35,7 @@ void RedirectExit(const link_map& object) {
     const size_t at =
         std::string_view(code, segment.range.size()).find(cpu::kGoExit);
     if (at == std::string_view::npos) continue;
-    return OverwriteCode(object, code + at + cpu::kGoExitAfterLoad,
-                         cpu::JumpTo(reinterpret_cast<uintptr_t>(LeaveGo)));
+    return OverwriteCode(object, code + at, cpu::GoExitThrough(LeaveGo));
   }
 }
 
@@ -70,7 +69,7 @@ constinit const Runtime kGoRuntime = {
           before_go_ends = options.before_end;
         },
     .notice_object = NoticeGo,
-    .is_present = [] { return go_is_present.load(std::memory_order_relaxed); },
+    .is_present = [] { return go_is_present.load(); },
     .heap_being_mapped = GoHeapBeingMapped};
 
 }  // namespace heldmem

@@ -132,14 +132,14 @@ class JavaWalk {
 
   void ReturnThrough(uintptr_t record_at, uintptr_t sp) {
     const auto record = vm_.Read<cpu::FrameRecord>(record_at);
-    now_ = {record.pc, sp, record.fp};
+    now_ = {cpu::PlainAddress(record.pc), sp, record.fp};
   }
 
   Outcome ResumeAt(uintptr_t anchor) {
     const uintptr_t sp = vm_.Read(anchor + at_.anchor_sp);
     if (sp == 0) return Outcome::kDone;
     const uintptr_t pc = vm_.Read(anchor + at_.anchor_pc);
-    now_ = {pc != 0 ? pc : vm_.Read(sp - kWord), sp,
+    now_ = {cpu::PlainAddress(pc != 0 ? pc : vm_.Read(sp - kWord)), sp,
             vm_.Read(anchor + at_.anchor_fp)};
     return Outcome::kGoOn;
   }

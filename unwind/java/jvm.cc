@@ -155,7 +155,7 @@ size_t WalkInHotspot(CodeMap& code, std::span<FrameId> frames) {
 
   // The loader may be resizing the thread-local storage that the JVM would use.
   const bool in_loader =
-      depth > 0 && code.IsInModuleAt(frames[0], LoaderBias());
+      depth > 0 && code.IsInModuleAt(frames[0], ThisLibc().loader_bias());
   JavaVM* vm = running_vm;
   JNIEnv* jni = nullptr;
   if (vm == nullptr || in_loader || vm_epoch != ForkEpoch() ||
@@ -264,8 +264,7 @@ std::optional<CreatedJvm> ThisJvm() {
 constinit const Runtime kJavaRuntime = {
     .watch = WatchForJvm,
     .notice_lookup = NoticeJvmLookup,
-    .is_present =
-        [] { return libjvm_bias.load(std::memory_order_relaxed) != 0; },
+    .is_present = [] { return libjvm_bias.load() != 0; },
     .notice_file = [](const char* path) { class_origins.NoticeFile(path); },
     .walk = WalkInHotspot,
     // HotSpot suspends threads with SIGUSR2.

@@ -151,7 +151,7 @@ constinit const Runtime kPythonRuntime = {
     .watch = [](const RuntimeOptions& options) { python_options = options; },
     .notice_object = NoticePython,
     .notice_close = NoticeClosing,
-    .is_present = [] { return is_loaded.load(std::memory_order_relaxed); },
+    .is_present = [] { return is_loaded.load(); },
     .notice_release = NoticePythonRelease,
     .walk = WalkInPython,
     .hash_position = HashPythonPosition};

@@ -1,4 +1,4 @@
-#include "allocator/scan/range_set.h"
+#include "base/range_set.h"
 
 namespace heldmem {
 
@@ -6,6 +6,10 @@ bool RangeSet::Add(AddressRange range) {
   if (range.empty()) return true;
   if (count_ > sorted_ && ranges_[count_ - 1].end == range.start) {
     ranges_[count_ - 1].end = range.end;
+    return true;
+  }
+  if (count_ > sorted_ && ranges_[count_ - 1].start == range.end) {
+    ranges_[count_ - 1].start = range.start;
     return true;
   }
   if (count_ == ranges_.size() && !ranges_.Grow()) return false;

@@ -1,7 +1,7 @@
 // A set of addresses, as ranges. For one thread at a time.
 
-#ifndef HELDMEM_ALLOCATOR_SCAN_RANGE_SET_H_
-#define HELDMEM_ALLOCATOR_SCAN_RANGE_SET_H_
+#ifndef HELDMEM_BASE_RANGE_SET_H_
+#define HELDMEM_BASE_RANGE_SET_H_
 
 #include <algorithm>
 #include <cstddef>
@@ -49,4 +49,4 @@ class RangeSet {
 
 }  // namespace heldmem
 
-#endif  // HELDMEM_ALLOCATOR_SCAN_RANGE_SET_H_
+#endif  // HELDMEM_BASE_RANGE_SET_H_

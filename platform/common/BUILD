@@ -1,0 +1,6 @@
+package(default_visibility = ["//platform:__subpackages__"])
+
+cc_library(
+    name = "common",
+    hdrs = glob(["*.h"]),
+)
