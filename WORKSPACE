@@ -59,7 +59,10 @@ debian_environment(
 
 debian_environment(
     name = "aarch64_elfutils",
-    files = {name: "usr/lib/aarch64-linux-gnu/" + name for name in ["libdw.a", "libelf.a"]},
+    files = {name: "usr/lib/aarch64-linux-gnu/" + name for name in [
+        "libdw.a",
+        "libelf.a",
+    ]},
     spec = "//tools:envs/aarch64-elfutils.txt",
 )
 
@@ -152,6 +155,7 @@ npm_packages(
         spec = "//tools:envs/{}.txt".format(name),
     )
     for name, path in [
+        ("geckodriver", "bin/geckodriver"),
         ("go", "go/bin/go"),
         ("ruby", "bin/ruby"),
         ("rust", "bin/rustc"),

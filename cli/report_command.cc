@@ -59,6 +59,9 @@ void Render(const Source& source, const ReportOptions& options,
     case Format::kHtml:
       reports::RenderHtml(source.Analyze(), options.view, output.AsSink());
       break;
+    case Format::kMarkdown:
+      reports::RenderMarkdown(report(), output.AsSink());
+      break;
     case Format::kPprof:
       TellWarnings(snapshot);
       output.Write(
@@ -147,7 +150,7 @@ Command ReportCommand() {
                .repeats = true},
               ViewOption(options->view),
               FormatOption({Format::kText, Format::kJson, Format::kCollapsed,
-                            Format::kPprof, Format::kHtml},
+                            Format::kPprof, Format::kHtml, Format::kMarkdown},
                            options->format),
               OutputOption(options->output),
               TopOption(options->top),

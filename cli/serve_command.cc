@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,10 +25,11 @@ struct ServeOptions {
 };
 
 int Serve(const ServeOptions& options) {
-  if (options.targets.empty()) {
-    throw UsageError(
-        "serve needs a PID, --name, --pid-file, --tree or --cgroup");
-  }
+  // Each process that is served takes a descriptor.
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
   if (options.targets.size() > kMaxProcesses) {
     throw UsageError("at most " + FormatCount(kMaxProcesses, "target") +
                      " can be served");
@@ -82,14 +84,14 @@ Command ServeCommand() {
       .name = "serve",
       .summary = "Serve metrics and profiles of running processes over HTTP",
       .usage = "[OPTIONS] [PID...]",
-      .examples = {"heldmem serve 1234",
+      .examples = {"heldmem serve", "heldmem serve 1234",
                    "heldmem serve --listen :9747 --name java"},
       .options =
           {
-              TargetOption(
-                  process::Follower::Kind::kPid, "PID", "",
-                  "A process, and then its successor if it is restarted",
-                  "a process id", *options),
+              TargetOption(process::Follower::Kind::kPid, "PID", "",
+                           "A process, and then its successor if it is "
+                           "restarted (default: every profiled one)",
+                           "a process id", *options),
               TargetOption(process::Follower::Kind::kName, "--name", "NAME",
                            "Every profiled process of this name, now or later",
                            "a program's name", *options),

@@ -48,9 +48,9 @@ struct Libc {
   uintptr_t (*main_stack_top)();
   // Likewise for another thread, which is the caller.
   uintptr_t (*thread_stack_top)();
-  // Whether a frame that cannot be unwound, at `sp` in the caller's stack, is
-  // one of those with which a thread starts.
-  bool (*starts_stack)(uintptr_t sp);
+  // Whether a frame of the caller's that cannot be unwound is one of those with
+  // which a thread starts.
+  bool (*starts_stack)(uintptr_t pc, uintptr_t sp);
   // The end of the main heap, as libc last left it.
   uintptr_t (*program_break)();
 

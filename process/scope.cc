@@ -21,20 +21,6 @@ namespace heldmem::process {
 namespace {
 
 // With a slash at its end. Version 1 comes first, where a machine has both.
-std::string MemoryCgroupOf(pid_t pid) {
-  const std::string text = ReadProc(pid, "cgroup");
-  std::string_view path;
-  for (const std::string_view line : Split(text, "\n")) {
-    const size_t start = line.find(':') + 1, end = line.find(':', start);
-    if (end == std::string_view::npos) continue;
-    const auto controllers = Split(line.substr(start, end - start), ",");
-    const bool is_memory = std::ranges::count(controllers, "memory") > 0;
-    if (is_memory || controllers.empty()) path = line.substr(end + 1);
-    if (is_memory) break;
-  }
-  return std::string(path) + (path.empty() || path.ends_with('/') ? "" : "/");
-}
-
 // A worker that has changed its user hides its maps, and is then taken to be as
 // its parent is. If it is not, the handler is glibc's, which ignores us.
 bool IsProfiled(pid_t pid, const ProcessStatus& status, bool parent_is) {
@@ -50,6 +36,20 @@ bool IsProfiled(pid_t pid, const ProcessStatus& status, bool parent_is) {
 }
 
 }  // namespace
+
+std::string MemoryCgroupOf(pid_t pid) {
+  const std::string text = ReadProc(pid, "cgroup");
+  std::string_view path;
+  for (const std::string_view line : Split(text, "\n")) {
+    const size_t start = line.find(':') + 1, end = line.find(':', start);
+    if (end == std::string_view::npos) continue;
+    const auto controllers = Split(line.substr(start, end - start), ",");
+    const bool is_memory = std::ranges::count(controllers, "memory") > 0;
+    if (is_memory || controllers.empty()) path = line.substr(end + 1);
+    if (is_memory) break;
+  }
+  return std::string(path) + (path.empty() || path.ends_with('/') ? "" : "/");
+}
 
 bool IsNamed(pid_t pid, std::string_view name) {
   const std::string command_line = ReadProc(pid, "cmdline");

@@ -39,6 +39,9 @@ struct ListedProcess {
 // Oldest first. Throws Error if the scope's `pid` is no process.
 std::vector<ListedProcess> ListProcesses(const Scope& scope);
 
+// Its path, which ends in a slash; or empty.
+std::string MemoryCgroupOf(pid_t pid);
+
 // By its name for the kernel, or its first argument.
 bool IsNamed(pid_t pid, std::string_view name);
 

@@ -39,7 +39,10 @@ program_test(
 
 program_test(
     name = "stacks_test",
-    data = ["stack_truth.py", "//tests/programs"] + _GLIBCS,
+    data = [
+        "stack_truth.py",
+        "//tests/programs",
+    ] + _GLIBCS,
 )
 
 program_test(

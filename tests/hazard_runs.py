@@ -3,7 +3,7 @@
 from harness import RUNFILES, require
 
 FOLDER = RUNFILES / "tests/hazards"
-HAZARDS = sorted(path.name for path in FOLDER.iterdir() if not path.suffix)
+HAZARDS = sorted(path.name for path in FOLDER.iterdir() if path.is_file() and not path.suffix)
 SKIPPED = 77
 
 # What each allocator fails by itself; docs/safety.md explains. The bundled mimalloc cannot be

@@ -23,7 +23,9 @@ def check_ledger(report, use, page=4 * KIB, overhead=0.03):
     slack = 2 * MIB + rss["huge_page_waste"]
     malloc = parts["malloc_in_use"] + parts["malloc_free"]
     assert malloc == pytest.approx(mib * MIB, rel=overhead, abs=slack), rss
-    assert parts["stacks"] == pytest.approx(threads * (64 * KIB + 2 * page), rel=0.1, abs=slack), rss
+    # Beside that, each has the pages that its first 8 KiB take.
+    stack = 64 * KIB + max(8 * KIB, page)
+    assert parts["stacks"] == pytest.approx(threads * stack, rel=0.1, abs=slack), rss
     assert parts["mappings"] + parts["unexplained"] < slack, rss
     if threads:
         assert rss["stack_count"] == threads + 1

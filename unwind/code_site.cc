@@ -68,7 +68,7 @@ CodeSite DescribeCode(const LoadedImage& image, uintptr_t pc, bool interrupted,
   }
   if (found) return {address, RuleOf(*found)};
   return {address, without_dwarf != nullptr
-                       ? *without_dwarf
+                       ? cpu::RuleInGo(image.From(pc), *without_dwarf)
                        : RuleFromCode(image, pc, interrupted)};
 }
 

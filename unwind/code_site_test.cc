@@ -63,7 +63,11 @@ TEST_P(Library, TheCodeAgreesWithDwarf) {
     if (!told || !found || told->shape.cfa_base != found->cfa_base) continue;
     ++compared;
     ASSERT_EQ(told->shape.cfa_offset, found->cfa_offset) << pc - object_.l_addr;
-    ASSERT_EQ(told->shape[Register::kPc], (*found)[Register::kPc]);
+    for (const Register each : {Register::kPc, Register::kFp}) {
+      // A function need not load a register that it has saved and not changed.
+      if ((*found)[each].where != cpu::SavedRegister::kBelowCfa || told->shape[each].where == cpu::SavedRegister::kLost) { continue; }
+      ASSERT_EQ(told->shape[each], (*found)[each]) << pc - object_.l_addr;
+    }
   }
   // Many of the others are on the way to an abort or a throw.
   EXPECT_GT(compared, addresses.size() / 2);

@@ -32,16 +32,18 @@ struct Way {
       shape.cfa_base = cpu::Register::kFp;
       call_sp = std::nullopt;
       sp = 0;
+      highest_sp = INT64_MIN;
     }
     for (const auto& [into, above_sp] : instruction.loads) {
-      // What lies below the first stack pointer was saved on the way.
-      shape[into] = !above_sp ? cpu::SavedRegister{cpu::SavedRegister::kLost}
-                    : sp + *above_sp < 0 && shape.cfa_base == cpu::Register::kSp
-                        ? cpu::SavedRegister{}
-                        : cpu::SavedRegister{cpu::SavedRegister::kBelowCfa,
-                                             -(sp + *above_sp)};
+      // What lies lower was saved on the way, as by the target of a tail call.
+      if (above_sp && sp + *above_sp >= highest_sp) {
+        restored[into] = {cpu::SavedRegister::kBelowCfa, -(sp + *above_sp)};
+      }
+      shape[into] = above_sp ? restored[into]
+                             : cpu::SavedRegister{cpu::SavedRegister::kLost};
     }
     sp += instruction.sp_change;
+    highest_sp = std::max(sp, highest_sp);
     return instruction.flow != Instruction::kCalls || Call();
   }
 
@@ -62,10 +64,11 @@ struct Way {
   static constexpr int64_t kAlignment = 16;
 
   uintptr_t pc = 0;
-  int64_t sp = 0;
+  int64_t sp = 0, highest_sp = 0;
   std::optional<int64_t> call_sp = {};  // The highest.
   bool has_released = false;            // The last change of `sp` raised it.
   cpu::FrameShape shape = {.cfa_base = cpu::Register::kSp};
+  cpu::FrameShape restored = {};  // Where the first frame had each register.
 };
 
 class WayFinder {

@@ -183,4 +183,15 @@ std::string FormatCount(uint64_t count, std::string_view noun) {
   return text;
 }
 
+std::string MarkdownText(std::string_view text) {
+  std::string escaped;
+  for (const char c : Printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~#$").find(c) != std::string_view::npos) {
+      escaped += '\\';
+    }
+    escaped += c;
+  }
+  return escaped;
+}
+
 }  // namespace heldmem::inline util

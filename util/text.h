@@ -70,6 +70,9 @@ std::string FormatDuration(uint64_t millis);
 // "1 site", "12,345 sites".
 std::string FormatCount(uint64_t count, std::string_view noun);
 
+// Printable, and with no meaning to Markdown.
+std::string MarkdownText(std::string_view text);
+
 }  // namespace heldmem::inline util
 
 #endif  // HELDMEM_UTIL_TEXT_H_

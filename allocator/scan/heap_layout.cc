@@ -12,6 +12,7 @@
 #include "platform/libc.h"
 #include "platform/loader/launch.h"
 #include "platform/loader/loaded_object.h"
+#include "platform/loader/control_block.h"
 
 namespace heldmem {
 namespace {
@@ -189,6 +190,7 @@ void HeapLayout::SkipUnusedStacks() {
     if (owned.Meets(stacks_[i])) continue;
     if (const auto stack = StackEndingAt(stacks_[i].end, residency)) {
       AddHeap({stacks_[i].start, stack->control_block});
+      AddHeap(LocalsAbove(stack->control_block, stacks_[i].end));
     }
   }
 }

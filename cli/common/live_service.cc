@@ -89,6 +89,10 @@ Option PidScopeOption(std::string names, std::string help, Scope::Kind kind,
 
 }  // namespace
 
+bool HasRoomToAsk(const reports::Snapshot& snapshot, size_t processes) {
+  return RoomIn(snapshot, processes) > kRoomToAsk;
+}
+
 Member MemberOf(const process::ListedProcess& listed) {
   return {.pid = static_cast<uint32_t>(listed.pid),
           .parent_pid = static_cast<uint32_t>(listed.stat.parent),
@@ -187,7 +191,7 @@ Written SnapshotEach(const Scope& scope, int64_t timeout_millis) {
     const std::optional<reports::Snapshot> snapshot = ReadOrSkip(path);
     const std::scoped_lock lock(mutex);
     written.paths.push_back(path);
-    return !snapshot || RoomIn(*snapshot, processes) > kRoomToAsk;
+    return !snapshot || HasRoomToAsk(*snapshot, processes);
   });
   std::ranges::sort(written.paths);
   return written;

@@ -24,6 +24,10 @@ std::vector<Option> ScopeOptions(std::optional<process::Scope>& scope);
 void RequirePidOrScope(std::string_view argument, bool has_argument,
                        const std::optional<process::Scope>& scope);
 
+// Whether the container of so many `processes` can afford that more are asked,
+// by the snapshot of one.
+bool HasRoomToAsk(const reports::Snapshot& snapshot, size_t processes);
+
 // It has not been asked, nor measured.
 reports::Member MemberOf(const process::ListedProcess& listed);
 

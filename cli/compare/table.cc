@@ -141,17 +141,6 @@ std::string Conclusion(const Experiment& experiment, const Paragraph& paragraph,
   return text;
 }
 
-std::string MarkdownText(const std::string& text) {
-  std::string escaped;
-  for (const char c : Printable(text)) {
-    if (std::string_view("\\`*_[]<>|&~#$").find(c) != std::string_view::npos) {
-      escaped += '\\';
-    }
-    escaped += c;
-  }
-  return escaped;
-}
-
 std::string CsvText(const std::string& raw) {
   std::string text = Printable(raw);
   // A spreadsheet would run it as a formula.

@@ -18,7 +18,7 @@
 
 namespace heldmem::cli {
 
-inline constexpr size_t kMaxProcesses = 64;
+inline constexpr size_t kMaxProcesses = 4096;
 
 struct CollectorOptions {
   // The least time between two requests to one process.
@@ -48,31 +48,45 @@ struct Collection {
 // Thread-safe. A process is asked only when somebody wants to know.
 class Collector {
  public:
+  // Without `followers`, each memory cgroup that has a profiled process is a
+  // target.
   Collector(std::vector<process::Follower> followers, CollectorOptions options);
 
   std::shared_ptr<const Collection> Collect();
 
  private:
-  using Owners =
-      std::map<process::ProcessKey, size_t>;  // Indices of followers.
+  struct Target {
+    std::string name;
+    std::vector<process::ProcessKey> processes = {};  // Oldest first.
+    Metrics::Health health = {};
+    Metrics service_metrics = {};
+    bool has_room = true;   // For processes that have never been asked.
+    bool has_news = false;  // Since its service was judged.
+  };
 
   struct Served {
     process::Poller poller;
-    std::shared_ptr<const ProcessReport> report = {};
+    size_t target = 0;
+    std::shared_ptr<const ProcessReport> report =
+        {};  // Null until it is asked.
   };
+  using Entry = std::pair<const process::ProcessKey, Served>;
 
-  Owners FindProcesses();
-  void Refresh(const Owners& owners);
-  void JudgeTarget(size_t follower, const Owners& owners);
-  void Summarize(const Owners& owners);
+  void UpdateFollowers();
+  void DiscoverTargets();
+  void AssignProcesses();
+  void AskThoseDue();
+  void Ask(const std::vector<Entry*>& batch);
+  const ProcessReport* ReportOf(const process::ProcessKey& key) const;
+  void JudgeTarget(Target& target);
+  void Summarize();
 
   const CollectorOptions options_;
   // Guards the rest. It is held during requests, so that scrapes that come
   // meanwhile share the answers.
   std::mutex mutex_;
   std::vector<process::Follower> followers_;
-  std::vector<Metrics::Health> health_;   // Of each follower.
-  std::vector<Metrics> service_metrics_;  // Likewise.
+  std::vector<Target> targets_;  // One for each follower, if there are any.
   std::map<process::ProcessKey, Served> served_;
   std::shared_ptr<const Collection> collection_;
   int64_t next_search_millis_ = 0;

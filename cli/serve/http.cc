@@ -128,8 +128,9 @@ HttpResponse Answer(const httplib::Request& request,
     return {405, "This server is read-only.\n"};
   }
   try {
-    return handler(
-        {request.path, {request.params.begin(), request.params.end()}});
+    return handler({request.path,
+                    {request.params.begin(), request.params.end()},
+                    request.get_header_value("Host")});
   } catch (const std::exception& error) {
     return {500, std::string(error.what()) + "\n"};
   }

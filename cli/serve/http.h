@@ -26,6 +26,7 @@ std::optional<Address> ParseAddress(std::string_view text);
 struct HttpRequest {
   std::string path;
   std::map<std::string, std::string> query;
+  std::string host = {};  // As the client knows us.
 };
 
 struct HttpResponse {

@@ -28,7 +28,12 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"service_held_bytes", "What they hold, with inherited blocks once."},
     {"service_verdict", "1, with the kind of verdict on them as a whole."},
     {"service_finding_bytes", "The memory that each of its findings is about."},
+    {"service_finding_info", "1, with the code that it blames and how surely."},
+    {"service_finding_growth_bytes_per_second", "How fast that memory grows."},
+    {"service_finding_seconds_to_limit", "When it will reach a limit."},
     {"pss_bytes", "The process's share of the service's memory."},
+    {"answering_processes",
+     "Those of the target's processes that have figures."},
     {"info", "The process's allocator and its settings."},
     {"snapshot_timestamp_seconds", "When these figures were taken."},
     {"uptime_seconds", "How long the process had run by then."},
@@ -58,7 +63,11 @@ constexpr std::pair<std::string_view, std::string_view> kFamilies[] = {
     {"jvm_classes", "Classes that are loaded."},
     {"jvm_class_loaders", "Class loaders that are alive."},
     {"verdict", "1, with the kind of verdict that a report would give."},
+    {"verdict_cause", "1, with its kind and its cause."},
     {"finding_bytes", "The memory that each finding of a report is about."},
+    {"finding_info", "1, with the code that it blames and how surely."},
+    {"finding_growth_bytes_per_second", "How fast that memory grows."},
+    {"finding_seconds_to_limit", "When it will reach a limit at that rate."},
 };
 
 std::string LabelValue(std::string_view text) {
@@ -69,6 +78,11 @@ std::string LabelValue(std::string_view text) {
 std::string Label(std::string_view name, std::string_view value) {
   return fmt::format("{}=\"{}\"", name,
                      Replaced(Replaced(value, '\\', "\\\\"), '"', "\\\""));
+}
+
+std::string KindAndCause(const reports::Finding& finding) {
+  return Label("kind", NameOf(finding.kind)) + "," +
+         Label("cause", NameOf(finding.cause));
 }
 
 // Names that are cut may coincide, and a series must not come twice.
@@ -172,10 +186,34 @@ void Metrics::AddProcess(std::string_view target, pid_t pid,
     add("jvm_class_loaders", jvm->loaders);
   }
   add("verdict", 1, Label("kind", NameOf(analysis.verdict.kind)));
-  for (const reports::Finding& finding : analysis.findings) {
-    add("finding_bytes", finding.bytes,
-        Label("kind", NameOf(finding.kind)) + "," +
-            Label("cause", NameOf(finding.cause)));
+  add("verdict_cause", 1, KindAndCause(analysis.verdict));
+  AddFindings("", labels, analysis.findings);
+}
+
+// Those of one kind and cause are added up, since a series must not come twice.
+void Metrics::AddFindings(std::string_view prefix, const std::string& labels,
+                          const std::vector<reports::Finding>& findings) {
+  std::map<std::string, reports::Finding> sums;
+  for (const reports::Finding& finding : findings) {
+    const auto [entry, added] =
+        sums.try_emplace(labels + "," + KindAndCause(finding), finding);
+    if (added) continue;
+    entry->second.bytes += finding.bytes;
+    entry->second.bytes_per_milli += finding.bytes_per_milli;
+  }
+  const std::string name = std::string(prefix) + "finding_";
+  for (const auto& [which, sum] : sums) {
+    Add(name + "bytes", which, Real(sum.bytes));
+    Add(name + "info",
+        fmt::format("{},{},{}", which, Label("site", LabelValue(sum.name)),
+                    Label("confidence", NameOf(sum.confidence))),
+        1);
+    if (sum.bytes_per_milli > 0) {
+      Add(name + "growth_bytes_per_second", which, sum.bytes_per_milli * 1e3);
+    }
+    if (sum.millis_to_limit) {
+      Add(name + "seconds_to_limit", which, Real(*sum.millis_to_limit) / 1e3);
+    }
   }
 }
 
@@ -183,6 +221,7 @@ void Metrics::AddTarget(std::string_view target, const Health& health) {
   const std::string labels = Label("target", LabelValue(target));
   Add("up", labels, health.answering > 0);
   Add("processes", labels, Real(health.processes));
+  Add("answering_processes", labels, Real(health.answering));
   Add("restarts_total", labels, Real(health.restarts));
   Add("requests_total", labels, Real(health.requests));
   Add("request_failures_total", labels, Real(health.failures));
@@ -197,14 +236,7 @@ void Metrics::AddService(std::string_view target,
       Real(reports::TotalOf(sum, reports::View::kHeld).bytes));
   Add("service_verdict",
       labels + "," + Label("kind", NameOf(service.verdict.kind)), 1);
-  std::map<std::string, uint64_t> findings;
-  for (const reports::Finding& finding : service.findings) {
-    findings[labels + "," + Label("kind", NameOf(finding.kind)) + "," +
-             Label("cause", NameOf(finding.cause))] += finding.bytes;
-  }
-  for (const auto& [which, bytes] : findings) {
-    Add("service_finding_bytes", which, Real(bytes));
-  }
+  AddFindings("service_", labels, service.findings);
   for (const reports::Member& member : service.members) {
     Add("pss_bytes",
         labels + "," + Label("program", LabelValue(member.program)) + "," +
@@ -219,7 +251,7 @@ void Metrics::Add(const Metrics& other) {
 
 void Metrics::Add(std::string_view name, const std::string& labels,
                   double value) {
-  lines_[name] +=
+  lines_[std::string(name)] +=
       fmt::format("{}{}{{{}}} {:.15g}\n", kPrefix, name, labels, value);
 }
 

@@ -42,8 +42,10 @@ class Metrics {
 
  private:
   void Add(std::string_view name, const std::string& labels, double value);
+  void AddFindings(std::string_view prefix, const std::string& labels,
+                   const std::vector<reports::Finding>& findings);
 
-  std::map<std::string_view, std::string> lines_;  // By metric.
+  std::map<std::string, std::string, std::less<>> lines_;  // By metric.
 };
 
 }  // namespace heldmem::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reports/render/json_values.h"
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/merger.h"
@@ -14,7 +15,11 @@ constexpr char kIndex[] =
     "heldmem\n\n"
     "/metrics             for Prometheus\n"
     "/debug/pprof/heap    what is held; takes ?pid=, ?target= and ?view=\n"
-    "/debug/pprof/allocs  the same, opening on all that was allocated\n";
+    "/debug/pprof/allocs  the same, opening on all that was allocated\n"
+    "/go/debug/pprof/heap and /go/debug/pprof/allocs\n"
+    "                     as a Go program serves them, for Pyroscope and "
+    "Parca\n"
+    "/targets             each process, for their HTTP service discovery\n";
 
 // Whether the query leaves `name` out, or gives it as `value`.
 bool Allows(const HttpRequest& request, const char* name,
@@ -23,14 +28,32 @@ bool Allows(const HttpRequest& request, const char* name,
   return found == request.query.end() || found->second == value;
 }
 
-std::string Encode(const ProcessReports& latest, reports::View view) {
-  if (latest.size() == 1) {
-    return reports::Gzip(reports::EncodeSnapshot(*latest[0]->snapshot, view));
-  }
+std::string Encode(const ProcessReports& latest, reports::View view,
+                   bool as_go) {
+  const auto encode = as_go ? reports::EncodeAsGo : reports::EncodeSnapshot;
+  if (latest.size() == 1)
+    return reports::Gzip(encode(*latest[0]->snapshot, view));
   reports::Merger merger;
   for (const auto& report : latest) merger.Add(*report->snapshot);
   merger.FinishSum();
-  return reports::Gzip(reports::EncodeSnapshot(merger.merged(), view));
+  return reports::Gzip(encode(merger.merged(), view));
+}
+
+// A label that starts with __param_ becomes part of the query.
+std::string ListTargets(const ProcessReports& latest, const std::string& host) {
+  reports::Json list = reports::Json::array();
+  for (const auto& report : latest) {
+    if (!report->snapshot) continue;
+    const std::string pid = std::to_string(report->pid);
+    list.push_back(
+        {{"targets", reports::Json::array({Printable(host)})},
+         {"labels",
+          {{"__param_pid", pid},
+           {"pid", pid},
+           {"target", Printable(report->target)},
+           {"service_name", Printable(report->snapshot->process.program)}}}});
+  }
+  return list.dump();
 }
 
 }  // namespace
@@ -41,16 +64,23 @@ HttpResponse Pages::Answer(const HttpRequest& request) {
     return {200, collector_.Collect()->metrics,
             "text/plain; version=0.0.4; charset=utf-8"};
   }
-  if (path == "/debug/pprof/heap") {
-    return Profile(request, reports::View::kHeld);
+  if (path == "/targets") {
+    return {200, ListTargets(collector_.Collect()->latest, request.host),
+            "application/json"};
   }
-  if (path == "/debug/pprof/allocs") {
-    return Profile(request, reports::View::kAllocated);
+  const bool as_go = path.starts_with("/go/");
+  const std::string_view rest = std::string_view(path).substr(as_go ? 3 : 0);
+  if (rest == "/debug/pprof/heap") {
+    return Profile(request, reports::View::kHeld, as_go);
+  }
+  if (rest == "/debug/pprof/allocs") {
+    return Profile(request, reports::View::kAllocated, as_go);
   }
   return {path == "/" || path == "/debug/pprof/" ? 200 : 404, kIndex};
 }
 
-HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
+HttpResponse Pages::Profile(const HttpRequest& request, reports::View view,
+                            bool as_go) {
   // Go answers that with a difference, which a whole profile must not pass for.
   if (!Allows(request, "seconds", "0")) {
     return {400,
@@ -58,6 +88,7 @@ HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
             "`heldmem diff` or `pprof -diff_base`.\n"};
   }
   if (request.query.contains("view")) {
+    if (as_go) return {400, "Go's profiles have no views: leave out /go.\n"};
     const auto* named = std::ranges::find(
         reports::kViews, request.query.at("view"), &reports::ViewTraits::name);
     if (named == reports::kViews.end()) {
@@ -91,10 +122,9 @@ HttpResponse Pages::Profile(const HttpRequest& request, reports::View view) {
   }
 
   const std::scoped_lock lock(mutex_);
-  if (chosen != last_chosen_ || view != last_view_) {
-    last_profile_ = Encode(chosen, view);
-    last_chosen_ = chosen;
-    last_view_ = view;
+  if (auto asked = std::tuple(chosen, view, as_go); asked != last_asked_) {
+    last_profile_ = Encode(chosen, view, as_go);
+    last_asked_ = std::move(asked);
   }
   return {200, last_profile_, "application/octet-stream"};
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include <tuple>
 #include "cli/serve/collector.h"
 #include "cli/serve/http.h"
 #include "reports/snapshot/view.h"
@@ -20,13 +21,13 @@ class Pages {
   HttpResponse Answer(const HttpRequest& request);
 
  private:
-  HttpResponse Profile(const HttpRequest& request, reports::View view);
+  HttpResponse Profile(const HttpRequest& request, reports::View view,
+                       bool as_go);
 
   Collector& collector_;
   // Guards the last profile, so that one is encoded at a time, and once.
   std::mutex mutex_;
-  ProcessReports last_chosen_;
-  reports::View last_view_ = reports::View::kHeld;
+  std::tuple<ProcessReports, reports::View, bool> last_asked_;
   std::string last_profile_;
 };
 

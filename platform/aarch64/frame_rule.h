@@ -22,7 +22,12 @@ struct FrameRule {
     kOutermost,  // There is no caller.
     kGenerated,  // As kFromFp, for code that no module holds.
   };
-  enum PcPlace : uint8_t { kInLink, kAboveBase, kBelowCfa };
+  enum PcPlace : uint8_t {
+    kInLink,
+    kAboveBase,
+    kBelowCfa,
+    kOnGoroutine,  // As kAboveBase, but the base is not in x29.
+  };
   enum FpPlace : uint8_t { kUnchanged, kBeforePc, kLost };
 
   static constexpr uint32_t kMaxOffsetWords = (1U << 22) - 1;

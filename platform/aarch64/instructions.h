@@ -25,6 +25,9 @@ constexpr bool StoresAddress(uint32_t type) {
          type == R_AARCH64_ABS64;
 }
 
+// How far below its frame pointer HotSpot's call stub keeps its record.
+inline constexpr size_t kJavaCallRecordBytes = 64;
+
 // A program may keep a tag in the bits of a pointer above these.
 inline constexpr int kAddressBits = 48;
 

@@ -36,6 +36,15 @@ inline bool MayEndWithCall(std::string_view code) {
          Decode(code.substr(code.size() - 4)).flow == Instruction::kCalls;
 }
 
+// The rule at a return address in Go's code, where `code` starts. asmcgocall
+// breaks the chain, and is known by: mov x9, x0; ldr x28, [sp]
+inline FrameRule RuleInGo(std::string_view code, FrameRule chained) {
+  if (code.starts_with(std::string_view("\xe9\x03\0\xaa\xfc\x03\x40\xf9", 8))) {
+    chained.pc_place = FrameRule::kOnGoroutine;
+  }
+  return chained;
+}
+
 using Epilogue = std::array<char, 8>;
 
 // Generated code keeps a frame pointer here. But an emulator generates the way

@@ -70,9 +70,23 @@ bool StepOverSignal(Stack& stack, Registers& now) {
          general + 8 * 29,
          saved + offsetof(mcontext_t, pc),
          general + 8 * 30,
-         true, Registers::kExact};
+         true,
+         Registers::kExact};
   return stack.Read(now.pc_at, &now.pc) &&
          stack.Read(saved + offsetof(mcontext_t, sp), &now.sp);
+}
+
+// asmcgocall leaves the goroutine at `sp`, and then how far below the top of
+// its stack it was. That top is the goroutine's second word.
+template <typename Stack>
+bool FindGoroutineRecord(Stack& stack, uintptr_t sp, uintptr_t* record) {
+  uintptr_t goroutine = 0, depth = 0, top = 0;
+  if (!stack.Read(sp, &goroutine) || !stack.Read(sp + 8, &depth) ||
+      !stack.Read(goroutine + 8, &top)) {
+    return false;
+  }
+  *record = top - depth - 8;
+  return true;
 }
 
 // All but its pc.
@@ -90,7 +104,9 @@ inline Registers CallerOf(PackedRule rule, uintptr_t base,
           pc_at,
           0,
           false,
-          rule.kind() == FrameRule::kChained ? Registers::kFloor : rule.kind() == FrameRule::kGenerated ? Registers::kLikely : Registers::kExact};
+          rule.kind() == FrameRule::kChained     ? Registers::kFloor
+          : rule.kind() == FrameRule::kGenerated ? Registers::kLikely
+                                                 : Registers::kExact};
 }
 
 }  // namespace internal
@@ -105,15 +121,19 @@ template <typename Stack>
   if (rule.kind() == FrameRule::kUnknown) return false;
   if (rule.kind() == FrameRule::kSignal) {
     // The kernel leaves a FrameRecord too, but at the far end.
-    return now.sp_is != Registers::kFloor && internal::StepOverSignal(stack, now);
+    return now.sp_is != Registers::kFloor &&
+           internal::StepOverSignal(stack, now);
   }
   uintptr_t base = now.sp, fp = 0;
-  if (rule.kind() != FrameRule::kFromSp) {
+  if (rule.pc_place() == FrameRule::kOnGoroutine) {
+    if (!internal::FindGoroutineRecord(stack, now.sp, &base)) return false;
+  } else if (rule.kind() != FrameRule::kFromSp) {
     if (!stack.Read(now.fp_at, &base) ||
         (base + rule.offset() <= now.sp && !may_switch_stacks)) {
       return false;
     }
-  } else if (now.sp_is != Registers::kExact && rule.fp_place() == FrameRule::kBeforePc &&
+  } else if (now.sp_is != Registers::kExact &&
+             rule.fp_place() == FrameRule::kBeforePc &&
              stack.Read(now.fp_at, &fp) &&
              fp + 8 - rule.pc_offset() - now.sp < kLargestUnknownFrame) {
     base = fp + 8 - rule.pc_offset();  // Its own record says where it is.
@@ -134,8 +154,8 @@ template <typename Stack>
                                                        Registers& now) {
   uintptr_t base = now.sp;
   if (now.sp_is != Registers::kExact || (rule.kind() != FrameRule::kFromSp &&
-                          (rule.kind() != FrameRule::kFromFp ||
-                           !stack.ReadOwn(now.fp_at, &base)))) {
+                                         (rule.kind() != FrameRule::kFromFp ||
+                                          !stack.ReadOwn(now.fp_at, &base)))) {
     return false;
   }
   Registers caller = internal::CallerOf(rule, base, now);

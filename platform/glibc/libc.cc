@@ -65,7 +65,7 @@ uintptr_t MainStackTop() {
 // The loader's entry point, under which constructors run, does not say in DWARF
 // that it has no caller. Older loaders drop their own arguments when they are
 // run as the program.
-bool StartsStack(uintptr_t sp) {
+bool StartsStack(uintptr_t /*pc*/, uintptr_t sp) {
   return sp + 16 >= MainStackTop() && sp < MainStackTop() + 256;
 }
 

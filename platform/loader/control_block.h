@@ -27,6 +27,10 @@ AddressRange PlaceOfControlBlock(uintptr_t end);
 
 uintptr_t ThreadPointerOf(uintptr_t block);
 
+// The thread's variables, on a CPU that has them between its block and the
+// `end` of its stack.
+AddressRange LocalsAbove(uintptr_t block, uintptr_t end);
+
 // Which 32-bit word of a block is the thread's id; or 0. That is 0 once the
 // thread has ended, and 0 or less once it is joined.
 size_t ThreadIdIndex();

@@ -65,10 +65,13 @@ uintptr_t ThreadStackTop() {
 }
 
 // Those functions never return, so their code does not show their frames.
-bool StartsStack(uintptr_t sp) {
+bool StartsStack(uintptr_t pc, uintptr_t sp) {
   constexpr uintptr_t kMostBytes = 128;
-  return MainStackTop() - sp <= kMostBytes ||
-         TopOfOwnStack(sp) - sp <= kMostBytes;
+  // Its data follows its code.
+  const AddressRange musl = {_dl_debug_addr->r_ldbase,
+                             reinterpret_cast<uintptr_t>(_dl_debug_addr)};
+  return musl.Contains(pc) && (MainStackTop() - sp <= kMostBytes ||
+                               TopOfOwnStack(sp) - sp <= kMostBytes);
 }
 
 // The block points to itself, and has the stack protector's word: the kernel's

@@ -30,6 +30,9 @@ inline constexpr int kAddressBits = 47;
 // What a function's callee-saved registers take, just below its return address.
 inline constexpr size_t kCalleeSavedBytes = 48;
 
+// How far below its frame pointer HotSpot's call stub keeps its record.
+inline constexpr size_t kJavaCallRecordBytes = 48;
+
 inline constexpr size_t kLargestPageSize = 4096;
 inline size_t PageSize() { return 4096; }
 

@@ -20,6 +20,11 @@ namespace heldmem::cpu {
 inline constexpr std::string_view kSignalReturn(
     "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
 
+// Go's chain of frames is never broken here.
+inline FrameRule RuleInGo(std::string_view /*code*/, FrameRule chained) {
+  return chained;
+}
+
 // push %rbp; mov %rsp, %rbp
 inline constexpr std::string_view kFramePointerPrologue = "\x55\x48\x89\xe5";
 

@@ -59,7 +59,12 @@ class SiteFinder {
     std::ranges::stable_sort(candidates, std::greater<>(),
                              [](const Candidate& c) { return c.tally.Rank(); });
     Sites sites;
+    sites.of_trace.resize(profile_.traces.size());
+    uint32_t rank = 0;
     for (Candidate& candidate : candidates) {
+      for (const uint32_t trace : candidate.traces)
+        sites.of_trace[trace] = rank;
+      ++rank;
       if (sites.top.size() < top) {
         sites.top.push_back(Describe(candidate));
       } else {
@@ -77,6 +82,7 @@ class SiteFinder {
     Tally tally;
     std::vector<SiteTrace> members;  // Largest first; only those with a site.
     uint64_t samples = 0;
+    std::vector<uint32_t> traces = {};
   };
 
   std::vector<Candidate> GroupTraces() {
@@ -99,6 +105,7 @@ class SiteFinder {
       if (added) candidates.push_back({labels, purposes_[i], {}, {}});
       Candidate& candidate = candidates[entry->second];
       candidate.tally += trace.tally;
+      candidate.traces.push_back(i);
       for (const Cohort& cohort : trace.stack->cohorts) {
         candidate.samples += cohort.samples;
       }

@@ -47,6 +47,8 @@ struct Sites {
   std::vector<Site> top;  // Largest first.
   size_t other_count = 0;
   Tally others;
+  // By the profile's traces: a position in `top`, or beyond it.
+  std::vector<uint32_t> of_trace;
 
   // Counts all but the first `count` of `top` among the others.
   void KeepLargest(size_t count);

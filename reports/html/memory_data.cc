@@ -4,6 +4,7 @@
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/ledger_rows.h"
 #include "reports/html/page_data.h"
+#include "util/lists.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -66,11 +67,9 @@ Json JvmData(const Analysis& analysis) {
   if (!analysis.budget) return {};
   const JvmBudget& budget = *analysis.budget;
   const Json rows = ListOf(budget.rows, [](const BudgetRow& row) {
-    return Json{{"label", row.label},
-                {"bytes", row.bytes},
-                {"estimated", row.estimated},
-                {"most", OrNull(row.most)},
-                {"bound", row.bound}};
+    return Json{{"key", row.key},           {"label", row.label},
+                {"bytes", row.bytes},       {"estimated", row.estimated},
+                {"most", OrNull(row.most)}, {"bound", row.bound}};
   });
   const std::vector<TimelinePoint>& points = analysis.snapshot.timeline;
   const auto line = [&](std::string_view label, auto figure) {
@@ -93,6 +92,53 @@ Json JvmData(const Analysis& analysis) {
         line("heap, after a collection", &JvmCounters::heap_after_collection),
         line("metaspace, at a collection", &JvmCounters::metaspace_committed),
         line("code cache", &JvmCounters::code_cache_committed)}}};
+}
+
+Json TimelineData(const Snapshot& snapshot) {
+  std::vector<TimelinePoint> points;
+  for (const TimelinePoint& point : snapshot.timeline) {
+    if (points.empty() || point.uptime_millis > points.back().uptime_millis) {
+      points.push_back(point);
+    }
+  }
+  if (points.size() < 2) return {};
+  Json bands = Json::array();
+  const auto add = [&](std::string_view key, std::string_view label,
+                       std::optional<View> view, auto figure) {
+    const auto bytes = Map(points, figure);
+    if (std::ranges::max(bytes) == 0) return;
+    bands.push_back({{"key", key},
+                     {"label", label},
+                     {"view", view ? NameOf(*view) : ""},
+                     {"bytes", bytes}});
+  };
+  // What is held and untouched is not resident.
+  const auto held = [](const TimelinePoint& point) {
+    return std::min(point.held, point.anonymous);
+  };
+  const Ledger ledger = snapshot.ledger.value_or(Ledger());
+  add("malloc_in_use", "held from malloc", View::kHeld, held);
+  add("mappings", "other anonymous",
+      ledger.malloc_free > ledger.mappings ? View::kPinned : View::kMapped,
+      [&](const TimelinePoint& point) {
+        return point.anonymous - held(point);
+      });
+  add("shared", "shared", View::kMapped, &TimelinePoint::shared);
+  add("files", "backed by files", View::kMapped, &TimelinePoint::files);
+  add("swap", "in swap", std::nullopt, &TimelinePoint::swapped);
+
+  const std::optional<Limit> limit = LimitOf(snapshot);
+  const auto counted = [&](const TimelinePoint& point) {
+    const std::optional<Limit> then =
+        point.cgroup && snapshot.process.limit_bytes == 0
+            ? NextLimit(*point.cgroup)
+            : std::nullopt;
+    return then ? Json(then->used) : Json();
+  };
+  return {{"millis", Map(points, &TimelinePoint::uptime_millis)},
+          {"bands", bands},
+          {"limit", limit ? Json(limit->bytes) : Json()},
+          {"container", ListOf(points, counted)}};
 }
 
 Json TrendData(const std::vector<SnapshotSummary>& series) {

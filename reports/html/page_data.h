@@ -35,6 +35,7 @@ Json ProfileData(Json views, const PageStacks& stacks, size_t first);
 Json LedgerData(const Analysis& analysis);
 Json ContainerData(const Analysis& analysis);
 Json JvmData(const Analysis& analysis);
+Json TimelineData(const Snapshot& snapshot);
 Json TrendData(const std::vector<SnapshotSummary>& series);
 Json ArenasData(const AllocatorInfo& allocator);
 

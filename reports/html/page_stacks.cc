@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "reports/analysis/method.h"
+#include "reports/render/sentences.h"
 #include "reports/symbols/names.h"
 #include "util/file.h"
 #include "util/lists.h"
@@ -26,14 +27,20 @@ std::string FrameLabel(const Frame& frame) {
 }
 
 uint32_t PageStacks::AddFrame(const Frame& frame) {
-  const auto [entry, added] = frame_ids_.try_emplace(
-      FrameKey(frame.name, frame.module, frame.kind), frames_.size());
+  const uint32_t function =
+      function_ids_
+          .try_emplace({frame.name, frame.module, frame.kind}, frames_.size())
+          .first->second;
+  const std::string source =
+      frame.line == 0 ? "" : SourceLine(frame.file, frame.line);
+  const auto [entry, added] =
+      frame_ids_.try_emplace({function, source}, frames_.size());
   if (added) {
     const std::string_view where =
         frame.module.empty() ? frame.file : frame.module;
-    frames_.push_back({Printable(frame.name), FrameLabel(frame),
-                       Printable(BaseName(where)),
-                       kKinds[static_cast<size_t>(frame.kind)]});
+    frames_.push_back(
+        {Printable(frame.name), FrameLabel(frame), Printable(BaseName(where)),
+         kKinds[static_cast<size_t>(frame.kind)], source, function});
   }
   return entry->second;
 }

@@ -17,12 +17,14 @@ namespace heldmem::reports {
 // Short and printable. Sites have the same, so one can be found from the other.
 std::string FrameLabel(const Frame& frame);
 
-// A function, whatever the line. All is printable.
+// A line of a function. All is printable.
 struct PageFrame {
   std::string name;
   std::string label;
   std::string where;
   std::string_view kind;
+  std::string source;  // "Catalog.java:27"; or empty.
+  uint32_t function;   // The first frame of the same function.
 };
 
 class PageStacks {
@@ -48,8 +50,9 @@ class PageStacks {
  private:
   uint32_t AddFrame(const Frame& frame);
 
-  using FrameKey = std::tuple<std::string_view, std::string_view, FrameKind>;
-  std::map<FrameKey, uint32_t> frame_ids_;
+  using FunctionKey = std::tuple<std::string_view, std::string_view, FrameKind>;
+  std::map<FunctionKey, uint32_t> function_ids_;
+  std::map<std::pair<uint32_t, std::string>, uint32_t> frame_ids_;
   std::vector<PageFrame> frames_;
   std::map<std::vector<uint32_t>, uint32_t> stack_ids_;  // Outermost first.
 };

@@ -4,11 +4,11 @@
 #include <string>
 #include <utility>
 
+#include <algorithm>
 #include "reports/analysis/allocator_state.h"
 #include "reports/analysis/sites.h"
 #include "reports/html/page_data.h"
 #include "reports/render/sentences.h"
-#include "util/file.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -50,6 +50,7 @@ constexpr std::array<ViewCaption, kViews.size()> kViewCaptions = {{
 struct StackRow {
   Tally tally;
   std::vector<const Stack*> stacks;
+  uint32_t site = 0;
 };
 using StackRows =
     std::map<uint32_t, StackRow>;  // By the stack's number in the page.
@@ -83,14 +84,10 @@ Json SitesData(const Report& report, const Sites& sites) {
   for (const Site& site : sites.top) {
     std::vector<std::string> callees = {site.native_callee, site.callee};
     std::erase(callees, "");
-    std::string where(BaseName(site.file));
-    if (!where.empty() && site.line > 0) {
-      where += ":" + std::to_string(site.line);
-    }
     Json& data = list.emplace_back(EstimateData(report.EstimateOf(site.tally)));
     data["objects"] = site.tally.objects;
     data["name"] = Printable(site.name);
-    data["place"] = Printable(where);
+    data["place"] = SourceLine(site.file, site.line);
     data["callees"] = Texts(callees);
     data["callers"] = CallersData(site.path.callers, site.path.forks);
     // A hint says what frees held memory, and once is enough.
@@ -146,9 +143,12 @@ Json ViewHeading(View view) {
 Json ViewData(const Report& report, PageStacks& stacks) {
   const Profile& profile = report.profile;
   const std::vector<uint32_t> frame_ids = stacks.AddFrames(profile.frames);
+  const Sites sites = FindSites(profile, report.jvm_purposes, kSitesInPage);
   StackRows rows;
-  for (const Trace& trace : profile.traces) {
+  for (size_t i = 0; i < profile.traces.size(); ++i) {
+    const Trace& trace = profile.traces[i];
     StackRow& row = rows[stacks.AddStack(trace.frames, frame_ids)];
+    row.site = std::min<uint32_t>(sites.of_trace[i], kSitesInPage);
     row.tally += trace.tally;
     row.stacks.push_back(trace.stack);
   }
@@ -169,7 +169,8 @@ Json ViewData(const Report& report, PageStacks& stacks) {
   if (report.view == View::kHeld) {
     view["ages"] = AgesData(rows, report.snapshot);
   }
-  const Sites sites = FindSites(profile, report.jvm_purposes, kSitesInPage);
+  Json& site_of_row = view["site"] = Json::array();
+  for (const auto& [id, row] : rows) site_of_row.push_back(row.site);
   view["sites"] = SitesData(report, sites);
   view["other_sites"] = sites.other_count;
   view["notes"] = NotesData(report);
@@ -188,7 +189,9 @@ Json ProfileData(Json views, const PageStacks& stacks, size_t first) {
     frames.push_back({{"name", frame.name},
                       {"label", frame.label},
                       {"place", frame.where},
-                      {"kind", frame.kind}});
+                      {"kind", frame.kind},
+                      {"source", frame.source},
+                      {"function", frame.function}});
   }
   Json profile;
   profile["frames"] = std::move(frames);

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "reports/analysis/figures.h"
 #include "reports/analysis/sites.h"
 #include "reports/html/page.h"
@@ -15,15 +16,52 @@
 namespace heldmem::reports {
 namespace {
 
+// Where the stacks of what it is about are likeliest to be.
+View ViewOf(const Finding& finding) {
+  switch (finding.cause) {
+    case Cause::kArenas:
+    case Cause::kFragmentation:
+      return View::kPinned;
+    case Cause::kMmapThreshold:
+      return View::kGrowth;
+    case Cause::kMappings:
+    case Cause::kMappingCount:
+    case Cause::kSharedMemory:
+    case Cause::kMetaspace:
+    case Cause::kCodeCache:
+    case Cause::kJavaHeap:
+    case Cause::kGoHeap:
+    case Cause::kHugePages:
+      return View::kMapped;
+    default:
+      return View::kHeld;
+  }
+}
+
+Json FindingData(const Finding& finding, std::vector<std::string> more = {}) {
+  more.insert(more.begin(), Printable(finding.evidence));
+  std::erase(more, "");
+  // The stacks that made these are in no view.
+  const bool is_in_a_view =
+      finding.cause != Cause::kThreads && finding.cause != Cause::kZombies &&
+      finding.cause != Cause::kProcesses && finding.cause != Cause::kKernel &&
+      finding.cause != Cause::kSockets && finding.cause != Cause::kPageCache;
+  return {{"kind", NameOf(finding.kind)},
+          {"text", Printable(finding.text)},
+          {"evidence", more},
+          {"next_step", Printable(finding.next_step)},
+          {"name", Printable(finding.name)},
+          {"source",
+           finding.line == 0 ? "" : SourceLine(finding.file, finding.line)},
+          {"frames", Texts(finding.frames)},
+          {"view",
+           finding.IsProblem() && is_in_a_view ? NameOf(ViewOf(finding)) : ""}};
+}
+
 // `held` is a report of that view.
 Json VerdictData(const Report& held) {
   const Finding& verdict = held.verdict;
-  std::vector<std::string> evidence = {Printable(verdict.evidence)};
-  evidence.push_back(DescendantsHint(held));
-  std::erase(evidence, "");
-  for (std::string& line : OtherFindings(held)) {
-    evidence.push_back(std::move(line));
-  }
+  std::vector<std::string> evidence = {DescendantsHint(held)};
   for (std::string& line : ScanSummary(held)) {
     evidence.push_back(std::move(line));
   }
@@ -37,10 +75,32 @@ Json VerdictData(const Report& held) {
       evidence.push_back(std::move(line));
     }
   }
-  return {{"kind", NameOf(verdict.kind)},
-          {"text", Printable(verdict.text)},
-          {"evidence", evidence},
-          {"next_step", Printable(verdict.next_step)}};
+  return FindingData(verdict, std::move(evidence));
+}
+
+Json HoldersData(const Analysis& analysis) {
+  if (!HasProof(analysis.snapshot)) return {};
+  const auto data = [&](const ScannedHolder& holder, View view,
+                        const Tally& tally) {
+    Json row = EstimateData(EstimateIn(analysis.snapshot, view, tally));
+    row["name"] = Printable(holder.name);
+    row["class_name"] = Printable(holder.class_name);
+    row["view"] = NameOf(view);
+    return row;
+  };
+  Json rows = Json::array();
+  for (const ScannedHolder& holder : analysis.scanned) {
+    if (holder.lost.bytes > 0)
+      rows.push_back(data(holder, View::kLost, holder.lost));
+  }
+  for (const ScannedHolder* holder : MainReachable(analysis)) {
+    Json& row =
+        rows.emplace_back(data(*holder, View::kHeld, holder->reachable));
+    row["root"] = Printable(holder->root_words);
+    row["root_share"] = holder->root_share;
+    row["chain"] = Texts(holder->chain);
+  }
+  return rows;
 }
 
 Json SuspectsData(const Analysis& analysis) {
@@ -55,6 +115,8 @@ Json SuspectsData(const Analysis& analysis) {
     if (end != std::string::npos) {
       data["callers"] = Texts({suspect.name.substr(end + kCalledBy.size())});
     }
+    if (suspect.line > 0)
+      data["place"] = SourceLine(suspect.file, suspect.line);
     data["bytes_per_milli"] = growth.bytes_per_milli;
     data["growth"] =
         "+" + FormatRate(growth.bytes_per_milli) + " " +
@@ -92,6 +154,8 @@ Json MemberData(const Member& member) {
           {"pid", member.pid},
           {"held", member.own_held},
           {"pss", member.pss},
+          {"estimated", member.pss_is_estimate},
+          {"private", std::min(member.unshared, member.pss)},
           {"uptime_millis", member.age_millis},
           {"path", is_fine ? WordFor(member) : ""},
           {"remark", is_fine ? ""
@@ -133,6 +197,12 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
   page["time_millis"] = TimeMillis(snapshot);
   page["warnings"] = Texts(analysis.warnings);
   page["suspects"] = SuspectsData(analysis);
+  Json& others = page["other_findings"] = Json::array();
+  for (size_t i = 1; i < analysis.findings.size(); ++i) {
+    others.push_back(FindingData(analysis.findings[i]));
+  }
+  page["holders"] = HoldersData(analysis);
+  page["timeline"] = TimelineData(snapshot);
   page["ledger"] = LedgerData(analysis);
   page["container"] = ContainerData(analysis);
   page["jvm"] = JvmData(analysis);
@@ -146,7 +216,11 @@ void RenderHtml(const Analysis& analysis, View first, const Sink& sink) {
     if (!HasView(snapshot, traits.view)) continue;
     const Report report = ReportOn(analysis, traits.view);
     views.push_back(ViewData(report, stacks));
-    if (traits.view == View::kHeld) page["verdict"] = VerdictData(report);
+    if (traits.view != View::kHeld) continue;
+    page["verdict"] = VerdictData(report);
+    std::string summary;
+    RenderMarkdown(report, [&](std::string_view text) { summary += text; });
+    page["summary"] = summary;
   }
   page["profile"] =
       ProfileData(std::move(views), stacks,

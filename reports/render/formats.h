@@ -41,6 +41,9 @@ void RenderText(const Report& report, const TextOptions& options,
 // For scripts, as docs/json.md describes it.
 void RenderJson(const Report& report, const Sink& sink);
 
+// A summary for a ticket.
+void RenderMarkdown(const Report& report, const Sink& sink);
+
 // The input of flame graph tools: "outer;inner BYTES", a line for each stack.
 void RenderCollapsed(const Profile& profile, const Sink& sink);
 

@@ -8,6 +8,7 @@
 #include "reports/analysis/exact_total.h"
 #include "reports/analysis/figures.h"
 #include "reports/render/scan_sentences.h"
+#include "util/file.h"
 #include "util/text.h"
 
 namespace heldmem::reports {
@@ -204,6 +205,11 @@ std::string WordFor(const Member& member) {
     word = std::string(NameOf(member.state)) + (word == "leak" ? ", leak" : "");
   }
   return Replaced(word, '_', " ");
+}
+
+std::string SourceLine(std::string_view file, uint32_t line) {
+  const std::string name = Printable(BaseName(file));
+  return name.empty() || line == 0 ? name : fmt::format("{}:{}", name, line);
 }
 
 std::vector<std::string> OtherFindings(const Report& report) {

@@ -14,6 +14,9 @@ namespace heldmem::reports {
 // "server (pid 4242)".
 std::string Describe(const ProcessInfo& process);
 
+// "Catalog.java:27", or as much of that as is known.
+std::string SourceLine(std::string_view file, uint32_t line);
+
 std::string Headline(const Report& report,
                      const std::vector<MainHolder>& holders);
 

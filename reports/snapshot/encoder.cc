@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <tuple>
+#include <unordered_set>
 
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
+#include "util/text.h"
 
 namespace heldmem::reports {
 namespace {
@@ -15,6 +18,25 @@ namespace {
 class Encoder {
  public:
   explicit Encoder(const Snapshot& snapshot) : snapshot_(snapshot) {}
+
+  std::string EncodeAsGo(View view) && {
+    is_for_go_ = true;
+    for (StringId id = 0; id < snapshot_.strings.size(); ++id) {
+      // Its readers insist on UTF-8.
+      AddString(printable_.emplace_back(Printable(snapshot_.strings[id])));
+    }
+    AddSampleTypes(view);
+    AddTimeAndPeriod();
+    for (const Mapping& mapping : snapshot_.mappings) AddMapping(mapping);
+    AddMapping({.start = kFirstMadeAddress, .limit = 2 * kFirstMadeAddress});
+    for (const Location& location : snapshot_.locations) {
+      AddLocation(WithOwnAddress(location));
+    }
+    for (const Stack& stack : snapshot_.stacks) {
+      if (!stack.allocated.empty() || !stack.held.empty()) AddSample(stack);
+    }
+    return Serialize(profile_);
+  }
 
   std::string Encode(View view) && {
     // The snapshot's strings come first, and so keep their ids.
@@ -37,6 +59,26 @@ class Encoder {
   }
 
  private:
+  static constexpr uint64_t kFirstMadeAddress = uint64_t{1} << 61;
+
+  // Scrapers tell locations apart by address alone, from one profile to the
+  // next. So one that has none of its own gets one from its lines. Generated
+  // code's may be used again.
+  Location WithOwnAddress(Location location) {
+    if (!location.mapping || !addresses_.insert(location.address).second) {
+      std::string text;
+      for (const Line& line : location.lines) {
+        text.append(snapshot_.strings[line.name]).append("\n");
+        text.append(snapshot_.strings[line.file]).append("\n");
+        text.append(std::to_string(line.number)).append("\n");
+      }
+      location.address = kFirstMadeAddress +
+                         std::hash<std::string>()(text) % kFirstMadeAddress;
+      location.mapping = snapshot_.mappings.size();
+    }
+    return location;
+  }
+
   std::string Serialize(const heldmem_Profile* profile) {
     size_t size = 0;
     const char* bytes =
@@ -60,7 +102,8 @@ class Encoder {
     const auto add = [&](std::string_view name, const char* unit) {
       const int64_t type = SetType(
           heldmem_Profile_add_sample_type(profile_, arena_), name, unit);
-      if (name == TraitsOf(view).sample_type) {
+      if (name == TraitsOf(view).sample_type &&
+          !(is_for_go_ && view == View::kHeld)) {
         heldmem_Profile_set_default_sample_type(profile_, type);
       }
     };
@@ -68,6 +111,7 @@ class Encoder {
     add("alloc_space", "bytes");
     add("inuse_objects", "count");
     add("inuse_space", "bytes");
+    if (is_for_go_) return;
     add("growth_space", "bytes");
     add("pinned_space", "bytes");
     add("mapped_space", "bytes");
@@ -78,8 +122,10 @@ class Encoder {
   void AddTimeAndPeriod() {
     heldmem_Profile_set_time_nanos(profile_,
                                    static_cast<int64_t>(snapshot_.time_nanos));
+    // Parca takes a profile with a duration for a difference.
     heldmem_Profile_set_duration_nanos(
-        profile_, static_cast<int64_t>(snapshot_.uptime_nanos));
+        profile_,
+        is_for_go_ ? 0 : static_cast<int64_t>(snapshot_.uptime_nanos));
     SetType(heldmem_Profile_mutable_period_type(profile_, arena_), "space",
             "bytes");
     heldmem_Profile_set_period(
@@ -93,8 +139,10 @@ class Encoder {
     heldmem_Mapping_set_memory_start(to, from.start);
     heldmem_Mapping_set_memory_limit(to, from.limit);
     heldmem_Mapping_set_file_offset(to, from.file_offset);
-    heldmem_Mapping_set_load_bias(to, from.load_bias);
-    heldmem_Mapping_set_opened_later(to, from.opened_later);
+    if (!is_for_go_) {
+      heldmem_Mapping_set_load_bias(to, from.load_bias);
+      heldmem_Mapping_set_opened_later(to, from.opened_later);
+    }
     heldmem_Mapping_set_filename(to, from.path);
     heldmem_Mapping_set_build_id(to, from.build_id);
     heldmem_Mapping_set_has_functions(to, true);
@@ -121,8 +169,10 @@ class Encoder {
     heldmem_Location_set_id(to, ++location_count_);
     heldmem_Location_set_mapping_id(to, from.mapping ? *from.mapping + 1 : 0);
     heldmem_Location_set_address(to, from.address);
-    heldmem_Location_set_kind(to, static_cast<int32_t>(from.kind));
-    heldmem_Location_set_origin(to, static_cast<int32_t>(from.origin));
+    if (!is_for_go_) {
+      heldmem_Location_set_kind(to, static_cast<int32_t>(from.kind));
+      heldmem_Location_set_origin(to, static_cast<int32_t>(from.origin));
+    }
     for (const Line& line : from.lines) {
       heldmem_Line* added = Allocated(heldmem_Location_add_line(to, arena_));
       heldmem_Line_set_function_id(added, FunctionId(line));
@@ -137,7 +187,8 @@ class Encoder {
     }
   }
 
-  void AddStack(const Stack& from) {
+  // With the four values that Go has.
+  heldmem_Sample* AddSample(const Stack& from) {
     auto* to = Allocated(heldmem_Profile_add_sample(profile_, arena_));
     if (!from.locations.empty()) {
       uint64_t* id = Allocated(
@@ -145,8 +196,14 @@ class Encoder {
       for (const uint32_t location : from.locations) *id++ = location + 1;
     }
     AddValues(to, {from.allocated.objects, from.allocated.bytes,
-                   from.held.objects, from.held.bytes, from.growth.bytes,
-                   from.pinned.bytes, from.mapped.bytes, from.peak.bytes});
+                   from.held.objects, from.held.bytes});
+    return to;
+  }
+
+  void AddStack(const Stack& from) {
+    heldmem_Sample* to = AddSample(from);
+    AddValues(to, {from.growth.bytes, from.pinned.bytes, from.mapped.bytes,
+                   from.peak.bytes});
     if (HasProof(snapshot_)) AddValues(to, {from.lost.bytes});
     heldmem_Sample_set_lost_variance(to, from.lost.variance);
     heldmem_Sample_set_lost_observed(to, from.lost.observed_bytes);
@@ -178,6 +235,9 @@ class Encoder {
   }
 
   const Snapshot& snapshot_;
+  bool is_for_go_ = false;
+  std::deque<std::string> printable_;  // The profile points into these.
+  std::unordered_set<uint64_t> addresses_;
   BoundedArena storage_{SIZE_MAX};
   upb_Arena* arena_ = storage_.get();
   heldmem_Profile* profile_ = Allocated(heldmem_Profile_new(arena_));
@@ -191,6 +251,10 @@ class Encoder {
 
 std::string EncodeSnapshot(const Snapshot& snapshot, View view) {
   return Encoder(snapshot).Encode(view);
+}
+
+std::string EncodeAsGo(const Snapshot& snapshot, View view) {
+  return Encoder(snapshot).EncodeAsGo(view);
 }
 
 }  // namespace heldmem::reports

@@ -213,10 +213,15 @@ void Merger::Add(const Snapshot& other) {
     const Tally inherited = InheritedOf(from);
     Stack own;
     AddTallies(from, own);
-    for (Tally* tally : {&own.held, &own.allocated, &own.peak, &own.growth}) {
-      if (inherited.empty()) break;
-      *tally = tally->Scaled(
-          1 - std::min(Ratio(inherited.bytes, tally->bytes), 1.0));
+    if (!inherited.empty()) {
+      const auto own_share = [&](const Tally& tally) {
+        return 1 - std::min(Ratio(inherited.bytes, tally.bytes), 1.0);
+      };
+      // Growth is not a count of blocks, so it goes as they do.
+      own.growth = own.growth.Scaled(own_share(own.allocated));
+      for (Tally* tally : {&own.held, &own.allocated, &own.peak}) {
+        *tally = tally->Scaled(own_share(*tally));
+      }
     }
     AddTallies(own, to);
     AddAges(from, UptimeMillis(other), to);

@@ -13,7 +13,11 @@ def objdump(*arguments):
 
 def test_library_loads_under_glibc_2_17_and_musl_with_any_page():
     headers = objdump("-p", LIBRARY)
-    assert set(re.findall(r"NEEDED +(\S+)", headers)) <= {"libc.so.6", "libdl.so.2", "libpthread.so.0"}
+    assert set(re.findall(r"NEEDED +(\S+)", headers)) <= {
+        "libc.so.6",
+        "libdl.so.2",
+        "libpthread.so.0",
+    }
     assert set(re.findall(r"GLIBC_[\d.]+", headers)) == {"GLIBC_2.17"}
     assert set(re.findall(r"LOAD off .* align (\S+)", headers)) == {"2**16"}
 

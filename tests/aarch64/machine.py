@@ -21,7 +21,7 @@ PRELOADS = {
 }
 PROGRAMS = ["tests/hazards/*", "tests/programs/*", "tests/java/*", "unwind/*_test"]
 PROGRAMS += ["tests/container/grower", "tests/scan/leaks"]
-UNNEEDED = shutil.ignore_patterns("doc", "man", "locale", "gconv", "modules", "perl*", "linux-image*")
+UNNEEDED = shutil.ignore_patterns("doc", "man", "locale", "gconv", "perl*", "linux-image*", "kernel")
 
 
 def packages(name):
@@ -39,7 +39,9 @@ def build_kernel(scratch):
         require_programs("bc", "bison", "flex", "gcc", "make")
         [source] = packages("linux_source").glob("usr/src/linux-source-*.tar.xz")
         subprocess.run(["tar", "-xf", source, "--strip-components=1"], cwd=scratch, check=True)
-        shutil.copy(RUNFILES / "tests/aarch64/kernel.config", scratch / "kernel/configs/ours.config")
+        shutil.copy(
+            RUNFILES / "tests/aarch64/kernel.config", scratch / "kernel/configs/ours.config"
+        )
         make = ["make", "-s", "ARCH=arm64", f"CROSS_COMPILE={str(cross_compiler())[:-3]}"]
         for goal in ["tinyconfig"], ["ours.config"], [f"-j{os.cpu_count()}", "Image"]:
             subprocess.run(make + goal, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
@@ -63,7 +65,9 @@ def pack(folder, more_programs=()):
     usr = packages("aarch64_machine") / "usr"
     if IS_WIDE:
         for part in "usr", "etc":
-            shutil.copytree(packages("aarch64_machine_wide") / part, root / part, symlinks=True, ignore=UNNEEDED)
+            shutil.copytree(
+                packages("aarch64_machine_wide") / part, root / part, symlinks=True, ignore=UNNEEDED
+            )
         shutil.copy(usr / "lib/aarch64-linux-musl/libc.so", root / "usr/lib/ld-musl-aarch64.so.1")
     else:
         libraries = "lib/aarch64-linux-gnu"
@@ -92,8 +96,12 @@ class Machine:
         command = ["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on,sve256=on"]
         command += ["-smp", "2", "-m", "4096", "-nodefaults", "-no-reboot", "-display", "none"]
         command += ["-serial", "stdio", "-kernel", kernel, "-initrd", files, "-append"]
-        command += ["console=ttyAMA0 loglevel=0 panic=-1 mitigations=off transparent_hugepage=never"]
-        self.qemu = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        command += [
+            "console=ttyAMA0 loglevel=0 panic=-1 mitigations=off transparent_hugepage=never"
+        ]
+        self.qemu = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+        )
         self._answer()
 
     def _answer(self):
@@ -135,4 +143,6 @@ class Machine:
 def preloaded(*command, backend="glibc", **variables):
     """The arguments of env."""
     variables["LD_PRELOAD"] = PRELOADS[backend]
-    return shlex.join([f"{name}={value}" for name, value in variables.items()] + list(map(str, command)))
+    return shlex.join(
+        [f"{name}={value}" for name, value in variables.items()] + list(map(str, command))
+    )

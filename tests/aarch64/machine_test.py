@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from aarch64.machine import Machine, cross_compiler, find_kernel, pack, packages, preloaded
+from aarch64.machine import PRELOADS, Machine, cross_compiler, find_kernel, pack, packages, preloaded
 from harness import BACKENDS, IS_WIDE, MIB, RUNFILES, Report, external, wide
 from hazard_runs import COMPLAINT, HAZARDS, SETTINGS, THWART_SNAPSHOTS, passing_over
 from ledger_truth import check_ledger
@@ -23,17 +23,44 @@ FEW_HAZARDS = [
     "signal_waits_not_cut_short",
     "stack_coroutines",
 ]
-MUSL_PROGRAMS = ["programs/stacks", "programs/memory", "hazards/signal_threaded_timer", "hazards/mix_seeded"]
+# Beyond those of the builds for x86-64.
+OWN_FAILURES = {
+    ("mimalloc", "glibc_no_foreign_symbols"),
+    ("mimalloc", "glibc_realloc_zero"),
+    ("mimalloc", "start_with_free"),
+}
+MUSL_PROGRAMS = [
+    "programs/stacks",
+    "programs/memory",
+    "hazards/signal_threaded_timer",
+    "hazards/mix_seeded",
+]
 
 
 def build_for_musl(folder):
     lib = packages("aarch64_machine") / "usr/lib/aarch64-linux-musl"
     include = packages("aarch64_machine") / "usr/include/aarch64-linux-musl"
-    options = ["-specs=builtin.specs", "-O1", "-w", "-D_GNU_SOURCE", "-fno-builtin", "-nostdlib", f"-I{include}"]
+    options = [
+        "-specs=builtin.specs",
+        "-O1",
+        "-w",
+        "-D_GNU_SOURCE",
+        "-fno-builtin",
+        "-nostdlib",
+        "-mno-outline-atomics",
+        f"-I{include}",
+    ]
     options += ["-Wl,-I/lib/ld-musl-aarch64.so.1", lib / "Scrt1.o", lib / "crti.o", f"-L{lib}"]
     for name in MUSL_PROGRAMS:
         output = folder / f"musl-{os.path.basename(name)}"
-        command = [cross_compiler(), *options, RUNFILES / f"tests/{name}.c", "-lc", "-lgcc", lib / "crtn.o"]
+        command = [
+            cross_compiler(),
+            *options,
+            RUNFILES / f"tests/{name}.c",
+            "-lc",
+            "-lgcc",
+            lib / "crtn.o",
+        ]
         subprocess.run([*command, "-o", output], check=True)
         yield output
 
@@ -68,7 +95,9 @@ def check_hazard(machine, name, **keywords):
 
 
 def test_the_machine_is_as_asked(machine):
-    assert f" {machine.page // 1024} kB" in machine.check("grep -m1 KernelPageSize /proc/self/smaps")
+    assert f" {machine.page // 1024} kB" in machine.check(
+        "grep -m1 KernelPageSize /proc/self/smaps"
+    )
     assert " paca " in machine.check("cat /proc/cpuinfo")
 
 
@@ -89,12 +118,18 @@ def test_hazard(machine, name):
     [(backend, name) for backend in BACKENDS[1:] for name in passing_over(backend)],
 )
 def test_hazard_over_other_backends(machine, backend, name):
-    check_hazard(machine, name, backend=backend)
+    alone = PRELOADS[backend].split(":")[1]
+    if (backend, name) in OWN_FAILURES:
+        assert machine.run(f"LD_PRELOAD={alone} /t/{name}")[0] != 0
+    else:
+        check_hazard(machine, name, backend=backend)
 
 
 @pytest.mark.wide
 @pytest.mark.parametrize("setting", ["every", "limit"])
-@pytest.mark.parametrize("name", [*FEW_HAZARDS, "mix_seeded", "musl-mix_seeded", "musl-signal_threaded_timer"])
+@pytest.mark.parametrize(
+    "name", [*FEW_HAZARDS, "mix_seeded", "musl-mix_seeded", "musl-signal_threaded_timer"]
+)
 def test_hazard_with_threads_of_ours(machine, setting, name):
     check_hazard(machine, name, **SETTINGS[setting])
 
@@ -129,7 +164,9 @@ def test_every_kind_of_frame(machine, program):
     + [wide("musl-memory", use) for use in ["merged-stacks", "steady"]],
 )
 def test_ledger(machine, program, use):
-    check_ledger(machine.profile(program, use)[1], use, machine.page, 0.15 if "musl" in program else 0.03)
+    check_ledger(
+        machine.profile(program, use)[1], use, machine.page, 0.15 if "musl" in program else 0.03
+    )
 
 
 @pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
@@ -147,7 +184,9 @@ def test_last_snapshot_before_a_kill(machine, backend):
 
 
 @pytest.mark.parametrize("backend", ["glibc", wide("jemalloc")])
-@pytest.mark.parametrize(("scene", "lost"), [("lose_cycle", "48 B"), wide("lose_in_thread", "48 B"), wide("keep", "")])
+@pytest.mark.parametrize(
+    ("scene", "lost"), [("lose_cycle", "48 B"), wide("lose_in_thread", "48 B"), wide("keep", "")]
+)
 def test_gate(machine, backend, scene, lost):
     status, output = machine.run(f"heldmem check --backend={backend} leaks {scene}")
     assert status == (3 if lost else 0) and lost in output, output
@@ -170,19 +209,34 @@ def test_java_methods_are_named(machine, jdk, options):
     java = [f"/usr/lib/jvm/java-{jdk}-openjdk-arm64/bin/java", "--enable-native-access=ALL-UNNAMED"]
     java += ["--sun-misc-unsafe-memory-access=allow"] * (jdk >= 24)
     rounds = 0 if options == "-Xint" else 20000
-    command = [*java, *shlex.split(options), "-cp", "/t/programs.jar", "Leaks", rounds, "/t/libjni.so"]
+    command = [
+        *java,
+        *shlex.split(options),
+        "-cp",
+        "/t/programs.jar",
+        "Leaks",
+        rounds,
+        "/t/libjni.so",
+    ]
     truth, report = machine.profile(*command, HELDMEM_SAMPLE="16K")
     for method, [expected] in truth.items():
         assert report.total(method) == pytest.approx(expected, rel=0.12), method
     unknown = report.total("[Java frames unknown]") + report.total("[broken stack]")
     assert unknown < 0.01 * report["held"]["bytes"]
     frames = report.under("Leaks.leakJni")[0]["frames"]
-    assert frames == ["Java_Leaks_allocateInJni", "Leaks.allocateInJni", "Leaks.leakJni", "Leaks.main"]
+    assert frames == [
+        "Java_Leaks_allocateInJni",
+        "Leaks.allocateInJni",
+        "Leaks.leakJni",
+        "Leaks.main",
+    ]
 
 
 @pytest.mark.wide
 def test_python_functions_are_named(machine):
-    script = "def keep(): return [bytes(4000) for _ in range(10000)]\nkept = keep(); input('ready\\n')"
+    script = (
+        "def keep(): return [bytes(4000) for _ in range(10000)]\nkept = keep(); input('ready\\n')"
+    )
     _, report = machine.profile("python3.13", "-c", f"try: exec({script!r})\nexcept EOFError: pass")
     assert report.total("keep") == pytest.approx(40e6, rel=0.4)
 

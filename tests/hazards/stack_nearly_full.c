@@ -24,7 +24,7 @@ int main(void) {
   pthread_attr_t attributes;
   pthread_t thread;
   MUST(pthread_attr_init(&attributes) == 0 &&
-       pthread_attr_setstacksize(&attributes, 32 * KIB) == 0);
+       pthread_attr_setstacksize(&attributes, 256 * KIB) == 0);
   MUST(pthread_create(&thread, &attributes, allocate, NULL) == 0);
   join_thread(thread);
 }

@@ -17,17 +17,31 @@ genrule(
     toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
 )
 
+COMMON = [
+    "browser.py",
+    "conftest.py",
+    ":shop",
+    "//tests/java:jdks",
+    "//tests/service:prefork",
+]
+
 program_test(
     name = "html_test",
-    data = [
-        "browser.py",
-        ":shop",
+    data = COMMON + [
         "//examples:catalog",
         "//examples:demo.sh",
-        "//tests/java:jdks",
         "//tests/programs",
-        "//tests/service:prefork",
         "@toolchain//:lib/jvm/bin/java",
+    ],
+    searches_path = True,
+)
+
+program_test(
+    name = "use_test",
+    data = COMMON + [
+        "//tests/scan:hosts",
+        "@geckodriver",
+        "@npm//:node_modules/axe-core/axe.min.js",
     ],
     searches_path = True,
 )

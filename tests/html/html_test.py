@@ -2,11 +2,12 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from browser import Browser
-from harness import HELDMEM, MIB, RUNFILES, Report, Workspace, heldmem, program, wait_until
+from browser import size
+from harness import HELDMEM, MIB, RUNFILES, Report, heldmem, program, wait_until
 from java.jdks import java
 from selenium.webdriver import Keys
 
@@ -15,55 +16,9 @@ MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
 VIEWS = ["held", "allocated", "peak", "growth", "pinned", "mapped"]
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
-
-
-@pytest.fixture(scope="module")
-def snapshots(tmp_path_factory):
-    """Of one run of the shop, with every block recorded."""
-    work = Workspace(tmp_path_factory.mktemp("shop"))
-    try:
-        process = work.start(SHOP, HELDMEM_SAMPLE="all", HELDMEM_LIMIT="80M").ready()
-        taken = [work.signal(process)]
-        taken += [work.signal(process.tell().ready()) for _ in range(3)]
-    finally:
-        work.stop_all()
-    return taken
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    def run(command, *arguments, **how):
-        heldmem(command, "--format=html", "-o", tmp_path / "page.html", *arguments)
-        return browser.open(tmp_path / "page.html", **how)
-
-    return run
-
-
-@pytest.fixture
-def page(show, snapshots):
-    return show("report", snapshots[0])
-
-
-def size(count):
-    power = next(power for power in range(5) if count / 1024**power < 999.5)
-    value = count / 1024**power
-    return f"{value:.{int(power > 0 and value < 9.95)}f} {['B', 'KiB', 'MiB', 'GiB'][power]}"
-
-
 def test_verdict_comes_first_and_the_ledger_is_drawn_against_the_limit(page, snapshots):
     report = Report(snapshots[0])
-    assert [s.get_attribute("id") for s in page.all("section")][:2] == ["verdict", "ledger"]
+    assert [s.get_attribute("id") for s in page.all("section")][0] == "verdict"
     assert page.text("#verdict .headline") in report["verdict"]["text"].replace("`", "")
     assert page.text(".limit") == "limit 80 MiB"
     in_use = report["rss"]["parts"]["malloc_in_use"]
@@ -89,7 +44,7 @@ def test_search_counts_each_byte_once(page):
     assert page.frames("[data-match]") == ["fetch", "fetch"]
     assert page.search("/^(serve|decode)$/") == "Matched 16 MiB (89%) in 2 stacks"
     assert page.search("fetch(") == "No match"
-    assert page.search("/(/") == "Not a valid regular expression"
+    assert page.search("/(/") == "Not a valid regular expression: unterminated group"
     assert page.frames("[data-match]") == []
 
 
@@ -169,13 +124,15 @@ def test_a_jvm_has_its_budget_and_its_counters_over_time(work, show):
     snapshot = work.signal(process)
     page, jvm = show("report", snapshot), Report(snapshot)["jvm"]
     heap = jvm["budget"]["parts"]["java_heap"]
-    assert page.texts("#budget-table td")[:4] == [
+    assert page.texts("#budget-table tbody td")[:4] == [
         "Java heap",
         size(heap["bytes"]),
         "256 MiB",
         "-Xmx",
     ]
     assert "under the limit" in page.text("#jvm")
+    share = page.one("#jvm .ledger-bar .java_heap").size["width"]
+    assert 0 < share < page.one("#jvm .ledger-bar").size["width"]
     assert page.texts("#jvm figure strong")[0] == size(jvm["counters"]["heap_committed"])
 
 
@@ -185,6 +142,8 @@ def test_a_service_has_its_processes(work, show):
     assert "1 of 4 workers" in page.text("#verdict")
     assert len(page.column("#process-table", "PSS")) == 5
     assert "log_order" in page.text("#process-table .problem")
+    page.hover(page.one("#processes .ledger-bar .profiler"))
+    assert "log_order" in page.text("#tooltip")
 
 
 def test_markup_in_names_stays_text(work, show):
@@ -238,6 +197,7 @@ def test_narrow_window(show, snapshots):
         "return [...document.querySelectorAll('.table')].every("
         "table => table.scrollWidth <= table.clientWidth)"
     )
+    assert all(heading.is_displayed() for heading in page.all("th"))
 
 
 def test_many_stacks_make_few_boxes(work, show):
@@ -266,6 +226,12 @@ def test_demo_writes_a_page_with_java_in_its_own_colour(work, browser):
     fills = [page.one(f"[data-kind={kind}] rect") for kind in ["java", "native"]]
     assert len({box.value_of_css_property("fill") for box in fills}) == 2
     assert "Catalog.preview" not in page.frames()
+    assert re.fullmatch(r"Catalog\.java:\d+", page.text("#verdict .source"))
+    page.hover(page.frame("Catalog.decode"))
+    assert page.texts("#tooltip .lines li")[0].startswith("Catalog.java:27")
+    for shown in "Catalog.java:27", "JVM: GC", "inflate < Catalog.decode":
+        assert page.search(shown).startswith("Matched"), shown
+    page.search(Keys.DELETE)
     page.click("#view-allocated")
     assert page.share("Catalog.preview") > 0.5
 
@@ -286,14 +252,11 @@ def test_folder_is_shown_over_time(show, snapshots):
     page = show("report", snapshots[0].parent)
     assert len(page.all("#trend canvas")) == 2
 
-    def readings():
-        return dict(zip(page.texts("#trend .label"), page.texts("#trend li strong"), strict=True))
-
     parts = Report(snapshots[-1])["rss"]["parts"]
-    assert readings()["malloc, in use"] == size(parts["malloc_in_use"])
-    assert readings()["decode"] == "36 MiB"
+    assert page.readings("#trend")["malloc, in use"] == size(parts["malloc_in_use"])
+    assert page.readings("#trend")["decode"] == "36 MiB"
     page.all("#trend .plot")[1].send_keys(Keys.LEFT * 3)
-    assert readings()["decode"] == "12 MiB"
+    assert page.readings("#trend")["decode"] == "12 MiB"
 
 
 def test_diff_is_red_and_blue(show, snapshots):
@@ -326,3 +289,15 @@ def test_compare_draws_each_variant(work, show):
     assert page.column("#variants", "peak RSS") == [size(v["peak_rss"]) for v in result["variants"]]
     ends = [variant["runs"][0]["rss_over_time"][-1][1] for variant in result["variants"]]
     assert page.texts("#trend li strong") == [size(end) for end in ends]
+
+    # Each run is read at times of its own, and its line is straight in between.
+    runs = [variant["runs"][0]["rss_over_time"] for variant in result["variants"]]
+    times = sorted({time for run in runs for time, _ in run})
+    page.actions().move_to_element(page.show(page.one("#trend .u-over"))).perform()
+    now = min(times, key=lambda time: abs(time - (times[0] + times[-1]) / 2))
+    drawn = [
+        next(a + (b - a) * (now - t) / (u - t) for (t, a), (u, b) in pairwise(run) if t <= now <= u)
+        for run in runs
+    ]
+    wait_until(lambda: page.text("#trend figcaption .faint") != "at the end", "the readout")
+    assert page.texts("#trend li strong") == [size(each) for each in drawn]

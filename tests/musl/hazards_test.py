@@ -32,7 +32,9 @@ SENSITIVE = ("exit_", "mix_", "process_drop", "process_setuid", "signal_threaded
 @pytest.fixture(autouse=True)
 def built_for_musl(monkeypatch, name):
     monkeypatch.setattr(
-        hazard_runs, "FOLDER", for_musl("hazards/lib/plugin.c", "libplugin.so", "-shared", "-fPIC").parent
+        hazard_runs,
+        "FOLDER",
+        for_musl("hazards/lib/plugin.c", "libplugin.so", "-shared", "-fPIC").parent,
     )
     return for_musl(f"hazards/{name}.c")
 

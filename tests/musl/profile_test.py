@@ -115,7 +115,14 @@ def image(work):
 
     def run(script, **options):
         command = [*start, "/bin/busybox", "sh", "-c", script]
-        return work.start(*command, options=options, LD_PRELOAD=None, HELDMEM_DIR=None, PATH="/opt/heldmem/bin:/bin:/usr/bin", TERM="xterm")
+        return work.start(
+            *command,
+            options=options,
+            LD_PRELOAD=None,
+            HELDMEM_DIR=None,
+            PATH="/opt/heldmem/bin:/bin:/usr/bin",
+            TERM="xterm",
+        )
 
     return run
 
@@ -129,7 +136,9 @@ def test_the_command_needs_no_glibc(image):
 
 def test_top_needs_no_glibc(image):
     ours, theirs = pty.openpty()
-    script = "export $(heldmem env); holder idle >out & until [ -s out ]; do :; done; heldmem top $!"
+    script = (
+        "export $(heldmem env); holder idle >out & until [ -s out ]; do :; done; heldmem top $!"
+    )
     image(script, stdin=theirs, stdout=theirs, stderr=subprocess.STDOUT)
     os.close(theirs)
     screen = b""

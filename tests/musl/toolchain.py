@@ -9,8 +9,20 @@ from harness import RUNFILES, installed
 
 FOLDER = Path(os.environ["TEST_TMPDIR"])
 # The kernel's own headers are among the system's.
-OPTIONS = ["-O1", "-g", "-w", "-D_GNU_SOURCE", "-fno-builtin", "-fomit-frame-pointer", f"-I{RUNFILES}"]
-OPTIONS += ["-idirafter/usr/include", "-idirafter/usr/include/x86_64-linux-gnu", "-Wl,-rpath,$ORIGIN"]
+OPTIONS = [
+    "-O1",
+    "-g",
+    "-w",
+    "-D_GNU_SOURCE",
+    "-fno-builtin",
+    "-fomit-frame-pointer",
+    f"-I{RUNFILES}",
+]
+OPTIONS += [
+    "-idirafter/usr/include",
+    "-idirafter/usr/include/x86_64-linux-gnu",
+    "-Wl,-rpath,$ORIGIN",
+]
 OPTIONS += ["-Wl,--eh-frame-hdr"]  # As Alpine's compiler does, and this wrapper does not.
 
 

@@ -13,7 +13,8 @@ void* __libc_malloc(size_t);
 void __libc_free(void*);
 }
 
-constexpr size_t kSize = 8192;
+// Whole pages of any size, as pvalloc gives.
+constexpr size_t kSize = 65536;
 constexpr std::align_val_t kAlign{256};
 
 static void* PosixMemalign() {

@@ -208,10 +208,11 @@ SITE static void map_large(void) {
 
 // Advice on a part splits a block's mapping, as numpy's does.
 static void SplitBlocks(void) {
+  const uintptr_t size = getpagesize();
   for (int i = 0; i < 5; i++) {
-    char* page = (char*)((uintptr_t)Touched(40 * MIB) & -(4 * KIB));
-    MUST(madvise(page + 4 * KIB, 20 * MIB, MADV_DONTDUMP) == 0);
-    MUST(mprotect(page + 30 * MIB, 4 * KIB, PROT_NONE) == 0);
+    char* page = (char*)((uintptr_t)Touched(40 * MIB) & -size);
+    MUST(madvise(page + size, 20 * MIB, MADV_DONTDUMP) == 0);
+    MUST(mprotect(page + 30 * MIB, size, PROT_NONE) == 0);
   }
 }
 

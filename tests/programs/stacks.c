@@ -76,10 +76,9 @@ SITE static void recurse(int depth, void (*leaf)(void)) {
 void frame_pointer_only(void (*leaf)(void));
 void code_only(void (*leaf)(void));
 void no_information(void (*leaf)(void));
-#define ASSEMBLY(name, code)                                  \
-  __asm__(".pushsection .text; .balign 4\n.type " #name      \
-          ", %function\n" #name ": " code "\n.size " #name  \
-          ", . - " #name "\n.popsection")
+#define ASSEMBLY(name, code)                                                  \
+  __asm__(".pushsection .text; .balign 4\n.type " #name ", %function\n" #name \
+          ": " code "\n.size " #name ", . - " #name "\n.popsection")
 #ifdef __aarch64__
 ASSEMBLY(frame_pointer_only,
          "stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0;"
@@ -92,8 +91,9 @@ ASSEMBLY(no_information,
 ASSEMBLY(frame_pointer_only,
          "push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret");
 ASSEMBLY(code_only, "sub $8, %rsp; call *%rdi; add $8, %rsp; ret");
-ASSEMBLY(no_information,
-         "push %rbx; mov %rsp, %rbx; call *%rdi; mov %rbx, %rsp; pop %rbx; ret");
+ASSEMBLY(
+    no_information,
+    "push %rbx; mov %rsp, %rbx; call *%rdi; mov %rbx, %rsp; pop %rbx; ret");
 #endif
 
 SITE static void calls_assembly(void) {

@@ -9,7 +9,10 @@ exports_files(["leaks.c"])
         name = name,
         srcs = [name + ending],
         copts = ["-g"],
-        visibility = ["//bench:__pkg__", "//tests:__subpackages__"],
+        visibility = [
+            "//bench:__pkg__",
+            "//tests:__subpackages__",
+        ],
         deps = ["//tests/programs:header"],
     )
     for name, ending in [

@@ -1,85 +1,25 @@
 """`heldmem serve`, with real clients on loopback."""
 
 import contextlib
-import http.client
-import json
 import re
 import select
-import shlex
 import signal
-import socket
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
 from harness import (
-    HELDMEM,
     MIB,
-    PATIENCE,
     RUNFILES,
     Report,
     external,
     heldmem,
     installed,
-    preload,
-    program,
-    require,
-    reserve_port,
     wait_until,
 )
 from java.jdks import java
-
-HOLDER = program("holder")
-DEPLOY = RUNFILES / "deploy/prometheus"
-OFTEN = "--interval=20ms"
-
-
-def fetch(port, path, method="GET", **options):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE)) as connection:
-        connection.request(method, path, **options)
-        response = connection.getresponse()
-        return response.status, response.read()
-
-
-class Server:
-    def __init__(self, log):
-        line = log.readline()
-        assert "http://127.0.0.1:" in line
-        self.port = int(line.rsplit(":", 1)[1])
-
-    def get(self, path):
-        status, body = fetch(self.port, path)
-        assert status == 200, body
-        return body
-
-    def values(self, name, text=None, **labels):
-        lines = re.findall(rf"^heldmem_{name}{{(.*)}} (\S+)$", text or self.metrics(), re.M)
-        wanted = [f'{label}="{value}"' for label, value in labels.items()]
-        return [float(value) for has, value in lines if all(each in has for each in wanted)]
-
-    def metrics(self):
-        return self.get("/metrics").decode()
-
-    def connect(self):
-        return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
-
-
-def serve(work, *arguments):
-    return Server(work.start(HELDMEM, "serve", "--listen=0", *arguments, LD_PRELOAD=None).stderr)
-
-
-def hold(work, *command, **keywords):
-    return work.start(*(command or [HOLDER]), HELDMEM_SAMPLE="all", **keywords).ready()
-
-
-def tool(work, path, *arguments, stdin=""):
-    process = work.start(path, *arguments, LD_PRELOAD=None)
-    output, errors = process.communicate(stdin, timeout=PATIENCE)
-    assert process.returncode == 0, output + errors
-    return output
+from serving import HOLDER, OFTEN, Container, fetch, hold, serve, tool
 
 
 def test_metrics_agree_with_the_report_and_pass_promtool(work, backend):
@@ -130,39 +70,6 @@ def test_a_tree_has_metrics_as_a_service(work):
     assert server.values("service_held_bytes", text)[0] < sum(server.values("held_bytes", text)) / 2
 
 
-def test_prometheus_scrapes_it(work):
-    server = serve(work, hold(work).pid)
-    config = (DEPLOY / "prometheus.yaml").read_text()
-    config = config.replace("9747", str(server.port)).replace("30s", "1s")
-    (work.folder / "config.yaml").write_text(config.replace("alerts", f"{DEPLOY}/alerts"))
-    port = reserve_port()
-    work.start(
-        installed("prometheus"),
-        *("--config.file=config.yaml", f"--web.listen-address=127.0.0.1:{port}"),
-        *("--log.level=error", "--scrape.discovery-reload-interval=100ms"),
-        "--storage.tsdb.path=data",  # Debian's default is the system's own database.
-        LD_PRELOAD=None,
-    )
-
-    def scraped():
-        time.sleep(0.1)
-        with contextlib.suppress(ConnectionError):
-            query = quote('heldmem_site_held_bytes{site="leak"}')
-            status, body = fetch(port, f"/api/v1/query?query={query}")
-            return status == 200 and json.loads(body)["data"]["result"]
-        return None
-
-    [series] = wait_until(scraped, "a scrape")
-    assert series["metric"]["program"] == "holder"
-    assert series["value"][1] == str(16 * MIB)
-
-
-def test_the_example_alerts_fire_when_they_should(work):
-    assert "SUCCESS" in tool(
-        work, installed("promtool"), "test", "rules", DEPLOY / "alerts_test.yaml"
-    )
-
-
 def test_pprof_fetches_one_process_or_their_sum(work):
     first, second = hold(work), hold(work)
     server = serve(work, first.pid, second.pid)
@@ -203,31 +110,6 @@ def test_a_target_that_does_not_answer_is_down_and_the_other_stands(work):
     assert status == 503
     stopped.send_signal(signal.SIGCONT)
     wait_until(lambda: server.values("up") == [1, 1], "it to be up")
-
-
-class Container:
-    """A shell in a PID namespace, so that a search of /proc finds only the test's processes."""
-
-    def __init__(self, work):
-        unshare = [installed("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"]
-        allowed = subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
-        require(allowed, "user and PID namespaces")
-        self.shell = work.start(*unshare, "sh", LD_PRELOAD=None)
-        self.shell.tell("mkfifo never")
-
-    def hold(self, profiled=True):
-        variables = f"LD_PRELOAD={preload()}" if profiled else ""
-        self.shell.tell(f"{variables} {HOLDER} <> never & echo $!")
-        pid, *words = sorted(self.shell.stdout.readline() for _ in range(3))
-        assert words == ["ready\n", "start\n"]
-        return int(pid)
-
-    def kill(self, pid):
-        self.shell.tell(f"kill -9 {pid}; wait {pid} 2> /dev/null; echo").stdout.readline()
-
-    def serve(self, *arguments):
-        command = shlex.join(map(str, [HELDMEM, "serve", "--listen=0", OFTEN, *arguments]))
-        return Server(self.shell.tell(command + " &").stderr)
 
 
 def test_a_pid_is_followed_to_its_successor_and_not_to_a_twin(work):
@@ -312,7 +194,6 @@ def test_bad_arguments_are_refused(work):
     plain = hold(work, LD_PRELOAD=None)
     taken = serve(work, target.pid).port
     for arguments, message in [
-        ([], "needs a PID"),
         (["java"], "expected a process id"),
         (["--listen=nowhere", target.pid], "expected a port"),
         (["--top=1000", target.pid], "from 0 to 100"),

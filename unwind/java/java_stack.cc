@@ -50,7 +50,7 @@ class JavaWalk {
     if (at_.interpreter.Contains(now_.pc)) return StepOutOfInterpreter();
     if (now_.pc == at_.call_stub_return_address) {
       // Native code called Java. Its record of that starts with the thread.
-      const uintptr_t call = vm_.Read(now_.fp + at_.call_wrapper);
+      const uintptr_t call = vm_.Read(now_.fp - cpu::kJavaCallRecordBytes);
       if (vm_.Read(call) != thread_) return Outcome::kLost;
       return ResumeAt(call + at_.call_anchor);
     }

@@ -23,8 +23,6 @@ VmLayout::Frames ReadFrames(VmTables& vm) {
       .anchor_sp = vm.Field("JavaFrameAnchor", "_last_Java_sp"),
       .anchor_pc = vm.Field("JavaFrameAnchor", "_last_Java_pc"),
       .anchor_fp = vm.Field("JavaFrameAnchor", "_last_Java_fp"),
-      .call_wrapper = sizeof(uintptr_t) *
-                      vm.Constant({"frame::entry_frame_call_wrapper_offset"}),
       .call_stub_return_address =
           vm.Pointer("StubRoutines", "_call_stub_return_address"),
       .interpreter = ReadInterpreter(vm)};

@@ -26,7 +26,6 @@ struct VmLayout {
 
   struct Frames {
     uint64_t thread_anchor, call_anchor, anchor_sp, anchor_pc, anchor_fp;
-    uint64_t call_wrapper;  // From the call stub's frame pointer.
     uintptr_t call_stub_return_address;
     AddressRange interpreter;
   } frames;

@@ -51,11 +51,11 @@ export function arenasSection(arenas) {
     ["malloc_free", `Free but kept, ${size(total.free)}`],
   ];
   if (total.returned !== null) {
-    columns.push(column("Returned", "returned", size, "number optional"));
+    columns.push(column("Returned", "returned", size, "number"));
     parts.push(["returned", `Returned or never touched, ${size(total.returned)}`]);
   }
   if (rows.some((arena) => arena.threads !== null)) {
-    columns.push(column("Threads", "threads", grouped, "number optional"));
+    columns.push(column("Threads", "threads", grouped, "number"));
   }
   return section(
     "arenas",

@@ -1,7 +1,7 @@
 // The stacks of a view as a tree. A node finds its children only when they are asked for, so the
 // work follows what is drawn and not the size of the profile.
 
-/** @import { View } from "./data" */
+/** @import { Frame, View } from "./data" */
 
 /**
  * Undoes the packing of the page's data.
@@ -21,12 +21,13 @@ export function unpackStacks(packed) {
 export class CallTree {
   /**
    * @param {View} view
-   * @param {number[][]} stacks Of the whole page.
+   * @param {{ frames: Frame[], stacks: number[][] }} page
    * @param {boolean} inverted Whether the innermost frames come first.
    * @param {number[]} rows Those of the view to include.
    */
-  constructor(view, stacks, inverted, rows) {
+  constructor(view, { frames, stacks }, inverted, rows) {
     this.view = view;
+    this.frames = frames;
     this.stacks = stacks;
     this.inverted = inverted;
     const { before, bytes } = view;
@@ -37,11 +38,37 @@ export class CallTree {
   }
 
   /**
-   * -1 past the end of the stack.
+   * The function, whatever its line; -1 past the end of the stack.
    * @param {number} row
    * @param {number} depth
    */
   frameAt(row, depth) {
+    return this.frames[this.lineAt(row, depth)]?.function ?? -1;
+  }
+
+  /**
+   * The node that CallNode.address gave, or as near to it as this tree goes.
+   * @param {string} address
+   */
+  nodeAt(address) {
+    const [stack, depth] = address.split(".").map(Number);
+    const row = this.view.stack.indexOf(stack);
+    let node = this.root;
+    while (row >= 0 && node.depth < depth) {
+      const frame = this.frameAt(row, node.depth);
+      const child = node.children.find((each) => each.frame === frame);
+      if (!child) break;
+      node = child;
+    }
+    return node;
+  }
+
+  /**
+   * The frame itself, with its line; -1 past the end of the stack.
+   * @param {number} row
+   * @param {number} depth
+   */
+  lineAt(row, depth) {
     const stack = this.stacks[this.view.stack[row]];
     if (depth >= stack.length) return -1;
     return stack[this.inverted ? stack.length - 1 - depth : depth];
@@ -90,6 +117,26 @@ export class CallNode {
   add(row) {
     this.rows.push(row);
     this.width += this.tree.widths[row];
+  }
+
+  /** Empty for the root. */
+  get address() {
+    return this.parent ? `${this.tree.view.stack[this.rows[0]]}.${this.depth}` : "";
+  }
+
+  /**
+   * The lines of its function that its stacks pass through, each with its width, widest first.
+   * @returns {[string, number][]}
+   */
+  get lines() {
+    const { frames, widths } = this.tree;
+    /** @type {Map<string, number>} */
+    const sums = new Map();
+    for (const row of this.parent ? this.rows : []) {
+      const { source } = frames[this.tree.lineAt(row, this.depth - 1)];
+      if (source) sums.set(source, (sums.get(source) ?? 0) + widths[row]);
+    }
+    return [...sums].sort((a, b) => b[1] - a[1]);
   }
 
   /** Widest first. */

@@ -39,10 +39,10 @@ export function changeColumns(rows) {
     );
   return [
     { title: "Change", style: "number", cell: amount, key: delta },
-    { title: "", style: "optional", cell: (row) => changeBar(delta(row), largest) },
+    { title: "", cell: (row) => changeBar(delta(row), largest) },
     {
       title: "Before",
-      style: "number optional",
+      style: "number",
       cell: (row) => size(row.before),
       key: (row) => row.before,
     },

@@ -1,9 +1,10 @@
 // `heldmem compare`: the variants side by side, their RSS over time, and how to deploy the best.
 
 import uPlot from "uplot";
+import { lineStyle } from "./chart_look.js";
 import { element, notes, section, segment } from "./dom.js";
 import { table } from "./table.js";
-import { lineStyle, timeChart } from "./time_chart.js";
+import { timeChart } from "./time_chart.js";
 
 /** @import { Comparison, Listing, Variant } from "./data" */
 /** @import { Column } from "./table.js" */
@@ -31,7 +32,7 @@ function variantsTable({ headings, measure, variants }) {
   /** @type {Column<Variant>[]} */
   const figures = headings.map((title, i) => ({
     title,
-    style: i === measure ? "number" : "number optional",
+    style: "number",
     key: (variant) => variant.figures[i]?.value ?? null,
     cell: ({ figures: { [i]: figure } }) =>
       element(
@@ -82,6 +83,6 @@ export function residentSection({ variants }) {
     bytes: Array.from(columns[i]),
     ...lineStyle(variants.indexOf(variant)),
   }));
-  const chart = timeChart("RSS", Array.from(millis), lines);
+  const chart = timeChart("rss", "RSS", Array.from(millis), lines);
   return section("trend", "Over time", "the median run of each variant", chart);
 }

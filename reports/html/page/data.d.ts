@@ -7,6 +7,11 @@ export interface Page {
   /** Since 1970. */
   time_millis?: number;
   verdict: Verdict;
+  other_findings?: Verdict[];
+  /** Markdown. */
+  summary?: string;
+  timeline?: Timeline | null;
+  holders?: Holder[] | null;
   warnings?: string[];
   suspects?: Suspect[];
   ledger?: Ledger | null;
@@ -26,6 +31,31 @@ export interface Verdict {
   evidence?: string[];
   next_step?: string;
   listings?: Listing[];
+  /** The code that did it, its file and line, and its stack, innermost first. All may be empty. */
+  name?: string;
+  source?: string;
+  frames?: string[];
+  /** Where its stacks are likeliest to be; empty if in none. */
+  view?: string;
+}
+
+export interface Timeline {
+  millis: number[];
+  /** They lie on each other. `view` has a band's stacks, and may be empty. */
+  bands: { key: string; label: string; view: string; bytes: number[] }[];
+  limit: number | null;
+  /** What counts against a cgroup's limit. */
+  container: (number | null)[];
+}
+
+/** Lost blocks have no root. */
+export interface Holder extends Estimate {
+  name: string;
+  class_name: string;
+  view: string;
+  root?: string;
+  root_share?: number;
+  chain?: string[];
 }
 
 /** Lines to show as they are, under a sentence. */
@@ -73,6 +103,7 @@ export interface Ledger {
 }
 
 export interface BudgetRow {
+  key: string;
   label: string;
   bytes: number;
   estimated: boolean;
@@ -101,6 +132,8 @@ export interface Process {
   held: number;
   /** Only in a service. */
   pss?: number;
+  private?: number;
+  estimated?: boolean;
   uptime_millis: number;
   path: string;
   remark: string;
@@ -119,6 +152,7 @@ export interface Trend {
 
 export type FrameKind = "java" | "python" | "generated" | "native" | "unknown" | "thread";
 
+/** A line of a function. */
 export interface Frame {
   name: string;
   /** The short form of `name`. */
@@ -126,6 +160,10 @@ export interface Frame {
   /** Its source file or its library. */
   place: string;
   kind: FrameKind;
+  /** "Catalog.java:27"; may be empty. */
+  source: string;
+  /** The first frame of the same function. */
+  function: number;
 }
 
 export interface Profile {
@@ -161,6 +199,8 @@ export interface SnapshotView extends ViewBase {
   objects: number[];
   observed: number[];
   coarsest: number[];
+  /** A position in `sites`, or beyond it. */
+  site: number[];
   mapped_size?: number[];
   /** A row's cohorts are an age and its bytes, another age and its bytes, and so on. */
   ages?: { uptime_millis: number; cohorts: number[][] };

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so no name can turn into markup.
 
+import { choice, choose, onChoice } from "./address.js";
+
 /** @typedef {Node | string | null | undefined | false} Child */
 
 /**
@@ -59,19 +61,21 @@ export function button(label, action, attributes = {}) {
 }
 
 /**
- * A button that stays down until it is pressed again.
+ * A button that stays down while the address has `key`.
  * @param {string} id
  * @param {string} label
  * @param {string} help
- * @param {(pressed: boolean) => void} action
+ * @param {string} key
+ * @param {Record<string, string>} also What else pressing it chooses.
  */
-export function toggle(id, label, help, action) {
-  const press = () => {
-    const pressed = made.ariaPressed !== "true";
-    made.ariaPressed = String(pressed);
-    action(pressed);
+export function toggle(id, label, help, key, also = {}) {
+  const press = () => choose({ [key]: choice(key) ? "" : "1", ...also });
+  const made = button(label, press, { id, title: help });
+  const follow = () => {
+    made.ariaPressed = String(choice(key) !== "");
   };
-  const made = button(label, press, { id, title: help, "aria-pressed": "false" });
+  onChoice(follow);
+  follow();
   return made;
 }
 

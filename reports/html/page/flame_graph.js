@@ -3,7 +3,7 @@
 import flamegraph from "d3-flame-graph";
 import { select } from "d3-selection";
 import { chooseCells, levelsOf, rowsOf } from "./cells.js";
-import { element, fill, onWidth } from "./dom.js";
+import { button, element, fill, onWidth } from "./dom.js";
 import { sum } from "./figures.js";
 import { count, signedSize, size } from "./format.js";
 import { describeCell } from "./frame_details.js";
@@ -44,10 +44,18 @@ export class FlameGraph {
   #boxes = new Map();
   /** @type {Cell | undefined} Where the keyboard is. */
   #cursor;
+  #byTouch = false;
+  #isWhole = false;
+  /** Slivers alone do not make the graph taller, until this is pressed. */
+  deeper = button("", () => this.#showWhole(true), {
+    id: "deeper",
+    class: "more",
+    hidden: "hidden",
+  });
 
   /**
    * @param {Frame[]} frames
-   * @param {(focus: CallNode) => void} onZoom
+   * @param {(focus: CallNode) => void} onZoom Hears the reader's wish, and calls `show`.
    */
   constructor(frames, onZoom) {
     this.frames = frames;
@@ -60,18 +68,25 @@ export class FlameGraph {
     });
     this.element.addEventListener("keydown", (event) => this.#press(event));
     this.element.addEventListener("blur", hideTooltip);
+    this.element.addEventListener("pointerdown", ({ pointerType }) => {
+      this.#byTouch = pointerType === "touch";
+    });
     onWidth(this.element, () => this.#draw());
   }
 
   /** @param {CallNode} focus */
-  zoomTo(focus) {
+  show(focus) {
+    if (focus === this.#focus) return;
     this.#focus = focus;
+    this.#isWhole = false;
     this.#draw();
-    this.onZoom(focus);
   }
 
-  zoomOut() {
-    if (this.#focus) this.zoomTo(this.#focus.tree.root);
+  /** Brings the first match into the window, or else the graph. */
+  reveal() {
+    const match = this.element.querySelector("[data-match]");
+    if (match) this.#bringIntoSight(match);
+    this.element.focus({ preventScroll: true });
   }
 
   /** @param {Matches | null} matches */
@@ -80,8 +95,10 @@ export class FlameGraph {
     this.element.classList.toggle("searching", matches !== null);
     for (const [cell, box] of this.#boxes) {
       const leads = matches !== null && rowsOf(cell).some((row) => matches.isMatch[row]);
-      const nodes = cell.narrow ?? [cell.node];
-      box.toggleAttribute("data-match", leads && nodes.some((node) => matches.frames[node.frame]));
+      /** @param {CallNode} node */
+      const isMatch = ({ tree, rows, depth }) =>
+        rows.some((row) => matches?.isMatch[row] && matches.frames[tree.lineAt(row, depth - 1)]);
+      box.toggleAttribute("data-match", leads && (cell.narrow ?? [cell.node]).some(isMatch));
       box.toggleAttribute("data-leads", leads);
     }
   }
@@ -92,6 +109,7 @@ export class FlameGraph {
     hideTooltip();
     this.#boxes.clear();
     this.#cursor = undefined;
+    this.deeper.hidden = true;
     if (this.#focus.width === 0) {
       fill(this.element, element("p", "empty", "Nothing to show here."));
       return;
@@ -113,7 +131,6 @@ export class FlameGraph {
       .inverted(true)
       .transitionDuration(0)
       .tooltip(tooltip);
-    const { scrollTop } = this.element;
     const canvas = element("div");
     /** @type {Selection<Placed<Cell>>} */
     const boxes = select(canvas).datum(top).call(chart).selectAll("g");
@@ -123,18 +140,38 @@ export class FlameGraph {
       if ((x1 - x0) * width >= PIXELS_FOR_LABEL) lowest = Math.max(lowest, depth);
       graph.#decorate(this, data, (x1 - x0) * width, focus);
     });
-    // Slivers alone do not make the graph taller: it scrolls.
     const tall = Math.max(lowest + 3.5, LEAST_LEVELS_IN_SIGHT) * CELL_HEIGHT;
-    this.element.style.maxHeight = `min(${tall}px, 85vh)`;
+    this.element.style.setProperty("--in-sight", `${tall}px`);
+    this.deeper.textContent = `Show all ${count(this.#levels.length, "level")}`;
+    this.#showWhole(this.#isWhole || height <= tall + 2 * CELL_HEIGHT);
     // In place of the library's zoom, which would only stretch the cells that are already there.
-    boxes.on("click", (_, { data }) => this.zoomTo(data.node));
+    boxes.on("click", (_, { data }) => {
+      // A finger cannot hover, so its first tap reads a frame, and its second zooms.
+      if (this.#byTouch && (data !== this.#cursor || data === focus)) this.#moveTo(data);
+      else this.onZoom(data.node);
+    });
     // It gives way to a scroll bar without being drawn again.
     canvas.firstElementChild?.setAttribute("viewBox", `0 0 ${width} ${height}`);
     canvas.firstElementChild?.setAttribute("preserveAspectRatio", "none");
-    fill(this.element, canvas).scrollTop = scrollTop;
+    fill(this.element, canvas);
     this.#cursor = focus;
     this.#boxes.get(focus)?.toggleAttribute("data-cursor", true);
     this.highlight(this.#matches);
+  }
+
+  /** @param {boolean} whole */
+  #showWhole(whole) {
+    this.#isWhole = whole;
+    this.element.classList.toggle("whole", whole);
+    this.deeper.hidden = whole;
+  }
+
+  /** @param {Element} box */
+  #bringIntoSight(box) {
+    if (box.getBoundingClientRect().bottom > this.element.getBoundingClientRect().bottom) {
+      this.#showWhole(true);
+    }
+    box.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {Cell} cell */
@@ -171,9 +208,12 @@ export class FlameGraph {
     const label = box.querySelector("div");
     if (!label) return;
     label.textContent = cell.name;
-    if (pixels >= PIXELS_PER_LETTER * cell.name.length + PIXELS_FOR_SIZE) {
-      label.dataset.size = before ? signedSize(amount) : size(amount);
-    }
+    const spare = pixels - PIXELS_PER_LETTER * cell.name.length - PIXELS_FOR_SIZE;
+    if (spare < 0) return;
+    label.dataset.size = before ? signedSize(amount) : size(amount);
+    const lines = cell.narrow ? [] : node.lines;
+    const line = lines.length > 1 ? `${lines[0][0]} +${lines.length - 1}` : lines[0]?.[0];
+    if (line && spare >= PIXELS_PER_LETTER * line.length) label.dataset.line = line;
   }
 
   /** @param {KeyboardEvent} event */
@@ -187,8 +227,8 @@ export class FlameGraph {
       ArrowDown: () => this.#moveTo(cursor.children[0]),
       ArrowLeft: () => this.#moveTo(level[level.indexOf(cursor) - 1]),
       ArrowRight: () => this.#moveTo(level[level.indexOf(cursor) + 1]),
-      Enter: () => this.zoomTo(cursor.node),
-      Escape: () => this.zoomOut(),
+      Enter: () => this.onZoom(cursor.node),
+      Escape: () => this.onZoom(cursor.node.tree.root),
     };
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
@@ -202,7 +242,7 @@ export class FlameGraph {
     this.element.querySelector("[data-cursor]")?.removeAttribute("data-cursor");
     this.#cursor = cell;
     box.toggleAttribute("data-cursor", true);
-    box.scrollIntoView({ block: "nearest" });
+    this.#bringIntoSight(box);
     showTooltip(box.getBoundingClientRect(), describeCell(cell, this.frames));
   }
 }

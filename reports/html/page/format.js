@@ -31,12 +31,14 @@ export function percent(part, whole) {
 }
 
 /**
- * Half the interval's width; empty for an exact figure.
+ * Half the interval's width, or its lower side if an exact total cut the upper one short. Empty
+ * for an exact figure.
  * @param {Estimate} estimate
  */
 export function margin({ bytes, low, high }) {
   if (low === high || bytes === 0) return "";
-  return `±${Math.round(Math.min(Math.max((50 * (high - low)) / bytes, 1), 999))}%`;
+  const percent = (100 * Math.max((high - low) / 2, bytes - low)) / bytes;
+  return `±${Math.round(Math.min(Math.max(percent, 1), 999))}%`;
 }
 
 /** @param {Estimate} estimate */

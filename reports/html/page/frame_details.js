@@ -11,6 +11,7 @@ import { facts } from "./tooltip.js";
 /** @import { Child } from "./dom.js" */
 
 const AGE_BINS = 32;
+const MAX_LINES = 4;
 const MAX_NAME_LENGTH = 600;
 
 /** @type {Record<FrameKind, string>} */
@@ -96,9 +97,16 @@ export function describeCell(cell, frames) {
   }
   if (name.length > MAX_NAME_LENGTH) name = `${name.slice(0, MAX_NAME_LENGTH)}…`;
   const rows = rowsOf(cell);
+  const lines = cell.narrow ? [] : cell.node.lines;
+  /** @param {[string, number]} line */
+  const lineItem = ([source, width]) =>
+    element("li", {}, source, lines.length > 1 && element("span", "faint", ` ${size(width)}`));
+  const more = lines.length > MAX_LINES && count(lines.length - MAX_LINES, "more line");
   return [
     element("strong", "name", name),
     detail && element("div", "faint", detail),
+    element("ul", "lines", ...lines.slice(0, MAX_LINES).map(lineItem)),
+    more && element("div", "faint", more),
     ...(view.before ? changes(view, rows) : amounts(view, rows)),
   ];
 }

@@ -28,7 +28,7 @@ function partOfBar({ total, limit }, { key, label, bytes, estimated, note }, sca
 }
 
 /** @param {Ledger} ledger */
-function bar(ledger) {
+export function ledgerBar(ledger) {
   const { total, limit, parts } = ledger;
   const broken = limit !== null && limit > FURTHEST_LIMIT * total;
   const scale = broken ? total / SHARE_BEFORE_BREAK : Math.max(total, limit ?? 0, 1);
@@ -67,7 +67,7 @@ export function ledgerSection(id, title, ledger) {
     id,
     title,
     size(total) + against,
-    bar(ledger),
+    ledgerBar(ledger),
     element("ul", "legend readings", ...items),
   );
 }

@@ -4,6 +4,7 @@ import { changeColumns } from "./changes.js";
 import { button, element, notes, prose, segment } from "./dom.js";
 import { count, grouped, margin, percent, size } from "./format.js";
 import { table } from "./table.js";
+import { addTooltip } from "./tooltip.js";
 
 /** @import { Estimate, Site, SiteName, SnapshotView, View } from "./data" */
 /** @import { Column } from "./table.js" */
@@ -32,14 +33,16 @@ export function siteName({ name, callees = [], place, callers = [], hint }, find
 /** @param {Estimate} estimate */
 export function sizeCell(estimate) {
   const { bytes, low, high } = estimate;
-  const title = low === high ? "" : `95% interval: ${size(low)} to ${size(high)}`;
   const spread = margin(estimate);
-  return element(
+  const cell = element(
     "span",
-    { title },
+    {},
     element("strong", {}, size(bytes)),
     spread && element("span", "margin", ` ${spread}`),
   );
+  return low === high
+    ? cell
+    : addTooltip(cell, () => [`95% interval: ${size(low)} to ${size(high)}`]);
 }
 
 /**
@@ -58,15 +61,20 @@ function amountColumns({ noun, total }) {
   /** @type {Column<Site>} */
   const objects = {
     title: "Objects",
-    style: "number optional",
+    style: "number",
     cell: (site) => grouped(site.objects),
     key: (site) => site.objects,
   };
   return [
     { title: "Size", style: "number", cell: sizeCell, key: (site) => site.bytes },
-    { title: "Share", style: "number optional", cell: share },
+    { title: "Share", style: "number", cell: share },
     ...(noun ? [objects] : []),
   ];
+}
+
+/** @param {Site[]} sites Of a view that may have been cut down to a stretch of time. */
+function largestFirst(sites) {
+  return sites.filter((site) => site.bytes + site.objects > 0).sort((a, b) => b.bytes - a.bytes);
 }
 
 /**
@@ -88,7 +96,7 @@ export function sitesTable(view, finder) {
     {},
     view.before
       ? table("sites", [...changeColumns(view.sites), name], view.sites)
-      : table("sites", [...amountColumns(view), name], view.sites),
+      : table("sites", [...amountColumns(view), name], largestFirst(view.sites)),
     view.other_sites > 0 && notes([others]),
   );
 }

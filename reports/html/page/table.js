@@ -11,7 +11,7 @@ import { grouped } from "./format.js";
  * @property {string} title
  * @property {(row: Row) => Child} cell
  * @property {(row: Row) => number | string | null} [key] Null sorts last.
- * @property {string} [style] Classes: "number", "wide", or "optional" in a narrow window.
+ * @property {string} [style] Classes: "number", "label" or "wide".
  */
 
 /**
@@ -34,7 +34,10 @@ export function table(id, columns, rows, first = 10) {
 
   function draw() {
     /** @param {Row} row */
-    const cells = (row) => columns.map(({ cell, style }) => element("td", style, cell(row)));
+    const cells = (row) =>
+      columns.map(({ title, cell, style = "" }) =>
+        element("td", { class: style, "data-title": title }, cell(row)),
+      );
     fill(body, ...sorted.slice(0, shown).map((row) => element("tr", {}, ...cells(row))));
     more.hidden = shown === rows.length;
   }
@@ -58,6 +61,7 @@ export function table(id, columns, rows, first = 10) {
   }
 
   const headings = columns.map(({ title, key, style }) => {
+    if (title === "") return element("td", style);
     const heading = element("th", { scope: "col", class: style ?? "" });
     return fill(heading, key ? button(title, () => sortBy(heading, key)) : title);
   });

@@ -5,20 +5,18 @@ import { button, element } from "./dom.js";
 /**
  * @param {{ id: string, label: Node }[]} entries
  * @param {HTMLElement} panel What they control.
- * @param {number} first The one to start on.
- * @param {(index: number) => void} onSelect
+ * @param {(index: number) => void} choose Hears the reader's wish, and calls `select`.
  */
-export function tabs(entries, panel, first, onSelect) {
-  let current = first;
+export function tabs(entries, panel, choose) {
+  let current = 0;
   /** @param {number} index */
-  const choose = (index) => {
+  const select = (index) => {
     current = index;
     buttons.forEach((tab, i) => {
       tab.ariaSelected = String(i === index);
       tab.tabIndex = i === index ? 0 : -1;
     });
     panel.setAttribute("aria-labelledby", entries[index].id);
-    onSelect(index);
   };
   const buttons = entries.map(({ id, label }, i) =>
     button(label, () => choose(i), { id, role: "tab", "aria-controls": panel.id }),
@@ -33,6 +31,5 @@ export function tabs(entries, panel, first, onSelect) {
     buttons[current].focus();
   });
   panel.setAttribute("role", "tabpanel");
-  choose(first);
-  return list;
+  return { list, select };
 }

@@ -1,193 +1,211 @@
-// Sizes over time, drawn with uPlot.
+// Sizes over time, drawn with uPlot, to be read and zoomed with any pointer or the keyboard.
 
 import uPlot from "uplot";
-import { element, onWidth } from "./dom.js";
+import { choose, onChoice } from "./address.js";
+import { optionsFor, sample } from "./chart_look.js";
+import { button, element, onWidth } from "./dom.js";
 import { duration, size } from "./format.js";
 import { onTheme } from "./theme.js";
+import { Zoom } from "./zoom.js";
+
+/** @import { Line } from "./chart_look.js" */
 
 /**
- * @typedef {object} Line
- * @property {string} label
- * @property {string} paint A class that sets --paint.
- * @property {(number | null | undefined)[]} bytes By time, with gaps where only others were read.
- * @property {number[]} [dash]
- */
-
-const HEIGHT = 260;
-const BYTE_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** power);
-const SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800];
-const HOURS = [1, 2, 3, 6, 12, 24, 48, 168, 720, 8760];
-const TIME_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
-  SECONDS.map((seconds) => seconds * 1000),
-  HOURS.map((hours) => hours * 3600_000),
-);
-// So that colour is never all that tells two lines apart.
-const DASHES = [[], [9, 4], [2, 3], [12, 3, 2, 3], [5, 5], [16, 5], [7, 3, 2, 3, 2, 3], [1, 6]];
-
-/**
- * The look of the Nth of several lines.
- * @param {number} index
- */
-export function lineStyle(index) {
-  const { length } = DASHES;
-  const dash = DASHES[(index + Math.floor(index / length)) % length];
-  return { paint: `line-${index % length}`, dash };
-}
-
-/** @param {string} paint */
-function colourOf(paint) {
-  const probe = document.body.appendChild(element("span", paint));
-  const colour = getComputedStyle(probe).getPropertyValue("--paint");
-  probe.remove();
-  return colour;
-}
-
-/**
- * A tick's label, which unlike a rounded size is never the same as the next.
- * @param {number} bytes
- */
-function sizeTick(bytes) {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
-  const unit = ["B", "KiB", "MiB", "GiB", "TiB"][power];
-  return bytes === 0 ? "0" : `${Number((bytes / 1024 ** power).toFixed(2))} ${unit}`;
-}
-
-/** @param {number} millis */
-function timeTick(millis) {
-  if (millis < 60_000) return `${Number((millis / 1000).toFixed(3))}s`;
-  /** @type {[number, string][]} */
-  const parts = [
-    [Math.floor(millis / 86_400_000), "d"],
-    [Math.floor(millis / 3_600_000) % 24, "h"],
-    [Math.floor(millis / 60_000) % 60, "m"],
-    [(millis % 60_000) / 1000, "s"],
-  ];
-  return parts.map(([number, unit]) => (number > 0 ? number + unit : "")).join("");
-}
-
-/** @param {Line} line */
-function sample({ paint, dash }) {
-  if (!dash) return element("span", `swatch paint ${paint}`);
-  const stroke = element("span", `stroke ${paint}`);
-  let at = 0;
-  const stops = dash.map((length, i) => {
-    at += length;
-    return `${i % 2 ? "transparent" : "var(--paint)"} ${at - length}px ${at}px`;
-  });
-  if (at > 0) stroke.style.background = `repeating-linear-gradient(90deg, ${stops.join()})`;
-  return stroke;
-}
-
-/**
+ * The height of the line as it is drawn, which is straight from one reading to the next.
  * @param {number[]} millis
- * @param {Line[]} lines
- * @param {(number | null | undefined)[][]} heights Of each line.
- * @param {number} width
- * @param {(index: number | null) => void} onCursor
- * @returns {uPlot.Options}
- */
-function optionsFor(millis, lines, heights, width, onCursor) {
-  const grid = { stroke: colourOf("grid"), width: 1 };
-  const font = `12px ${getComputedStyle(document.body).fontFamily}`;
-  const axis = { stroke: colourOf("axis"), grid, ticks: grid, font };
-  const tallest = heights.flat().reduce((/** @type {number} */ a, b) => Math.max(a, b ?? 0), 1024);
-  const series = lines.map(({ paint, dash }) => ({
-    stroke: dash ? colourOf(paint) : colourOf("surface"),
-    fill: dash ? undefined : colourOf(paint),
-    width: dash ? 2 : 1,
-    dash: dash?.map((length) => length * devicePixelRatio),
-    spanGaps: true,
-    points: { show: dash !== undefined && millis.length <= 30, fill: colourOf(paint) },
-  }));
-  return {
-    width,
-    height: HEIGHT,
-    legend: { show: false },
-    cursor: { y: false, points: { show: false } },
-    scales: { x: { time: false }, y: { range: [0, tallest * 1.06] } },
-    axes: [
-      { ...axis, size: 32, space: 70, incrs: TIME_STEPS, values: (_, at) => at.map(timeTick) },
-      { ...axis, size: 70, incrs: BYTE_STEPS, values: (_, at) => at.map(sizeTick) },
-    ],
-    series: [{}, ...series],
-    hooks: { setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)] },
-  };
-}
-
-/**
- * The latest reading, unless the line has ended by then.
  * @param {Line["bytes"]} bytes
  * @param {number | null} index Null for where the line ends.
  */
-function readingAt(bytes, index) {
-  const last = bytes.findLastIndex((each) => each != null);
-  if (index !== null && index > last) return undefined;
-  return bytes.findLast((each, i) => each != null && i <= (index ?? last));
+function readingAt(millis, bytes, index) {
+  const before = bytes.findLastIndex((each, i) => each != null && i <= (index ?? i));
+  if (index === null || before === index) return bytes[before];
+  const after = bytes.findIndex((each, i) => each != null && i > index);
+  const [from, to] = [bytes[before], bytes[after]];
+  if (from == null || to == null) return undefined;
+  return from + ((to - from) * (millis[index] - millis[before])) / (millis[after] - millis[before]);
 }
 
-/**
- * Lines without a `dash` are areas, stacked with the first at the bottom.
- * @param {string} title
- * @param {number[]} millis Since the start, ascending.
- * @param {Line[]} lines
- */
-export function timeChart(title, millis, lines) {
-  let floor = millis.map(() => 0);
-  const heights = lines.map(({ bytes, dash }) => {
-    if (dash) return bytes;
-    floor = floor.map((below, i) => below + (bytes[i] ?? 0));
-    return floor;
-  });
-  const when = element("span", "faint");
-  const readings = lines.map(() => element("strong"));
-  /** @param {number | null} index Null for where each line ends. */
-  const read = (index) => {
-    when.textContent = index === null ? "at the end" : `at ${duration(millis[index])}`;
-    lines.forEach(({ bytes }, i) => {
-      const value = readingAt(bytes, index);
-      readings[i].textContent = value == null ? "–" : size(value);
-    });
-  };
-
-  const canvas = element("div", {
-    class: "plot",
-    tabindex: "0",
-    role: "application",
-    "aria-label": `${title}. The left and right arrows move through time.`,
-  });
+class TimeChart {
   /** @type {uPlot | undefined} */
-  let plot;
-  const draw = () => {
-    plot?.destroy();
+  #plot;
+  /** @type {number | null} What is read out. */
+  #index = null;
+  #when = element("span", "faint");
+
+  /**
+   * @param {string} key In the address, for its zoom.
+   * @param {string} title
+   * @param {number[]} millis
+   * @param {Line[]} lines
+   */
+  constructor(key, title, millis, lines) {
+    this.millis = millis;
+    this.lines = lines;
+    this.zoom = new Zoom(key, millis);
+    let floor = millis.map(() => 0);
+    this.heights = lines.map(({ bytes, dash }) => {
+      if (dash) return bytes;
+      floor = floor.map((below, i) => below + (bytes[i] ?? 0));
+      return floor;
+    });
+    this.readings = lines.map(() => element("strong"));
+    this.canvas = element("div", {
+      class: "plot",
+      tabindex: "0",
+      role: "application",
+      "aria-label": `${title}. The left and right arrows move through time; + and − zoom.`,
+    });
+    this.reset = button("Reset", () => choose({ [key]: "" }), { class: "zoom-reset" });
+    const controls = element(
+      "div",
+      { class: "zoom", role: "group", "aria-label": `Zoom of ${title}` },
+      element("span", "faint", "Drag to zoom"),
+      button("+", () => this.#scale(0.5), { class: "zoom-in", "aria-label": "Zoom in" }),
+      button("−", () => this.#scale(2), { class: "zoom-out", "aria-label": "Zoom out" }),
+      this.reset,
+    );
+    const items = lines.map((line, i) => {
+      const label = line.open
+        ? button(line.label, line.open, { class: "label link", title: "Show its stacks" })
+        : element("span", "label", line.label);
+      return element("li", {}, sample(line), label, this.readings[i]);
+    });
+    this.element = element(
+      "figure",
+      {},
+      element("figcaption", {}, element("h3", {}, title), this.#when, controls),
+      this.canvas,
+      element("ul", "legend readings", ...items),
+    );
+    this.canvas.addEventListener("keydown", (event) => this.#press(event));
+    onWidth(this.canvas, () => this.#draw());
+    onTheme(() => this.#draw());
+    onChoice(() => this.#follow());
+  }
+
+  #draw() {
+    const { lines, heights, millis, canvas } = this;
+    this.#plot?.destroy();
     // Each area is filled down to zero, so the tallest must be painted first.
     const order = [...lines.keys()].sort(
       (a, b) => Number(!!lines[a].dash) - Number(!!lines[b].dash) || b - a,
     );
-    const painted = order.map((i) => lines[i]);
-    const options = optionsFor(millis, painted, heights, canvas.clientWidth, read);
-    plot = new uPlot(options, [millis, ...order.map((i) => heights[i])], canvas);
-    read(null);
-  };
-  onWidth(canvas, draw);
-  onTheme(draw);
-  canvas.addEventListener("keydown", (event) => {
-    const step = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
-    if (step === 0 || event.altKey || !plot) return;
-    event.preventDefault();
-    const last = millis.length - 1;
-    const index = Math.min(Math.max((plot.cursor.idx ?? last) + step, 0), last);
-    plot.setCursor({ left: plot.valToPos(millis[index], "x"), top: 1 });
-    read(index);
-  });
+    const options = optionsFor(
+      millis,
+      order.map((i) => lines[i]),
+      heights,
+      canvas.clientWidth,
+      (index) => this.#read(index),
+      (range) => this.zoom.set(range),
+    );
+    const plot = new uPlot(options, [millis, ...order.map((i) => heights[i])], canvas);
+    this.#plot = plot;
+    plot.over.addEventListener("dblclick", () => this.reset.click());
+    plot.over.addEventListener("click", (event) => this.#click(plot, event));
+    plot.over.addEventListener("pointermove", ({ pointerType, offsetX }) => {
+      if (pointerType === "touch") plot.setCursor({ left: offsetX, top: 1 });
+    });
+    plot.over.addEventListener("pointerdown", (event) => {
+      this.pressed = event;
+    });
+    this.#follow();
+    this.#read(null);
+  }
 
-  const items = lines.map((line, i) =>
-    element("li", {}, sample(line), element("span", "label", line.label), readings[i]),
-  );
-  return element(
-    "figure",
-    {},
-    element("figcaption", {}, element("h3", {}, title), when),
-    canvas,
-    element("ul", "legend readings", ...items),
-  );
+  #follow() {
+    const [min, max] = this.zoom.range;
+    this.reset.disabled = max - min >= this.zoom.end - this.zoom.start;
+    const { x } = this.#plot?.scales ?? {};
+    if (x && (x.min !== min || x.max !== max)) {
+      this.#plot?.batch((/** @type {uPlot} */ plot) => plot.setScale("x", { min, max }));
+    }
+  }
+
+  /** @param {number | null} index Null for where each line ends. */
+  #read(index) {
+    this.#index = index;
+    this.#when.textContent = index === null ? "at the end" : `at ${duration(this.millis[index])}`;
+    this.lines.forEach(({ bytes }, i) => {
+      const value = readingAt(this.millis, bytes, index);
+      this.readings[i].textContent = value == null ? "–" : size(value);
+    });
+  }
+
+  /** @param {number} factor */
+  #scale(factor) {
+    this.zoom.scale(factor, this.#index === null ? undefined : this.millis[this.#index]);
+  }
+
+  /**
+   * A click on an area opens it. A tap only reads.
+   * @param {uPlot} plot
+   * @param {MouseEvent} event
+   */
+  #click(plot, { offsetX, offsetY, clientX }) {
+    if (
+      this.pressed?.pointerType === "touch" ||
+      Math.abs(clientX - (this.pressed?.clientX ?? 0)) > 5
+    )
+      return;
+    const [time, bytes] = [plot.posToVal(offsetX, "x"), plot.posToVal(offsetY, "y")];
+    const after = Math.max(
+      this.millis.findIndex((each) => each >= time),
+      1,
+    );
+    const times = [this.millis[after - 1], time, this.millis[after]];
+    /** @param {Line["bytes"]} height */
+    const heightThen = (height) =>
+      readingAt(times, [height[after - 1], null, height[after]], 1) ?? 0;
+    this.lines.find(({ dash }, i) => !dash && heightThen(this.heights[i]) >= bytes)?.open?.();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => this.#step(-1),
+      ArrowRight: () => this.#step(1),
+      "+": () => this.#scale(0.5),
+      "=": () => this.#scale(0.5),
+      "-": () => this.#scale(2),
+      Escape: () => this.reset.click(),
+    };
+    if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey)
+      return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+
+  /**
+   * Moves among the times that are in sight, and then takes the zoom along.
+   * @param {number} step
+   */
+  #step(step) {
+    const { millis } = this;
+    const [from, to] = this.zoom.range;
+    const now = this.#index;
+    const last = Math.max(
+      millis.findLastIndex((each) => each <= to),
+      0,
+    );
+    const isInSight = now !== null && from <= millis[now] && millis[now] <= to;
+    // With no cursor, the readout is of the end, and that counts as a position if it is in sight.
+    const start = isInSight ? now : last + (last === millis.length - 1 ? 0 : -step);
+    const index = Math.min(Math.max(start + step, 0), millis.length - 1);
+    const beyond = Math.min(millis[index] - from, 0) + Math.max(millis[index] - to, 0);
+    if (beyond !== 0) this.zoom.set([from + beyond, to + beyond], "panning");
+    this.#plot?.setCursor({ left: this.#plot.valToPos(millis[index], "x"), top: 1 });
+    this.#read(index);
+  }
+}
+
+/**
+ * Lines without a `dash` are areas, stacked with the first at the bottom.
+ * @param {string} key In the address, for its zoom.
+ * @param {string} title
+ * @param {number[]} millis Since the start, ascending.
+ * @param {Line[]} lines
+ */
+export function timeChart(key, title, millis, lines) {
+  return new TimeChart(key, title, millis, lines).element;
 }

@@ -28,6 +28,9 @@ export function hideTooltip() {
   tooltip.hidden = true;
 }
 
+// A finger never leaves, as a mouse does.
+addEventListener("touchstart", hideTooltip, { passive: true });
+
 /** @param {MouseEvent} event */
 export function atPointer(event) {
   return { left: event.clientX, top: event.clientY, bottom: event.clientY };
@@ -39,6 +42,7 @@ export function atPointer(event) {
  */
 export function addTooltip(target, content) {
   target.addEventListener("mousemove", (event) => showTooltip(atPointer(event), content()));
+  target.addEventListener("click", (event) => showTooltip(atPointer(event), content()));
   target.addEventListener("mouseleave", hideTooltip);
   return target;
 }

@@ -1,15 +1,16 @@
-// The answer: the verdict, its evidence, the next step and the leak suspects.
+// The answer: each finding with its evidence and next step, and the leak suspects.
 
 import { listing } from "./comparison.js";
-import { element, prose } from "./dom.js";
+import { button, element, prose } from "./dom.js";
 import { siteName, sizeCell } from "./sites.js";
 import { table } from "./table.js";
 
-/** @import { Page, Suspect } from "./data" */
+/** @import { Page, Suspect, Verdict } from "./data" */
+/** @import { Finder } from "./explorer.js" */
 
 /**
  * @param {Suspect[]} suspects
- * @param {(name: string) => (() => void) | null} finder
+ * @param {Finder} finder
  */
 function suspectsTable(suspects, finder) {
   return table(
@@ -24,14 +25,14 @@ function suspectsTable(suspects, finder) {
       },
       {
         title: "Confidence",
-        style: "optional",
         cell: (suspect) => suspect.confidence,
         key: (suspect) => ["low", "medium", "high"].indexOf(suspect.confidence),
       },
       {
         title: "Leak suspect",
         style: "wide",
-        cell: (suspect) => siteName(suspect, finder(suspect.name)),
+        cell: (suspect) =>
+          siteName(suspect, finder([suspect.name, ...(suspect.callers ?? [])].join(" < "), "held")),
         key: (suspect) => suspect.name,
       },
     ],
@@ -41,19 +42,62 @@ function suspectsTable(suspects, finder) {
 }
 
 /**
- * @param {Page} page
- * @param {(name: string) => (() => void) | null} finder
+ * Where its code is, and the ways to its stacks.
+ * @param {Verdict} finding
+ * @param {Finder} finder
  */
-export function verdictSection({ verdict, warnings = [], suspects = [] }, finder) {
-  const evidence = (verdict.evidence ?? []).map((line) => element("li", {}, prose(line)));
-  const next = prose(verdict.next_step ?? "");
+function leads({ name = "", source, frames = [], view }, finder) {
+  const find = view && finder(name, view);
+  if (!name && !find) return null;
+  const stack = element("ol", "stack", ...frames.map((frame) => element("li", {}, frame)));
+  return element(
+    "div",
+    "leads",
+    name &&
+      element(
+        "p",
+        "where",
+        element("strong", {}, "Where"),
+        " ",
+        name,
+        source && ", ",
+        source && element("code", "source", source),
+      ),
+    find && button("Show its stacks", find, { class: "show-stacks" }),
+    frames.length > 0 && element("details", {}, element("summary", {}, "Its main stack"), stack),
+  );
+}
+
+/**
+ * @param {Verdict} finding
+ * @param {Finder} finder
+ */
+function findingCard(finding, finder) {
+  const evidence = (finding.evidence ?? []).map((line) => element("li", {}, prose(line)));
+  const next = prose(finding.next_step ?? "");
+  return element(
+    "div",
+    { class: "finding", "data-kind": finding.kind },
+    element("p", "headline", prose(finding.text)),
+    evidence.length > 0 && element("ul", "evidence", ...evidence),
+    finding.next_step && element("p", "next", element("strong", {}, "Next"), " ", next),
+    leads(finding, finder),
+    ...(finding.listings ?? []).map(listing),
+  );
+}
+
+/**
+ * @param {Page} page
+ * @param {Finder} finder
+ */
+export function verdictSection(
+  { verdict, other_findings = [], warnings = [], suspects = [] },
+  finder,
+) {
   return element(
     "section",
-    { id: "verdict", "aria-label": "Verdict", "data-kind": verdict.kind },
-    element("p", "headline", prose(verdict.text)),
-    evidence.length > 0 && element("ul", "evidence", ...evidence),
-    verdict.next_step && element("p", "next", element("strong", {}, "Next"), " ", next),
-    ...(verdict.listings ?? []).map(listing),
+    { id: "verdict", "aria-label": "Findings", "data-kind": verdict.kind },
+    ...[verdict, ...other_findings].map((finding) => findingCard(finding, finder)),
     ...warnings.map((text) => element("p", "warning", element("strong", {}, "Warning"), " ", text)),
     suspects.length > 0 && suspectsTable(suspects, finder),
   );
