@@ -94,7 +94,7 @@ def test_unknown_allocator_is_profiled_once(work):
     held, allocated = Report(snapshot), Report(snapshot, "--view=allocated")
     assert held["backend"] == "libtoy.so"
     for name in ["c_malloc", "c_calloc", "c_realloc", "array_aligned"]:
-        assert (held.total(name), allocated.total(name)) == (8192, 2 * 8192), name
+        assert (held.total(name), allocated.total(name)) == (65536, 2 * 65536), name
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

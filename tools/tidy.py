@@ -70,6 +70,9 @@ def main() -> int:
     def tidy(source: str) -> subprocess.CompletedProcess[str]:
         # Some programs are compiled by scripts, which Bazel knows nothing of.
         flags = build_flags.get(source, ["-std=c++20"] if source.endswith(".cc") else [])
+        # These only read and write instructions, so the host's headers serve.
+        if source.startswith("platform/aarch64/"):
+            flags = [*flags, f"-iquote{os.getcwd()}"]
         # A generated file has no .clang-tidy above it.
         generated = [f"--config-file={os.path.abspath('.clang-tidy')}", source]
         target = generated if is_unity(source) else [os.path.abspath(source)]

@@ -33,8 +33,9 @@ class DwarfReader {
   T Fixed() {
     T value = 0;
     const std::string_view bytes = Take(sizeof value);
-    if (bytes.size() == sizeof value)
+    if (bytes.size() == sizeof value) {
       memcpy(&value, bytes.data(), sizeof value);
+    }
     return value;
   }
 
@@ -153,8 +154,9 @@ Sum Evaluate(DwarfReader expression, uintptr_t pc) {
     } else {
       const uint64_t right = stack[--depth].offset;
       uint64_t& left = stack[depth - 1].offset;
-      if (op != kPlus && op != kAnd && op != kShift && op != kAtLeast)
+      if (op != kPlus && op != kAnd && op != kShift && op != kAtLeast) {
         return {};
+      }
       left = op == kPlus    ? left + right
              : op == kAnd   ? left & right
              : op == kShift ? left << right % 64

@@ -30,8 +30,7 @@ bool KeepsFramePointer(const LoadedImage& image, uintptr_t pc) {
   if (FindCallFrame(image, pc - code.size())) return false;
   while (!code.empty()) {
     const cpu::Instruction next = cpu::Decode(code);
-    if (next.flow == cpu::Instruction::kUnknown ||
-        next.flow == cpu::Instruction::kReturns) {
+    if (next.length == 0 || next.flow == cpu::Instruction::kReturns) {
       return false;
     }
     code.remove_prefix(next.length);
@@ -41,10 +40,11 @@ bool KeepsFramePointer(const LoadedImage& image, uintptr_t pc) {
 
 FrameRule RuleFromCode(const LoadedImage& image, uintptr_t pc,
                        bool interrupted) {
-  if (const auto shape = FollowWayOut(image, pc, !interrupted)) {
-    return cpu::RuleFor(*shape);
-  }
-  return KeepsFramePointer(image, pc) ? cpu::kFramePointerRule : FrameRule();
+  const WayOut way = FollowWayOut(image, pc, !interrupted);
+  if (way.shape) return cpu::RuleFor(*way.shape);
+  return way.keeps_frame_pointer || KeepsFramePointer(image, pc)
+             ? cpu::kFramePointerRule
+             : FrameRule();
 }
 
 }  // namespace

@@ -59,13 +59,16 @@ TEST_P(Library, TheCodeAgreesWithDwarf) {
   const std::vector<uintptr_t> addresses = ReturnAddresses();
   for (const uintptr_t pc : addresses) {
     const auto told = FindCallFrame(image_, pc - 1);
-    const auto found = FollowWayOut(image_, pc, /*after_call=*/true);
+    const auto found = FollowWayOut(image_, pc, /*after_call=*/true).shape;
     if (!told || !found || told->shape.cfa_base != found->cfa_base) continue;
     ++compared;
     ASSERT_EQ(told->shape.cfa_offset, found->cfa_offset) << pc - object_.l_addr;
     for (const Register each : {Register::kPc, Register::kFp}) {
       // A function need not load a register that it has saved and not changed.
-      if ((*found)[each].where != cpu::SavedRegister::kBelowCfa || told->shape[each].where == cpu::SavedRegister::kLost) { continue; }
+      if ((*found)[each].where != cpu::SavedRegister::kBelowCfa ||
+          told->shape[each].where == cpu::SavedRegister::kLost) {
+        continue;
+      }
       ASSERT_EQ(told->shape[each], (*found)[each]) << pc - object_.l_addr;
     }
   }

@@ -142,15 +142,15 @@ size_t GuessReturnAddresses(const Registers& generated,
       if (depth + 1 == frames.size()) break;
       frames[depth++] = step.frame();
     }
-    if (step.kind() == FrameRule::kOutermost) return depth;
     const uintptr_t pc = now.pc, sp = now.sp;
-    const bool stepped = StepOut(code, step, stack, now);
-    if (uintptr_t fp; stepped && code.IsChained(step) &&
-                      stack.Read(now.fp_at, &fp) && fp == 0) {
+    if (step.kind() == FrameRule::kOutermost ||
+        ThisLibc().starts_stack(pc, sp)) {
       return depth;
     }
-    if (!stepped || now.pc == 0) {
-      return ThisLibc().starts_stack(pc, sp) ? depth : end_with(kBrokenFrame);
+    if (!StepOut(code, step, stack, now)) return end_with(kBrokenFrame);
+    if (uintptr_t fp;
+        code.IsChained(step) && stack.Read(now.fp_at, &fp) && fp == 0) {
+      return depth;
     }
     if (interpreted != nullptr && step.frame() != kHiddenFrame &&
         interpreted->AreRunBy(pc, {sp, now.sp})) {

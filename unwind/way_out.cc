@@ -47,6 +47,12 @@ struct Way {
     return instruction.flow != Instruction::kCalls || Call();
   }
 
+  bool HasLeftByFramePointer() const {
+    return shape.cfa_base == cpu::Register::kFp &&
+           shape[cpu::Register::kFp] ==
+               cpu::SavedRegister{cpu::SavedRegister::kBelowCfa, 0};
+  }
+
   // At a return.
   std::optional<cpu::FrameShape> Finish() {
     if (sp < 0 ||
@@ -75,12 +81,12 @@ class WayFinder {
  public:
   explicit WayFinder(const LoadedImage& image) : image_(image) {}
 
-  std::optional<cpu::FrameShape> Search(const Way& first) {
+  WayOut Search(const Way& first) {
     pending_[pending_count_++] = first;
-    while (pending_count_ > 0) {
-      if (const auto shape = Follow(pending_[--pending_count_])) return shape;
+    while (pending_count_ > 0 && !found_.shape) {
+      found_.shape = Follow(pending_[--pending_count_]);
     }
-    return std::nullopt;
+    return found_;
   }
 
  private:
@@ -90,6 +96,7 @@ class WayFinder {
       const Instruction next = cpu::Decode(image_.From(way.pc));
       const bool had_released = way.has_released;
       if (next.flow == Instruction::kUnknown || !way.Apply(next)) break;
+      found_.keeps_frame_pointer |= way.HasLeftByFramePointer();
       if (next.flow == Instruction::kJumpsAway && !had_released) break;
       if (next.flow == Instruction::kReturns ||
           next.flow == Instruction::kJumpsAway) {
@@ -102,8 +109,9 @@ class WayFinder {
         way.has_released = next.sp_change > 0;
       }
       const uintptr_t target = way.pc + next.target;
-      if (next.flow == Instruction::kJumps && !(may_leap && IsNew(target)))
+      if (next.flow == Instruction::kJumps && !(may_leap && IsNew(target))) {
         break;
+      }
       if (next.flow == Instruction::kBranches &&
           pending_count_ < std::size(pending_) && may_leap && IsNew(target)) {
         (pending_[pending_count_++] = way).pc = target;
@@ -124,6 +132,7 @@ class WayFinder {
   }
 
   const LoadedImage& image_;
+  WayOut found_;
   Way pending_[32];
   uint32_t seen_[256] = {};
   size_t pending_count_ = 0, seen_count_ = 0;
@@ -132,8 +141,7 @@ class WayFinder {
 
 }  // namespace
 
-std::optional<cpu::FrameShape> FollowWayOut(const LoadedImage& image,
-                                            uintptr_t pc, bool after_call) {
+WayOut FollowWayOut(const LoadedImage& image, uintptr_t pc, bool after_call) {
   Way first = {.pc = pc};
   if (after_call) first.Call();
   return WayFinder(image).Search(first);

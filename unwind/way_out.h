@@ -13,10 +13,15 @@
 
 namespace heldmem {
 
+struct WayOut {
+  std::optional<cpu::FrameShape> shape;
+  // Known also where the rest of the way is not, as in V8's builtins.
+  bool keeps_frame_pointer = false;
+};
+
 // `pc` is the frame's next instruction, which is `after_call` unless a signal
 // stopped it. Needs 8 KiB of stack, and reads only the module's code.
-std::optional<cpu::FrameShape> FollowWayOut(const LoadedImage& image,
-                                            uintptr_t pc, bool after_call);
+WayOut FollowWayOut(const LoadedImage& image, uintptr_t pc, bool after_call);
 
 }  // namespace heldmem
 

@@ -10,9 +10,9 @@
 #include "allocator/scan/fault_guard.h"
 #include "allocator/scan/loaded_data.h"
 #include "platform/libc.h"
+#include "platform/loader/control_block.h"
 #include "platform/loader/launch.h"
 #include "platform/loader/loaded_object.h"
-#include "platform/loader/control_block.h"
 
 namespace heldmem {
 namespace {

@@ -9,10 +9,10 @@
 #include "fmt/format.h"
 #include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"
+#include "reports/symbols/symbolize.h"
 #include "util/clock.h"
 #include "util/lists.h"
 #include "util/text.h"
-#include "reports/symbols/symbolize.h"
 
 namespace heldmem::cli {
 namespace {
@@ -29,8 +29,9 @@ constexpr size_t kBatch = 64;
 void AddNames(const std::vector<ProcessReport*>& same_target,
               const std::string& root, const CollectorOptions& options) {
   reports::Merger names;
-  for (const ProcessReport* report : same_target)
+  for (const ProcessReport* report : same_target) {
     names.Intern(*report->snapshot);
+  }
   reports::Symbolize(names.merged(), {options.debug_folders, root});
   for (ProcessReport* report : same_target) {
     names.CopyFramesTo(*report->snapshot);
@@ -156,8 +157,9 @@ void Collector::AskThoseDue() {
   });
   for (Entry* entry : due) {
     const Served& served = entry->second;
-    if (served.report || targets_[served.target].has_room)
+    if (served.report || targets_[served.target].has_room) {
       batch.push_back(entry);
+    }
     if (batch.size() < kBatch) continue;
     Ask(std::exchange(batch, {}));
     if (NowMillis() >= deadline) return;

@@ -31,8 +31,9 @@ bool Allows(const HttpRequest& request, const char* name,
 std::string Encode(const ProcessReports& latest, reports::View view,
                    bool as_go) {
   const auto encode = as_go ? reports::EncodeAsGo : reports::EncodeSnapshot;
-  if (latest.size() == 1)
+  if (latest.size() == 1) {
     return reports::Gzip(encode(*latest[0]->snapshot, view));
+  }
   reports::Merger merger;
   for (const auto& report : latest) merger.Add(*report->snapshot);
   merger.FinishSum();

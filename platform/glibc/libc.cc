@@ -80,8 +80,9 @@ std::array<ControlMark, 2> ControlMarks() {
   for (size_t at = ThreadPointer() - self; at > 0;) {
     at -= sizeof(uintptr_t);
     const uintptr_t word = *reinterpret_cast<const uintptr_t*>(self + at);
-    if (word == self + at - kFirstValuesBytes)
+    if (word == self + at - kFirstValuesBytes) {
       marks[0] = {at, word - self, true};
+    }
     if (word == marks[1].value) marks[1].offset = at;
   }
   // Where the kernel has no robust mutexes, it may never be set.

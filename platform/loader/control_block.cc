@@ -61,7 +61,8 @@ uintptr_t ThreadPointerOf(uintptr_t block) { return block + pointer_offset; }
 
 AddressRange LocalsAbove(uintptr_t block, uintptr_t end) {
   constexpr uintptr_t kLibcsWords = 2 * sizeof(uintptr_t);
-  return {pointer_offset == 0 ? end : ThreadPointerOf(block) + kLibcsWords, end};
+  return {pointer_offset == 0 ? end : ThreadPointerOf(block) + kLibcsWords,
+          end};
 }
 
 size_t ThreadIdIndex() { return id_index; }

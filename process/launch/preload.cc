@@ -27,8 +27,9 @@ std::string Loadable(const std::string& folder, const Backend& backend) {
   std::string path = Installed(folder, backend.library);
   const std::string missing = MissingDependency(path);
   if (missing.empty()) return path;
-  if (missing == "glibc")
+  if (missing == "glibc") {
     throw NeedsGlibc(backend.name, "this system has none");
+  }
   throw Error("the bundled " + std::string(backend.name) + " needs " + missing +
               ", which this system lacks, so no program would start: install "
               "it, or choose another --backend");

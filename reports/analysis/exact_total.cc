@@ -24,8 +24,9 @@ uint64_t OverheadOfBlock(uint64_t size, std::string_view allocator) {
     return (bytes + step - 1) / step * step;
   };
   if (allocator == "musl") return musl::RoundedSize(size) - size;
-  if (allocator == "glibc")
+  if (allocator == "glibc") {
     return std::max<uint64_t>(round_up(size + 8, 16), 32) - size;
+  }
   // The others have four classes to each doubling.
   return round_up(size, std::max<uint64_t>(std::bit_floor(size) / 4,
                                            size <= 8 ? 8 : 16)) -

@@ -62,8 +62,9 @@ class SiteFinder {
     sites.of_trace.resize(profile_.traces.size());
     uint32_t rank = 0;
     for (Candidate& candidate : candidates) {
-      for (const uint32_t trace : candidate.traces)
+      for (const uint32_t trace : candidate.traces) {
         sites.of_trace[trace] = rank;
+      }
       ++rank;
       if (sites.top.size() < top) {
         sites.top.push_back(Describe(candidate));

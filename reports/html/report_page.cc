@@ -90,8 +90,9 @@ Json HoldersData(const Analysis& analysis) {
   };
   Json rows = Json::array();
   for (const ScannedHolder& holder : analysis.scanned) {
-    if (holder.lost.bytes > 0)
+    if (holder.lost.bytes > 0) {
       rows.push_back(data(holder, View::kLost, holder.lost));
+    }
   }
   for (const ScannedHolder* holder : MainReachable(analysis)) {
     Json& row =
@@ -115,8 +116,9 @@ Json SuspectsData(const Analysis& analysis) {
     if (end != std::string::npos) {
       data["callers"] = Texts({suspect.name.substr(end + kCalledBy.size())});
     }
-    if (suspect.line > 0)
+    if (suspect.line > 0) {
       data["place"] = SourceLine(suspect.file, suspect.line);
+    }
     data["bytes_per_milli"] = growth.bytes_per_milli;
     data["growth"] =
         "+" + FormatRate(growth.bytes_per_milli) + " " +

@@ -98,8 +98,9 @@ void RenderMarkdown(const Report& report, const Sink& sink) {
   for (const std::string& warning : report.warnings) {
     text += "Warning: " + Prose(warning) + "\n\n";
   }
-  for (const std::string& line : ScanSummary(report))
+  for (const std::string& line : ScanSummary(report)) {
     text += Prose(line) + "\n\n";
+  }
   text += LedgerInMarkdown(report) + SitesInMarkdown(report);
   if (!report.IsExact()) text += "± is a 95% interval.\n\n";
   text.pop_back();

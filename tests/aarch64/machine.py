@@ -21,7 +21,9 @@ PRELOADS = {
 }
 PROGRAMS = ["tests/hazards/*", "tests/programs/*", "tests/java/*", "unwind/*_test"]
 PROGRAMS += ["tests/container/grower", "tests/scan/leaks"]
-UNNEEDED = shutil.ignore_patterns("doc", "man", "locale", "gconv", "perl*", "linux-image*", "kernel")
+UNNEEDED = shutil.ignore_patterns(
+    "doc", "man", "locale", "gconv", "perl*", "linux-image*", "kernel"
+)
 
 
 def packages(name):

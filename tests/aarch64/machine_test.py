@@ -5,7 +5,15 @@ import shlex
 import subprocess
 
 import pytest
-from aarch64.machine import PRELOADS, Machine, cross_compiler, find_kernel, pack, packages, preloaded
+from aarch64.machine import (
+    PRELOADS,
+    Machine,
+    cross_compiler,
+    find_kernel,
+    pack,
+    packages,
+    preloaded,
+)
 from harness import BACKENDS, IS_WIDE, MIB, RUNFILES, Report, external, wide
 from hazard_runs import COMPLAINT, HAZARDS, SETTINGS, THWART_SNAPSHOTS, passing_over
 from ledger_truth import check_ledger
@@ -140,6 +148,7 @@ def test_every_form_is_held_exactly(machine, backend):
     assert report["backend"] == backend
     assert len(truth) == 22
     assert {name: [report.total(name), report.total(name, "objects")] for name in truth} == truth
+    assert report.total("[generated code]") == report.total("[broken stack]") == 0
     assert sum(report["rss"]["parts"].values()) == report["rss"]["total"]
 
 
@@ -171,10 +180,11 @@ def test_ledger(machine, program, use):
 
 @pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
 def test_last_snapshot_before_a_kill(machine, backend):
+    grower = preloaded("grower", "leak=500", backend=backend)
     output = machine.check(f"""
         group=/sys/fs/cgroup/{backend}
         mkdir $group && echo 128M >$group/memory.max
-        (echo 0 >$group/cgroup.procs && exec env {preloaded("grower", "leak=500", backend=backend)}) || true
+        (echo 0 >$group/cgroup.procs && exec env {grower}) || true
         grep -q 'oom_kill 1' $group/memory.events
         echo @
         heldmem report --format=json $(ls snapshots/*-limit.pb.gz | tail -n 1)""")
@@ -234,10 +244,9 @@ def test_java_methods_are_named(machine, jdk, options):
 
 @pytest.mark.wide
 def test_python_functions_are_named(machine):
-    script = (
-        "def keep(): return [bytes(4000) for _ in range(10000)]\nkept = keep(); input('ready\\n')"
-    )
-    _, report = machine.profile("python3.13", "-c", f"try: exec({script!r})\nexcept EOFError: pass")
+    script = "def keep(): return [bytes(4000) for _ in range(10000)]\n"
+    script += "kept = keep(); print('ready', flush=True); open(0).read()"
+    _, report = machine.profile("python3.13", "-c", script)
     assert report.total("keep") == pytest.approx(40e6, rel=0.4)
 
 

@@ -18,7 +18,8 @@ int main(void) {
   for (int i = 0; i < THREADS; i++) threads[i] = start_thread(allocate, NULL);
   pthread_barrier_wait(&all);
   long each = (resident_kib() - before) / THREADS;
-  CHECK(each < 16 + 2 * getpagesize() / 1024, "each thread costs %ld KiB", each);
+  CHECK(each < 16 + 2 * getpagesize() / 1024, "each thread costs %ld KiB",
+        each);
   pthread_barrier_wait(&all);
   for (int i = 0; i < THREADS; i++) join_thread(threads[i]);
 }

@@ -10,7 +10,7 @@
 static unsigned seed;
 static pthread_t worker;
 static pid_t worker_id;
-static bool has_worker, worker_stopped;
+static bool has_worker, worker_loaded, worker_stopped;
 static volatile sig_atomic_t handled;
 
 static int choose(int count) { return rand_r(&seed) % count; }
@@ -31,6 +31,7 @@ static void load_library(void) {
 static void* work(void* id) {
   *(pid_t*)id = gettid();
   load_library();
+  __atomic_store_n(&worker_loaded, true, __ATOMIC_RELAXED);
   do {
     churn(200);
   } while (!__atomic_load_n(&worker_stopped, __ATOMIC_RELAXED));
@@ -68,6 +69,7 @@ static void toggle_worker(void) {
   has_worker = !has_worker;
   __atomic_store_n(&worker_stopped, !has_worker, __ATOMIC_RELAXED);
   if (has_worker) {
+    worker_loaded = false;
     worker = start_thread(work, &worker_id);
     return;
   }
@@ -136,6 +138,10 @@ static void take_steps(int steps) {
         toggle_worker();
         toggle_worker();
     }
+  }
+  // musl refuses to load a library once the program exits.
+  while (has_worker && !__atomic_load_n(&worker_loaded, __ATOMIC_RELAXED)) {
+    sched_yield();
   }
 }
 

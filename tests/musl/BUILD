@@ -2,6 +2,8 @@ load("//tests:defs.bzl", "program_test")
 
 package(default_testonly = True)
 
+exports_files(["toolchain.py"])
+
 [
     program_test(
         name = name,

@@ -34,7 +34,10 @@ program_test(
     data = [
         "//:deploy",
         "//packaging:tarball",
+        "//tests/container:grower.c",
         "//tests/container:runc",
+        "//tests/musl:toolchain.py",
+        "//tests/programs:sources",
         "@deploy//:docker-compose",
         "@deploy//:etcd",
         "@deploy//:kube-apiserver",

@@ -16,6 +16,7 @@ from harness import (
     reserve_port,
     wait_until,
 )
+from musl.toolchain import for_musl
 
 DEPLOY = RUNFILES / "deploy"
 
@@ -78,7 +79,13 @@ def assert_kill_is_explained(container, volume):
     assert Report(volume).total("leak") > 0.7 * LIMIT
 
 
-def test_the_containerfile_adds_heldmem_to_an_image_without_a_shell(work, container):
+@pytest.mark.parametrize("libc", ["glibc", "musl"])
+def test_the_containerfile_adds_heldmem_to_an_image_without_a_shell(work, container, libc):
+    if libc == "musl":
+        shutil.rmtree(container.root)
+        (container.root / "lib").mkdir(parents=True)
+        shutil.copy(for_musl("container/grower.c"), container.root)
+        shutil.copy("/lib/ld-musl-x86_64.so.1", container.root / "lib")
     container.root, settings = build_image(work, container.root, DEPLOY / "Containerfile")
     container.user = int(settings["User"])
     container.variables = dict(line.split("=", 1) for line in settings["Env"])

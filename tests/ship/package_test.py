@@ -89,11 +89,11 @@ def test_everything_linked_or_bundled_has_its_licence():
         "elfutils": ["LGPL-3.0", "GPL-3.0"],
         "elfutils_codecs": ["bzip2", "liblzma", "zstd"],
         "fmt_headers": ["fmt"],
+        "ftxui_x86_64": ["ftxui"],
         "httplib": ["cpp-httplib"],
         "jni": [],
         "json": ["nlohmann_json"],
         "libiberty": ["LGPL-3.0", "GPL-3.0"],
-        "libunwind_common": ["libunwind"],
         "upb": ["protobuf"],
     }
     linked = re.findall(r"toolchain//:(\w+)", (RUNFILES / "tests/ship/linked").read_text())

@@ -17,15 +17,14 @@ AddressRange ReadInterpreter(VmTables& vm) {
 }
 
 VmLayout::Frames ReadFrames(VmTables& vm) {
-  return {
-      .thread_anchor = vm.Field("JavaThread", "_anchor"),
-      .call_anchor = vm.Field("JavaCallWrapper", "_anchor"),
-      .anchor_sp = vm.Field("JavaFrameAnchor", "_last_Java_sp"),
-      .anchor_pc = vm.Field("JavaFrameAnchor", "_last_Java_pc"),
-      .anchor_fp = vm.Field("JavaFrameAnchor", "_last_Java_fp"),
-      .call_stub_return_address =
-          vm.Pointer("StubRoutines", "_call_stub_return_address"),
-      .interpreter = ReadInterpreter(vm)};
+  return {.thread_anchor = vm.Field("JavaThread", "_anchor"),
+          .call_anchor = vm.Field("JavaCallWrapper", "_anchor"),
+          .anchor_sp = vm.Field("JavaFrameAnchor", "_last_Java_sp"),
+          .anchor_pc = vm.Field("JavaFrameAnchor", "_last_Java_pc"),
+          .anchor_fp = vm.Field("JavaFrameAnchor", "_last_Java_fp"),
+          .call_stub_return_address =
+              vm.Pointer("StubRoutines", "_call_stub_return_address"),
+          .interpreter = ReadInterpreter(vm)};
 }
 
 // The list never changes once the JVM has started. JDK 8 has a single heap.

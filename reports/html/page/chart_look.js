@@ -126,7 +126,8 @@ export function optionsFor(millis, lines, heights, width, onCursor, onDrag) {
       y: false,
       move: toNearest(millis),
       points: { show: false },
-      drag: { setScale: false, dist: 6 },
+      // The library would swallow a click after the cursor has jumped to a reading.
+      drag: { setScale: false, dist: 6, click: () => {} },
       bind: { dblclick: () => null },
     },
     scales: { x: { time: false }, y: { range: [0, tallest * 1.06] } },
