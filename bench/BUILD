@@ -15,6 +15,7 @@
             "loops",
             ["@toolchain//:benchmark"],
         ),
+        ("busy_heap", []),
         ("workloads", []),
     ]
 ]
@@ -44,6 +45,7 @@ sh_binary(
     srcs = ["run.sh"],
     data = glob(["*.py"]) + [
         "Buffers.java",
+        ":busy_heap",
         ":libbare_mimalloc.so",
         ":libpass_through.so",
         ":loops",

@@ -15,7 +15,17 @@ import scan
 
 
 def main() -> None:
-    names = ["loops", "programs", "java", "python", "scale", "scan", "attach"]
+    names = [
+        "loops",
+        "programs",
+        "longer",
+        "allocating",
+        "java",
+        "python",
+        "scale",
+        "scan",
+        "attach",
+    ]
     parser = argparse.ArgumentParser(prog="tools/bazel run //bench --", description=__doc__)
     parser.add_argument("tables", nargs="*", choices=names, help="default: all")
     parser.add_argument("--rounds", type=int, default=21, help="more narrow the intervals")
@@ -32,6 +42,8 @@ def main() -> None:
     tables = {
         "loops": loops.run,
         "programs": programs.run,
+        "longer": programs.run_longer,
+        "allocating": programs.run_allocating,
         "java": lambda rounds: programs.run_java(rounds, agent),
         "python": python.run,
         "scale": scale.run,

@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -60,7 +61,7 @@ class Setup:
             return count_instructions(folder)
 
 
-def cpu_seconds_of(process: subprocess.Popen[str]) -> float:
+def usage_of(process: subprocess.Popen[str]) -> resource.struct_rusage:
     """Waits for its end. Its children count in."""
     assert process.stdin and process.stdout
     process.stdin.close()
@@ -68,6 +69,11 @@ def cpu_seconds_of(process: subprocess.Popen[str]) -> float:
         process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
+    return usage
+
+
+def cpu_seconds_of(process: subprocess.Popen[str]) -> float:
+    usage = usage_of(process)
     return usage.ru_utime + usage.ru_stime
 
 

@@ -1,21 +1,17 @@
 """What real programs pay."""
 
-import shutil
 import statistics
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from contestants import GLIBC, RUNFILES, Contestant, is_there, setups_of
+from contestants import GLIBC, RUNFILES, SYSTEM, Contestant, is_there, setups_of
 from measure import (
     Command,
     Setup,
-    cachegrind,
-    count_instructions,
     cpu_seconds_of,
     interleave,
     print_table,
@@ -25,29 +21,27 @@ from measure import (
 
 JAVA = (RUNFILES.parent / "toolchain/lib/jvm/bin/java").resolve()
 
-PYTHON = (
-    "import json\nfor _ in range(6): json.loads(json.dumps([{str(i): [i]} for i in range(20000)]))"
-)
+PYTHON = "import json\nfor _ in range({}): json.loads(json.dumps([{{str(i): [i]}} for i in range(20000)]))"
 SQL = """CREATE TABLE t AS
-WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 80000)
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {})
 SELECT i, printf('%x', i * 2654435761) AS s FROM n; CREATE INDEX by_s ON t(s);
 SELECT count(*) FROM (SELECT group_concat(s) FROM t GROUP BY substr(s, 1, 3));"""
+PERL = 'for (1..24) { my %h; $h{"key$_"} = [split /,/, "a,b,$_"] for 1..50000; join "", keys %h }'
 CXX = '#include <map>\n#include <string>\nint f(std::map<std::string, int> m) { return m["a"]; }'
+LONG_CXX = '#include <regex>\nbool f(std::string s) { return regex_search(s, std::regex("a+b")); }'
 
-# Runs a workload behind a prefix such as valgrind's, and returns its CPU seconds.
-Workload = Callable[[Setup, list[str]], float]
+# Returns its CPU seconds.
+Workload = Callable[[Setup], float]
 
 
 def _command(command: Command) -> Workload:
-    return lambda setup, prefix: setup.cpu_seconds([*prefix, *command])
+    return lambda setup: setup.cpu_seconds(command)
 
 
-def _redis(setup: Setup, prefix: list[str]) -> float:
+def _redis(setup: Setup) -> float:
     """The server's time alone. It keeps the jemalloc that it links."""
     socket = Path(f"redis-{threading.get_native_id()}.socket")
-    server = setup.start(
-        [*prefix, "redis-server", "--port", 0, "--unixsocket", socket, "--save", ""]
-    )
+    server = setup.start(["redis-server", "--port", 0, "--unixsocket", socket, "--save", ""])
     try:
         while not socket.exists() and server.poll() is None:
             time.sleep(0.01)
@@ -58,55 +52,91 @@ def _redis(setup: Setup, prefix: list[str]) -> float:
     return cpu_seconds_of(server)
 
 
-def _workloads() -> dict[str, Workload]:
-    Path("unit.cc").write_text(CXX)
+def _compile(name: str, source: str, level: str) -> Workload:
+    Path(name).write_text(source)
+    return _command(["g++", level, "-c", name, "-o", "/dev/null"])
+
+
+def _available(candidates: list[tuple[str, str, Workload]]) -> dict[str, Workload]:
+    return {name: workload for name, needs, workload in candidates if is_there(needs, needs)}
+
+
+def _short() -> dict[str, Workload]:
+    found = _available(
+        [
+            ("Redis under load", "redis-server", _redis),
+            ("`g++`", "g++", _compile("unit.cc", CXX, "-O2")),
+            ("Python", "python3", _command([sys.executable, "-c", PYTHON.format(6)])),
+            ("SQLite", "sqlite3", _command(["sqlite3", ":memory:", SQL.format(80_000)])),
+        ]
+    )
     source = RUNFILES / "bench/Buffers.java"
-    candidates: list[tuple[str, str, Workload]] = [
-        ("Redis under load", "redis-server", _redis),
-        ("`g++`", "g++", _command(["g++", "-O2", "-c", "unit.cc", "-o", "/dev/null"])),
-        ("Python", "python3", _command([sys.executable, "-c", PYTHON])),
-        ("SQLite", "sqlite3", _command(["sqlite3", ":memory:", SQL])),
-    ]
-    found = {name: workload for name, needs, workload in candidates if is_there(needs, needs)}
     return found | {"`javac`": _command([JAVA.with_name("javac"), "-d", ".", source])}
 
 
-def _instructions(workload: Workload, setup: Setup) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        workload(setup, cachegrind(folder))
-        return count_instructions(folder)
+def _longer() -> dict[str, Workload]:
+    return _available(
+        [
+            ("`g++`", "g++", _compile("long.cc", LONG_CXX, "-O1")),
+            ("Perl", "perl", _command(["perl", "-e", PERL])),
+            ("Python", "python3", _command([sys.executable, "-c", PYTHON.format(50)])),
+            ("SQLite", "sqlite3", _command(["sqlite3", ":memory:", SQL.format(1_200_000)])),
+        ]
+    )
+
+
+def _allocating() -> dict[str, Workload]:
+    program = RUNFILES / "bench/busy_heap"
+    return {
+        "Big numbers": _command([program, "numbers", 12_000_000]),
+        "A map of strings": _command([program, "words", 3_000_000]),
+    }
+
+
+def _contestants() -> list[Contestant]:
+    # The first three show how exact the method is, and where the cost comes from.
+    library = GLIBC.profiled.preload
+    over_glibc = [
+        Setup("bare again"),
+        Setup("a wrapper that only jumps", [RUNFILES / "bench/libpass_through.so"]),
+        Setup("heldmem, no samples", library, {"HELDMEM_SAMPLE": "1T"}),
+        Setup("heldmem", library),
+    ]
+    found = [Contestant(setup, GLIBC.bare) for setup in over_glibc]
+    if is_there(jemalloc := SYSTEM / "libjemalloc.so.2", "libjemalloc2"):
+        over_jemalloc = [
+            Setup("heldmem over jemalloc", [*library, jemalloc]),
+            Setup("jemalloc prof", [jemalloc], {"MALLOC_CONF": "prof:true"}),
+        ]
+        found += [Contestant(setup, Setup("jemalloc", [jemalloc])) for setup in over_jemalloc]
+    return found
+
+
+def _table(title: str, workloads: dict[str, Workload], rounds: int) -> None:
+    contestants = _contestants()
+    rows = []
+    medians = []
+    for name, workload in workloads.items():
+        times = share_one_cpu(setups_of(contestants), rounds, workload)
+        figures = [ratio(times[each.name], times[each.bare.name]) for each in contestants]
+        medians.append([figure.median for figure in figures])
+        bare = statistics.median(times[GLIBC.bare.name])
+        rows.append([name, f"{bare:.2f}", *(figure.text(3) for figure in figures)])
+    means = [f"{statistics.geometric_mean(column):.3f}" for column in zip(*medians, strict=True)]
+    header = ["program", "bare s", *(each.name for each in contestants)]
+    print_table(f"{title}: CPU time / bare", header, [*rows, ["geometric mean", "", *means]])
 
 
 def run(rounds: int) -> None:
-    # The first three show how exact the method is, and where the cost comes from.
-    setups = [
-        Setup("bare again"),
-        Setup("a wrapper that only jumps", [RUNFILES / "bench/libpass_through.so"]),
-        Setup("heldmem, no samples", GLIBC.profiled.preload, {"HELDMEM_SAMPLE": "1T"}),
-        Setup("heldmem", GLIBC.profiled.preload),
-    ]
-    rows = []
-    medians = []
-    for name, workload in _workloads().items():
-        times = share_one_cpu([GLIBC.bare, *setups], 2 * rounds, partial(_seconds, workload))
-        bare = times[GLIBC.bare.name]
-        figures = [ratio(times[setup.name], bare) for setup in setups]
-        medians.append([figure.median for figure in figures])
-        # A JVM compiles by the clock, so its count varies too much.
-        counted = "-"
-        if name != "`javac`" and shutil.which("valgrind"):
-            ours, theirs = (_instructions(workload, s) for s in (GLIBC.profiled, GLIBC.bare))
-            counted = f"{ours / theirs:.4f}"
-        cells = [figure.text(3) for figure in figures]
-        rows.append([name, f"{statistics.median(bare):.2f}", *cells, counted])
-    means = [f"{statistics.geometric_mean(column):.3f}" for column in zip(*medians, strict=True)]
-    rows.append(["geometric mean", "", *means, ""])
-    header = ["program", "bare s", *(setup.name for setup in setups), "heldmem's instructions"]
-    print_table("Real programs: CPU time / bare", header, rows)
+    _table("Short runs", _short(), rounds)
 
 
-def _seconds(workload: Workload, setup: Setup) -> float:
-    return workload(setup, [])
+def run_longer(rounds: int) -> None:
+    _table("Longer runs", _longer(), rounds // 2 + 1)
+
+
+def run_allocating(rounds: int) -> None:
+    _table("Programs that do little but allocate", _allocating(), rounds // 2 + 1)
 
 
 def _java_seconds(arguments: Command, setup: Setup) -> float:

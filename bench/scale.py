@@ -6,7 +6,7 @@ import time
 from functools import partial
 
 from contestants import GLIBC, HELDMEM, WORKLOADS, setups_of
-from measure import Command, Figure, Setup, added, interleave, print_table
+from measure import Command, Figure, Setup, added, interleave, print_table, usage_of
 
 SETUPS = setups_of([GLIBC])
 MIB = 2**20
@@ -67,9 +67,9 @@ def _snapshots(rounds: int) -> list[list[str]]:
     rows = []
     every_block = {"HELDMEM_SAMPLE": "all", "HELDMEM_DIR": "snapshots"}
     setup = Setup("every block", GLIBC.profiled.preload, every_block)
-    for count in (10_000, 100_000):
+    for count in (10_000, 100_000, 1_000_000):
         pauses, writes = [], []
-        for _ in range(rounds):
+        for _ in range(rounds if count < 1_000_000 else 3):
             process = setup.start([WORKLOADS, "stacks", count])
             assert process.stdout
             process.stdout.readline()
@@ -81,6 +81,9 @@ def _snapshots(rounds: int) -> list[list[str]]:
         rows.append([f"ms for `heldmem snapshot`, {count:,} stacks", Figure.of(writes).text(0)])
         rows.append(["ms of the longest pause meanwhile", Figure.of(pauses).text(1)])
         rows.append(["ms for `heldmem report` on it", f"{report:.0f}"])
+        for flag in "--format=text", "--format=json":
+            usage = usage_of(GLIBC.bare.start([HELDMEM, "report", flag, "-o", "report", path]))
+            rows.append([f"MiB that it takes with `{flag}`", f"{usage.ru_maxrss / 1024:.0f}"])
     return rows
 
 

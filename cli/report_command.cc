@@ -14,6 +14,7 @@
 #include "reports/render/formats.h"
 #include "reports/snapshot/encoder.h"
 #include "reports/snapshot/gzip.h"
+#include "reports/snapshot/reader.h"
 #include "util/error.h"
 
 namespace heldmem::cli {
@@ -101,6 +102,12 @@ int WriteReport(const ReportOptions& options) {
         "--view lost scans one process at a time: give their PIDs");
   }
   reader.set_scans(wants_lost);
+  // Stacks that are cut could not be matched with another snapshot's.
+  if (options.sources.size() == 1 && !options.whole_stacks &&
+      (options.format == Format::kText ||
+       options.format == Format::kMarkdown)) {
+    reader.set_most_stacks(reports::kMostStacksInSummary);
+  }
   const Source source =
       options.scope ? LoadService(*options.scope, options.timeout_millis,
                                   options.debug_folders, options.naming)

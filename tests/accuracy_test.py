@@ -33,6 +33,14 @@ def test_every_form_is_seen(work, allocator):
     assert_exact(truth, report)
 
 
+@pytest.mark.parametrize("name", ["operators", "own_operators"])
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_new_is_sampled_once_whichever_way_it_goes(work, allocator, name):
+    truth, report = work.profile(program(name), backend=allocator, HELDMEM_SAMPLE="16K")
+    for site, [held, _] in sites(truth).items():
+        assert report.total(site) == pytest.approx(held, rel=0.1), site
+
+
 @pytest.mark.parametrize("backend", [wide("glibc"), wide("jemalloc"), "mimalloc"])
 def test_estimates_are_unbiased_and_intervals_honest(work, backend):
     seeds = 60

@@ -39,6 +39,8 @@ struct BackendIdentity {
   // False for an allocator that we do not know. It may be built on glibc's, so
   // __libc_malloc and its relatives must not lead back to it.
   bool replaces_libc_aliases = true;
+  // Its operator new throws as the standard says, and is quicker than malloc.
+  bool has_fast_operators = false;
   // The object that defines malloc ahead of us, if one does.
   const link_map* shadowed_by = nullptr;
   // Another allocator is loaded, and the calls of its own functions are

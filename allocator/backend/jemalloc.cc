@@ -25,6 +25,7 @@ bool AdoptJemalloc(const link_map& object, BackendIdentity& identity) {
   Bind(library, "posix_memalign", own_posix_memalign);
   DeriveAlignedFunctions(JemallocAligned);
   identity.name = "jemalloc";
+  identity.has_fast_operators = true;
   identity.controls = JemallocControls(library);
   if (ThisHost().profiling) {
     InterposeJemallocCalls(object, BlockSource::kBackend);

@@ -7,6 +7,7 @@
 
 #include "allocator/backend/backend.h"
 #include "allocator/hooks/hooks.h"
+#include "allocator/profile/sampler.h"
 #include "base/text.h"
 #include "platform/loader/loaded_object.h"
 #include "platform/loader/relink.h"
@@ -17,6 +18,7 @@ namespace {
 constexpr size_t kForms = std::size(kOperatorHooks);
 
 constinit void* forwarded[kForms] = {};
+constinit void* backends_own[kForms] = {};  // Those that we hide.
 
 bool IsCxxRuntime(std::string_view path) {
   const std::string_view name = BaseName(path);
@@ -76,9 +78,12 @@ void RouteOperators() {
       void* found = object.FindAddress(kOperatorHooks[form]);
       if (found == nullptr) continue;
       defined_elsewhere = true;
-      if (map == ThisBackend().object) continue;
       // A definition behind the runtime's would not be used without us either.
       if (forwarded[form] != nullptr) continue;
+      if (map == ThisBackend().object) {
+        backends_own[form] = found;
+        continue;
+      }
       replaced |= !IsCxxRuntime(map->l_name);
       if (behind_us) forwarded[form] = found;
     }
@@ -102,9 +107,11 @@ void ListOperatorDiversions() {
            !IsCxxRuntime(definer->l_name);
   };
   if (!has_runtime || std::ranges::any_of(kOperatorHooks, is_replaced)) return;
-  for (const std::string_view name : kOperatorHooks) {
-    const Definition hidden = FindNextDefinition(name);
-    if (hidden.object == ThisBackend().object) ListDiversion(name, hidden);
+  for (size_t form = 0; form < kForms; ++form) {
+    const Definition hidden = FindNextDefinition(kOperatorHooks[form]);
+    if (hidden.object != ThisBackend().object) continue;
+    backends_own[form] = hidden.address;
+    ListDiversion(kOperatorHooks[form], hidden);
   }
 }
 
@@ -115,6 +122,19 @@ void PassToNextOperators() {
 }
 
 void* ForwardedOperator(size_t form) { return forwarded[form]; }
+
+void* BackendOperator(size_t form) {
+  const std::string_view name = kOperatorHooks[form];
+  void* own = backends_own[form];
+  if (own == nullptr || !ThisBackend().has_fast_operators) return nullptr;
+  // A size saves the backend a look-up. Its other forms only call C's.
+  if (name == "_ZdlPvm" || name == "_ZdaPvm") return own;
+  if (name != "_Znwm" && name != "_Znam") return nullptr;
+  // Before jemalloc 5.3, these do too.
+  const SamplingPause pause;
+  backend.free(reinterpret_cast<void* (*)(size_t)>(own)(1));
+  return pause.saw_allocation() ? nullptr : own;
+}
 
 void* RuntimeOperator(size_t form) {
   RuntimeSearch search = {.name = kOperatorHooks[form]};

@@ -25,6 +25,10 @@ void PassToNextOperators();
 // The definition to pass the call on to, or null to use the backend directly.
 void* ForwardedOperator(size_t form);
 
+// The backend's own definition, if the program would use it without us and it
+// does not come back to our entry points; or null. It may allocate.
+void* BackendOperator(size_t form);
+
 // A definition that can run the new-handler and throw std::bad_alloc, which we
 // cannot do without the C++ runtime; or null. Allocates nothing.
 void* RuntimeOperator(size_t form);

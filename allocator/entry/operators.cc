@@ -33,127 +33,155 @@ size_t AlignmentOf(align_val_t alignment, const Rest&...) {
   return static_cast<size_t>(alignment);
 }
 
-template <size_t kForm, typename... Args>
-void* DirectNew(size_t size, Args... args) {
-  void* block;
+template <typename... Args>
+void* TryBackend(size_t size, [[maybe_unused]] Args... args) {
   if constexpr ((std::is_same_v<Args, align_val_t> || ...)) {
-    block = Allocate<&Backend::memalign>(size, AlignmentOf(args...));
+    return backend.memalign(AlignmentOf(args...), size);
   } else {
-    block = Allocate<&Backend::malloc>(size);
+    return backend.malloc(size);
   }
+}
+
+template <size_t kForm, typename... Args>
+void* NewFromBackend(size_t size, Args... args) {
+  void* block = TryBackend<Args...>(size, args...);
   if (block == nullptr) [[unlikely]] {
     return OutOfMemory<kForm, Args...>(size, args...);
   }
   return block;
 }
 
-template <typename... Args>
-void DirectDelete(void* block, Args...) {
-  Free(block);
-}
-
-// One indirect jump, whose target the first call chooses. Racing first calls
-// store the same word.
-template <size_t kForm, auto kDirect>
-struct Route;
-
-template <size_t kForm, typename Result, typename... Args,
-          Result (*kDirect)(Args...)>
-struct Route<kForm, kDirect> {
+// Where a form's fast path jumps. The first call chooses, and racing first
+// calls store the same word.
+template <size_t kForm, typename Result, typename... Args>
+struct Route {
   using Function = Result (*)(Args...);
 
   static Result Choose(Args... args) {
     Bootstrap();
-    void* forwarded = ForwardedOperator(kForm);
-    target =
-        forwarded != nullptr ? reinterpret_cast<Function>(forwarded) : kDirect;
+    void* chosen = ForwardedOperator(kForm);
+    if (chosen == nullptr) chosen = BackendOperator(kForm);
+    if constexpr (std::is_void_v<Result>) {
+      // It takes no notice of further arguments.
+      if (chosen == nullptr) chosen = reinterpret_cast<void*>(backend.free);
+    } else if (chosen == nullptr) {
+      chosen = reinterpret_cast<void*>(Function{NewFromBackend<kForm>});
+    }
+    target = reinterpret_cast<Function>(chosen);
     return target(args...);
   }
 
   static constinit inline Function target = Choose;
 };
 
-template <OperatorHook kForm, typename... Args>
-constexpr auto& kNew =
-    Route<kForm.index, DirectNew<kForm.index, Args...>>::target;
+// A form that is forwarded comes to malloc, and is counted again. Dropping its
+// sample points here leaves the others as they were.
+template <size_t kForm, typename... Args>
+[[gnu::noinline]] void* NewAtSamplePoint(size_t size, Args... args) {
+  const bool sampled = IsSampled(size);
+  if (!sampled || ForwardedOperator(kForm) != nullptr) {
+    return Route<kForm, void*, size_t, Args...>::target(size, args...);
+  }
+  void* block = TryBackend<Args...>(size, args...);
+  if (block == nullptr) return OutOfMemory<kForm, Args...>(size, args...);
+  RecordBlock(block, size);
+  return block;
+}
+
+template <size_t kForm, typename... Args>
+[[gnu::noinline]] void DeleteWithCare(void* block, Args... args) {
+  if (ForwardedOperator(kForm) == nullptr) ForgetBlock(block);
+  Route<kForm, void, void*, Args...>::target(block, args...);
+}
 
 template <OperatorHook kForm, typename... Args>
-constexpr auto& kDelete = Route<kForm.index, DirectDelete<Args...>>::target;
+[[gnu::always_inline]] inline void* New(size_t size, Args... args) {
+  if (ReachesSamplePoint(size)) {
+    return NewAtSamplePoint<kForm.index, Args...>(size, args...);
+  }
+  return Route<kForm.index, void*, size_t, Args...>::target(size, args...);
+}
+
+template <OperatorHook kForm, typename... Args>
+[[gnu::always_inline]] inline void Delete(void* block, Args... args) {
+  if (MayBeRecorded(block)) {
+    return DeleteWithCare<kForm.index, Args...>(block, args...);
+  }
+  Route<kForm.index, void, void*, Args...>::target(block, args...);
+}
 
 }  // namespace
 }  // namespace heldmem
 
-using heldmem::kDelete;
-using heldmem::kNew;
+using heldmem::Delete;
+using heldmem::New;
 // NOLINTEND(google-global-names-in-headers)
 
-HELDMEM_EXPORT void* operator new(size_t size) { return kNew<"_Znwm">(size); }
-HELDMEM_EXPORT void* operator new[](size_t size) { return kNew<"_Znam">(size); }
+HELDMEM_EXPORT void* operator new(size_t size) { return New<"_Znwm">(size); }
+HELDMEM_EXPORT void* operator new[](size_t size) { return New<"_Znam">(size); }
 HELDMEM_EXPORT void* operator new(size_t size, Nothrow tag) noexcept {
-  return kNew<"_ZnwmRKSt9nothrow_t", Nothrow>(size, tag);
+  return New<"_ZnwmRKSt9nothrow_t", Nothrow>(size, tag);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, Nothrow tag) noexcept {
-  return kNew<"_ZnamRKSt9nothrow_t", Nothrow>(size, tag);
+  return New<"_ZnamRKSt9nothrow_t", Nothrow>(size, tag);
 }
 HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment) {
-  return kNew<"_ZnwmSt11align_val_t", align_val_t>(size, alignment);
+  return New<"_ZnwmSt11align_val_t", align_val_t>(size, alignment);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment) {
-  return kNew<"_ZnamSt11align_val_t", align_val_t>(size, alignment);
+  return New<"_ZnamSt11align_val_t", align_val_t>(size, alignment);
 }
 HELDMEM_EXPORT void* operator new(size_t size, align_val_t alignment,
                                   Nothrow tag) noexcept {
-  return kNew<"_ZnwmSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+  return New<"_ZnwmSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       size, alignment, tag);
 }
 HELDMEM_EXPORT void* operator new[](size_t size, align_val_t alignment,
                                     Nothrow tag) noexcept {
-  return kNew<"_ZnamSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+  return New<"_ZnamSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       size, alignment, tag);
 }
 HELDMEM_EXPORT void operator delete(void* block) noexcept {
-  kDelete<"_ZdlPv">(block);
+  Delete<"_ZdlPv">(block);
 }
 HELDMEM_EXPORT void operator delete[](void* block) noexcept {
-  kDelete<"_ZdaPv">(block);
+  Delete<"_ZdaPv">(block);
 }
 HELDMEM_EXPORT void operator delete(void* block, size_t size) noexcept {
-  kDelete<"_ZdlPvm", size_t>(block, size);
+  Delete<"_ZdlPvm", size_t>(block, size);
 }
 HELDMEM_EXPORT void operator delete[](void* block, size_t size) noexcept {
-  kDelete<"_ZdaPvm", size_t>(block, size);
+  Delete<"_ZdaPvm", size_t>(block, size);
 }
 HELDMEM_EXPORT void operator delete(void* block, Nothrow tag) noexcept {
-  kDelete<"_ZdlPvRKSt9nothrow_t", Nothrow>(block, tag);
+  Delete<"_ZdlPvRKSt9nothrow_t", Nothrow>(block, tag);
 }
 HELDMEM_EXPORT void operator delete[](void* block, Nothrow tag) noexcept {
-  kDelete<"_ZdaPvRKSt9nothrow_t", Nothrow>(block, tag);
+  Delete<"_ZdaPvRKSt9nothrow_t", Nothrow>(block, tag);
 }
 HELDMEM_EXPORT void operator delete(void* block,
                                     align_val_t alignment) noexcept {
-  kDelete<"_ZdlPvSt11align_val_t", align_val_t>(block, alignment);
+  Delete<"_ZdlPvSt11align_val_t", align_val_t>(block, alignment);
 }
 HELDMEM_EXPORT void operator delete[](void* block,
                                       align_val_t alignment) noexcept {
-  kDelete<"_ZdaPvSt11align_val_t", align_val_t>(block, alignment);
+  Delete<"_ZdaPvSt11align_val_t", align_val_t>(block, alignment);
 }
 HELDMEM_EXPORT void operator delete(void* block, size_t size,
                                     align_val_t alignment) noexcept {
-  kDelete<"_ZdlPvmSt11align_val_t", size_t, align_val_t>(block, size,
-                                                         alignment);
+  Delete<"_ZdlPvmSt11align_val_t", size_t, align_val_t>(block, size, alignment);
 }
 HELDMEM_EXPORT void operator delete[](void* block, size_t size,
                                       align_val_t alignment) noexcept {
-  kDelete<"_ZdaPvmSt11align_val_t", size_t, align_val_t>(block, size,
-                                                         alignment);
+  Delete<"_ZdaPvmSt11align_val_t", size_t, align_val_t>(block, size, alignment);
 }
 HELDMEM_EXPORT void operator delete(void* block, align_val_t alignment,
                                     Nothrow tag) noexcept {
-  kDelete<"_ZdlPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+  Delete<"_ZdlPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       block, alignment, tag);
 }
 HELDMEM_EXPORT void operator delete[](void* block, align_val_t alignment,
                                       Nothrow tag) noexcept {
-  kDelete<"_ZdaPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
+  Delete<"_ZdaPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(
       block, alignment, tag);
 }

@@ -31,20 +31,24 @@ void ForEachPerfCounter(const VmMemory& vm, Visit visit) {
   };
   constexpr uint32_t kMostCounters = 4096;
   uint64_t entry = start.value_or(0) + prologue("entry_offset");
+  constexpr size_t kLongestNumber = 128;
+  char buffer[4096];
+  std::string_view ahead;  // What has been read from `entry` on.
   for (uint32_t left = std::min(prologue("num_entries"), kMostCounters);
        left > 0; --left) {
-    char buffer[128];
-    const std::string_view bytes = vm.Bytes(entry, buffer);
+    if (ahead.size() < kLongestNumber) ahead = vm.Bytes(entry, buffer);
+    const std::string_view bytes = Prefix(ahead, kLongestNumber);
     Header header;
     if (bytes.size() < sizeof header) return;
-    memcpy(&header, buffer, sizeof header);
+    memcpy(&header, bytes.data(), sizeof header);
     entry += header.size;
+    ahead.remove_prefix(std::min<size_t>(header.size, ahead.size()));
     uint64_t value;
     if (header.elements != 0 || header.name_offset >= header.value_offset ||
         header.value_offset + sizeof value > bytes.size()) {
       continue;
     }
-    memcpy(&value, buffer + header.value_offset, sizeof value);
+    memcpy(&value, bytes.data() + header.value_offset, sizeof value);
     std::string_view rest = Prefix(bytes, header.value_offset);
     rest.remove_prefix(header.name_offset);
     visit(TakeField(rest, {"\0", 1}), value);

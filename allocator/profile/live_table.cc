@@ -1,5 +1,6 @@
 #include "allocator/profile/live_table.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/check.h"
@@ -7,7 +8,9 @@
 namespace heldmem {
 namespace {
 
-constexpr size_t kFirstFilterSize = 16 << 10;
+// A filter that is small beside the caches can afford to be sparser.
+constexpr size_t kFirstFilterSize = 2 << 10, kSmallFilterSize = 128 << 10;
+constexpr uint64_t kSmallFilterFactor = 8;
 constexpr size_t kMostFilterSize = size_t{1} << 32;
 
 uint8_t WithAddress(uint8_t value, uintptr_t address) {
@@ -26,8 +29,11 @@ void Mark(FreeFilter::Table& table, uintptr_t address) {
 }  // namespace
 
 RecordId LiveTable::Add(const LiveBlock& block) {
+  const uint64_t least = uint64_t{blocks_.linked()} * filter_density_;
   if (filter_.table() == nullptr ||
-      uint64_t{blocks_.linked()} * filter_density_ >= filter_.table()->size()) {
+      filter_.table()->size() <=
+          std::max(least, std::min(least * kSmallFilterFactor,
+                                   kSmallFilterSize - 1))) {
     GrowFilter();
   }
   const RecordId id = filter_.table() == nullptr ? kNoRecord : blocks_.Claim();

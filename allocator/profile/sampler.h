@@ -55,12 +55,16 @@ float SampleScale(size_t size);
 class SamplingPause {
  public:
   SamplingPause()
-      : saved_(std::exchange(internal::sample_countdown, UINT64_MAX / 2)) {}
+      : saved_(std::exchange(internal::sample_countdown, kFarOff)) {}
   ~SamplingPause() { internal::sample_countdown = saved_; }
   SamplingPause(const SamplingPause&) = delete;
   SamplingPause& operator=(const SamplingPause&) = delete;
 
+  bool saw_allocation() const { return internal::sample_countdown != kFarOff; }
+
  private:
+  static constexpr uint64_t kFarOff = UINT64_MAX / 2;
+
   uint64_t saved_;
 };
 

@@ -50,7 +50,7 @@ uint16_t attempts = 0;              // The writer's own.
 // Changing the first from 0 confers `volunteer`, and the second publishes it.
 // Each is then a fork epoch.
 std::atomic<uint16_t> volunteer_claimed = 0, volunteer_ready = 0;
-StillThread volunteer;
+constinit StillThread volunteer = {};
 
 std::atomic<bool> freezing_is_forbidden = false;  // It orders nothing.
 

@@ -25,13 +25,13 @@ namespace {
 constexpr size_t kMostRuns = 50;
 
 reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis,
-                      bool scans) {
+                      bool scans, size_t most_stacks) {
   const std::string bytes =
       scans ? process::RequestScanBytes(target, timeout_millis,
                                         ScanProgress(target.pid()).Watcher())
             : process::RequestSnapshotBytes(target, timeout_millis);
   try {
-    return reports::DecodeSnapshot(bytes);
+    return reports::DecodeSnapshot(bytes, most_stacks);
   } catch (const Error& error) {
     throw target.Failure(std::string("sent a snapshot that cannot be read: ") +
                          error.what());
@@ -195,12 +195,12 @@ Source SourceReader::ReadAny(const std::string& argument) {
   const std::optional<pid_t> pid = process::ParsePid(argument);
   if (pid && access(argument.c_str(), F_OK) != 0) {
     const process::Target target(*pid);
-    Source source = {Ask(target, timeout_millis_, scans_), ""};
+    Source source = {Ask(target, timeout_millis_, scans_, most_stacks_), ""};
     search_.process_root = target.ProcPath("root");
     return source;
   }
   if (IsFolder(argument)) return ReadFolder(argument);
-  return {reports::ReadSnapshot(argument), argument};
+  return {reports::ReadSnapshot(argument, most_stacks_), argument};
 }
 
 }  // namespace heldmem::cli

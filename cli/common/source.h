@@ -55,6 +55,8 @@ class SourceReader {
   void set_quiet(bool quiet) { quiet_ = quiet; }
   // Has each live process scanned.
   void set_scans(bool scans) { scans_ = scans; }
+  // Has those of a file or a live process folded.
+  void set_most_stacks(size_t most) { most_stacks_ = most; }
 
  private:
   Source ReadAny(const std::string& argument);
@@ -63,6 +65,7 @@ class SourceReader {
   reports::DebugSearch search_;
   reports::Naming naming_;
   int64_t timeout_millis_;
+  size_t most_stacks_ = SIZE_MAX;
   bool quiet_ = false, scans_ = false;
   std::vector<std::string> series_paths_;
 };

@@ -43,6 +43,13 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
   if (std::string linked = DescribeLinkedAllocator(snapshot); !linked.empty()) {
     warnings.push_back(std::move(linked));
   }
+  if (snapshot.folded.stacks > 0) {
+    warnings.push_back(fmt::format(
+        "To save memory, {} with the least were cut to {}. Totals are not "
+        "affected, and --format json has them whole.",
+        FormatCount(snapshot.folded.stacks, "stack"),
+        FormatCount(snapshot.folded.depth, "frame")));
+  }
   const SamplingInfo& sampling = snapshot.sampling;
   if (sampling.lost_samples > 0) {
     warnings.push_back(FormatCount(sampling.lost_samples, "sample") +

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <string_view>
-
 #include <type_traits>
+
 #include "reports/snapshot/checks.h"
 #include "reports/snapshot/view.h"
 #include "util/lists.h"
@@ -73,6 +73,7 @@ void CopyWholeProcess(const Snapshot& from, Snapshot& to) {
   to.time_nanos = from.time_nanos;
   to.uptime_nanos = from.uptime_nanos;
   to.naming = from.naming;
+  to.folded = from.folded;
 }
 
 void AddTallies(const Stack& from, Stack& to) {
@@ -84,7 +85,13 @@ void AddTallies(const Stack& from, Stack& to) {
 
 }  // namespace
 
-size_t Merger::Hash::operator()(const std::vector<uint32_t>& locations) const {
+void AddSameStack(const Stack& from, Stack& to) {
+  AddTallies(from, to);
+  to.cohorts.insert(to.cohorts.end(), from.cohorts.begin(), from.cohorts.end());
+  to.freed_byte_millis += from.freed_byte_millis;
+}
+
+size_t FramesHash::operator()(std::span<const uint32_t> locations) const {
   return std::hash<std::string_view>()(
       {reinterpret_cast<const char*>(locations.data()),
        locations.size() * sizeof(uint32_t)});
@@ -188,12 +195,7 @@ void Merger::Become(const Snapshot& other) {
   ForEachStackPosition(
       merged_, [&](uint32_t& position) { position = stacks[position]; });
   for (size_t i = 0; i < stacks.size(); ++i) {
-    const Stack& from = other.stacks[i];
-    Stack& to = merged_.stacks[stacks[i]];
-    AddTallies(from, to);
-    to.cohorts.insert(to.cohorts.end(), from.cohorts.begin(),
-                      from.cohorts.end());
-    to.freed_byte_millis += from.freed_byte_millis;
+    AddSameStack(other.stacks[i], merged_.stacks[stacks[i]]);
   }
 }
 

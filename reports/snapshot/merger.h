@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -14,6 +15,13 @@
 #include "reports/snapshot/snapshot.h"
 
 namespace heldmem::reports {
+
+struct FramesHash {
+  size_t operator()(std::span<const uint32_t> locations) const;
+};
+
+// For two stacks of one process that read the same.
+void AddSameStack(const Stack& from, Stack& to);
 
 class Merger {
  public:
@@ -40,9 +48,7 @@ class Merger {
   // The mapping, the offset in it, and the outermost name, file and line.
   using LocationKey = std::tuple<std::optional<uint32_t>, uint64_t, StringId,
                                  StringId, uint32_t>;
-
   struct Hash {
-    size_t operator()(const std::vector<uint32_t>& locations) const;
     size_t operator()(const LocationKey& key) const;
   };
 
@@ -60,7 +66,7 @@ class Merger {
   Snapshot merged_;
   std::map<std::tuple<StringId, StringId, bool>, uint32_t> mappings_;
   std::unordered_map<LocationKey, uint32_t, Hash> locations_;
-  std::unordered_map<std::vector<uint32_t>, uint32_t, Hash> stacks_;
+  std::unordered_map<std::vector<uint32_t>, uint32_t, FramesHash> stacks_;
   std::vector<Heritage> heritage_;  // By stack.
   uint32_t added_ = 0;
   double total_uptime_nanos_ = 0;

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "base/parse.h"
 #include "reports/snapshot/checks.h"
+#include "reports/snapshot/folding.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/upb_support.h"
 #include "schema/format.h"
@@ -46,12 +48,71 @@ void CollapseGeneratedRuns(Snapshot& snapshot) {
   }
 }
 
+Error CutOrCorrupt() { return Error("the file is cut short or corrupt"); }
+
+// Whether `bytes` are such a message. It then points into them.
+template <typename Message>
+bool Parse(std::string_view bytes, const upb_MiniTable& type, Message* message,
+           const BoundedArena& arena) {
+  const upb_DecodeStatus status =
+      upb_Decode(bytes.data(), bytes.size(), UPB_UPCAST(message), &type,
+                 nullptr, kUpb_DecodeOption_AliasString, arena.get());
+  if (status == kUpb_DecodeStatus_OutOfMemory) {
+    throw Error("decoding it takes more memory than the limit of " +
+                FormatSize(kMaxDecodingBytes));
+  }
+  return status == kUpb_DecodeStatus_Ok;
+}
+
+std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
+
+// A parsed sample takes ten times its bytes, and upb parses only whole
+// messages. So they are set apart, to be parsed one at a time.
+struct SplitProfile {
+  explicit SplitProfile(std::string_view bytes) {
+    constexpr uint64_t kSampleTag = 2 << 3 | 2;
+    for (std::string_view ahead = bytes; !ahead.empty(); bytes = ahead) {
+      const uint64_t tag = TakeVarint(ahead).value_or(7), type = tag & 7;
+      const std::optional<uint64_t> number =
+          type == 0 || type == 2 ? TakeVarint(ahead) : std::nullopt;
+      const uint64_t size = type == 1   ? 8
+                            : type == 5 ? 4
+                            : !number   ? UINT64_MAX
+                            : type == 2 ? *number
+                                        : 0;
+      if (size > ahead.size()) break;
+      if (tag == kSampleTag) {
+        samples.push_back(ahead.substr(0, size));
+        CheckLimit(samples.size(), kMaxTableEntries, "stack");
+      }
+      ahead.remove_prefix(size);
+      if (tag != kSampleTag)
+        rest += bytes.substr(0, bytes.size() - ahead.size());
+    }
+    rest += bytes;  // What is not understood is for upb to refuse.
+  }
+
+  std::vector<std::string_view> samples;
+  std::string rest;
+};
+
 // Checks a parsed profile while it builds the model.
 class Converter {
  public:
-  explicit Converter(const heldmem_Profile* profile) : profile_(profile) {}
+  Converter(const heldmem_Profile* profile,
+            std::span<const std::string_view> samples)
+      : profile_(profile), samples_(samples) {}
 
-  Snapshot Convert() && {
+  Snapshot Convert(size_t most_stacks) && {
     snapshot_.time_nanos =
         std::max<int64_t>(heldmem_Profile_time_nanos(profile_), 0);
     snapshot_.uptime_nanos =
@@ -63,8 +124,8 @@ class Converter {
     ReadMappings();
     ReadFunctions();
     ReadLocations();
-    ReadStacks();
     CheckStackPositions();
+    ReadStacks(most_stacks);
     CollapseGeneratedRuns(snapshot_);
     return std::move(snapshot_);
   }
@@ -92,7 +153,7 @@ class Converter {
 
   void CheckStackPositions() {
     ForEachStackPosition(snapshot_, [&](uint32_t position) {
-      if (position >= snapshot_.stacks.size()) {
+      if (position >= samples_.size()) {
         throw Corrupt("a holding's or retainer's stack does not exist");
       }
     });
@@ -194,7 +255,28 @@ class Converter {
     return tally;
   }
 
-  void ReadStacks() {
+  void ReadStacks(size_t most) {
+    Stack sum;
+    if (samples_.size() <= most) {
+      snapshot_.stacks.reserve(samples_.size());
+      sum = ForEachStack(
+          [&](Stack stack) { snapshot_.stacks.push_back(std::move(stack)); });
+    } else {
+      StackFolder folder(snapshot_, most);
+      ForEachStack([&](const Stack& stack) { folder.Survey(stack); });
+      folder.Plan();
+      sum = ForEachStack([&](Stack stack) { folder.Add(std::move(stack)); });
+      folder.Finish();
+    }
+    // The process runs on while it is read, and the peak lags with thinning.
+    if (sum.held.bytes > sum.peak.bytes) {
+      for (Stack& stack : snapshot_.stacks) stack.peak = stack.held;
+      snapshot_.process.peak_age_millis = 0;
+    }
+  }
+
+  // Returns the sum of their tallies.
+  Stack ForEachStack(const std::function<void(Stack)>& visit) {
     const size_t types = Repeated(heldmem_Profile_sample_type, profile_).size();
     const size_t alloc_objects = SampleType("alloc_objects");
     const size_t alloc_space = SampleType("alloc_space");
@@ -208,8 +290,14 @@ class Converter {
     const size_t lost_space = has_lost ? SampleType("lost_space") : 0;
 
     Stack sum;
-    for (const heldmem_Sample* from :
-         Table(Repeated(heldmem_Profile_sample, profile_), "stack")) {
+    total_frames_ = 0;
+    for (const std::string_view bytes : samples_) {
+      const BoundedArena arena(kMaxDecodingBytes);
+      heldmem_Sample* parsed = Allocated(heldmem_Sample_new(arena.get()));
+      if (!Parse(bytes, heldmem__Sample_msg_init, parsed, arena)) {
+        throw CutOrCorrupt();
+      }
+      const heldmem_Sample* from = parsed;
       const auto values = Repeated(heldmem_Sample_value, from);
       if (values.size() != types) {
         throw Corrupt("a stack has the wrong number of figures");
@@ -217,7 +305,7 @@ class Converter {
       // A negative value becomes a huge one, which Checked refuses.
       const auto value = [&](size_t i) -> uint64_t { return values[i]; };
       const uint64_t coarsest = heldmem_Sample_coarsest_interval(from);
-      snapshot_.stacks.push_back({
+      visit({
           .locations = ReadFrames(from),
           .held = Checked({value(inuse_objects), value(inuse_space),
                            heldmem_Sample_inuse_variance(from),
@@ -258,11 +346,7 @@ class Converter {
               Known(static_cast<BlockKind>(heldmem_Sample_block_kind(from))),
       });
     }
-    // The process runs on while it is read, and the peak lags with thinning.
-    if (sum.held.bytes > sum.peak.bytes) {
-      for (Stack& stack : snapshot_.stacks) stack.peak = stack.held;
-      snapshot_.process.peak_age_millis = 0;
-    }
+    return sum;
   }
 
   std::vector<uint32_t> ReadFrames(const heldmem_Sample* sample) {
@@ -315,6 +399,7 @@ class Converter {
   }
 
   const heldmem_Profile* profile_;
+  const std::span<const std::string_view> samples_;
   Snapshot snapshot_;
   std::vector<StringId> strings_;
   std::vector<Line> functions_;
@@ -337,34 +422,21 @@ void CheckNotNewer(uint32_t version) {
 // laid out in a way that this reader does not know. 0 if there is none.
 uint32_t LeadingVersion(std::string_view bytes) {
   if (!bytes.starts_with(kMagic)) return 0;
-  uint32_t version = 0;
-  int shift = 0;
-  for (const char byte : bytes.substr(kMagic.size(), 5)) {
-    version |= (byte & 0x7FU) << shift;
-    if ((byte & 0x80) == 0) return version;
-    shift += 7;
-  }
-  return 0;
+  bytes.remove_prefix(kMagic.size());
+  return TakeVarint(bytes).value_or(0);
 }
 
-Snapshot DecodeUnzipped(std::string_view bytes) {
+Snapshot DecodeUnzipped(std::string_view bytes, size_t most_stacks) {
   if (bytes.empty()) throw Error("the file is empty");
   const uint32_t leading_version = LeadingVersion(bytes);
   CheckNotNewer(leading_version);
 
   const BoundedArena arena(kMaxDecodingBytes);
   heldmem_Profile* profile = Allocated(heldmem_Profile_new(arena.get()));
-  const upb_DecodeStatus status =
-      upb_Decode(bytes.data(), bytes.size(), UPB_UPCAST(profile),
-                 &heldmem__Profile_msg_init, nullptr,
-                 kUpb_DecodeOption_AliasString, arena.get());
-  if (status == kUpb_DecodeStatus_OutOfMemory) {
-    throw Error("decoding it takes more memory than the limit of " +
-                FormatSize(kMaxDecodingBytes));
-  }
-  if (status != kUpb_DecodeStatus_Ok) {
-    throw Error(leading_version != 0 ? "the file is cut short or corrupt"
-                                     : "not a heldmem snapshot");
+  const SplitProfile parts(bytes);
+  if (!Parse(parts.rest, heldmem__Profile_msg_init, profile, arena)) {
+    throw leading_version != 0 ? CutOrCorrupt()
+                               : Error("not a heldmem snapshot");
   }
   if (heldmem_Profile_format_version(profile) == 0) {
     throw Error(Repeated(heldmem_Profile_sample_type, profile).empty()
@@ -374,20 +446,21 @@ Snapshot DecodeUnzipped(std::string_view bytes) {
   }
   CheckNotNewer(heldmem_Profile_format_version(profile));
   if (!heldmem_Profile_complete(profile)) throw Error("the file is cut short");
-  return Converter(profile).Convert();
+  return Converter(profile, parts.samples).Convert(most_stacks);
 }
 
 }  // namespace
 
-Snapshot DecodeSnapshot(std::string_view bytes) {
+Snapshot DecodeSnapshot(std::string_view bytes, size_t most_stacks) {
   if (bytes.size() > kMaxSnapshotBytes) {
     throw Error("larger than the limit of " + FormatSize(kMaxSnapshotBytes));
   }
-  return IsGzip(bytes) ? DecodeUnzipped(Gunzip(bytes, kMaxSnapshotBytes))
-                       : DecodeUnzipped(bytes);
+  return IsGzip(bytes)
+             ? DecodeUnzipped(Gunzip(bytes, kMaxSnapshotBytes), most_stacks)
+             : DecodeUnzipped(bytes, most_stacks);
 }
 
-Snapshot ReadSnapshot(const std::string& path) {
+Snapshot ReadSnapshot(const std::string& path, size_t most_stacks) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw SystemError(path);
   if (S_ISDIR(status.st_mode)) throw SystemError(path, EISDIR);
@@ -400,7 +473,7 @@ Snapshot ReadSnapshot(const std::string& path) {
       ReadUpTo(OpenRegularFile(path), kMaxSnapshotBytes);
   if (!bytes) throw SystemError(path);
   try {
-    return DecodeSnapshot(*bytes);
+    return DecodeSnapshot(*bytes, most_stacks);
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }

@@ -4,6 +4,7 @@
 #define HELDMEM_REPORTS_SNAPSHOT_READER_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -20,11 +21,15 @@ inline constexpr size_t kMaxStackDepth = 16'384;  // Inlined frames included.
 inline constexpr size_t kMaxTotalFrames = 64'000'000;
 inline constexpr size_t kMaxStringBytes = 16 << 10;  // Longer ones are cut.
 
+// For a report that shows a few rows.
+inline constexpr size_t kMostStacksInSummary = 200'000;
+
 // Decodes the bytes of a file, gzipped or not. Throws Error with the cause.
-Snapshot DecodeSnapshot(std::string_view bytes);
+// More than `most_stacks` are folded; see folding.h.
+Snapshot DecodeSnapshot(std::string_view bytes, size_t most_stacks = SIZE_MAX);
 
 // Throws Error with the path and the cause.
-Snapshot ReadSnapshot(const std::string& path);
+Snapshot ReadSnapshot(const std::string& path, size_t most_stacks = SIZE_MAX);
 
 }  // namespace heldmem::reports
 

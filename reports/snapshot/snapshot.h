@@ -168,6 +168,10 @@ struct Snapshot : ProcessFigures {
   std::vector<Stack> stacks;
 
   Naming naming;
+  // Those that were cut to `depth` as it was read, for a summary.
+  struct {
+    size_t stacks = 0, depth = 0;
+  } folded;
 };
 
 inline uint64_t UptimeMillis(const Snapshot& snapshot) {

@@ -260,5 +260,35 @@ TEST(Folder, LooksOneLevelDownOnlyIfItHasNoSnapshots) {
   EXPECT_EQ(FindSeries(folder).size(), 1);
 }
 
+TEST(Folding, KeepsTotalsTheLargestStacksAndWhatRefersToThem) {
+  Snapshot snapshot = EmptySnapshot();
+  const auto add = [&](int site, int caller, uint64_t bytes) {
+    std::vector<std::string> frames(20, "between");
+    frames.front() = "site" + std::to_string(site);
+    frames.back() = "caller" + std::to_string(caller);
+    AddStack(snapshot, frames, bytes).cohorts = {{5, bytes, 1}};
+  };
+  for (int i = 0; i < 100; ++i) add(i % 3, i, 10);
+  add(0, 100, 5000);
+  snapshot.holdings.emplace_back().sample = 50;
+  const std::string bytes = EncodeSnapshot(snapshot, View::kHeld);
+  EXPECT_EQ(DecodeSnapshot(bytes, 101).stacks.size(), 101);
+
+  const Snapshot folded = DecodeSnapshot(bytes, 20);
+  const auto outermost = [&](const Stack& stack) {
+    return folded
+        .strings[folded.locations[stack.locations.back()].lines[0].name];
+  };
+  ASSERT_EQ(folded.stacks.size(), 5);
+  EXPECT_EQ(folded.folded.stacks, 99);
+  EXPECT_EQ(folded.folded.depth, 16);
+  EXPECT_EQ(TotalOf(folded, View::kHeld), TotalOf(snapshot, View::kHeld));
+  EXPECT_EQ(outermost(folded.stacks[0]), "[truncated]");
+  EXPECT_EQ(folded.stacks[0].cohorts.size(), 34);
+  EXPECT_EQ(outermost(folded.stacks.back()), "caller100");
+  EXPECT_EQ(outermost(folded.stacks[folded.holdings[0].sample.value()]),
+            "caller50");
+}
+
 }  // namespace
 }  // namespace heldmem::reports

@@ -29,12 +29,20 @@ cc_library(
         "memory.c",
         "mimalloc_user.c",
         "names.c",
+        "operators.cc",
         "resources.c",
         "sites.c",
         "stacks.c",
         "turmoil.cc",
     ]
 ]
+
+test_program(
+    name = "own_operators",
+    srcs = ["operators.cc"],
+    copts = ["-DOWN"],
+    deps = [":header"],
+)
 
 test_program(
     name = "jemalloc_user",
@@ -112,6 +120,8 @@ filegroup(
         "mimalloc_linker",
         "mimalloc_user",
         "names",
+        "operators",
+        "own_operators",
         "resources",
         "sites",
         "stacks",
