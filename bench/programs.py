@@ -26,7 +26,7 @@ SQL = """CREATE TABLE t AS
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {})
 SELECT i, printf('%x', i * 2654435761) AS s FROM n; CREATE INDEX by_s ON t(s);
 SELECT count(*) FROM (SELECT group_concat(s) FROM t GROUP BY substr(s, 1, 3));"""
-PERL = 'for (1..24) { my %h; $h{"key$_"} = [split /,/, "a,b,$_"] for 1..50000; join "", keys %h }'
+PERL = 'for (1..14) { my %h; $h{"key$_"} = [split /,/, "a,b,$_"] for 1..50000; join "", keys %h }'
 CXX = '#include <map>\n#include <string>\nint f(std::map<std::string, int> m) { return m["a"]; }'
 LONG_CXX = '#include <regex>\nbool f(std::string s) { return regex_search(s, std::regex("a+b")); }'
 
@@ -117,10 +117,14 @@ def _table(title: str, workloads: dict[str, Workload], rounds: int) -> None:
     rows = []
     medians = []
     for name, workload in workloads.items():
-        times = share_one_cpu(setups_of(contestants), rounds, workload)
-        figures = [ratio(times[each.name], times[each.bare.name]) for each in contestants]
+        # Two at a time: a process that has less of the CPU does as much by the clock.
+        pairs = [share_one_cpu(setups_of([each]), rounds, workload) for each in contestants]
+        figures = [
+            ratio(times[each.name], times[each.bare.name])
+            for each, times in zip(contestants, pairs, strict=True)
+        ]
         medians.append([figure.median for figure in figures])
-        bare = statistics.median(times[GLIBC.bare.name])
+        bare = statistics.median(pairs[0][GLIBC.bare.name])
         rows.append([name, f"{bare:.2f}", *(figure.text(3) for figure in figures)])
     means = [f"{statistics.geometric_mean(column):.3f}" for column in zip(*medians, strict=True)]
     header = ["program", "bare s", *(each.name for each in contestants)]

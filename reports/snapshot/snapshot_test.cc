@@ -262,11 +262,15 @@ TEST(Folder, LooksOneLevelDownOnlyIfItHasNoSnapshots) {
 
 TEST(Folding, KeepsTotalsTheLargestStacksAndWhatRefersToThem) {
   Snapshot snapshot = EmptySnapshot();
+  const std::vector<uint32_t> shared =
+      AddStack(snapshot, {"site0", "site1", "site2", "between"}, 0).locations;
+  snapshot.stacks.clear();
   const auto add = [&](int site, int caller, uint64_t bytes) {
-    std::vector<std::string> frames(20, "between");
-    frames.front() = "site" + std::to_string(site);
-    frames.back() = "caller" + std::to_string(caller);
-    AddStack(snapshot, frames, bytes).cohorts = {{5, bytes, 1}};
+    Stack& stack =
+        AddStack(snapshot, {"caller" + std::to_string(caller)}, bytes);
+    stack.locations.insert(stack.locations.begin(), 20, shared.back());
+    stack.locations.front() = shared[site];
+    stack.cohorts = {{5, bytes, 1}};
   };
   for (int i = 0; i < 100; ++i) add(i % 3, i, 10);
   add(0, 100, 5000);
