@@ -15,9 +15,16 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "wide: runs only with --config=wide")
 
 
+def is_wide(item):
+    """Besides those that are marked, the checked library over any allocator but glibc's."""
+    case = item.callspec.params if hasattr(item, "callspec") else {}
+    is_further = case.get("build") == "checked" and case.get("backend") in BACKENDS[1:]
+    return is_further or item.get_closest_marker("wide")
+
+
 def pytest_collection_modifyitems(items):
     if not IS_WIDE:
-        items[:] = [item for item in items if not item.get_closest_marker("wide")]
+        items[:] = [item for item in items if not is_wide(item)]
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from harness import HELDMEM, MIB, RUNFILES, Report, heldmem, program, wait_until
+from harness import HELDMEM, MIB, RUNFILES, Report, heldmem, program, wait_until, wide
 
 GROWTH = program("growth")
 HOLDER = program("holder")
@@ -66,6 +66,7 @@ def test_churn_is_thinned_without_hiding_a_leak_or_biasing_totals(work):
         process.finish()
 
 
+@pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
 def test_burst_after_churn_is_counted_as_without_it(work, backend):
     # Without any churn, one run errs by 14%. The block that ends the churn is still thinned.
     good = 0

@@ -31,7 +31,7 @@ def test_cycles(work, backend, kind):
             assert process.finish() == ""
 
 
-@pytest.mark.parametrize("kind", ["malloc", "sleep", "crowd"])
+@pytest.mark.parametrize("kind", ["malloc", "sleep", wide("crowd")])
 def test_target_outlives_a_killed_heldmem(work, kind):
     delays = random.Random(1)
     for turn in range(200 if IS_WIDE else 12):

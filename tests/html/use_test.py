@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import RUNFILES, Workspace, external, heldmem, wait_until
+from harness import RUNFILES, Workspace, external, heldmem, wait_until, wide
 from java.jdks import java
 from selenium.webdriver import Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
@@ -145,7 +145,9 @@ def test_the_copied_summary_is_what_the_command_prints(show, leak):
     assert page.one("textarea").get_property("value") == summary
 
 
-@pytest.mark.parametrize("kind", ["scan", "folder", "diff", "jvm", "service", "compare"])
+@pytest.mark.parametrize(
+    "kind", ["scan", "folder", "diff", "jvm", wide("service"), wide("compare")]
+)
 def test_axe_finds_no_fault(work, show, snapshots, leak, kind):
     prefork = (RUNFILES / "tests/service/prefork").resolve()
     arguments = {

@@ -26,6 +26,7 @@ FAIL_BARE = {
     "start_early_allocation",
 }
 NAMES = sorted({path.stem for path in FOLDER.glob("*.c")} - DO_NOT_BUILD - FAIL_BARE)
+SLOW = ("fork_storm", "mix_", "process_drop", "signal_waits", "thread_churn")
 SENSITIVE = ("exit_", "mix_", "process_drop", "process_setuid", "signal_threaded", "signal_waits")
 
 
@@ -39,6 +40,7 @@ def built_for_musl(monkeypatch, name):
     return for_musl(f"hazards/{name}.c")
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize("name", sorted(DO_NOT_BUILD | FAIL_BARE))
 def test_exceptions_fail_without_heldmem_too(work, built_for_musl, name):
     if name in DO_NOT_BUILD:
@@ -48,7 +50,7 @@ def test_exceptions_fail_without_heldmem_too(work, built_for_musl, name):
 
 
 @pytest.mark.parametrize(("build", "interval"), [wide("shipped", None), ("checked", "4K")])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [wide(name) if name.startswith(SLOW) else name for name in NAMES])
 def test_hazard(work, name, interval):
     check(work, name, HELDMEM_SAMPLE=interval)
 

@@ -52,6 +52,7 @@ def test_the_verdict_says_which_workers_grow(inside):
     assert verdict_of(inside.json("report", "--tree", ready(inside, drips))) == LEAK
 
 
+@pytest.mark.parametrize("backend", ["glibc", wide("jemalloc"), wide("mimalloc")])
 def test_pages_and_inherited_blocks_count_once(inside, backend):
     master = ready(
         inside, start(inside, "caches", seconds=3, backend=backend, HELDMEM_SAMPLE="all")
