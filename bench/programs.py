@@ -21,7 +21,8 @@ from measure import (
 
 JAVA = (RUNFILES.parent / "toolchain/lib/jvm/bin/java").resolve()
 
-PYTHON = "import json\nfor _ in range({}): json.loads(json.dumps([{{str(i): [i]}} for i in range(20000)]))"
+PYTHON = """import json
+for _ in range({}): json.loads(json.dumps([{{str(i): [i]}} for i in range(20000)]))"""
 SQL = """CREATE TABLE t AS
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {})
 SELECT i, printf('%x', i * 2654435761) AS s FROM n; CREATE INDEX by_s ON t(s);

@@ -1,6 +1,8 @@
 """Runs clang-tidy on sources, each with the flags that Bazel compiles it with.
 
-usage: tidy.py TOOLCHAIN EXECUTION_ROOT SOURCE... < output of `bazel aquery --output=jsonproto`
+usage: tidy.py TOOLCHAIN CROSS_TOOLCHAIN EXECUTION_ROOT SOURCE...
+
+It reads the output of `bazel aquery --output=jsonproto`.
 """
 
 import json
@@ -12,7 +14,6 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TARGET = "x86_64-conda-linux-gnu"
 FLAGS_WITH_OUTPUT = {"-c", "-o", "-MF"}
 GCC_ONLY_FLAGS = (
     "-MD",
@@ -56,23 +57,23 @@ def is_unity(unit: str) -> bool:
     return unit.endswith(".unity.cc")
 
 
+def target_flags(cpu: str, toolchain: str) -> list[str]:
+    target = f"{cpu}-conda-linux-gnu"
+    sysroot = f"{toolchain}/{target}/sysroot"
+    # Warnings are GCC's job.
+    return [f"--target={target}", f"--sysroot={sysroot}", f"--gcc-toolchain={toolchain}", "-w"]
+
+
 def main() -> int:
-    toolchain, execution_root, *sources = sys.argv[1:]
+    toolchain, cross_toolchain, execution_root, *sources = sys.argv[1:]
     build_flags = read_build_flags()
-    common_flags = [
-        f"--target={TARGET}",
-        f"--sysroot={toolchain}/{TARGET}/sysroot",
-        f"--gcc-toolchain={toolchain}",
-        # Warnings are GCC's job.
-        "-w",
-    ]
 
     def tidy(source: str) -> subprocess.CompletedProcess[str]:
         # Some programs are compiled by scripts, which Bazel knows nothing of.
         flags = build_flags.get(source, ["-std=c++20"] if source.endswith(".cc") else [])
-        # These only read and write instructions, so the host's headers serve.
+        common_flags = target_flags("x86_64", toolchain)
         if source.startswith("platform/aarch64/"):
-            flags = [*flags, f"-iquote{os.getcwd()}"]
+            common_flags = [*target_flags("aarch64", cross_toolchain), f"-iquote{os.getcwd()}"]
         # A generated file has no .clang-tidy above it.
         generated = [f"--config-file={os.path.abspath('.clang-tidy')}", source]
         target = generated if is_unity(source) else [os.path.abspath(source)]

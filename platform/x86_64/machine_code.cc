@@ -168,7 +168,7 @@ Instruction SettingSp(const Fields& in) {
 Instruction EffectOf(const Fields& in) {
   using enum Instruction::Flow;
   const int opcode = in.opcode, group = opcode == 0xff ? in.extension : -1;
-  const int64_t target = static_cast<int64_t>(in.length) + in.immediate;
+  const auto target = static_cast<int64_t>(in.length + in.immediate);
   const auto pop = [](Register into, Instruction::Flow flow) -> Instruction {
     return {.loads = {{{into, 0}}}, .sp_change = 8, .flow = flow};
   };

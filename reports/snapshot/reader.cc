@@ -95,8 +95,9 @@ struct SplitProfile {
         CheckLimit(samples.size(), kMaxTableEntries, "stack");
       }
       ahead.remove_prefix(size);
-      if (tag != kSampleTag)
+      if (tag != kSampleTag) {
         rest += bytes.substr(0, bytes.size() - ahead.size());
+      }
     }
     rest += bytes;  // What is not understood is for upb to refuse.
   }

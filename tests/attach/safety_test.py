@@ -7,7 +7,7 @@ import time
 
 import pytest
 from attach.attaching import BUSY, PLUGIN, attach, cycle, on_every_allocator, start_bare
-from harness import HELDMEM, IS_WIDE, Report, heldmem, wait_until
+from harness import HELDMEM, IS_WIDE, Report, heldmem, wait_until, wide
 
 KINDS = ["malloc", "dlopen", "fork", "signal", "sleep", "crowd"]
 # The first attach to a process loads the library, which later ones need not.
