@@ -18,7 +18,7 @@ uint64_t Less(uint64_t a, uint64_t b) { return a - std::min(a, b); }
 
 // For compilations, and for classes and code that have yet to come.
 uint64_t HeadroomOf(const JvmBudget& budget, uint64_t limit) {
-  return 16 * kMiB + budget.beside_heap / 4 + limit / 20;
+  return 24 * kMiB + budget.beside_heap / 4 + limit / 20;
 }
 
 // Whether MaxDirectMemorySize bounds it. Netty keeps its own count against
