@@ -189,7 +189,7 @@ class Exchange {
         if (++attempts > kPatientAttempts && target_.IsOutOfDescriptors()) {
           throw target_.Failure("cannot answer: Too many open files");
         }
-        target_.SendRequest(request::Pack(command, token));
+        target_.SendRequest(request::Pack(command, token), attempts == 1);
         resend_at = NowMillis() + kResendMillis;
       }
       if (!Readable(listener_)) continue;

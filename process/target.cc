@@ -189,16 +189,16 @@ void Target::AwaitProfiler() const {
   }
 }
 
-// If the main thread blocks the signal for a moment, as it often does just
-// after attaching, the kernel wakes another. That one's epoll_wait returns
-// EINTR, with no handler to mend it, if the main thread then takes the signal
-// first.
+// If the main thread blocks the signal for a moment, the kernel wakes another.
+// That one's epoll_wait returns EINTR, with no handler to mend it, if the main
+// thread then takes the signal first.
 bool Target::SuitsMainThread() const {
   constexpr int kAttempts = 50;
-  if (!MapsHaveRequestMark(Read("maps").value_or(""))) return false;
   for (int attempt = 0; attempt < kAttempts; ++attempt, poll(nullptr, 0, 1)) {
     const ProcessStatus status = ParseStatus(Read("status").value_or(""));
-    if (!status.Catches(request::kRequestSignal)) return false;
+    if (status.state == 'Z' || !status.Catches(request::kRequestSignal)) {
+      return false;
+    }
     if ((status.blocked_signals >> (request::kRequestSignal - 1) & 1) == 0) {
       return true;
     }
@@ -206,7 +206,7 @@ bool Target::SuitsMainThread() const {
   return false;
 }
 
-void Target::SendRequest(uint64_t value) const {
+void Target::SendRequest(uint64_t value, bool is_first) const {
   if (HasPreload() == false || !CatchesRequests()) {
     RunningStatus();  // Exiting is the likelier cause.
     throw Failure("is exiting, or has started another program");
@@ -217,7 +217,7 @@ void Target::SendRequest(uint64_t value) const {
   info.si_pid = getpid();
   info.si_uid = getuid();
   info.si_value.sival_ptr = reinterpret_cast<void*>(value);
-  if (SuitsMainThread() &&
+  if (is_first && SuitsMainThread() &&
       syscall(SYS_rt_tgsigqueueinfo, pid_, pid_, info.si_signo, &info) == 0) {
     return;
   }

@@ -38,8 +38,9 @@ class Target {
   // Error if it does not.
   void AwaitProfiler() const;
 
-  // Queues the request signal, unless it might be fatal: then throws Error.
-  void SendRequest(uint64_t value) const;
+  // Queues the request signal, unless it might be fatal: then throws Error. The
+  // first goes to the main thread, and a repeated one to whichever takes it.
+  void SendRequest(uint64_t value, bool is_first) const;
 
   bool IsOutOfDescriptors() const;
 

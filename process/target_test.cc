@@ -52,7 +52,7 @@ TEST(Target, NeverSignalsAProcessWithoutThePreloadAndFollowsItsFate) {
   const Target target(pid);
   const auto problem = [&] { return ErrorOf([&] { target.AwaitProfiler(); }); };
   EXPECT_THAT(problem(), HasSubstr("is not running under the heldmem preload"));
-  EXPECT_NE(ErrorOf([&] { target.SendRequest(1); }), "no error");
+  EXPECT_NE(ErrorOf([&] { target.SendRequest(1, true); }), "no error");
 
   kill(pid, SIGSTOP);
   await(WSTOPPED | WEXITED);

@@ -57,7 +57,7 @@ SENSITIVE_TO_THREADS = [
     name
     for name in HAZARDS
     if name.startswith(("exit_", "mix_", "process_"))
-    or name in ("fd_daemonize", "fork_storm")
+    or name in ("fd_daemonize", "fork_storm", "signal_interrupts_calls")
     or name in ("signal_sigwait", "signal_small_altstack", "signal_waits_not_cut_short")
 ]
 

@@ -125,7 +125,7 @@ extern "C" {
     case SYS_rt_sigtimedwait:
     case SYS_io_getevents:
       WatchBeforeWait();
-      BeforeWait(kForever);
+      KeepTimerThread();
       return HELDMEM_NEXT(syscall);
     case SYS_unshare:
     case SYS_setns:

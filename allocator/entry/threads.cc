@@ -19,10 +19,10 @@ HELDMEM_EXPORT int pthread_create(pthread_t* thread,
                                   const pthread_attr_t* attributes,
                                   void* (*body)(void*),
                                   void* argument) noexcept {
-  // The alarm must not start a thread from inside this call.
-  BeforeWait(0);
+  is_starting_thread = true;
   const int error =
       HELDMEM_NEXT(pthread_create)(thread, attributes, body, argument);
+  is_starting_thread = false;
   if (error != 0) return error;
   // The new thread may already have freed the place where its id was put.
   pthread_t made = 0;

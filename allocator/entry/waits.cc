@@ -11,12 +11,14 @@
 #include <array>
 #include <cstdint>
 
+#include <utility>
 #include "allocator/hooks/hooks.h"
+#include "allocator/trigger/interrupted_call.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/older_waits.h"
 #include "allocator/trigger/periodic.h"
-#include "allocator/trigger/request_signal.h"
 #include "base/clock.h"
+#include "platform/loader/loaded_object.h"
 #include "platform/page.h"
 
 namespace heldmem {
@@ -56,7 +58,7 @@ template <typename Time>
 uint64_t Lapse(uint64_t argument) {
   Time time;
   return ProbeAndRead(reinterpret_cast<const Time*>(argument), &time) &&
-                 static_cast<uint64_t>(time.tv_sec) < kForever / kNanosPerSecond
+                 static_cast<uint64_t>(time.tv_sec) < UINT32_MAX
              ? time.tv_sec * kNanosPerSecond + FractionNanos(time)
              : UINT64_MAX;
 }
@@ -120,11 +122,12 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
 
 [[gnu::noinline]] int64_t WaitWhole(WaitFunction* wait, WaitKind kind,
                                     const WaitArguments& in) {
-  WatchBeforeWait();
-  if (MayUseAlarm()) {
-    const uint64_t nanos = NanosOf(kind, in);
-    BeforeWait(nanos == UINT64_MAX ? kForever : nanos / kNanosPerMilli);
+  if (wait == nullptr) {
+    errno = ENOSYS;
+    return -1;
   }
+  WatchBeforeWait();
+  BeforeHookedWait();
   const bool is_timed =
       kind.timeout != Timeout::kNone && in[kind.position] != 0;
   const uint64_t start_nanos = is_timed ? MonotonicNanos() : 0;
@@ -140,6 +143,14 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
   return result;
 }
 
+// An older libc has aio_suspend in a library that may be loaded later.
+WaitFunction* WaitOf(LibcHook hook) {
+  WaitFunction* next = Next<WaitFunction>(hook);
+  return next != nullptr ? next
+                         : reinterpret_cast<WaitFunction*>(
+                               FindNextDefinition(hook.name()).address);
+}
+
 }  // namespace
 
 // Defines NAME, under which the rest is its WaitKind. Its arguments are all
@@ -149,8 +160,7 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
       NAME);                                                               \
   int64_t heldmem_##NAME(uint64_t a, uint64_t b, uint64_t c, uint64_t d,   \
                          uint64_t e, uint64_t f) {                         \
-    return WaitWhole(Next<WaitFunction>(#NAME), {__VA_ARGS__},             \
-                     {a, b, c, d, e, f});                                  \
+    return WaitWhole(WaitOf(#NAME), {__VA_ARGS__}, {a, b, c, d, e, f});    \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -166,6 +176,9 @@ HELDMEM_WAIT(select, Timeout::kTimeval, 4)
 HELDMEM_WAIT(pselect, Timeout::kTimespec, 4)
 HELDMEM_WAIT(epoll_wait, Timeout::kMillis, 3)
 HELDMEM_WAIT(epoll_pwait, Timeout::kMillis, 3)
+HELDMEM_WAIT(epoll_pwait2, Timeout::kTimespec, 3)
+HELDMEM_WAIT(aio_suspend, Timeout::kTimespec, 2)
+HELDMEM_WAIT(aio_suspend64, Timeout::kTimespec, 2)
 HELDMEM_WAIT(sigtimedwait, Timeout::kTimespec, 2)
 HELDMEM_WAIT(semtimedop, Timeout::kTimespec, 3)
 HELDMEM_WAIT(pause)
@@ -177,12 +190,43 @@ HELDMEM_WAIT(msgsnd)
 HELDMEM_WAIT(semop)
 // NOLINTEND(bugprone-reserved-identifier)
 
+// A program that tests for these two finds ours, so they work without libc's.
+extern "C" HELDMEM_EXPORT int thrd_sleep(const timespec* time, timespec* rest) {
+  const int saved_errno = errno;
+  const int result = static_cast<int>(WaitWhole(
+      WaitOf("nanosleep"), {Timeout::kSleep, 0},
+      {reinterpret_cast<uint64_t>(time), reinterpret_cast<uint64_t>(rest)}));
+  return std::exchange(errno, saved_errno) == EINTR || result == 0 ? result
+                                                                   : -2;
+}
+
+extern "C" HELDMEM_EXPORT int sem_clockwait(void* semaphore, clockid_t clock,
+                                            const timespec* end) {
+  const auto address = reinterpret_cast<uint64_t>(semaphore);
+  if (auto* const next = Next<WaitFunction>("sem_clockwait")) {
+    return static_cast<int>(WaitWhole(next, {},
+                                      {address, static_cast<uint64_t>(clock),
+                                       reinterpret_cast<uint64_t>(end)}));
+  }
+  timespec from = {}, real = {};
+  if (clock_gettime(clock, &from) != 0) return -1;
+  clock_gettime(CLOCK_REALTIME, &real);
+  constexpr auto kSecond = static_cast<int64_t>(kNanosPerSecond);
+  const int64_t nanos = real.tv_nsec + end->tv_nsec - from.tv_nsec + kSecond;
+  real = {real.tv_sec + std::min<time_t>(end->tv_sec - from.tv_sec, INT32_MAX) +
+              nanos / kSecond - 1,
+          nanos % kSecond};
+  return static_cast<int>(
+      WaitWhole(WaitOf("sem_timedwait"), {},
+                {address, reinterpret_cast<uint64_t>(&real)}));
+}
+
 // A socket with a timeout makes every wait on it one of those.
 extern "C" HELDMEM_EXPORT int setsockopt(int socket, int level, int option,
                                          const void* value,
                                          socklen_t size) noexcept {
   if (level == SOL_SOCKET && (option == SO_RCVTIMEO || option == SO_SNDTIMEO)) {
-    BeforeWait(kForever);
+    KeepTimerThread();
   }
   return HELDMEM_NEXT(setsockopt)(socket, level, option, value, size);
 }

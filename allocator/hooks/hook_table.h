@@ -43,7 +43,8 @@ inline constexpr std::string_view kLibcHooks[] = {
     "sleep", "usleep", "nanosleep", "clock_nanosleep", "poll", "__poll_chk",
     "ppoll", "__ppoll_chk", "select", "pselect", "epoll_wait", "epoll_pwait",
     "sigtimedwait", "pause", "sigsuspend", "sigwaitinfo", "sem_timedwait",
-    "msgrcv", "msgsnd", "semop", "semtimedop", "setsockopt",
+    "msgrcv", "msgsnd", "semop", "semtimedop", "epoll_pwait2", "aio_suspend",
+    "aio_suspend64", "thrd_sleep", "sem_clockwait", "setsockopt",
     // entry/syscall.cc
     "syscall", "prctl",
     // entry/loader.cc

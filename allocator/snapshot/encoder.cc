@@ -330,9 +330,10 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
     return error;
   }
-  Survey survey;
-  survey.Take(extent, label.call_allocator, EffortFor(label.reason));
-  if (StopCount() != stops) return ECANCELED;
+  Survey taken, none;
+  taken.Take(extent, label.call_allocator, EffortFor(label.reason));
+  if (StopCount() != stops && IsStandingAside()) return ECANCELED;
+  const Survey& survey = StopCount() == stops ? taken : none;
   UsedFrames used;
   if (!used.Reset()) return ENOMEM;
 

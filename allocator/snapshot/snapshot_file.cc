@@ -29,7 +29,7 @@ class FileSink final : public ByteSink {
   }
 
   int Write(std::string_view bytes) override {
-    if (MustStop()) return ECANCELED;
+    if (IsStandingAside() && MustStop()) return ECANCELED;
     // Going past the limit would raise SIGXFSZ.
     if (bytes.size() > room_) return EFBIG;
     room_ -= bytes.size();

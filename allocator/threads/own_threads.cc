@@ -65,7 +65,8 @@ struct State {
       stop_millis;  // Stored before `asides` is raised from 0.
   bool is_detached =
       false;  // It counts among them. Attaching and detaching own it.
-  // These two order nothing.
+  // These three order nothing.
+  std::atomic<uint32_t> hurries;
   std::atomic<uint32_t> stops;
   std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
 };
@@ -301,12 +302,16 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
 bool IsStandingAside() { return state->asides != 0; }
 
 bool MustStop() {
-  if (!IsStandingAside() || MonotonicMillis() < state->stop_millis) {
+  if (state->hurries == 0 &&
+      (!IsStandingAside() || MonotonicMillis() < state->stop_millis)) {
     return false;
   }
   ++state->stops;
   return true;
 }
+
+Hurry::Hurry() { ++state->hurries; }
+Hurry::~Hurry() { --state->hurries; }
 
 uint32_t StopCount() { return state->stops; }
 

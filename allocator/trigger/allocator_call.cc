@@ -15,7 +15,6 @@
 #include "base/side_stack.h"
 #include "base/signal_block.h"
 #include "platform/cpu.h"
-#include "platform/loader/launch.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
 
@@ -27,14 +26,12 @@ constexpr uint64_t kPatienceMillis = 400;
 constexpr uint64_t kFirstCallMillis = 3;
 
 // A signal to the process can wake one thread and be taken by another, which
-// ends the first one's epoll_wait. Just after attaching that is likely, so
-// there the main thread alone is asked at first.
+// ends the first one's epoll_wait. So the main thread alone is asked at first.
 void CallForOffers(bool is_early) {
   siginfo_t info = {};
   info.si_code = SI_QUEUE;
   info.si_value.sival_ptr = reinterpret_cast<void*>(kCallForOffers);
-  if (is_early && ThisLaunch().is_attached && !IsFreezingForbidden() &&
-      !MainThreadHasEnded()) {
+  if (is_early && !IsFreezingForbidden() && !MainThreadHasEnded()) {
     Syscall(SYS_rt_tgsigqueueinfo, ProcessId(), ProcessId(),
             request::kRequestSignal, &info);
     return;

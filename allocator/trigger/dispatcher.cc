@@ -21,6 +21,8 @@ namespace {
 
 using schema::Reason;
 
+// No thread may be held up for 50 unless it asked.
+constexpr uint64_t kShortWaitMillis = 30;
 constexpr uint64_t kLongestWaitMillis = 10'000;
 constexpr uint64_t kLongestScanMillis = 3'600'000;
 
@@ -176,17 +178,22 @@ void AwaitUnlessStormed(uint32_t request, uint64_t millis) {
                             4 * (MonotonicNanos() + kCredit - start);
 }
 
+uint32_t Queue(uint32_t work) {
+  state->work |= work;
+  return ++state->requests;
+}
+
+void StartWriter() {
+  if (StartJob(kWriter) != 0) RunJobHere(kWriter);
+}
+
 void Submit(uint32_t work, Wait wait) {
   uint32_t request;
   {
     // A handler that came between these would wait for a writer in vain.
     const SignalBlock block;
-    state->work |= work;
-    request = ++state->requests;
-    if ((work & BitOf(Reason::kLimit)) != 0) state->last_at_limit = request;
-    // The limit watch writes for itself, since memory is short and time too.
-    const bool at_limit = OnBareThread() && work == BitOf(Reason::kLimit);
-    if (at_limit || StartJob(kWriter) != 0) RunJobHere(kWriter);
+    request = Queue(work);
+    StartWriter();
   }
   switch (wait) {
     case Wait::kBriefly:
@@ -194,7 +201,7 @@ void Submit(uint32_t work, Wait wait) {
     case Wait::kUnlessStormed:
       return AwaitUnlessStormed(request, kLongestWaitMillis);
     case Wait::kShortly:
-      return AwaitRequest(request, 30);
+      return AwaitRequest(request, kShortWaitMillis);
     case Wait::kUntilWritten:
       return AwaitRequest(request, kLongestWaitMillis);
     case Wait::kUntilScanned:
@@ -212,7 +219,6 @@ void PrepareWriter() {
 
 void RequestSnapshot(Reason reason, Wait wait) {
   if (BorrowsParentMemory()) return;
-  if (reason == Reason::kLimit) InterruptScan();
   const bool helps = IsAutomatic(reason) && CanCallAllocator();
   state->helpers += helps;
   Submit(BitOf(reason), wait);
@@ -221,10 +227,24 @@ void RequestSnapshot(Reason reason, Wait wait) {
 
 bool IsLimitSnapshotPending() { return !IsServed(state->last_at_limit); }
 
-void AwaitLimitSnapshot() {
+void QueueLimitSnapshot() {
+  InterruptScan();
+  state->last_at_limit = Queue(BitOf(Reason::kLimit));
+}
+
+void AwaitLimitSnapshot(bool is_last_chance) {
+  constexpr uint64_t kHurriedMillis = 20;
+  if (!IsLimitSnapshotPending()) return;
   const bool helps = CanCallAllocator();
   state->helpers += helps;
-  AwaitRequest(state->last_at_limit, 1500);
+  // The limit watch writes for itself, since memory is short and time too.
+  OnBareThread() ? RunJobHere(kWriter) : StartWriter();
+  AwaitRequest(state->last_at_limit,
+               kShortWaitMillis - (is_last_chance ? kHurriedMillis : 0));
+  if (is_last_chance && IsLimitSnapshotPending()) {
+    const Hurry hurry;
+    AwaitRequest(state->last_at_limit, kHurriedMillis);
+  }
   state->helpers -= helps;
 }
 
@@ -252,6 +272,7 @@ void FinishSnapshots() {
   const uint32_t request = state->requests;
   if (request != state->served && !BorrowsParentMemory()) {
     InterruptScan();
+    StartWriter();  // One for the limit may only be queued.
     AwaitRequest(request, kLongestWaitMillis);
   }
 }

@@ -30,11 +30,14 @@ void PrepareWriter();
 // Requests with one reason that arrive during a snapshot share the next one.
 void RequestSnapshot(schema::Reason reason, Wait wait);
 
-// Whether one that was requested for the limit is still to be written.
-bool IsLimitSnapshotPending();
+// For the limit, in two steps, of which only the first is quick. The second
+// has it written, and waits for 30 ms at most; a bare thread writes it itself.
+// At the last chance, a survey that is not done after 10 ms is given up.
+void QueueLimitSnapshot();
+void AwaitLimitSnapshot(bool is_last_chance);
 
-// Waits for that one, for 1.5 s at most.
-void AwaitLimitSnapshot();
+// Whether that one is still to be written.
+bool IsLimitSnapshotPending();
 
 // Queues a request from the heldmem command; see schema/request.h.
 void RequestForCommand(uint64_t value);

@@ -12,6 +12,10 @@ constexpr uint64_t kMiB = uint64_t{1} << 20;
 // About twice as fast as one thread can touch fresh pages.
 constexpr uint64_t kFastestBytesPerMilli = 4 * kMiB;
 
+// A writer that takes longer is stuck, and must not slow the program for good.
+constexpr uint64_t kPatienceMillis = 1500;
+constexpr uint64_t kRecentMillis = 10'000;
+
 uint64_t Excess(uint64_t a, uint64_t b) { return a - std::min(a, b); }
 
 // A health check that starts in a full container is not what fills it.
@@ -25,7 +29,6 @@ uint64_t LeastToBeBlamed(const Pressure& pressure, uint64_t age_millis) {
 // Short only while use makes new highs, so that hovering costs little.
 uint64_t LimitPlanner::ShortestRest(uint64_t used, const ProcessState& now) {
   constexpr uint64_t kRisingMillis = 2, kCalmMillis = 100;
-  constexpr uint64_t kRecentMillis = 10'000;
   const bool rising = used > recent_peak_ + kMiB || !now.has_thread;
   if (rising || now.age_millis > recent_peak_millis_ + kRecentMillis) {
     recent_peak_ = used;
@@ -68,10 +71,17 @@ LimitPlan LimitPlanner::Plan(const std::optional<Pressure>& pressure,
   if (plan.wants_snapshot && !now.is_writing) {
     outruns_at_ = used + Excess(headroom, now.snapshot_bytes) / 2;
   }
-  if (plan.wants_snapshot || now.is_writing) {
+  if (!now.is_writing) written_millis_ = wanted_millis_;
+  if (plan.wants_snapshot) wanted_millis_ = now.age_millis;
+  if ((plan.wants_snapshot || now.is_writing) &&
+      now.age_millis < wanted_millis_.value_or(0) + kPatienceMillis) {
     // What was just asked for has yet to be touched.
     plan.outruns_snapshot =
         used + stride >= outruns_at_ || (plan.wants_snapshot && now.is_writing);
+    plan.is_last_chance =
+        used + stride + now.snapshot_bytes >=
+            std::midpoint(outruns_at_, limit) &&
+        (!written_millis_ || now.age_millis > *written_millis_ + kRecentMillis);
     room = std::min(room, Excess(outruns_at_, used));
   }
 

@@ -18,6 +18,8 @@ struct LimitPlan {
   // The program may be killed before that file is whole, or one that is still
   // being written, unless it waits.
   bool outruns_snapshot = false;
+  // It is about to be, and no recent file would stand in for that one.
+  bool is_last_chance = false;
   // Memory can grow with no call that we would see.
   bool wants_thread = false;
   uint64_t thread_rest_millis = 1000;
@@ -57,6 +59,8 @@ class LimitPlanner {
   uint64_t last_demand_ = 0;
   // Half way from the last snapshot to the limit.
   uint64_t outruns_at_ = 0;
+  // Ages at which the last snapshot was wanted, and the last that is done was.
+  std::optional<uint64_t> wanted_millis_, written_millis_;
   uint64_t shortest_rest_millis_ = 0;
   uint64_t recent_peak_ = 0;
   uint64_t recent_peak_millis_ = 0;

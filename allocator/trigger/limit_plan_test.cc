@@ -143,6 +143,27 @@ TEST(LimitPlanner, StopsARunawayWhileThereIsRoomToFinishTheFile) {
   }
 }
 
+TEST(LimitPlanner, AStuckWriterSlowsNothingForLong) {
+  Scene scene(790);
+  scene.Plan();
+  EXPECT_TRUE(scene.GrowTo(800).wants_snapshot);
+  scene.now.is_writing = true;
+  scene.GrowTo(920);
+  EXPECT_TRUE(scene.Plan().outruns_snapshot);
+  scene.now.age_millis += 2000;
+  EXPECT_FALSE(scene.Plan().outruns_snapshot);
+}
+
+TEST(LimitPlanner, GivesUpASurveyOnlyIfNoFileWouldBeLeft) {
+  for (const bool first_is_written : {false, true}) {
+    Scene scene(790);
+    scene.Plan();
+    EXPECT_FALSE(scene.GrowTo(800).is_last_chance);
+    scene.now.is_writing = !first_is_written;
+    EXPECT_EQ(scene.GrowTo(985).is_last_chance, !first_is_written);
+  }
+}
+
 TEST(LimitPlanner, AHugeBlockWaitsBeforeItIsTouched) {
   Scene scene(790);
   scene.Plan();

@@ -35,8 +35,7 @@ std::atomic<bool> may_have_limit = false;
 // The fork epoch in which the program last started a thread; it orders nothing.
 std::atomic<uint16_t> threaded_epoch = 0;
 
-// Held through a check and a snapshot that it would outrun, which is how the
-// other threads of a burst are made to wait. Guards the rest of this group. A
+// Held through a check. Guards the rest of this group. A
 // forked child goes on from its parent's level, or each would write a snapshot.
 constinit Lock lock(LockRank::kLimitWatch, /*patience_millis=*/2000);
 constinit PressureReader pressure_reader;
@@ -75,15 +74,10 @@ uint64_t Demand() {
   }
   may_have_limit = pressure.has_value();
   next_check_millis = now + plan.rest_millis;
-  next_check_above = demand + plan.rise_bytes;
+  // Each thread that grows then comes here, and waits.
+  next_check_above = plan.outruns_snapshot ? 0 : demand + plan.rise_bytes;
   next_check_below = demand - std::min(demand, plan.fall_bytes);
   return true;
-}
-
-void SnapshotIfWanted(const LimitPlan& made) {
-  if (made.wants_snapshot) {
-    RequestSnapshot(schema::Reason::kLimit, Wait::kShortly);
-  }
 }
 
 // Has `check` make a new plan under the lock, and takes the snapshot that it
@@ -97,13 +91,11 @@ LimitPlan CheckAndSnapshot(void (*check)()) {
     plan = {};
     check();
     made = plan;
-    if (made.outruns_snapshot) {
-      SnapshotIfWanted(made);
-      AwaitLimitSnapshot();
-      return made;
-    }
+    if (made.wants_snapshot) QueueLimitSnapshot();
   }
-  SnapshotIfWanted(made);
+  if (made.wants_snapshot || made.outruns_snapshot) {
+    AwaitLimitSnapshot(made.is_last_chance);
+  }
   return made;
 }
 

@@ -9,6 +9,8 @@
 #include "allocator/backend/allocator_code.h"
 #include "allocator/backend/backend.h"
 #include "allocator/host/host.h"
+#include "allocator/host/sandbox.h"
+#include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/allocator_call.h"
 #include "allocator/trigger/dispatcher.h"
@@ -22,10 +24,9 @@ namespace heldmem {
 namespace {
 
 constexpr uint64_t kYouthMillis = 10'000;
-// Work can wait for the end of a wait this short, so it needs no thread.
-constexpr uint64_t kShortWaitMillis = 10;
-// How much later than planned a wait may end, on a busy machine.
-constexpr uint64_t kLatenessMillis = 600;
+// The alarm leaves the program this long between two rings.
+constexpr uint64_t kLeastRestMillis = 10;
+constexpr uint64_t kForever = UINT64_MAX / 4;
 
 struct Schedule {
   // When each task is next due. Setting it to kForever confers the task.
@@ -34,10 +35,11 @@ struct Schedule {
   uint64_t start_millis = 0;
   pthread_t main_thread = {};
   int alarm = 0;
-  // When the alarm will ring; 0 if the thread stands in for it. A wait raises
-  // `quiet_until` and then reads this, and the thread does the opposite.
+  // When the alarm will ring; 0 if the thread stands in for it. The program
+  // starts a thread or sets `keeps_thread` and then reads this, and the timer
+  // does the opposite.
   std::atomic<uint64_t> alarm_millis;
-  std::atomic<uint64_t> quiet_until;
+  std::atomic<bool> keeps_thread;
   // These two order nothing.
   std::atomic<bool> main_thread_ended;
   std::atomic<bool> timer_is_bare;
@@ -46,6 +48,7 @@ constinit ProcessLocal<Schedule> schedule;
 
 // A child inherits these, as it does the settings and a seccomp filter.
 bool has_periods = false;
+bool is_emulated = false;
 std::atomic<bool> alarm_is_forbidden = false;
 
 template <typename Task>
@@ -96,25 +99,16 @@ void SetAlarm(uint64_t millis) {
   Syscall(SYS_timer_settime, schedule->alarm, TIMER_ABSTIME, &times, nullptr);
 }
 
-void SetAlarmAfter(uint64_t millis) {
-  SetAlarm(std::max({millis, NextDue(), schedule->quiet_until.load()}));
-}
-
-void KeepQuietUntil(uint64_t millis) {
-  for (uint64_t seen = schedule->quiet_until;
-       seen < millis &&
-       !schedule->quiet_until.compare_exchange_weak(seen, millis);) {
-  }
-}
+void SetAlarmAfter(uint64_t millis) { SetAlarm(std::max(millis, NextDue())); }
 
 bool HandOverToAlarm() {
-  const auto is_quiet_soon = [] {
-    return schedule->quiet_until <=
-           MonotonicMillis() + kShortWaitMillis + kLatenessMillis;
+  constexpr uint64_t kPauseMillis = 600;
+  const auto suits_alarm = [] {
+    return !schedule->keeps_thread && ProgramHasOneThread();
   };
-  if (!IsYoung() || !is_quiet_soon() || !ProgramHasOneThread()) return false;
-  SetAlarmAfter(MonotonicMillis() + kLatenessMillis);
-  if (is_quiet_soon()) return true;
+  if (!IsYoung() || !suits_alarm()) return false;
+  SetAlarmAfter(MonotonicMillis() + kPauseMillis);
+  if (suits_alarm()) return true;
   SetAlarm(0);
   return false;
 }
@@ -161,8 +155,12 @@ void StartInThisProcess() {
                                      &schedule->alarm) == 0) {
     return SetAlarmAfter(now);
   }
-  schedule->quiet_until = kForever;
+  schedule->keeps_thread = true;
   StartJob(kTimer);
+}
+
+bool IsTimeForThread() {
+  return !IsYoung() && !is_starting_thread && !MayBeInsideAllocator();
 }
 
 bool HasWork() { return has_periods && schedule->start_millis != 0; }
@@ -173,6 +171,7 @@ void StartPeriodicWork() {
   has_periods = ThisHost().settings.every_millis != 0 ||
                 ThisHost().settings.trim_every_millis != 0;
   if (!has_periods) return;
+  is_emulated = IsEmulated();
   schedule.WipeInChildren();
   StartInThisProcess();
 }
@@ -181,35 +180,22 @@ void RestartPeriodicWorkInChild() {
   if (has_periods && JobsAreAllowed()) StartInThisProcess();
 }
 
-bool MayUseAlarm() {
-  return HasWork() && (schedule->alarm_millis != 0 ||
-                       (schedule->quiet_until < kForever && IsYoung()));
+void BeforeHookedWait() {
+  if (has_periods && (is_emulated || IsFreezingForbidden())) KeepTimerThread();
 }
 
-void BeforeWait(uint64_t millis) {
-  if (!MayUseAlarm()) return;
-  const uint64_t end = MonotonicMillis() + millis + kLatenessMillis;
-  // While a task runs, its next time is not known.
-  const bool work_falls_due = end > NextDue() || NextDue() == kForever;
-  const bool is_short = millis <= kShortWaitMillis && IsYoung();
-  // Nothing tells when a wait has really ended, so the thread then stays.
-  KeepQuietUntil(work_falls_due && !is_short ? kForever : end);
-  const uint64_t alarm = schedule->alarm_millis;
-  if (alarm == 0 || (!work_falls_due && end <= alarm)) return;
-  if (!is_short) return StartTimerThread();
-  if (BorrowsParentMemory()) return;
-  RunDueTasks(Wait::kShortly);
-  // Far enough that the next waits need not move it again.
-  const uint64_t later = MonotonicMillis() + millis + kLatenessMillis;
-  if (schedule->alarm_millis != 0 && later > alarm) {
-    SetAlarmAfter(later + 10 * kShortWaitMillis);
-  }
+void KeepTimerThread() {
+  if (!HasWork() || BorrowsParentMemory()) return;
+  schedule->keeps_thread = true;
+  StartTimerThread();
 }
 
 void ForbidAlarm() {
   alarm_is_forbidden = true;
-  BeforeWait(kForever);
+  KeepTimerThread();
 }
+
+constinit thread_local bool is_starting_thread = false;
 
 void StartTimerThread() {
   if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory()) {
@@ -227,17 +213,15 @@ void BeforeThreadEnds(pthread_t thread) {
 
 void OnAlarm() {
   if (!HasWork() || schedule->alarm_millis == 0) return;
-  if (!IsYoung() && !MayBeInsideAllocator()) return StartTimerThread();
+  if (IsTimeForThread()) return StartTimerThread();
   RunDueTasks(Wait::kShortly);
-  SetAlarmAfter(MonotonicMillis() + kShortWaitMillis);
+  SetAlarmAfter(MonotonicMillis() + kLeastRestMillis);
 }
 
 void HelpTimer() {
   if (!HasWork()) return;
   if (schedule->timer_is_bare) TrimIfDue();
-  if (schedule->alarm_millis != 0 && !IsYoung() && !MayBeInsideAllocator()) {
-    StartTimerThread();
-  }
+  if (schedule->alarm_millis != 0 && IsTimeForThread()) StartTimerThread();
 }
 
 }  // namespace heldmem

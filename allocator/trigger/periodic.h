@@ -4,32 +4,30 @@
 // process starts with a single thread, and has one after fork. So a process
 // begins with an alarm, a kernel timer that sends the request signal. The alarm
 // gives way to the thread when the program starts one of its own, begins a wait
-// that the signal would cut short, or is ten seconds old.
+// that cannot be resumed after the signal, or is ten seconds old.
 
 #ifndef ALLOCATOR_TRIGGER_PERIODIC_H_
 #define ALLOCATOR_TRIGGER_PERIODIC_H_
 
 #include <pthread.h>
 
-#include <cstdint>
-
 namespace heldmem {
-
-inline constexpr uint64_t kForever = UINT64_MAX / 4;
 
 // They do nothing unless a period is set. Call on the only thread.
 void StartPeriodicWork();
 void RestartPeriodicWorkInChild();
 
-// If not, BeforeWait has nothing to do. Very cheap.
-bool MayUseAlarm();
+// The calling thread begins a wait of entry/waits.cc. Very cheap.
+void BeforeHookedWait();
 
-// The calling thread is about to wait for `millis` at most, and must not be
-// interrupted.
-void BeforeWait(uint64_t millis);
+// The program is about to wait in a way that the alarm would cut short.
+void KeepTimerThread();
 
 // The alarm is no longer safe, here or in a child.
 void ForbidAlarm();
+
+// Set inside pthread_create, where no other thread may be started.
+extern constinit thread_local bool is_starting_thread;
 
 // The program has started a thread.
 void StartTimerThread();

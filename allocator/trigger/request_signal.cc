@@ -5,11 +5,11 @@
 
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 
 #include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/interrupted_call.h"
 #include "allocator/trigger/older_waits.h"
 #include "allocator/trigger/periodic.h"
 #include "base/fork.h"
@@ -32,25 +32,6 @@ constexpr uintptr_t kIgnore = 1;
 std::atomic<Handler> glibc_handler = nullptr;
 constinit KernelAction glibc_action = {};
 
-uint64_t MaskOf(const ucontext_t& context) {
-  uint64_t mask = 0;
-  memcpy(&mask, &context.uc_sigmask, sizeof mask);
-  return mask;
-}
-
-// If a signal of the program's has come meanwhile, that one ends the wait.
-bool NoteCutShort(const ucontext_t& context) {
-  const cpu::InterruptedThread thread(context);
-  if (!thread.call_was_cut_short || IsFreezingForbidden()) return false;
-  uint64_t pending = 0;
-  Syscall(SYS_rt_sigpending, &pending, sizeof pending);
-  const uint64_t blocked =
-      MaskOf(context) | uint64_t{1} << (request::kRequestSignal - 1);
-  internal::stack_of_cut_wait =
-      (pending & ~blocked) == 0 ? thread.stack_in_use : 0;
-  return internal::stack_of_cut_wait != 0;
-}
-
 // The handler's mask has it, and the handler may wait.
 void SpareChildSignal(const ucontext_t& context) {
   const uint64_t spared = UnhandledChildSignal() & ~MaskOf(context);
@@ -71,6 +52,7 @@ HELDMEM_SIGNAL_HANDLER void OnRequestSignal(int number, siginfo_t* info,
     if (!StandStillIfAsked(value, interrupted) && !CallOnSpareStack(handle)) {
       handle();
     }
+    CancelRestartIfSignalled(interrupted);
     ResumeOlderWait(interrupted, NoteCutShort(interrupted));
   } else if (const Handler handler = glibc_handler.load()) {
     // It may unwind the thread instead of returning, and expects the usual
@@ -90,8 +72,6 @@ KernelAction SetAction(const KernelAction* action) {
 }
 
 }  // namespace
-
-constinit thread_local uintptr_t internal::stack_of_cut_wait = 0;
 
 void CatchRequestSignal() {
   const KernelAction current = SetAction(nullptr);

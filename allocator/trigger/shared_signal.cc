@@ -10,6 +10,7 @@
 #include "allocator/hooks/hooks.h"
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/interrupted_call.h"
 #include "base/fork.h"
 #include "base/side_stack.h"
 #include "base/signal_block.h"
@@ -114,6 +115,9 @@ HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
                        : runs_handler    ? Wait::kUnlessStormed
                                          : Wait::kBriefly,
                        *static_cast<ucontext_t*>(context));
+  }
+  if (!disposition.is_function()) {
+    CancelRestartIfSignalled(*static_cast<ucontext_t*>(context));
   }
   if (!runs_handler) return;
 

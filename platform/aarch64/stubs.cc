@@ -82,18 +82,24 @@ bool FollowsCallWith(const ucontext_t& context, int /*first*/, int second,
          static_cast<int>(general[2]) == third;
 }
 
+namespace {
+
+// Code may be execute-only, but the kernel checks that without a fault.
+bool IsSystemCall(uintptr_t address) {
+  constexpr int kSetMask = 135;
+  return Trap(kSetMask, {-1, static_cast<int64_t>(address & ~7), 0, 8}) ==
+             -EINVAL &&
+         *reinterpret_cast<const uint32_t*>(address) == kSystemCall;
+}
+
+}  // namespace
+
 InterruptedThread::InterruptedThread(const ucontext_t& context) {
   const mcontext_t& machine = context.uc_mcontext;
   pc = machine.pc;
   stack_in_use = sp = machine.sp;
-  // Only then is its code read, which the kernel has just returned to. Code may
-  // be execute-only, but the kernel checks that without a fault.
-  constexpr int kSetMask = 135;
-  call_was_cut_short =
-      static_cast<int64_t>(machine.regs[0]) == -EINTR &&
-      Trap(kSetMask, {-1, static_cast<int64_t>((pc - 4) & ~7), 0, 8}) ==
-          -EINVAL &&
-      *reinterpret_cast<const uint32_t*>(pc - 4) == kSystemCall;
+  call_was_cut_short = static_cast<int64_t>(machine.regs[0]) == -EINTR &&
+                       IsSystemCall(pc - sizeof kSystemCall);
   registers[0] = {reinterpret_cast<const char*>(machine.regs),
                   sizeof machine.regs};
   // The vectors come first, and their longer forms after.
@@ -115,6 +121,17 @@ void RepeatCall(ucontext_t& context, int64_t number, uint64_t first_argument) {
 
 void SetCallArgument(ucontext_t& context, size_t index, uint64_t value) {
   context.uc_mcontext.regs[index] = value;
+}
+
+NextCall::NextCall(const ucontext_t& context) {
+  if (!IsSystemCall(context.uc_mcontext.pc)) return;
+  number = static_cast<int64_t>(context.uc_mcontext.regs[8]);
+  second_argument = context.uc_mcontext.regs[1];
+}
+
+void CutShortNextCall(ucontext_t& context) {
+  context.uc_mcontext.regs[0] = -EINTR;
+  context.uc_mcontext.pc += sizeof kSystemCall;
 }
 
 // A jump needs a register for its target, so only the kernel can restore them

@@ -58,6 +58,18 @@ struct InterruptedThread {
 void RepeatCall(ucontext_t& context, int64_t number, uint64_t first_argument);
 void SetCallArgument(ucontext_t& context, size_t index, uint64_t value);
 
+// The system call that the thread makes next, as it does when the kernel
+// restarts one. Its number is -1 if the thread is elsewhere.
+struct NextCall {
+  explicit NextCall(const ucontext_t& context);
+
+  int64_t number = -1;
+  uint64_t second_argument = 0;
+};
+
+// Has that call return EINTR, without being made.
+void CutShortNextCall(ucontext_t& context);
+
 // Goes on from `context`, as a return from its handler would, but leaves the
 // kernel its record of a sleep, for restart_syscall. Returns if it cannot.
 void LeaveHandler(const ucontext_t& context);

@@ -175,6 +175,18 @@ void SetCallArgument(ucontext_t& context, size_t index, uint64_t value) {
   context.uc_mcontext.gregs[kRegisters[index]] = static_cast<greg_t>(value);
 }
 
+NextCall::NextCall(const ucontext_t& context) {
+  const greg_t* general = context.uc_mcontext.gregs;
+  if (general[REG_RCX] != general[REG_RIP] + 2) return;
+  number = general[REG_RAX];
+  second_argument = general[REG_RSI];
+}
+
+void CutShortNextCall(ucontext_t& context) {
+  context.uc_mcontext.gregs[REG_RAX] = -EINTR;
+  context.uc_mcontext.gregs[REG_RIP] += 2;
+}
+
 void LeaveHandler(const ucontext_t& context) {
   constexpr unsigned kAutoDisarm = 1U << 31;
   if (context.uc_mcontext.fpregs == nullptr || !ExtensionOf(context).exists() ||

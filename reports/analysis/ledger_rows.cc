@@ -84,11 +84,16 @@ std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot) {
 }
 
 uint64_t UndroppableBytes(const Snapshot& snapshot) {
-  const Ledger ledger = snapshot.ledger.value_or(Ledger());
   const uint64_t anonymous = snapshot.timeline.empty()
                                  ? 0
                                  : snapshot.timeline.back().anonymous +
                                        snapshot.timeline.back().shared;
+  if (!snapshot.ledger) {
+    return anonymous > 0 ? anonymous
+                         : ResidentBytes(snapshot).value_or(
+                               TotalOf(snapshot, View::kHeld).bytes);
+  }
+  const Ledger& ledger = *snapshot.ledger;
   return std::clamp(anonymous,
                     ledger.total - std::min(ledger.total, ledger.files),
                     ledger.total);

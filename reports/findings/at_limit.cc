@@ -5,6 +5,7 @@
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
+#include "reports/analysis/ledger_rows.h"
 #include "reports/findings/finders.h"
 #include "reports/findings/piles.h"
 #include "util/text.h"
@@ -17,7 +18,11 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
   Finding finding = {VerdictKind::kUnknown, Cause::kAtLimit,
                      "Near the limit, with no leak in sight.", "",
                      "Raise the limit, or make the largest part smaller."};
-  const Ledger ledger = facts.snapshot.ledger.value_or(Ledger());
+  Ledger guess;
+  guess.total = UndroppableBytes(facts.snapshot);
+  guess.malloc_in_use =
+      std::min(guess.total, facts.holders.profile.total.bytes);
+  const Ledger ledger = facts.snapshot.ledger.value_or(guess);
   const uint64_t own = ledger.total - ledger.files;
   // It ranks by what no other finding speaks for.
   const uint64_t in_blocks = ledger.malloc_in_use + ledger.python_in_use;

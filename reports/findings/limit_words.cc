@@ -40,6 +40,7 @@ double RateOfUse(const Facts& facts, const std::vector<Finding>& findings) {
 // What counts against the limit.
 std::vector<LedgerRow> PartsOfUse(const Facts& facts) {
   const Snapshot& snapshot = facts.snapshot;
+  if (!snapshot.ledger) return {};
   std::vector<LedgerRow> rows = LedgerRows(snapshot.ledger, facts.jvm);
   std::erase_if(rows, [](const LedgerRow& row) { return row.key == "files"; });
   if (snapshot.process.limit_bytes != 0 || !snapshot.cgroup) return rows;

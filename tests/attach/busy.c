@@ -175,6 +175,19 @@ static void Crowd(void) {
   for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
 }
 
+static void Poll(void) { Wait(3, 20); }
+
+// They are woken if a signal comes while the main thread blocks it.
+static void Pollers(void) {
+  pthread_t threads[5];
+  for (int i = 0; i < 5; ++i) {
+    MUST(pthread_create(&threads[i], NULL, i < 4 ? Repeat : AwaitEnd, Poll) ==
+         0);
+  }
+  Repeat(Allocate);
+  for (int i = 0; i < 5; ++i) pthread_join(threads[i], NULL);
+}
+
 // At each line of input it prints the longest that it was held up, in
 // microseconds.
 static void MeasurePauses(void) {
@@ -219,6 +232,8 @@ int main(int count, char** words) {
   plugin = words[2];
   if (Is(words[1], "crowd")) {
     Crowd();
+  } else if (Is(words[1], "pollers")) {
+    Pollers();
   } else if (Is(words[1], "sleepers")) {
     Sleepers();
   } else if (Is(words[1], "pauses")) {

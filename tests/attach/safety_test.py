@@ -82,3 +82,11 @@ def test_ending_children_wake_no_thread_under_the_preload(work):
     process = work.start(BUSY, "crowd", PLUGIN).ready()
     time.sleep(3)
     assert process.finish() == ""
+
+
+@pytest.mark.parametrize("backend", ["glibc", "jemalloc"])
+def test_requests_under_the_preload_end_no_wait_of_another_thread(work, backend):
+    process = work.start(BUSY, "pollers", PLUGIN, backend=backend, HELDMEM_SAMPLE="4K").ready()
+    for _ in range(400 if IS_WIDE else 40):
+        heldmem("snapshot", process.pid)
+    assert process.finish() == ""

@@ -52,6 +52,19 @@ SITE static void map(size_t mib) {
   while (mib-- > 0) memset(mmap(0, MIB, ANONYMOUS, 0), 1, MIB);
 }
 
+SITE static void gulp(size_t mib) {
+  for (size_t i = 0; i < mib / 8; ++i)
+    memset(Keep(malloc(8 * MIB)), 1, 8 * MIB);
+}
+
+// They make the survey of a snapshot slow.
+static void regions(size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    MUST(mmap(0, BLOCK, i % 2 ? PROT_READ : PROT_NONE,
+              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+  }
+}
+
 SITE static void reserve(size_t mib) { reserved = Keep(malloc(mib * MIB)); }
 
 static void reserve_by_syscall(size_t mib) {
@@ -244,6 +257,8 @@ static const struct {
     STEP(release),
     STEP(threads),
     STEP(map),
+    STEP(gulp),
+    STEP(regions),
     STEP(reserve),
     STEP(touch),
     STEP(free_lazily),

@@ -51,6 +51,16 @@ def test_a_burst_is_seen_over_each_allocator(work, cgroup, backend):
     assert report.total("leak") > 0.7 * LIMIT
 
 
+def test_a_runaway_that_outruns_the_survey_is_still_named(work, cgroup):
+    cgroup.limit(3 * LIMIT)
+    report = last_before_kill(work, start(work, cgroup, "regions=40000", "gulp=800"))
+    assert report.total("gulp") > 1.5 * LIMIT
+    text = heldmem("report", work.snapshots()[-1]).stdout
+    assert "gulp" in text
+    assert "other processes" not in text
+    assert "not this process's" not in text
+
+
 def test_page_cache_triggers_nothing(work, cgroup):
     kind = subprocess.check_output(["stat", "-fc%T", work.folder], text=True)
     require(kind != "tmpfs\n", "/tmp on a disk")
