@@ -1,16 +1,18 @@
 #include "base/clock.h"
 
+#include <atomic>
+
 #include "platform/syscall.h"
 
 namespace heldmem {
 namespace {
 
-ClockFunction vdso_clock = nullptr;
+std::atomic<ClockFunction> vdso_clock = nullptr;  // It orders nothing.
 
 uint64_t Nanos(clockid_t clock) {
   timespec time = {};
-  if (vdso_clock != nullptr) {
-    vdso_clock(clock, &time);
+  if (const ClockFunction read = vdso_clock.load(std::memory_order_relaxed)) {
+    read(clock, &time);
   } else {
     Syscall(SYS_clock_gettime, clock, &time);
   }

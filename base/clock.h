@@ -12,8 +12,8 @@ namespace heldmem {
 using ClockFunction = int (*)(clockid_t, timespec*);
 
 // Makes the clocks below call the kernel's vDSO. libc's clock_gettime would do
-// the same, but programs replace it to fake the time. Call before other threads
-// read a clock.
+// the same, but programs replace it to fake the time. Null makes them ask the
+// kernel.
 void UseVdsoClock(ClockFunction clock_gettime);
 
 // Time since boot, good to a few milliseconds, and very cheap.

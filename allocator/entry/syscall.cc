@@ -16,6 +16,8 @@
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
+#include "allocator/trigger/request_signal.h"
+#include "base/clock.h"
 #include "base/seccomp.h"
 #include "base/signal_block.h"
 #include "platform/cpu.h"
@@ -43,17 +45,35 @@ int64_t PassOn(int64_t number, const Arguments& in) {
                                in[5]);
 }
 
+constexpr int kDispatchSystemCalls = 59;
+
 bool DropsRights(int prctl_option) {
   constexpr int kSetNoNewPrivileges = 38, kAmbientCapabilities = 47;
   return prctl_option == PR_SET_SECCOMP || prctl_option == PR_CAPBSET_DROP ||
          prctl_option == PR_SET_SECUREBITS || prctl_option == PR_SET_KEEPCAPS ||
          prctl_option == kSetNoNewPrivileges ||
-         prctl_option == kAmbientCapabilities;
+         prctl_option == kAmbientCapabilities || prctl_option == PR_SET_TSC ||
+         prctl_option == kDispatchSystemCalls;
+}
+
+// Either would fault inside our handlers, which block the signal that it
+// raises.
+void AvoidTraps(int prctl_option, int mode) {
+  if (prctl_option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+    UseVdsoClock(nullptr);
+  if (prctl_option == kDispatchSystemCalls && mode != 0) {
+    ForbidAlarm();
+    ForbidFreezing();
+    ReleaseRequestSignal();
+  }
 }
 
 // Makes `call`, which is system call `number`, with no thread of ours around.
 template <typename Call>
 auto CallAlone(int64_t number, const Arguments& in, Call call) {
+  if (number == SYS_prctl) {
+    AvoidTraps(static_cast<int>(in[0]), static_cast<int>(in[1]));
+  }
   const FilterThreat threat = ThreatOf(number, in);
   if (threat.to_jobs) FinishSnapshots();
   if (threat.to_jobs) may_ask_about_signals = false;

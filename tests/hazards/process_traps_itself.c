@@ -1,0 +1,37 @@
+// A program can have the kernel trap its reads of the time-stamp counter, as
+// recorders do, or its system calls, as Wine does.
+#include <sys/prctl.h>
+
+#include "hazard.h"
+
+static void spin(void) {
+  for (volatile int i = 0; i < 150000000; i++) {
+  }
+}
+
+static void trap_counter(void) {
+  if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return;  // Not on this CPU.
+  churn(2000);
+  spin();
+}
+
+static void trap_calls(void) {
+  enum { DISPATCH = 59, ALLOW = 0, BLOCK = 1 };
+  static volatile char selector = ALLOW;
+  if (prctl(DISPATCH, 1UL, 0UL, 0UL, &selector) != 0) return;
+  selector = BLOCK;
+  spin();
+  selector = ALLOW;
+}
+
+int main(void) {
+  void (*const ways[])(void) = {trap_counter, trap_calls};
+  for (size_t i = 0; i < COUNT(ways); i++) {
+    const pid_t child = must_fork();
+    if (child == 0) {
+      ways[i]();
+      _exit(0);
+    }
+    expect_clean_exit(child, "a program that traps itself");
+  }
+}
