@@ -159,6 +159,7 @@ npm_packages(
         ("go", "go/bin/go"),
         ("ruby", "bin/ruby"),
         ("rust", "bin/rustc"),
+        ("zig", "bin/zig"),
     ]
 ]
 

@@ -52,8 +52,9 @@ filegroup(
     name = "sources",
     srcs = glob([
         "*.c",
+        "*.cc",
         "*.h",
-        "lib/*.c",
+        "lib/*",
     ]),
     visibility = ["//tests:__subpackages__"],
 )

@@ -28,3 +28,17 @@ exports_files(["toolchain.py"])
         "profile_test",
     ]
 ]
+
+program_test(
+    name = "cxx_test",
+    size = "large",
+    data = [
+        "//tests/hazards:sources",
+        "//tests/programs:sources",
+        "@zig",
+    ],
+    tags = [
+        "manual",
+        "wide",
+    ],
+)

@@ -138,6 +138,7 @@ filegroup(
     name = "sources",
     srcs = glob([
         "*.c",
+        "*.cc",
         "*.h",
     ]),
 )
