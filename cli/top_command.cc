@@ -9,6 +9,7 @@
 #include "cli/common/live_service.h"
 #include "process/launch/preload.h"
 #include "util/error.h"
+#include "util/text.h"
 
 namespace heldmem::cli {
 namespace {
@@ -54,9 +55,7 @@ int StartTop(const TopOptions& options) {
       words.begin(),
       {loader, "--inhibit-cache", "--library-path", "$ORIGIN", "--preload",
        "libftxui-screen.so:libftxui-dom.so:libftxui-component.so"});
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-  execv(loader.c_str(), arguments.data());
+  execv(loader.c_str(), ExecArray(words).data());
   throw SystemError("the installation is incomplete: " + loader);
 }
 

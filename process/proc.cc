@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include "base/parse.h"
 #include "schema/attach.h"
 #include "schema/request_mark.h"
@@ -52,45 +53,39 @@ uint64_t AgeMillis(const ProcessStat& stat) {
 }
 
 ProcessStatus ParseStatus(std::string_view text) {
-  ProcessStatus status;
+  std::map<std::string_view, std::string_view> values;
   for (const std::string_view line : Split(text, "\n")) {
     const size_t colon = line.find(':');
-    const std::string_view key = line.substr(0, colon);
-    const std::string_view value = Trim(line.substr(colon + 1));
-    const auto bytes = [value] {
-      return ParseNumber(value.substr(0, value.find(' '))).value_or(0) << 10;
-    };
-    if (key == "Name") {
-      status.name = value;
-    } else if (key == "State" && !value.empty()) {
-      status.state = value[0];
-    } else if (key == "Tgid") {
-      status.thread_group = static_cast<pid_t>(ParseNumber(value).value_or(0));
-    } else if (key == "VmRSS") {
-      status.resident = bytes();
-    } else if (key == "VmHWM") {
-      status.peak_resident = bytes();
-    } else if (key == "Uid") {
-      status.user_ids = value;
-    } else if (key == "SigCgt") {
-      status.caught_signals = ParseNumber(value, 16).value_or(0);
-    } else if (key == "SigBlk") {
-      status.blocked_signals = ParseNumber(value, 16).value_or(0);
-    } else if (key == "TracerPid") {
-      status.tracer = static_cast<pid_t>(ParseNumber(value).value_or(0));
-    } else if (key == "Seccomp") {
-      status.seccomp_mode = ParseNumber(value).value_or(0);
-    } else if (key == "Seccomp_filters") {
-      status.seccomp_filters = ParseNumber(value);
-    } else if (key == "x86_Thread_features") {
-      status.has_shadow_stack = ContainsAny(value, {"shstk"});
-    }
-    if (key == "Tgid" || key == "NStgid") {
-      status.own_pid =
-          ParsePid(value.substr(value.rfind('\t') + 1)).value_or(0);
-    }
+    values[line.substr(0, colon)] = Trim(line.substr(colon + 1));
   }
-  return status;
+  const auto number = [&](std::string_view key, int base = 10) {
+    return ParseNumber(values[key].substr(0, values[key].find(' ')), base);
+  };
+  const auto bytes = [&](std::string_view key) {
+    const std::optional<uint64_t> kib = number(key);
+    return kib ? std::optional(*kib << 10) : kib;
+  };
+  const std::string_view pids =
+      values[values.contains("NStgid") ? "NStgid" : "Tgid"];
+  return {
+      .name = std::string(values["Name"]),
+      .state = values["State"].empty() ? '?' : values["State"][0],
+      .thread_group = ParsePid(values["Tgid"]).value_or(0),
+      .caught_signals = number("SigCgt", 16),
+      .blocked_signals = number("SigBlk", 16).value_or(0),
+      .tracer = ParsePid(values["TracerPid"]).value_or(0),
+      .own_pid = ParsePid(pids.substr(pids.rfind('\t') + 1)).value_or(0),
+      .seccomp_mode = number("Seccomp").value_or(0),
+      .seccomp_filters = number("Seccomp_filters"),
+      .has_shadow_stack = ContainsAny(values["x86_Thread_features"], {"shstk"}),
+      .user_ids = std::string(values["Uid"]),
+      .resident = bytes("VmRSS"),
+      .peak_resident = bytes("VmHWM"),
+      .anonymous = bytes("RssAnon").value_or(0),
+      .shared = bytes("RssShmem").value_or(0),
+      .files = bytes("RssFile").value_or(0),
+      .swapped = bytes("VmSwap").value_or(0),
+      .threads = number("Threads").value_or(0)};
 }
 
 uid_t ProcessStatus::EffectiveUser() const {

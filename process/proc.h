@@ -54,6 +54,8 @@ struct ProcessStatus {
   // In bytes. A zombie has neither.
   std::optional<uint64_t> resident;
   std::optional<uint64_t> peak_resident;
+  uint64_t anonymous = 0, shared = 0, files = 0, swapped = 0;
+  uint64_t threads = 0;
 
   uid_t EffectiveUser() const;
   bool Catches(int signal) const {

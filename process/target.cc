@@ -146,9 +146,9 @@ std::string Target::ProfiledChildHint() const {
       Read("task/" + std::to_string(pid_) + "/children").value_or("");
   for (const std::string_view id : Split(children, " \n")) {
     const std::string child(id);
-    const std::optional<std::string> maps = ReadUpTo(
-        OpenRegularFile("/proc/" + child + "/maps"), kMaxProcFileBytes);
-    if (maps && MapsHavePreload(*maps)) return "its child " + child + " is";
+    if (MapsHavePreload(ReadProc(child + "/maps"))) {
+      return "its child " + child + " is";
+    }
   }
   return "";
 }

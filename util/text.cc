@@ -132,6 +132,14 @@ std::string Join(const std::vector<std::string>& words,
   return text;
 }
 
+std::vector<char*> ExecArray(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](const std::string& word) {
+    return const_cast<char*>(word.c_str());
+  });
+  return pointers;
+}
+
 std::optional<uint64_t> ParseNumber(std::string_view text, int base) {
   uint64_t number = 0;
   const auto [stop, error] =

@@ -38,6 +38,9 @@ std::vector<std::string_view> Split(std::string_view text,
 std::string Join(const std::vector<std::string>& words,
                  std::string_view separator);
 
+// As exec takes its arguments. It points into `words`.
+std::vector<char*> ExecArray(const std::vector<std::string>& words);
+
 using Words = std::initializer_list<std::string_view>;
 
 inline bool IsAny(std::string_view name, Words words) {

@@ -8,6 +8,7 @@
 #include "process/launch/path_search.h"
 #include "util/error.h"
 #include "util/file.h"
+#include "util/text.h"
 
 namespace heldmem::process {
 namespace {
@@ -40,13 +41,7 @@ void LetGoOfStandardStreams() {
 }  // namespace
 
 Child::Child(const std::vector<std::string>& command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) {
-    arguments.push_back(const_cast<char*>(word.c_str()));
-  }
-  arguments.push_back(nullptr);
-
+  const std::vector<char*> arguments = ExecArray(command);
   // execvp says EACCES also if it only met a folder that it may not search.
   const bool exists = !FindInPath(command[0], F_OK).empty();
 

@@ -13,6 +13,7 @@
 #include "process/tree.h"
 #include "util/clock.h"
 #include "util/error.h"
+#include "util/text.h"
 
 namespace heldmem::process {
 
@@ -30,16 +31,6 @@ namespace {
 
 constexpr int kSetChildSubreaper = 36;  // Newer than our kernel headers.
 
-std::vector<char*> Pointers(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) {
-    pointers.push_back(const_cast<char*>(word.c_str()));
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Returns only on failure.
 void Execute(const std::vector<std::string>& command,
              const Variables& environment, int input, int output) {
@@ -47,7 +38,7 @@ void Execute(const std::vector<std::string>& command,
   for (const auto& [name, value] : environment) {
     entries.push_back((name + "=").append(value));
   }
-  std::vector<char*> variables = Pointers(entries);
+  std::vector<char*> variables = ExecArray(entries);
   environ = variables.data();
   setsid();
   dup2(input, STDIN_FILENO);
@@ -56,7 +47,7 @@ void Execute(const std::vector<std::string>& command,
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  execvp(command[0].c_str(), Pointers(command).data());
+  execvp(command[0].c_str(), ExecArray(command).data());
 }
 
 double Seconds(const timeval& time) {

@@ -23,19 +23,18 @@ std::string TraceLoading(const std::string& library) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
   const Descriptor reader(ends[0]);
   Descriptor writer(ends[1]);
-  std::string name = "loader", trace = "LD_TRACE_LOADED_OBJECTS=1";
-  std::string path = library;
-  std::string search =
-      std::string("LD_LIBRARY_PATH=").append(Variable("LD_LIBRARY_PATH"));
-  const std::array<char*, 3> arguments = {name.data(), path.data()};
-  const std::array<char*, 3> environment = {trace.data(), search.data()};
+  const std::vector<std::string> arguments = {"loader", library};
+  const std::vector<std::string> environment = {
+      "LD_TRACE_LOADED_OBJECTS=1",
+      std::string("LD_LIBRARY_PATH=").append(Variable("LD_LIBRARY_PATH"))};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, writer.get(), STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, cpu::kGlibcLoader, &actions, nullptr,
-                                arguments.data(), environment.data());
+  const int error =
+      posix_spawn(&child, cpu::kGlibcLoader, &actions, nullptr,
+                  ExecArray(arguments).data(), ExecArray(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return "";
   writer = Descriptor();
