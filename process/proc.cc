@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+
 #include "base/parse.h"
 #include "schema/attach.h"
 #include "schema/request_mark.h"

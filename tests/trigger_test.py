@@ -7,7 +7,16 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import MIB, Report, heldmem, on_both_builds, program, require_root, wait_until
+from harness import (
+    MIB,
+    PATIENCE,
+    Report,
+    heldmem,
+    on_both_builds,
+    program,
+    require_root,
+    wait_until,
+)
 
 pytestmark = on_both_builds
 
@@ -61,6 +70,13 @@ def test_awkward_states(work, state):
 def test_own_signal_is_written_before_the_program_goes_on(work):
     assert work.run(HOLDER, "raise", "raise", "quit").returncode == 0
     assert len(work.snapshots("*-signal")) == 2
+
+
+def test_a_slow_snapshot_outlasts_a_handler_that_ends_the_process(work):
+    process = work.start(HOLDER, "branches", 16, "ending-handler", HELDMEM_SAMPLE="all").ready()
+    process.send_signal(signal.SIGUSR2)
+    assert process.wait(PATIENCE) == signal.SIGUSR2
+    assert Report(work.snapshots("*-signal")[0]).total("leak") == 16 * MIB
 
 
 def test_forked_child_writes_its_own_files(work):

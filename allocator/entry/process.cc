@@ -113,6 +113,7 @@ HELDMEM_EXPORT pid_t fork() noexcept {
 
 HELDMEM_EXPORT void _exit(int status) {
   if (WantsSnapshotAtBareExit()) SnapshotAtExit();
+  FinishSnapshotBeforeHandler();
   HELDMEM_NEXT(_exit)(status);
   __builtin_unreachable();
 }

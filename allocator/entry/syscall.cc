@@ -59,8 +59,9 @@ bool DropsRights(int prctl_option) {
 // Either would fault inside our handlers, which block the signal that it
 // raises.
 void AvoidTraps(int prctl_option, int mode) {
-  if (prctl_option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+  if (prctl_option == PR_SET_TSC && mode == PR_TSC_SIGSEGV) {
     UseVdsoClock(nullptr);
+  }
   if (prctl_option == kDispatchSystemCalls && mode != 0) {
     ForbidAlarm();
     ForbidFreezing();

@@ -10,8 +10,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-
 #include <utility>
+
 #include "allocator/hooks/hooks.h"
 #include "allocator/trigger/interrupted_call.h"
 #include "allocator/trigger/limit_watch.h"

@@ -66,7 +66,7 @@ struct State {
   bool is_detached =
       false;  // It counts among them. Attaching and detaching own it.
   // These three order nothing.
-  std::atomic<uint32_t> hurries;
+  std::atomic<uint64_t> hurry_until_millis;
   std::atomic<uint32_t> stops;
   std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
 };
@@ -302,7 +302,7 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
 bool IsStandingAside() { return state->asides != 0; }
 
 bool MustStop() {
-  if (state->hurries == 0 &&
+  if (CoarseMillis() >= state->hurry_until_millis &&
       (!IsStandingAside() || MonotonicMillis() < state->stop_millis)) {
     return false;
   }
@@ -310,8 +310,9 @@ bool MustStop() {
   return true;
 }
 
-Hurry::Hurry() { ++state->hurries; }
-Hurry::~Hurry() { --state->hurries; }
+void HurryFor(uint64_t millis) {
+  state->hurry_until_millis = CoarseMillis() + millis;
+}
 
 uint32_t StopCount() { return state->stops; }
 

@@ -76,15 +76,9 @@ bool IsStandingAside();
 // should. Cheap enough for a loop.
 bool MustStop();
 
-// While one lives, MustStop says so with nobody standing aside. The writer then
+// For so long, MustStop says so with nobody standing aside. The writer then
 // gives up its survey, and writes the rest.
-class Hurry {
- public:
-  Hurry();
-  ~Hurry();
-  Hurry(const Hurry&) = delete;
-  Hurry& operator=(const Hurry&) = delete;
-};
+void HurryFor(uint64_t millis);
 
 // How often MustStop has said so, which tells whether any work was abandoned.
 uint32_t StopCount();

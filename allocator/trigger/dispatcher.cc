@@ -39,7 +39,7 @@ struct State {
   // stores it in `served`, so every request up to that has been dealt with.
   std::atomic<uint32_t> requests;
   std::atomic<uint32_t> served;
-  std::atomic<uint32_t> last_at_limit;  // One of `requests`.
+  std::atomic<uint32_t> last_at_limit, last_before_handler;  // Of `requests`.
   // Waiting threads sleep on this. It is raised whenever they should look.
   std::atomic<uint32_t> news;
   // Requests from the command, or 0. A slot is filled before its bit is set.
@@ -198,8 +198,9 @@ void Submit(uint32_t work, Wait wait) {
   switch (wait) {
     case Wait::kBriefly:
       return AwaitUnlessStormed(request, 5);
-    case Wait::kUnlessStormed:
-      return AwaitUnlessStormed(request, kLongestWaitMillis);
+    case Wait::kBeforeHandler:
+      state->last_before_handler = request;
+      return AwaitUnlessStormed(request, kShortWaitMillis);
     case Wait::kShortly:
       return AwaitRequest(request, kShortWaitMillis);
     case Wait::kUntilWritten:
@@ -242,7 +243,7 @@ void AwaitLimitSnapshot(bool is_last_chance) {
   AwaitRequest(state->last_at_limit,
                kShortWaitMillis - (is_last_chance ? kHurriedMillis : 0));
   if (is_last_chance && IsLimitSnapshotPending()) {
-    const Hurry hurry;
+    HurryFor(kHurriedMillis);
     AwaitRequest(state->last_at_limit, kHurriedMillis);
   }
   state->helpers -= helps;
@@ -267,6 +268,10 @@ void RequestForCommand(uint64_t value) {
 }
 
 void RefuseCommands() { commands_refused = true; }
+
+void FinishSnapshotBeforeHandler() {
+  if (!IsServed(state->last_before_handler)) FinishSnapshots();
+}
 
 void FinishSnapshots() {
   const uint32_t request = state->requests;

@@ -18,7 +18,7 @@ enum class Wait : uint8_t {
   // These two give way under a storm of signals, so that the program still
   // runs.
   kBriefly,
-  kUnlessStormed,
+  kBeforeHandler,
   kShortly,
   kUntilWritten,
   kUntilScanned,
@@ -47,6 +47,9 @@ void RefuseCommands();
 
 // Waits for the snapshots requested so far, for a few seconds at most.
 void FinishSnapshots();
+
+// Likewise, if the program's handler went on before its signal's was written.
+void FinishSnapshotBeforeHandler();
 
 }  // namespace heldmem
 

@@ -35,8 +35,8 @@ std::atomic<bool> may_have_limit = false;
 // The fork epoch in which the program last started a thread; it orders nothing.
 std::atomic<uint16_t> threaded_epoch = 0;
 
-// Held through a check. Guards the rest of this group. A
-// forked child goes on from its parent's level, or each would write a snapshot.
+// Held through a check. Guards the rest of this group. A forked child goes on
+// from its parent's level, or each would write a snapshot.
 constinit Lock lock(LockRank::kLimitWatch, /*patience_millis=*/2000);
 constinit PressureReader pressure_reader;
 constinit LimitPlanner planner;

@@ -181,7 +181,9 @@ void RestartPeriodicWorkInChild() {
 }
 
 void BeforeHookedWait() {
-  if (has_periods && (is_emulated || IsFreezingForbidden())) KeepTimerThread();
+  if (!HasWork()) return;
+  if (is_emulated || IsFreezingForbidden()) return KeepTimerThread();
+  if (schedule->alarm_millis != 0 && IsTimeForThread()) StartTimerThread();
 }
 
 void KeepTimerThread() {

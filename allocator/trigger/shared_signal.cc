@@ -112,7 +112,7 @@ HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
        !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
   if (!programs_own_business && JobsAreAllowed()) {
     RequestFromHandler(from_this_process ? Wait::kUntilWritten
-                       : runs_handler    ? Wait::kUnlessStormed
+                       : runs_handler    ? Wait::kBeforeHandler
                                          : Wait::kBriefly,
                        *static_cast<ucontext_t*>(context));
   }

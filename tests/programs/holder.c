@@ -25,6 +25,8 @@ SITE static void branch(int depth, size_t size) {
 
 static void Count(int number) { handled += number == SIGUSR2; }
 
+static void End(int number) { _exit(number); }
+
 static void* Idle(void* unused) {
   while (pause() != 0) continue;
   return unused;
@@ -102,6 +104,7 @@ int main(int argc, char** argv) {
     }
     if (Is(step, "branches")) branch(atoi(argv[++i]), 100);
     if (Is(step, "handler")) signal(SIGUSR2, Count);
+    if (Is(step, "ending-handler")) signal(SIGUSR2, End);
     if (Is(step, "ignore")) signal(SIGUSR2, SIG_IGN);
     if (Is(step, "blocked")) ServeWithSignalsBlocked();
     if (Is(step, "cancel")) pthread_cancel(Start(Idle));
