@@ -20,6 +20,15 @@ bool CopyThroughKernel(uintptr_t from, void* to, size_t size);
 // end at `to`. What cannot be read comes as zeros. Shared pages stay shared.
 void GatherThroughKernel(std::span<const iovec> pieces, void* to);
 
+// Likewise for one value.
+template <typename T>
+T ReadOrZeros(uintptr_t address) {
+  T value = {};
+  const iovec piece = {reinterpret_cast<void*>(address), sizeof value};
+  GatherThroughKernel({&piece, 1}, &value);
+  return value;
+}
+
 }  // namespace heldmem
 
 #endif  // HELDMEM_BASE_KERNEL_COPY_H_

@@ -45,7 +45,7 @@ inline bool IsReadable(uintptr_t address, size_t size) {
 }
 
 // Copies `*from` if it is readable. Another thread could still unmap it between
-// the test and the read.
+// the test and the read, so a guessed address needs base/kernel_copy.h.
 template <typename T>
 bool ProbeAndRead(const T* from, T* to) {
   if (!IsReadable(reinterpret_cast<uintptr_t>(from), sizeof(T))) return false;

@@ -66,3 +66,8 @@ SENSITIVE_TO_THREADS = [
 @pytest.mark.parametrize(("setting", "name"), with_settings(SENSITIVE_TO_THREADS))
 def test_with_threads_of_ours(work, setting, name):
     check(work, name, **SETTINGS[setting])
+
+
+@pytest.mark.parametrize("turn", range(3))
+def test_snapshots_while_stacks_are_unmapped(work, turn):
+    check(work, "thread_churn", HELDMEM_EVERY="10ms", HELDMEM_SAMPLE="16K")

@@ -17,6 +17,12 @@
 namespace heldmem {
 namespace {
 
+// One lies just after the header of its first heap.
+bool MayBeSecondaryArena(uintptr_t address) {
+  return address > kSmallestGlibcHeap &&
+         address % kSmallestGlibcHeap - 32 <= 32;
+}
+
 // The start of each heap of a secondary arena.
 struct HeapHeader {
   uintptr_t arena;
@@ -27,17 +33,11 @@ struct HeapHeader {
     return reinterpret_cast<const HeapHeader*>(address & ~(alignment - 1));
   }
   // Zeros if the heap has gone.
-  HeapHeader Copy() const {
-    HeapHeader copy;
-    const iovec piece = {const_cast<HeapHeader*>(this), sizeof copy};
-    GatherThroughKernel({&piece, 1}, &copy);
-    return copy;
-  }
+  HeapHeader Copy() const { return ReadOrZeros<HeapHeader>(address()); }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
   bool IsPlausible() const {
-    // An arena lies just after the header of its first heap.
     return size != 0 && size <= kLargestGlibcHeap && size % PageSize() == 0 &&
-           arena > kSmallestGlibcHeap && arena % kSmallestGlibcHeap - 32 <= 32;
+           MayBeSecondaryArena(arena);
   }
 };
 
@@ -100,19 +100,18 @@ struct Layout {
   }
 };
 
+// A wrong guess leads anywhere, as to a thread's stack that is being unmapped.
 bool RingCloses(const Layout& layout) {
-  uintptr_t arena = layout.main_arena;
-  for (int i = 0;
-       i < kMostArenas && ProbeAndRead(&layout.BodyOf(arena).next, &arena);
-       ++i) {
-    if (arena == layout.main_arena) return true;
-    HeapHeader header;
-    if (!ProbeAndRead(HeapHeader::Below(arena, kSmallestGlibcHeap), &header) ||
-        header.arena != arena) {
-      break;
+  uintptr_t arena = Peek(layout.BodyOf(layout.main_arena).next);
+  for (int i = 0; i < kMostArenas && arena != layout.main_arena; ++i) {
+    if (!MayBeSecondaryArena(arena) ||
+        HeapHeader::Below(arena, kSmallestGlibcHeap)->Copy().arena != arena) {
+      return false;
     }
+    arena = ReadOrZeros<uintptr_t>(arena + layout.body_offset +
+                                   offsetof(ArenaBody, next));
   }
-  return false;
+  return arena == layout.main_arena;
 }
 
 // The last bin is never used, so it points to itself. Nothing is found before

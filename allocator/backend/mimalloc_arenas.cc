@@ -20,14 +20,6 @@ constexpr size_t kChunkSpan = kSlicesInChunk * kSliceBytes;
 // A bit for each slice. Aligned to its size, so it lies within a page.
 using SliceBits = std::array<uint64_t, kSlicesInChunk / 64>;
 
-template <typename T>
-T Read(uintptr_t address) {
-  T value;
-  const iovec piece = {reinterpret_cast<void*>(address), sizeof value};
-  GatherThroughKernel({&piece, 1}, &value);
-  return value;
-}
-
 // The addresses of two bitmaps' first chunks.
 struct Bitmaps {
   uintptr_t free;
@@ -35,13 +27,13 @@ struct Bitmaps {
 };
 
 std::optional<Bitmaps> FindBitmaps(AddressRange arena) {
-  const auto header = Read<std::array<uintptr_t, 32>>(arena.start);
+  const auto header = ReadOrZeros<std::array<uintptr_t, 32>>(arena.start);
   const size_t chunks = arena.size() / kChunkSpan;
   const size_t bits_size = chunks * sizeof(SliceBits);
   const auto is_bitmap = [&](uintptr_t start, uintptr_t end) {
     return arena.start < start && start < end && end - start > bits_size &&
            end < arena.end && start % sizeof(SliceBits) == 0 &&
-           Read<size_t>(start) == chunks;
+           ReadOrZeros<size_t>(start) == chunks;
   };
   for (size_t i = 0; i + 3 < header.size(); ++i) {
     const uintptr_t free = header[i], committed = header[i + 1],
@@ -66,11 +58,11 @@ bool ListAwaitingPurge(AddressRange mapping,
   if (!bitmaps) return false;
   for (size_t chunk = 0; chunk < mapping.size() / kChunkSpan; ++chunk) {
     const auto to_purge =
-        Read<SliceBits>(bitmaps->to_purge + chunk * sizeof(SliceBits));
+        ReadOrZeros<SliceBits>(bitmaps->to_purge + chunk * sizeof(SliceBits));
     if (to_purge == SliceBits{}) continue;
     // A slice that is used again keeps its mark for the purge.
     const auto free =
-        Read<SliceBits>(bitmaps->free + chunk * sizeof(SliceBits));
+        ReadOrZeros<SliceBits>(bitmaps->free + chunk * sizeof(SliceBits));
     for (size_t slice = 0; slice < kSlicesInChunk; ++slice) {
       const uint64_t both = to_purge[slice / 64] & free[slice / 64];
       if ((both >> (slice % 64) & 1) == 0) continue;

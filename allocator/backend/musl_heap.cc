@@ -70,21 +70,13 @@ struct BlockHeader {
   uint16_t offset;  // In units: from the first slot, or to the later start.
 };
 
-template <typename T>
-T ReadLoosely(uintptr_t address) {
-  T value = {};
-  const iovec piece = {reinterpret_cast<void*>(address), sizeof value};
-  GatherThroughKernel({&piece, 1}, &value);
-  return value;
-}
-
 // The block may have been freed by now.
 std::optional<Group> GroupOfBlock(uintptr_t block) {
-  const auto header = ReadLoosely<BlockHeader>(block - sizeof(BlockHeader));
+  const auto header = ReadOrZeros<BlockHeader>(block - sizeof(BlockHeader));
   const uintptr_t start =
       block -
       kUnit * (1 + (header.is_wide ? header.wide_offset : header.offset));
-  const auto group = ReadLoosely<Group>(ReadLoosely<uintptr_t>(start));
+  const auto group = ReadOrZeros<Group>(ReadOrZeros<uintptr_t>(start));
   return group.start == start ? std::optional(group) : std::nullopt;
 }
 

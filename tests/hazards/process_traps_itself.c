@@ -11,7 +11,9 @@ static void spin(void) {
 
 static void trap_counter(void) {
   if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return;  // Not on this CPU.
-  churn(2000);
+  // Not malloc, since some allocators read the clock themselves.
+  MUST(mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+            -1, 0) != MAP_FAILED);
   spin();
 }
 
