@@ -34,6 +34,8 @@ UNRELIABLE = {
     ("jemalloc", "fork_handler_lock"),
     ("jemalloc", "glibc_thread_memory"),
     ("mimalloc", "glibc_thread_memory"),
+    # mimalloc reads the clock whenever it frees a page, as a trim has it do.
+    ("mimalloc", "process_traps_itself"),
 }
 
 # The others define operator new, which then comes before a plugin's own.
