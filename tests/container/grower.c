@@ -53,8 +53,9 @@ SITE static void map(size_t mib) {
 }
 
 SITE static void gulp(size_t mib) {
-  for (size_t i = 0; i < mib / 8; ++i)
+  for (size_t i = 0; i < mib / 8; ++i) {
     memset(Keep(malloc(8 * MIB)), 1, 8 * MIB);
+  }
 }
 
 // They make the survey of a snapshot slow.

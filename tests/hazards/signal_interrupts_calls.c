@@ -17,7 +17,7 @@ static void be_interrupted(int way) {
   sem_t zero;
   MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0 && pipe(ends) == 0 &&
        sem_init(&zero, 0, 0) == 0);
-  if (must_fork() == 0) _exit(close(ends[1]) + read(ends[0], &byte, 1));
+  if (must_fork() == 0) _exit(close(ends[1]) || read(ends[0], &byte, 1));
   MUST(sigaction(SIGALRM, &(struct sigaction){.sa_handler = ring}, NULL) == 0);
   for (int round = 0; round < ROUNDS; round++) {
     // It rings again, so that a missed one is no hang.
