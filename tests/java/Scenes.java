@@ -110,7 +110,11 @@ public class Scenes {
         KEPT.add(loadPlugin());
         if (i % 3 == 0) KEPT.add(encode());
       }
-      tellCounters();
+      try {
+        tellCounters();
+      } catch (java.util.ServiceConfigurationError | VirtualMachineError error) {
+        // A full code cache has no room for the adapters that this needs.
+      }
     } else {
       long start = System.nanoTime();
       for (int tick = 0; tick < Integer.parseInt(arguments[1]); tick++) {
