@@ -302,7 +302,9 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
 bool IsStandingAside() { return state->asides != 0; }
 
 bool MustStop() {
-  if (CoarseMillis() >= state->hurry_until_millis &&
+  // Loops call this, and nearly no process is ever hurried.
+  const uint64_t hurry_until = state->hurry_until_millis;
+  if ((hurry_until == 0 || CoarseMillis() >= hurry_until) &&
       (!IsStandingAside() || MonotonicMillis() < state->stop_millis)) {
     return false;
   }

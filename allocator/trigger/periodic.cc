@@ -160,7 +160,8 @@ void StartInThisProcess() {
 }
 
 bool IsTimeForThread() {
-  return !IsYoung() && !is_starting_thread && !MayBeInsideAllocator();
+  return schedule->alarm_millis != 0 && !IsYoung() && !is_starting_thread &&
+         !MayBeInsideAllocator();
 }
 
 bool HasWork() { return has_periods && schedule->start_millis != 0; }
@@ -183,7 +184,7 @@ void RestartPeriodicWorkInChild() {
 void BeforeHookedWait() {
   if (!HasWork()) return;
   if (is_emulated || IsFreezingForbidden()) return KeepTimerThread();
-  if (schedule->alarm_millis != 0 && IsTimeForThread()) StartTimerThread();
+  if (IsTimeForThread()) StartTimerThread();
 }
 
 void KeepTimerThread() {
@@ -223,7 +224,7 @@ void OnAlarm() {
 void HelpTimer() {
   if (!HasWork()) return;
   if (schedule->timer_is_bare) TrimIfDue();
-  if (schedule->alarm_millis != 0 && IsTimeForThread()) StartTimerThread();
+  if (IsTimeForThread()) StartTimerThread();
 }
 
 }  // namespace heldmem

@@ -172,6 +172,20 @@ static inline void expect_clean_exit(pid_t child, const char* what) {
         WEXITSTATUS(status));
 }
 
+// Runs `body` with each number below `count`, in so many children at once.
+static inline void in_children(int count, void (*body)(int), const char* what) {
+  pid_t children[32];
+  MUST(count <= (int)COUNT(children));
+  for (int i = 0; i < count; i++) {
+    children[i] = must_fork();
+    if (children[i] == 0) {
+      body(i);
+      _exit(0);
+    }
+  }
+  for (int i = 0; i < count; i++) expect_clean_exit(children[i], what);
+}
+
 // Counted page by page. The figure in statm lags by a batch for each CPU.
 static inline long resident_kib(void) {
   long kib;

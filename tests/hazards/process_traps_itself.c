@@ -26,14 +26,6 @@ static void trap_calls(void) {
   selector = ALLOW;
 }
 
-int main(void) {
-  void (*const ways[])(void) = {trap_counter, trap_calls};
-  for (size_t i = 0; i < COUNT(ways); i++) {
-    const pid_t child = must_fork();
-    if (child == 0) {
-      ways[i]();
-      _exit(0);
-    }
-    expect_clean_exit(child, "a program that traps itself");
-  }
-}
+static void trap(int way) { way == 0 ? trap_counter() : trap_calls(); }
+
+int main(void) { in_children(2, trap, "a program that traps itself"); }

@@ -35,16 +35,4 @@ static void be_interrupted(int way) {
   CHECK(missed < 3, "call %d went on after %d signals", way, missed);
 }
 
-int main(void) {
-  pid_t children[WAYS];
-  for (int way = 0; way < WAYS; way++) {
-    children[way] = must_fork();
-    if (children[way] == 0) {
-      be_interrupted(way);
-      _exit(0);
-    }
-  }
-  for (int way = 0; way < WAYS; way++) {
-    expect_clean_exit(children[way], "a call");
-  }
-}
+int main(void) { in_children(WAYS, be_interrupted, "a call"); }

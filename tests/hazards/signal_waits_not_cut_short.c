@@ -61,16 +61,4 @@ static void wait_out(int way) {
             1, &lapse));
 }
 
-int main(void) {
-  pid_t children[WAYS];
-  for (int way = 0; way < WAYS; way++) {
-    children[way] = must_fork();
-    if (children[way] == 0) {
-      wait_out(way);
-      _exit(0);
-    }
-  }
-  for (int way = 0; way < WAYS; way++) {
-    expect_clean_exit(children[way], "a wait");
-  }
-}
+int main(void) { in_children(WAYS, wait_out, "a wait"); }

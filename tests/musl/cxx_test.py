@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from harness import RUNFILES, external
 
-# The others fail under musl without heldmem.
+# Of the others, one needs a C++ library, and two fail here without heldmem.
 HAZARDS = {
     "cxx_bad_alloc": [],
     "cxx_exceptions": [],
