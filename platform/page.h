@@ -18,6 +18,11 @@ namespace heldmem {
 // On every CPU, the page size is a multiple of this.
 inline constexpr size_t kSmallestPageSize = 4096;
 
+// What one page table maps.
+inline size_t HugePageSize() {
+  return PageSize() * (PageSize() / sizeof(uint64_t));
+}
+
 inline uintptr_t PageStart(uintptr_t address) {
   return address & ~(PageSize() - 1);
 }

@@ -18,8 +18,6 @@ constexpr uint64_t kSmallSamples = 16;  // In each of those.
 constexpr int kMostEmptyReadings = 8;
 
 // What one page of page-table entries maps.
-uint64_t HugePageSize() { return PageSize() * (PageSize() / sizeof(uint64_t)); }
-
 bool IsZeros(uintptr_t page) {
   uint64_t words[kSmallestPageSize / sizeof(uint64_t)];
   for (uintptr_t at = page; at < page + PageSize(); at += sizeof words) {

@@ -26,17 +26,15 @@ struct Scan {
     uint64_t categories;
   };
 
-  // The first pages of `range` that are all of `wanted` and none of `unwanted`,
+  // The first page of `range` that is all of `wanted` and none of `unwanted`,
   // or an empty range where it stopped looking. Nothing on failure.
   static std::optional<AddressRange> First(const File& pagemap,
                                            AddressRange range, uint64_t wanted,
-                                           uint64_t unwanted,
-                                           uint64_t most_pages) {
+                                           uint64_t unwanted = 0) {
     Found found = {};
     Scan scan = {.start = range.start,
                  .end = std::min(range.end, range.start + kMostBytes),
                  .found = &found,
-                 .most_pages = most_pages,
                  .inverted = unwanted,
                  .all_of = wanted | unwanted};
     const int64_t count =
@@ -52,7 +50,7 @@ struct Scan {
   uint64_t walk_end = 0;
   Found* found;
   uint64_t most_found = 1;
-  uint64_t most_pages;  // 0 for any number.
+  uint64_t most_pages = 1;
   uint64_t inverted;
   uint64_t all_of;
   uint64_t any_of = 0;
@@ -72,19 +70,35 @@ bool Residency::IsUnfiltered() const {
 bool Residency::SkipsVoids() {
   if (!can_scan_) {
     can_scan_ = pagemap_ && IsUnfiltered() &&
-                Scan::First(pagemap_, {0, PageSize()}, Scan::kPresent, 0, 1);
+                Scan::First(pagemap_, {0, PageSize()}, Scan::kPresent);
   }
   return *can_scan_;
 }
 
+Residency::Recent* Residency::PlaceOf(uint64_t batch) {
+  if (recent_.size() == 0) {
+    const uint64_t batches = ResidentBytesNow() / (kBatchPages * PageSize());
+    recent_millis_ = 30 + std::min<uint64_t>(batches / 24, 500);
+    if (!recent_.Reset(std::clamp<uint64_t>(2 * batches, 128, 1 << 14)))
+      return nullptr;
+  }
+  // With one place each, two long regions could push each other out.
+  Recent& first = recent_[batch % recent_.size()];
+  Recent& second = recent_[(batch + recent_.size() / 2) % recent_.size()];
+  if (first.batch == batch) return &first;
+  return second.batch == batch || second.until_millis < first.until_millis
+             ? &second
+             : &first;
+}
+
 void Residency::ReadPageMap(uint64_t batch) {
-  constexpr size_t kMostRecent = 128;
-  constexpr uint64_t kRecentMillis = 30;
-  const bool remembers = recent_.size() > 0 || recent_.Reset(kMostRecent);
-  Recent* recent = remembers ? &recent_[batch % kMostRecent] : nullptr;
+  Recent* recent = PlaceOf(batch);
   const uint64_t now = CoarseMillis();
-  if (remembers && recent->batch == batch && now < recent->until_millis) {
-    std::ranges::copy(recent->flags, flags_);
+  if (recent != nullptr && recent->batch == batch &&
+      now < recent->until_millis) {
+    for (size_t i = 0; i < kBatchPages; ++i) {
+      flags_[i] = recent->flags[i / kFlagsPerByte] >> i % kFlagsPerByte * 2 & 3;
+    }
     return;
   }
   constexpr int kPresentBit = 63, kExclusiveBit = 56;
@@ -95,10 +109,11 @@ void Residency::ReadPageMap(uint64_t batch) {
     const uint8_t shared = (~entry >> kExclusiveBit & 1) * kShared;
     return (entry >> kPresentBit) * (kResident | shared);
   });
-  if (!remembers) return;
-  recent->batch = batch;
-  recent->until_millis = now + kRecentMillis;
-  std::ranges::copy(flags_, recent->flags);
+  if (recent == nullptr) return;
+  *recent = {batch, now + recent_millis_, {}};
+  for (size_t i = 0; i < kBatchPages; ++i) {
+    recent->flags[i / kFlagsPerByte] |= flags_[i] << i % kFlagsPerByte * 2;
+  }
 }
 
 void Residency::Load(uint64_t batch) {
@@ -132,7 +147,7 @@ bool Residency::IsResident(uintptr_t address) {
 uintptr_t Residency::SkipVoid(AddressRange range) {
   while (!range.empty() && SkipsVoids() && !MustStop()) {
     const std::optional<AddressRange> found =
-        Scan::First(pagemap_, range, Scan::kPresent, 0, /*most_pages=*/1);
+        Scan::First(pagemap_, range, Scan::kPresent);
     if (found) range.start = found->start;
     if (!found || !found->empty()) break;
   }
@@ -168,11 +183,12 @@ uintptr_t Residency::NextResident(AddressRange range) {
   return range.end;
 }
 
-Residency::Count Residency::CountResident(AddressRange range) {
+Residency::Count Residency::CountResident(AddressRange range, uint64_t enough) {
   if (!available()) return {.bytes = range.size()};
   const uint64_t batch_bytes = kBatchPages * PageSize();
   Count count;
-  for (uintptr_t page = NextResident(range); page < range.end;) {
+  for (uintptr_t page = NextResident(range);
+       page < range.end && count.bytes < enough;) {
     const AddressRange batch = {batch_ * batch_bytes,
                                 (batch_ + 1) * batch_bytes};
     if (range.Within(batch) == batch) {
@@ -192,17 +208,21 @@ Residency::Count Residency::CountResident(AddressRange range) {
   return count;
 }
 
+// One page answers for a whole huge page, and spares a walk over the small
+// ones.
 std::optional<uint64_t> Residency::HugeBytes(AddressRange range) {
+  if (!SkipsVoids()) return std::nullopt;
+  const uint64_t size = HugePageSize();
   uint64_t bytes = 0;
-  while (!range.empty() && SkipsVoids() && !MustStop()) {
+  for (uintptr_t at = range.start;; at += size) {
+    at = (NextResident({at, range.end}) + size - 1) / size * size;
+    if (at + size > range.end) return bytes;
     const std::optional<AddressRange> found =
-        Scan::First(pagemap_, range, Scan::kPresent | Scan::kHuge,
-                    Scan::kFile | Scan::kZeros, /*most_pages=*/0);
-    if (!found) break;
-    bytes += found->size();
-    range.start = found->end;
+        Scan::First(pagemap_, {at, at + PageSize()},
+                    Scan::kPresent | Scan::kHuge, Scan::kFile | Scan::kZeros);
+    if (!found) return std::nullopt;
+    if (!found->empty()) bytes += size;
   }
-  return range.empty() ? std::optional(bytes) : std::nullopt;
 }
 
 uint64_t ResidentBytesNow() {

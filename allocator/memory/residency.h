@@ -35,7 +35,8 @@ class Residency {
   bool IsResident(uintptr_t address);
   // The first resident page that `range` meets, or else its end.
   uintptr_t NextResident(AddressRange range);
-  Count CountResident(AddressRange range);
+  // It may stop once it has counted `enough`.
+  Count CountResident(AddressRange range, uint64_t enough = UINT64_MAX);
   uint64_t ResidentBytes(AddressRange range) {
     return CountResident(range).bytes;
   }
@@ -56,11 +57,22 @@ class Residency {
  private:
   static constexpr uint64_t kBatchPages = 512;
   enum : uint8_t { kResident = 1, kShared = 2 };
+  static constexpr size_t kFlagsPerByte = 4;
+
+  // A survey passes over the same pages many times, and that is most of what it
+  // costs. So a batch is remembered for about as long as two passes take.
+  struct Recent {
+    uint64_t batch;
+    uint64_t until_millis;
+    uint8_t flags[kBatchPages / kFlagsPerByte];
+  };
 
   // Whether the process is free of seccomp filters. Common ones kill for
   // mincore and for ioctl.
   bool IsUnfiltered() const;
   void Load(uint64_t batch);
+  // Where `batch` is remembered or should be; null without memory.
+  Recent* PlaceOf(uint64_t batch);
   void ReadPageMap(uint64_t batch);
   uintptr_t SkipVoid(AddressRange range);
 
@@ -76,14 +88,8 @@ class Residency {
   uint64_t shared_in_batch_ = 0;
   uint8_t flags_[kBatchPages];
 
-  // A survey passes over the same pages many times, and in a small process
-  // within milliseconds. That is most of what it costs to ask many workers.
-  struct Recent {
-    uint64_t batch;
-    uint64_t until_millis;
-    uint8_t flags[kBatchPages];
-  };
-  MappedArray<Recent> recent_;  // By the low bits of the batch. May be empty.
+  MappedArray<Recent> recent_;
+  uint64_t recent_millis_ = 0;
 };
 
 // The process's resident bytes, by the kernel's running count; 0 without /proc.
