@@ -23,7 +23,8 @@ std::string_view DescribeErrno(int error) {
     case EAGAIN:
       return "Resource temporarily unavailable";
     case ECANCELED:
-      return "It gave way to a change of the program's rights or namespaces";
+      return "It gave way to the program's exit or exec, or a change of its "
+             "rights or namespaces";
     case EDEADLK:
       return "A thread is stopped inside the profiler";
     case EDQUOT:

@@ -12,6 +12,7 @@ import programs
 import python
 import scale
 import scan
+import waits
 
 
 def main() -> None:
@@ -23,6 +24,7 @@ def main() -> None:
         "java",
         "python",
         "scale",
+        "waits",
         "scan",
         "attach",
     ]
@@ -47,6 +49,7 @@ def main() -> None:
         "java": lambda rounds: programs.run_java(rounds, agent),
         "python": python.run,
         "scale": scale.run,
+        "waits": waits.run,
         "scan": scan.run,
         "attach": attach.run,
     }

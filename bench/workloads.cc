@@ -6,6 +6,11 @@
 //   heap GIB        Nanoseconds per pair beside an untouched heap. Then waits.
 //   stacks COUNT    Holds a block from each of so many stacks, and churns until
 //                   its input ends. Then the longest pause in nanoseconds.
+//   shards COUNT    Frees every second of so many small blocks, in no order.
+//                   Then does as `stacks`.
+//
+// A third argument has those two time one call instead, in nanoseconds: `raise`
+// at once, or `setuid` or `exec` at the first line of input.
 
 #include <poll.h>
 #include <unistd.h>
@@ -13,6 +18,7 @@
 #include <algorithm>
 #include <atomic>
 #include <barrier>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -120,8 +126,31 @@ void Stacks(int64_t count) {
   for (int64_t path = 0; path < count; ++path) {
     CallThrough(path, 28, [] { Escape(malloc(8192)); });
   }
+}
+
+void Shards(int64_t count) {
+  constexpr int64_t kStride = 7919;
+  static std::vector<void*> blocks(count);
+  for (void*& block : blocks) block = malloc(24);
+  for (int64_t i = 0; i < count / 2; ++i) {
+    free(blocks[i * kStride % (count / 2) * 2]);
+  }
+}
+
+// The exec fails, so that the kernel's freeing of the heap does not count in.
+void TimeCall(std::string_view call) {
+  if (call != "raise") getchar();
+  const double start = Nanos(CLOCK_MONOTONIC);
+  if (call == "raise") raise(SIGUSR2);
+  if (call == "setuid" && setuid(getuid()) != 0) abort();
+  if (call == "exec") execl("/", "/", nullptr);
+  printf("%f\n", Nanos(CLOCK_MONOTONIC) - start);
+}
+
+void TimePauses(std::string_view call) {
   puts("ready");
   fflush(stdout);
+  if (!call.empty()) return TimeCall(call);
   double longest = 0;
   for (pollfd input = {STDIN_FILENO, POLLIN, 0}; true;) {
     const double start = Nanos(CLOCK_MONOTONIC);
@@ -137,6 +166,7 @@ void Stacks(int64_t count) {
 int main(int argc, char** argv) {
   const std::string_view name = argc > 1 ? argv[1] : "";
   const int64_t count = argc > 2 ? strtol(argv[2], nullptr, 10) : 1;
+  const std::string_view call = argc > 3 ? argv[3] : "";
   if (name == "pairs") {
     Pairs(count);
   } else if (name == "threads") {
@@ -147,6 +177,10 @@ int main(int argc, char** argv) {
     Heap(count);
   } else if (name == "stacks") {
     Stacks(count);
+    TimePauses(call);
+  } else if (name == "shards") {
+    Shards(count);
+    TimePauses(call);
   } else {
     return 2;
   }

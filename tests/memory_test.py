@@ -1,6 +1,7 @@
 """Every resident byte is accounted for, on programs whose use of memory is known."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -170,10 +171,16 @@ def test_the_small_heaps_of_the_hugetlb_tunable(work):
     check_ledger(Report(process.pid), "arenas")
 
 
-def test_the_untouched_part_of_huge_pages(work):
-    process = start(work, "huge-pages")
+@pytest.mark.parametrize("more", [[], ["large"]])
+def test_the_untouched_part_of_huge_pages(work, more):
+    process = start(work, "huge-pages", *more)
     require(process.resident("AnonHugePages") >= 128 * MIB, "transparent huge pages")
-    assert ledger(process)[0]["rss"]["huge_page_waste"] == near(48 * MIB, slack=4 * MIB)
+    rss = ledger(process)[0]["rss"]
+    if more and [int(number) for number in re.findall(r"\d+", os.uname().release)] < [6, 7]:
+        pytest.skip("a large process's huge pages are known from Linux 6.7")
+    assert rss["huge_pages"] == near(process.resident("AnonHugePages"))
+    if rss["huge_pages"] < 256 * MIB:  # Else the kernel gives them unasked, and few are drawn.
+        assert rss["huge_page_waste"] == near(48 * MIB, slack=4 * MIB)
 
 
 def test_mappings(work, backend):
@@ -230,6 +237,14 @@ def test_millions_of_free_chunks(work, arguments, glibc, free, reclaimable):
         assert report["reclaimable"] == near(reclaimable * MIB, slack=MIB)
     if not reclaimable:
         assert report.total("shattered") > 0.7 * free * MIB
+
+
+def test_a_process_that_waits_for_its_snapshot_is_spared_the_long_walks(work):
+    process = work.start(MEMORY, "shattered", 2, "raise", HELDMEM_SAMPLE="8K").ready()
+    report = Report(work.snapshots()[0])
+    assert report["rss"]["parts"]["malloc_free"] == near(64 * MIB)
+    assert (report["accuracy"]["malloc_split"], report["reclaimable"]) == ("estimated", None)
+    assert Report(work.signal(process))["reclaimable"] is not None
 
 
 @pytest.mark.parametrize("use", ["churn", "churn-on-thread"])

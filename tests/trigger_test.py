@@ -137,3 +137,40 @@ def test_a_snapshot_gives_way_to_setuid_and_is_then_written(work):
     process.tell().ready()
     [snapshot] = wait_until(work.snapshots, "the snapshot")
     assert Report(snapshot).total("branch") == 100 * 2**17
+
+
+def start_slow_to_write(work, *steps):
+    """Its snapshot takes far longer than the program may be kept waiting."""
+    command = [HOLDER, "branches", 18, *steps]
+    return work.start(*command, HELDMEM_SAMPLE="all", HELDMEM_LIMIT="off").ready()
+
+
+@pytest.mark.parametrize("step", ["exit", "exec", "stay-user"])
+@pytest.mark.parametrize("command", ["snapshot", "report"])
+def test_the_program_does_not_wait_for_a_slow_request(work, command, step):
+    process = start_slow_to_write(work, "await-writer", step)
+    result = heldmem(command, process.pid, check=False)
+    assert result.returncode == 1
+    assert re.search("gave way to|broke off its snapshot|has exited|hung up", result.stderr)
+    process.finish()
+    assert list(work.snapshot_folder.glob("*")) == []
+
+
+@pytest.mark.parametrize("step", ["exit", "exec"])
+def test_a_signal_gets_its_file_although_the_program_ends(work, step):
+    process = start_slow_to_write(work, "await-writer", step)
+    process.send_signal(signal.SIGUSR2)
+    assert process.finish() == ""
+    report = Report(work.snapshots("*-signal")[0])
+    assert report.total("branch") == 100 * 2**18
+    assert report["rss"]["parts"]["malloc_in_use"] > 0
+
+
+@pytest.mark.parametrize(("disposition", "writers"), [("ignore", 0), ("handler", 1)])
+def test_own_signal_waits_for_a_slow_snapshot_unless_it_is_for_a_handler(
+    work, disposition, writers
+):
+    process = start_slow_to_write(work, disposition, "raise", "count-threads")
+    assert process.truth["threads"] == [1 + writers]
+    assert process.finish() == ""
+    assert len(work.snapshots("*-signal")) == 1

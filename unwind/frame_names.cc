@@ -48,7 +48,14 @@ class Namer {
       : queries_(queries), sink_(sink), kind_(kind) {}
 
   void Match(const ByteSource& source, const SymbolTable& table) {
-    MatchSymbols(source, table, queries_, symbols_, kind_);
+    constexpr uint64_t kPart = 16 * kSymbolsPerRead;
+    for (uint64_t done = 0; done < table.symbol_count && !sink_.HasEnded();
+         done += kPart) {
+      SymbolTable part = table;
+      part.symbols += done * sizeof(Elf64_Sym);
+      part.symbol_count = std::min(kPart, table.symbol_count - done);
+      MatchSymbols(source, part, queries_, symbols_, kind_);
+    }
   }
 
   std::string_view NameOf(const ByteSource& source, const SymbolTable& table,
@@ -71,6 +78,7 @@ class Namer {
     if (!table) return false;
     Match(source, *table);
     for (const SymbolQuery& query : queries_) {
+      if (sink_.HasEnded()) break;
       sink_.OnName(query.tag, NameOf(source, *table, query));
     }
     return true;
@@ -100,10 +108,12 @@ class Namer {
   }
 
  private:
+  static constexpr size_t kSymbolsPerRead = 1024;
+
   std::span<SymbolQuery> queries_;
   NameSink& sink_;
   SymbolKind kind_;
-  Elf64_Sym symbols_[1024];
+  Elf64_Sym symbols_[kSymbolsPerRead];
   char text_[kLongestName];
   uint32_t last_name_ = 0;
   std::string_view last_text_;

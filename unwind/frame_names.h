@@ -20,6 +20,8 @@ class NameSink {
  public:
   // `name` is empty if no symbol is known to hold the frame.
   virtual void OnName(FrameId frame, std::string_view name) = 0;
+  // Asked during long searches. The names that come after true mean nothing.
+  virtual bool HasEnded() { return false; }
 
  protected:
   ~NameSink() = default;

@@ -26,9 +26,9 @@ std::optional<uint64_t> TakeHex(std::string_view& line) {
 // Leaves in each query the offset and the length of its name in the file, in
 // `symbol_size` and `name`.
 void MatchEntries(const File& map, std::span<SymbolQuery> queries,
-                  std::span<char> buffer) {
+                  std::span<char> buffer, NameSink& sink) {
   bool inside_long_line = false;
-  for (uint64_t offset = 0;;) {
+  for (uint64_t offset = 0; !sink.HasEnded();) {
     const std::string_view chunk = map.ReadAt(offset, buffer);
     const size_t whole = chunk.rfind('\n') + 1;
     for (std::string_view rest = Prefix(chunk, whole); !rest.empty();) {
@@ -86,8 +86,9 @@ void NameFromPerfMap(const File& map, std::span<SymbolQuery> queries,
                      NameSink& sink) {
   std::ranges::sort(queries, {}, &SymbolQuery::address);
   char buffer[kLongestLine];
-  if (map) MatchEntries(map, queries, buffer);
+  if (map) MatchEntries(map, queries, buffer, sink);
   for (const SymbolQuery& query : queries) {
+    if (sink.HasEnded()) return;
     const size_t size = std::min<size_t>(query.name, kLongestName);
     sink.OnName(query.tag, map.ReadAt(query.symbol_size, {buffer, size}));
   }

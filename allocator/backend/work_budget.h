@@ -1,5 +1,5 @@
-// Bounds a long loop of a snapshot's by the time for which it has run, and ends
-// it when the program is waiting for our threads to stop.
+// Bounds a long loop of a snapshot's by the time for which it has run. It ends
+// when the program is waiting for our threads to stop.
 
 #ifndef HELDMEM_ALLOCATOR_BACKEND_WORK_BUDGET_H_
 #define HELDMEM_ALLOCATOR_BACKEND_WORK_BUDGET_H_
@@ -15,21 +15,32 @@ namespace heldmem {
 
 class WorkBudget {
  public:
-  explicit WorkBudget(uint64_t millis) : nanos_left_(millis * kNanosPerMilli) {}
+  explicit WorkBudget(uint64_t millis)
+      : nanos_(millis * kNanosPerMilli), awaited_nanos_(nanos_) {}
+
+  // For a walk whose rest can be estimated. It is cut short if the program
+  // cannot go on without the snapshot.
+  static WorkBudget ForWalk(uint64_t millis) {
+    WorkBudget budget(millis);
+    budget.awaited_nanos_ = 10 * kNanosPerMilli;
+    budget.ShortenIfAwaited();
+    return budget;
+  }
 
   // Call it every few microseconds of work. Once false, it stays so.
   bool Allows() {
     if (++calls_ % kCallsPerReading == 0) {
       const uint64_t before = std::exchange(last_nanos_, MonotonicNanos());
-      nanos_left_ -=
-          std::min({last_nanos_ - before, kLongestStep, nanos_left_});
-      if (MustStop()) nanos_left_ = 0;
+      used_nanos_ += std::min(last_nanos_ - before, kLongestStep);
+      ShortenIfAwaited();
+      if (MustStop()) nanos_ = 0;
     }
     return !spent();
   }
 
-  uint64_t nanos_left() const { return nanos_left_; }
-  bool spent() const { return nanos_left_ == 0; }
+  uint64_t used_nanos() const { return used_nanos_; }
+  uint64_t nanos_left() const { return nanos_ - std::min(nanos_, used_nanos_); }
+  bool spent() const { return used_nanos_ >= nanos_; }
 
  private:
   static constexpr uint32_t kCallsPerReading = 16;
@@ -37,7 +48,13 @@ class WorkBudget {
   // change the figures.
   static constexpr uint64_t kLongestStep = kNanosPerMilli;
 
-  uint64_t nanos_left_;
+  void ShortenIfAwaited() {
+    if (IsAwaited(Job::kWriter)) nanos_ = std::min(nanos_, awaited_nanos_);
+  }
+
+  uint64_t nanos_;
+  uint64_t awaited_nanos_;
+  uint64_t used_nanos_ = 0;
   uint64_t last_nanos_ = MonotonicNanos();
   uint32_t calls_ = 0;
 };

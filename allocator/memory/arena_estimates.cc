@@ -78,16 +78,21 @@ enum class Swept : uint8_t { kNothing, kSome, kAllButFastChunks, kAll };
 
 Swept SweepArenas(AllocatorStatistics& statistics, Residency& residency,
                   uint64_t millis) {
+  auto budget = WorkBudget::ForWalk(millis);
+  const uint64_t most =
+      budget.nanos_left() / kNanosPerMilli * kSweptBytesPerMilli;
   uint64_t bytes = 0;
   bool has_fast_chunks = false;
   ForEachEstimated(statistics, [&](const ArenaFigures& arena) {
     has_fast_chunks |= arena.largest_fast_chunk != 0;
-    for (uint32_t i = arena.first_heap; i < arena.heaps_end; ++i) {
-      bytes += residency.ResidentBytes(statistics.heaps[i].range);
+    for (uint32_t i = arena.first_heap; i < arena.heaps_end && bytes <= most;
+         ++i) {
+      bytes +=
+          residency.CountResident(statistics.heaps[i].range, most + 1 - bytes)
+              .bytes;
     }
   });
-  if (bytes > millis * kSweptBytesPerMilli) return Swept::kNothing;
-  WorkBudget budget(millis);
+  if (bytes > most) return Swept::kNothing;
   ForEachEstimated(statistics, [&](ArenaFigures& arena) {
     if (!budget.spent()) SweepArena(arena, statistics, residency, budget);
   });

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "allocator/threads/own_threads.h"
 #include "base/fork.h"
 
 namespace heldmem {
@@ -31,7 +32,8 @@ int LiveCohorts::Collect(HeapProfile& profile,
                          uint64_t now_millis) {
   if (!Begin(extent, now_millis)) return ENOMEM;
   return profile.ForEachHeldBlock(extent, [&](const LiveBlock& block) {
-    return AddBuffer(profile, {block.stack},
+    return !MustGiveWay() &&
+           AddBuffer(profile, {block.stack},
                      {block.address, block.size, block.born_millis},
                      Estimate::OfSample(block.size, block.scale));
   });

@@ -181,7 +181,7 @@ std::optional<uint64_t> ReadStatistics(AllocatorCaller call_allocator,
   const BackendControls& controls = ThisBackend().controls;
   if (controls.read_statistics == nullptr) return std::nullopt;
   if (!controls.statistics_need_libc_thread) {
-    WorkBudget budget(own_millis);
+    auto budget = WorkBudget::ForWalk(own_millis);
     controls.read_statistics(samples, budget, statistics);
     return 0;
   }
@@ -234,7 +234,7 @@ void Survey::Take(const HeapProfile::Extent& extent,
   FindReusedObjects(extent, shares);
   if (!ledger) return;
   if (ThisLaunch().is_attached) ClaimOlderMappings(statistics, *ledger);
-  WorkBudget for_python(allowance.list_millis);
+  auto for_python = WorkBudget::ForWalk(allowance.list_millis);
   SplitPythonArenas(residency, for_python, *ledger);
   ledger->huge_page_mode = HugePageMode();
   if (ledger->huge_page_mode == "never") ledger->huge_pages_unknown = false;

@@ -328,7 +328,7 @@ int EncodeExtent(const SnapshotLabel& label, const HeapProfile::Extent& extent,
   LiveCohorts cohorts;
   const uint64_t moment = BirthMillis();
   if (const int error = cohorts.Collect(heap_profile, extent, CoarseMillis())) {
-    return error;
+    return MustGiveWay() ? ECANCELED : error;
   }
   Survey taken, none;
   taken.Take(extent, label.call_allocator, EffortFor(label.reason));

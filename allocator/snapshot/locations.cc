@@ -107,6 +107,8 @@ class LocationWriter final : public NameSink {
         {.mapping = mappings_, .address = module_->first_bias + address});
   }
 
+  bool HasEnded() override { return out_.HasEnded(); }
+
  private:
   void WriteMapping() {
     const ElfLayout& layout = module_->layout;

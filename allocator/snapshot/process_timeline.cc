@@ -51,8 +51,7 @@ void NoteTimelinePoint(uint64_t millis, bool rationed) {
       ReadTotals(reads_cgroup ? &cgroup : nullptr, budget);
   if (point) state.jvm.AddTo(*point, budget);
   if (counts && rationed) {
-    state.next_count_nanos =
-        now + 100 * (millis * kNanosPerMilli - budget.nanos_left());
+    state.next_count_nanos = now + 100 * budget.used_nanos();
   }
   if (!point) return;
   if (!point->cgroup) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "allocator/threads/own_threads.h"
 #include "schema/figures.h"
 
 namespace heldmem {
@@ -45,12 +46,17 @@ void ProfileStream::FlushIfFull() {
   if (proto_.view().size() >= kFlushBytes) Compress(Z_NO_FLUSH);
 }
 
+bool ProfileStream::HasEnded() {
+  if (MustGiveWay()) Fail(ECANCELED);
+  return failed();
+}
+
 void ProfileStream::Compress(int flush) {
   if (proto_.overflowed()) Fail(EOVERFLOW);
   zlib_.next_in =
       reinterpret_cast<Bytef*>(const_cast<char*>(proto_.view().data()));
   zlib_.avail_in = proto_.view().size();
-  while (error_ == 0) {
+  while (!HasEnded()) {
     zlib_.next_out = reinterpret_cast<Bytef*>(&buffers_[0]);
     zlib_.avail_out = kOutputBytes;
     deflate(&zlib_, flush);

@@ -58,6 +58,8 @@ class ProfileStream {
     if (error_ == 0) error_ = error;
   }
   bool failed() const { return error_ != 0; }
+  // Likewise, but first fails if the writer must give way.
+  bool HasEnded();
 
   // Returns 0 or an errno value.
   int Finish();

@@ -8,25 +8,48 @@
 #include <algorithm>
 #include <utility>
 
+#include "allocator/threads/own_threads.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "platform/syscall.h"
 
 namespace heldmem {
+namespace {
+
+// A command that stops reading must not hold up later snapshots for long, nor
+// the program at all. The kernel rounds a step up to its tick.
+constexpr uint64_t kPatienceMillis = 2000;
+constexpr int kStepMicros = 1000;
+
+// Repeats a call that ran out of time. Returns its result, or -errno.
+template <typename Call>
+int64_t Persist(Call call) {
+  const uint64_t deadline = MonotonicMillis() + kPatienceMillis;
+  for (;;) {
+    const int64_t result = call();
+    if ((result != -EAGAIN && result != -EINTR) ||
+        MonotonicMillis() >= deadline)
+      return result;
+    if (MustGiveWay()) return -ECANCELED;
+  }
+}
+
+}  // namespace
 
 ReplyChannel::ReplyChannel(uint64_t token)
     : socket_(Syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)),
       error_(socket_.error()) {
   if (error_ != 0) return;
-  // A command that stops reading must not hold up later snapshots for long.
-  const timeval timeout = {.tv_sec = 2, .tv_usec = 0};
+  const timeval timeout = {.tv_sec = 0, .tv_usec = kStepMicros};
   Syscall(SYS_setsockopt, socket_.fd(), SOL_SOCKET, SO_SNDTIMEO, &timeout,
           sizeof timeout);
   const Text<64> name('\0', request::kSocketPrefix, Decimal{token});
   sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = {}};
   std::ranges::copy(name.view(), address.sun_path);
-  error_ = static_cast<int>(
-      -Syscall(SYS_connect, socket_.fd(), &address,
-               offsetof(sockaddr_un, sun_path) + name.view().size()));
+  error_ = static_cast<int>(-Persist([&] {
+    return Syscall(SYS_connect, socket_.fd(), &address,
+                   offsetof(sockaddr_un, sun_path) + name.view().size());
+  }));
 }
 
 void ReplyChannel::Send(request::Reply kind, std::string_view body) {
@@ -41,9 +64,10 @@ int ReplyChannel::Write(std::string_view bytes) {
 
 int ReplyChannel::SendAll(std::string_view bytes) const {
   while (!bytes.empty()) {
-    const int64_t sent = Syscall(SYS_sendto, socket_.fd(), bytes.data(),
-                                 bytes.size(), MSG_NOSIGNAL, nullptr, 0);
-    if (sent == -EINTR) continue;
+    const int64_t sent = Persist([&] {
+      return Syscall(SYS_sendto, socket_.fd(), bytes.data(), bytes.size(),
+                     MSG_NOSIGNAL, nullptr, 0);
+    });
     if (sent < 0) return static_cast<int>(-sent);
     bytes.remove_prefix(sent);
   }

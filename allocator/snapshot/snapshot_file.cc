@@ -7,7 +7,6 @@
 
 #include "allocator/host/host.h"
 #include "allocator/snapshot/disk_budget.h"
-#include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "platform/syscall.h"
@@ -29,7 +28,6 @@ class FileSink final : public ByteSink {
   }
 
   int Write(std::string_view bytes) override {
-    if (IsStandingAside() && MustStop()) return ECANCELED;
     // Going past the limit would raise SIGXFSZ.
     if (bytes.size() > room_) return EFBIG;
     room_ -= bytes.size();

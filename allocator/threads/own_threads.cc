@@ -36,9 +36,11 @@ constexpr uint64_t kLongestRestMillis = 1000;
 // Enough for most snapshots, so that a program that keeps changing its user can
 // still have one.
 constexpr uint64_t kGraceMillis = 25;
+constexpr uint64_t kLastWordsMillis = 8;
 
 constexpr uint32_t kWanted = 1;
 constexpr uint32_t kRuns = 2;
+constexpr uint32_t kAwaited = 4;  // Until it is idle. It orders nothing.
 
 struct Slot {
   // Whoever sets kRuns starts the job, and owns it until it clears kRuns.
@@ -84,7 +86,7 @@ bool Claim(Slot& slot) { return (slot.stage.fetch_or(kRuns) & kRuns) == 0; }
 
 // Gives up kRuns. Returns true if it has it again, since work came meanwhile.
 bool ReleaseOrReclaim(Slot& slot) {
-  slot.stage &= ~kRuns;
+  if (((slot.stage &= ~kRuns) & kWanted) == 0) slot.stage &= ~kAwaited;
   FutexWake(&slot.stage);
   return (slot.stage & kWanted) != 0 && !IsStandingAside() && Claim(slot);
 }
@@ -92,6 +94,7 @@ bool ReleaseOrReclaim(Slot& slot) {
 void RunWhileWanted(Slot& slot, bool own_thread) {
   do {
     if (own_thread) slot.thread_pointer = ThreadPointer();
+    if (!own_thread && !OnBareThread()) slot.stage |= kAwaited;
     while (!IsStandingAside() &&
            (slot.stage.fetch_and(~kWanted) & kWanted) != 0) {
       HELDMEM_CHECK((slot.stage & kRuns) != 0);
@@ -277,6 +280,15 @@ void RunJobHere(const Job& job) { Start(job, StartOnThisThread); }
 
 bool JobRuns(Job::Id id) { return (state->slots[id].stage & kRuns) != 0; }
 
+void MarkAwaited(Job::Id id) {
+  std::atomic<uint32_t>& stage = state->slots[id].stage;
+  for (uint32_t seen = stage; (seen & (kRuns | kWanted)) != 0;) {
+    if (stage.compare_exchange_weak(seen, seen | kAwaited)) return;
+  }
+}
+
+bool IsAwaited(Job::Id id) { return (state->slots[id].stage & kAwaited) != 0; }
+
 void AwaitJob(Job::Id id, uint64_t millis) {
   AwaitClear(state->slots[id].stage, kRuns, MonotonicMillis() + millis);
 }
@@ -357,13 +369,16 @@ StandAside::StandAside(bool process_ends) {
   HELDMEM_CHECK(!OnBareThread());
   epoch_ = ForkEpoch();
   ++asides_of_this_thread;
-  if (!IsStandingAside()) state->stop_millis = MonotonicMillis() + kGraceMillis;
+  if (!IsStandingAside()) {
+    state->stop_millis = MonotonicMillis() + (process_ends ? 0 : kGraceMillis);
+  }
   ++state->asides;
   if (std::ranges::none_of(
           state->slots, [](const Slot& slot) { return slot.job != nullptr; })) {
     return;
   }
   FutexWake(&state->asides);
+  if (process_ends) AwaitJob(Job::kWriter, kLastWordsMillis);
   for (uint8_t id = 0; id < Job::kCount && !process_ends; ++id) {
     AwaitThreadGone(static_cast<Job::Id>(id), kLongestWaitMillis);
   }

@@ -64,6 +64,11 @@ void RunJobHere(const Job& job);
 
 bool JobRuns(Job::Id id);
 
+// Tells a job that the program cannot go on without it. That holds
+// until it is idle, and always while it has a thread of the program's.
+void MarkAwaited(Job::Id id);
+bool IsAwaited(Job::Id id);
+
 // Waits until the job is not running, for `millis` at most.
 void AwaitJob(Job::Id id, uint64_t millis);
 
@@ -75,6 +80,9 @@ bool IsStandingAside();
 // For a job's body: whether a StandAside has waited for it as long as it
 // should. Cheap enough for a loop.
 bool MustStop();
+
+// Whether that is so, and no mere hurry.
+inline bool MustGiveWay() { return IsStandingAside() && MustStop(); }
 
 // For so long, MustStop says so with nobody standing aside. The writer then
 // gives up its survey, and writes the rest.
@@ -103,7 +111,8 @@ bool ProgramHasOneThread();
 // rights, or ends it.
 class StandAside {
  public:
-  // `process_ends` spares waiting for threads that the kernel will kill.
+  // `process_ends` spares waiting for threads that the kernel will kill. The
+  // writer alone gets a moment, to say so and remove its draft.
   explicit StandAside(bool process_ends = false);
   ~StandAside();
   StandAside(const StandAside&) = delete;

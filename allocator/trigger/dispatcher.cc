@@ -39,7 +39,9 @@ struct State {
   // stores it in `served`, so every request up to that has been dealt with.
   std::atomic<uint32_t> requests;
   std::atomic<uint32_t> served;
-  std::atomic<uint32_t> last_at_limit, last_before_handler;  // Of `requests`.
+  // Of `requests`. A promised one outlasts an exit, since nobody would hear of
+  // its loss or could ask again.
+  std::atomic<uint32_t> last_at_limit, last_before_handler, last_promised;
   // Waiting threads sleep on this. It is raised whenever they should look.
   std::atomic<uint32_t> news;
   // Requests from the command, or 0. A slot is filled before its bit is set.
@@ -187,12 +189,20 @@ void StartWriter() {
   if (StartJob(kWriter) != 0) RunJobHere(kWriter);
 }
 
+void ShortenWork() {
+  InterruptScan();
+  MarkAwaited(Job::kWriter);
+}
+
 void Submit(uint32_t work, Wait wait) {
   uint32_t request;
   {
     // A handler that came between these would wait for a writer in vain.
     const SignalBlock block;
     request = Queue(work);
+    if ((work & (BitOf(Reason::kSignal) | BitOf(Reason::kExit))) != 0) {
+      state->last_promised = request;
+    }
     StartWriter();
   }
   switch (wait) {
@@ -203,6 +213,9 @@ void Submit(uint32_t work, Wait wait) {
       return AwaitUnlessStormed(request, kShortWaitMillis);
     case Wait::kShortly:
       return AwaitRequest(request, kShortWaitMillis);
+    case Wait::kUntilWrittenQuickly:
+      ShortenWork();
+      [[fallthrough]];
     case Wait::kUntilWritten:
       return AwaitRequest(request, kLongestWaitMillis);
     case Wait::kUntilScanned:
@@ -275,11 +288,17 @@ void FinishSnapshotBeforeHandler() {
 
 void FinishSnapshots() {
   const uint32_t request = state->requests;
-  if (request != state->served && !BorrowsParentMemory()) {
-    InterruptScan();
-    StartWriter();  // One for the limit may only be queued.
-    AwaitRequest(request, kLongestWaitMillis);
+  if (request == state->served || BorrowsParentMemory()) return;
+  const uint64_t deadline = MonotonicMillis() + kShortWaitMillis;
+  StartWriter();  // One for the limit may only be queued.
+  ShortenWork();
+  AwaitLimitSnapshot(/*is_last_chance=*/true);
+  if (!IsServed(state->last_promised)) {
+    AwaitRequest(state->last_promised, kLongestWaitMillis);
   }
+  AwaitRequest(request, deadline - std::min(deadline, MonotonicMillis()));
+  // It has had its grace.
+  if (!IsServed(request)) HurryFor(kShortWaitMillis);
 }
 
 }  // namespace heldmem

@@ -20,6 +20,8 @@ enum class Wait : uint8_t {
   kBriefly,
   kBeforeHandler,
   kShortly,
+  // The walks through the heap are cut short for it.
+  kUntilWrittenQuickly,
   kUntilWritten,
   kUntilScanned,
 };
@@ -45,7 +47,9 @@ void RequestForCommand(uint64_t value);
 // The command can no longer be answered safely, here or in a child.
 void RefuseCommands();
 
-// Waits for the snapshots requested so far, for a few seconds at most.
+// Cuts short the walks of the snapshots requested so far. Waits until a
+// signal's or the exit's is written, for a few seconds at most, and 30 ms for
+// any other. A StandAside should follow.
 void FinishSnapshots();
 
 // Likewise, if the program's handler went on before its signal's was written.

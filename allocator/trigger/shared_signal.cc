@@ -111,9 +111,10 @@ HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
       (disposition.own_signals_only ||
        !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
   if (!programs_own_business && JobsAreAllowed()) {
-    RequestFromHandler(from_this_process ? Wait::kUntilWritten
-                       : runs_handler    ? Wait::kBeforeHandler
-                                         : Wait::kBriefly,
+    // With no handler to run, its own signal can only be meant for us.
+    RequestFromHandler(runs_handler        ? Wait::kBeforeHandler
+                       : from_this_process ? Wait::kUntilWrittenQuickly
+                                           : Wait::kBriefly,
                        *static_cast<ucontext_t*>(context));
   }
   if (!disposition.is_function()) {

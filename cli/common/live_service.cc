@@ -10,7 +10,6 @@
 #include "process/poller.h"
 #include "process/request.h"
 #include "process/tree.h"
-#include "reports/snapshot/reader.h"
 #include "util/error.h"
 #include "util/file.h"
 #include "util/lists.h"
@@ -229,9 +228,8 @@ Source LoadService(const Scope& scope, int64_t timeout_millis,
         const std::string bytes =
             process::RequestSnapshotBytes(target, timeout);
         const std::scoped_lock lock(mutex);
-        const auto [entry, added] =
-            answers.try_emplace(target.pid(), reports::DecodeSnapshot(bytes),
-                                target.ProcPath("root"));
+        const auto [entry, added] = answers.try_emplace(
+            target.pid(), DecodeAnswer(bytes), target.ProcPath("root"));
         room = std::min(room, RoomIn(entry->second.first, processes));
         return room > kRoomToAsk;
       });

@@ -10,6 +10,7 @@
 #include "process/request.h"
 #include "process/target.h"
 #include "reports/snapshot/folder.h"
+#include "reports/snapshot/gzip.h"
 #include "reports/snapshot/merger.h"
 #include "reports/snapshot/reader.h"
 #include "reports/symbols/names.h"
@@ -31,10 +32,9 @@ reports::Snapshot Ask(const process::Target& target, int64_t timeout_millis,
                                         ScanProgress(target.pid()).Watcher())
             : process::RequestSnapshotBytes(target, timeout_millis);
   try {
-    return reports::DecodeSnapshot(bytes, most_stacks);
+    return DecodeAnswer(bytes, most_stacks);
   } catch (const Error& error) {
-    throw target.Failure(std::string("sent a snapshot that cannot be read: ") +
-                         error.what());
+    throw target.Failure(error.what());
   }
 }
 
@@ -141,10 +141,22 @@ std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
   }
 }
 
+reports::Snapshot DecodeAnswer(std::string_view bytes, size_t most_stacks) {
+  try {
+    return reports::DecodeSnapshot(bytes, most_stacks);
+  } catch (const reports::CutShort&) {
+    throw Error(
+        "broke off its snapshot, as at an exit, an exec or a change of rights");
+  } catch (const Error& error) {
+    throw Error(std::string("sent a snapshot that cannot be read: ") +
+                error.what());
+  }
+}
+
 reports::Snapshot ReadAnswer(const process::PollResult& result,
                              const std::vector<std::string>& debug_folders,
                              const reports::Naming& naming) {
-  reports::Snapshot snapshot = reports::DecodeSnapshot(result.answer);
+  reports::Snapshot snapshot = DecodeAnswer(result.answer);
   reports::Symbolize(snapshot, {debug_folders, result.root});
   snapshot.naming = naming;
   return snapshot;

@@ -70,7 +70,11 @@ class SourceReader {
   std::vector<std::string> series_paths_;
 };
 
-// Decodes and symbolizes what a process answered. Throws Error with the cause.
+// Decodes what a process answered. Throws Error with what it did wrong.
+reports::Snapshot DecodeAnswer(std::string_view bytes,
+                               size_t most_stacks = SIZE_MAX);
+
+// Likewise, and symbolizes it.
 reports::Snapshot ReadAnswer(const process::PollResult& result,
                              const std::vector<std::string>& debug_folders,
                              const reports::Naming& naming);

@@ -8,7 +8,6 @@
 #include "cli/common/source.h"
 #include "fmt/format.h"
 #include "reports/snapshot/merger.h"
-#include "reports/snapshot/reader.h"
 #include "reports/symbols/symbolize.h"
 #include "util/clock.h"
 #include "util/lists.h"
@@ -45,7 +44,7 @@ void Decode(const process::PollResult& result, ProcessReport& report) {
   report.error = result.error;
   if (!report.error.empty()) return;
   try {
-    report.snapshot = reports::DecodeSnapshot(result.answer);
+    report.snapshot = DecodeAnswer(result.answer);
   } catch (const Error& error) {
     report.error = "pid " + std::to_string(report.pid) +
                    " sent a snapshot that cannot be read: " + error.what();

@@ -38,7 +38,7 @@ std::string Gunzip(std::string_view bytes, size_t limit) {
     stream.next_out = reinterpret_cast<Bytef*>(chunk);
     stream.avail_out = sizeof chunk;
     const int status = inflate(&stream, Z_NO_FLUSH);
-    if (status == Z_BUF_ERROR) throw Error("the file is cut short");
+    if (status == Z_BUF_ERROR) throw CutShort();
     if (status != Z_OK && status != Z_STREAM_END) {
       throw Error(std::string("corrupt gzip data: ") +
                   (stream.msg != nullptr ? stream.msg : zError(status)));

@@ -7,11 +7,18 @@
 #include <string>
 #include <string_view>
 
+#include "util/error.h"
+
 namespace heldmem::reports {
+
+class CutShort : public Error {
+ public:
+  CutShort() : Error("the file is cut short") {}
+};
 
 bool IsGzip(std::string_view bytes);
 
-// Throws Error if `bytes` is cut or corrupt, or inflates past `limit`.
+// Throws CutShort, or Error if `bytes` is corrupt or inflates past `limit`.
 std::string Gunzip(std::string_view bytes, size_t limit);
 
 std::string Gzip(std::string_view bytes);

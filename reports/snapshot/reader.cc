@@ -446,7 +446,7 @@ Snapshot DecodeUnzipped(std::string_view bytes, size_t most_stacks) {
                       "another tool: open it with pprof");
   }
   CheckNotNewer(heldmem_Profile_format_version(profile));
-  if (!heldmem_Profile_complete(profile)) throw Error("the file is cut short");
+  if (!heldmem_Profile_complete(profile)) throw CutShort();
   return Converter(profile, parts.samples).Convert(most_stacks);
 }
 

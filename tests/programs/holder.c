@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "program.h"
@@ -89,6 +90,19 @@ static void UseUpAddresses(void) {
   printf("blocks %zu\n", blocks);
 }
 
+static int CountThreads(void) {
+  struct stat tasks;
+  MUST(stat("/proc/self/task", &tasks) == 0);
+  return (int)tasks.st_nlink - 2;
+}
+
+// Until a request has come, or the signal, and its snapshot is being written.
+static void AwaitWriter(void) {
+  puts("ready");
+  fflush(stdout);
+  while (CountThreads() == 1) usleep(1000);
+}
+
 int main(int argc, char** argv) {
   puts("start");
   fflush(stdout);
@@ -112,7 +126,12 @@ int main(int argc, char** argv) {
     if (Is(step, "raise")) raise(SIGUSR2);
     if (Is(step, "ready")) Ready();
     if (Is(step, "become-nobody")) MUST(setuid(65534) == 0);
+    if (Is(step, "await-writer")) AwaitWriter();
+    if (Is(step, "count-threads")) printf("threads %d\n", CountThreads());
+    if (Is(step, "stay-user")) MUST(setuid(getuid()) == 0);
     if (Is(step, "quit")) _exit(0);
+    if (Is(step, "exit")) exit(0);
+    if (Is(step, "exec")) execl(argv[0], argv[0], NULL);
     if (Is(step, "chdir")) MUST(chdir("/") == 0);
     if (Is(step, "chroot")) MUST(chroot(argv[++i]) == 0);
     if (Is(step, "small-files")) Limit(RLIMIT_FSIZE, 100);

@@ -285,6 +285,7 @@ int main(int argc, char** argv) {
     BlockTheBreak();
   } else if (Is(use, "huge-pages")) {
     HugePages();
+    if (argc > 2) map_large();
   } else if (Is(use, "mappings")) {
     Mappings();
   } else if (Is(use, "shared")) {
@@ -298,6 +299,7 @@ int main(int argc, char** argv) {
     StartAndAwait(Burst);
   } else if (Is(use, "shattered")) {
     shattered(size);
+    if (argc > 3) raise(SIGUSR2);
   } else if (Is(use, "shattered-bins")) {
     mallopt(M_MXFAST, 0);
     StartAndAwait(Shatter);
