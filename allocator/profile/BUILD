@@ -13,6 +13,7 @@ in_process_library(
     name = "tables",
     srcs = [
         "buffer_history.cc",
+        "frame_store.cc",
         "growth_map.cc",
         "heap_profile.cc",
         "heap_profile_mappings.cc",
@@ -28,6 +29,7 @@ in_process_library(
         "buffer_history.h",
         "estimate.h",
         "fair_peak.h",
+        "frame_store.h",
         "free_filter.h",
         "growth_map.h",
         "heap_profile.h",

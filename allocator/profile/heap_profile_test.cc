@@ -5,6 +5,7 @@
 #include <set>
 
 #include "allocator/profile/profile_contents.h"
+#include "base/hash_index.h"
 #include "base/test_support.h"
 #include "gtest/gtest.h"
 
@@ -193,6 +194,36 @@ TEST(HeapProfile, FoldsIdleStacksKeepingTotalsAndBoundingMemory) {
                 frames == Frames({frames.front(), 9, 9, 9, kTruncatedFrame}));
   }
   for (const uint64_t bytes : by_innermost) EXPECT_EQ(bytes, 3 * kStacks / 7);
+}
+
+TEST(HeapProfile, StaysBoundedThoughDepthsDriftAndMix) {
+  constexpr uint32_t kStacks = 100'000, kHeldEvery = 1000;
+  const auto rising = [](uint32_t number) { return 20 + number / 250; };
+  const auto falling = [](uint32_t number) { return 420 - number / 250; };
+  const auto mixed = [](uint32_t number) -> uint32_t {
+    return 8 + SpreadBits(number) % 1'000'003 % (number % 16 == 0 ? 500 : 60);
+  };
+  for (const auto depth_of : {+rising, +falling, +mixed}) {
+    HeapProfile profile;
+    profile.Configure(kDefaultInterval);
+    const size_t mapped = MappedBytes();
+    const auto frames_of = [&](uint32_t number) {
+      Frames frames(depth_of(number), 10 + number);
+      std::fill_n(frames.begin(), StackTable::kFoldedDepth, 9);
+      return frames;
+    };
+    for (uint32_t number = 0; number < kStacks; ++number) {
+      const uintptr_t address =
+          Address(number % kHeldEvery == 0 ? 2 + number : 1);
+      profile.Record({address, 3, 1, 0, frames_of(number)});
+    }
+    EXPECT_LT(MappedBytes() - mapped, 9U << 20);
+    const ProfileContents contents = ReadContents(profile);
+    for (uint32_t number = 0; number < kStacks; number += kHeldEvery) {
+      ASSERT_EQ(contents.held.at(Address(2 + number)).frames,
+                frames_of(number));
+    }
+  }
 }
 
 TEST(HeapProfile, PinnedStacksStayAsTheyAre) {

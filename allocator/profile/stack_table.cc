@@ -25,7 +25,7 @@ size_t StackTable::IdleCost(const Stack& stack) {
   // Short stacks are never folded; the program's call graph bounds their
   // number.
   return stack.depth > kFoldedDepth + 1
-             ? sizeof(Stack) + FrameBytes(stack.depth)
+             ? sizeof(Stack) + FrameStore::BytesFor(stack.depth)
              : 0;
 }
 
@@ -109,7 +109,6 @@ void StackTable::Release(RecordId id) {
 }
 
 RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
-  HELDMEM_CHECK(frames.size() <= kMaxStackDepth);
   for (RecordId id = stacks_.First(hash); id != kNoRecord;
        id = stacks_[id].next) {
     if (stacks_[id].frames_hash == hash &&
@@ -119,12 +118,11 @@ RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
   }
   const RecordId id = stacks_.Claim();
   if (id == kNoRecord) return kNoRecord;
-  FrameId* copy = AllocateFrames(frames.size());
+  FrameId* copy = frames_.Copy(frames);
   if (copy == nullptr) {
     stacks_.Recycle(id);
     return kNoRecord;
   }
-  std::ranges::copy(frames, copy);
   Stack& stack = stacks_[id];
   const auto depth = static_cast<uint16_t>(frames.size());
   stack = {hash, nullptr, depth, 0, 0, 0, reads_, {}};
@@ -133,14 +131,6 @@ RecordId StackTable::Intern(std::span<const FrameId> frames, uint64_t hash) {
   stacks_.Link(id);
   idle_bytes_ += IdleCost(stack);
   return id;
-}
-
-FrameId* StackTable::AllocateFrames(size_t depth) {
-  SpareFrames*& spare = spare_frames_[SizeClass(depth)];
-  void* storage = spare != nullptr ? std::exchange(spare, spare->next)
-                                   : frame_storage_.Allocate(FrameBytes(depth));
-  OrderStores();
-  return static_cast<FrameId*>(storage);
 }
 
 void StackTable::Sweep() {
@@ -169,8 +159,7 @@ void StackTable::Fold(RecordId id) {
 
   stacks_.Unlink(id);
   idle_bytes_ -= IdleCost(stack);
-  auto* storage =
-      reinterpret_cast<SpareFrames*>(std::exchange(stack.frames, nullptr));
+  FrameId* const frames = std::exchange(stack.frames, nullptr);
   OrderStores();
   stacks_[target].allocated += stack.allocated;
   AddGrowth(target, stack.growth_bytes, stack.growth_variance);
@@ -178,9 +167,7 @@ void StackTable::Fold(RecordId id) {
   NoteBlock(target, kNoRecord, stack.most_thinning, stack.source);
   stacks_[target].feeds_pool |= stack.feeds_pool;
   ++folded_;
-  storage->next = spare_frames_[SizeClass(stack.depth)];
-  OrderStores();
-  spare_frames_[SizeClass(stack.depth)] = storage;
+  frames_.Free({frames, stack.depth});
   stacks_.Recycle(id);
 }
 

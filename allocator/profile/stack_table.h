@@ -15,14 +15,12 @@
 
 #include "allocator/profile/estimate.h"
 #include "allocator/profile/fair_peak.h"
+#include "allocator/profile/frame_store.h"
 #include "allocator/profile/live_table.h"
 #include "allocator/profile/record_table.h"
-#include "base/pages.h"
 #include "unwind/step.h"
 
 namespace heldmem {
-
-inline constexpr size_t kMaxStackDepth = 512;
 
 struct Stack {
   uint64_t frames_hash;
@@ -131,27 +129,15 @@ class StackTable {
   void Repair();
 
  private:
-  static constexpr size_t kFramesPerSizeClass = 8;
-
-  struct SpareFrames {
-    SpareFrames* next;
-  };
-
-  static size_t SizeClass(size_t depth) { return depth / kFramesPerSizeClass; }
-  static size_t FrameBytes(size_t depth) {
-    return (SizeClass(depth) + 1) * kFramesPerSizeClass * sizeof(FrameId);
-  }
   static size_t IdleCost(const Stack& stack);
 
   RecordId Intern(std::span<const FrameId> frames, uint64_t hash);
-  FrameId* AllocateFrames(size_t depth);
   void KeepPeak(Stack& stack) const;
   void Sweep();
   void Fold(RecordId id);
 
   RecordTable<Stack> stacks_;
-  Arena frame_storage_;
-  SpareFrames* spare_frames_[kMaxStackDepth / kFramesPerSizeClass + 1] = {};
+  FrameStore frames_;
   size_t idle_budget_ = 0;
   size_t idle_bytes_ = 0;
   RecordId sweep_position_ = 0;
