@@ -53,8 +53,8 @@ ReplyChannel::ReplyChannel(uint64_t token)
 }
 
 void ReplyChannel::Send(request::Reply kind, std::string_view body) {
-  const char first = static_cast<char>(kind);
-  if (SendAll({&first, 1}) == 0) SendAll(body);
+  // In one piece, since the process may end at any moment.
+  SendAll(Text<sizeof(Path) + 1>(static_cast<char>(kind), body).view());
 }
 
 int ReplyChannel::Write(std::string_view bytes) {

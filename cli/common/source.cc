@@ -143,6 +143,7 @@ std::optional<reports::Snapshot> ReadOrSkip(const std::string& path) {
 
 reports::Snapshot DecodeAnswer(std::string_view bytes, size_t most_stacks) {
   try {
+    if (bytes.empty()) throw reports::CutShort();
     return reports::DecodeSnapshot(bytes, most_stacks);
   } catch (const reports::CutShort&) {
     throw Error(

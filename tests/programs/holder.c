@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "program.h"
 
@@ -96,11 +97,22 @@ static int CountThreads(void) {
   return (int)tasks.st_nlink - 2;
 }
 
-// Until a request has come, or the signal, and its snapshot is being written.
+static double Seconds(clockid_t clock) {
+  struct timespec time;
+  MUST(clock_gettime(clock, &time) == 0);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double SecondsOfOtherThreads(void) {
+  return Seconds(CLOCK_PROCESS_CPUTIME_ID) - Seconds(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// Until a snapshot is well under way.
 static void AwaitWriter(void) {
+  const double goal = SecondsOfOtherThreads() + 0.01;
   puts("ready");
   fflush(stdout);
-  while (CountThreads() == 1) usleep(1000);
+  while (SecondsOfOtherThreads() < goal) usleep(1000);
 }
 
 int main(int argc, char** argv) {
