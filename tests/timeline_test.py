@@ -1,11 +1,12 @@
 """The timeline of exact totals, and the holdings that have no scene in the corpus."""
 
 import re
+import resource
 import time
 from pathlib import Path
 
 import pytest
-from harness import MIB, Report, on_both_builds, program, wait_until
+from harness import MIB, Report, on_both_builds, program, require, wait_until
 
 RESOURCES = program("resources")
 
@@ -63,6 +64,18 @@ def test_a_child_has_a_timeline_of_its_own(work):
 def test_what_piles_up_unseen_is_found_with_no_name(work, scene, cause):
     verdict = Report(work.signal(work.start(RESOURCES, scene).ready()))["verdict"]
     assert (verdict["kind"], verdict["cause"], verdict["name"]) == ("leak", cause, None)
+
+
+@pytest.mark.parametrize(("scene", "name"), [("stash", "stash"), ("stash_and_move", None)])
+def test_thousands_of_files_all_count_in_a_snapshot_at_the_limit(work, scene, name):
+    require(resource.getrlimit(resource.RLIMIT_NOFILE)[1] >= 9000, "9,000 descriptors")
+    process = work.start(RESOURCES, scene, HELDMEM_LIMIT="256M").ready()
+    report = Report(wait_until(lambda: work.snapshots("*-limit"), "the limit")[0])
+    [finding] = [each for each in report["findings"] if each["cause"] == "shared_memory"]
+    assert finding["bytes"] == pytest.approx(8000 * 8192, rel=0.05)
+    assert ("holds about" in finding["text"]) == (report["accuracy"]["shared_files"] == "estimated")
+    assert finding["name"] == name
+    assert process.finish() == ""
 
 
 def test_growth_with_no_call_at_all_is_not_steady(work):

@@ -80,6 +80,7 @@ in_process_library(
     hdrs = [
         "holdings.h",
         "live_cohorts.h",
+        "run_picker.h",
         "survey.h",
         "totals.h",
         "unlisted.h",
@@ -113,4 +114,9 @@ unit_test(
         ":kernel",
         "//allocator/host:started_for_tests",
     ],
+)
+
+unit_test(
+    name = "run_picker_test",
+    deps = [":memory"],
 )

@@ -6,8 +6,11 @@
 
 #include "allocator/memory/regions.h"
 #include "allocator/memory/resources.h"
+#include "allocator/memory/run_picker.h"
 #include "allocator/memory/shared_files.h"
+#include "allocator/memory/status.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/threads/own_threads.h"
 #include "base/clock.h"
 #include "base/entries.h"
 #include "base/file.h"
@@ -114,11 +117,12 @@ void Holdings::AddMapping(const DirectMapping& mapping, uint64_t resident) {
                      {.bytes = static_cast<double>(resident), .objects = 1});
 }
 
-void Holdings::Add(const Resource& resource, uint64_t bytes) {
+void Holdings::Add(const Resource& resource, uint64_t bytes, uint32_t weight) {
   // A stack beyond the extent came after the snapshot began.
   if (resource.stack >= std::max<RecordId>(stacks_end_, 1)) return;
   cohorts_.Add({resource.stack, resource.kind}, resource.born_millis,
-               {.bytes = static_cast<double>(bytes), .objects = 1});
+               {.bytes = static_cast<double>(bytes * weight),
+                .objects = static_cast<double>(weight)});
   SetExample(resource.stack, resource.path.view());
 }
 
@@ -127,7 +131,7 @@ void Holdings::AddThreadStack(AddressRange range, uint64_t resident) {
   static_cast<void>(thread_stacks_.Append({range, resident}));
 }
 
-void Holdings::AddThreads(WorkBudget& budget) {
+void Holdings::AddThreads() {
   MappedArray<ThreadStack> sorted;
   if (sorted.Reset(thread_stacks_.size())) {
     for (uint32_t i = 0; i < sorted.size(); ++i) sorted[i] = thread_stacks_[i];
@@ -144,7 +148,7 @@ void Holdings::AddThreads(WorkBudget& budget) {
   const auto for_each = [&](auto visit) {
     Resource thread;
     for (RecordId id = kNoRecord;
-         budget.Allows() && heap_profile.CopyResource(&id, &thread);) {
+         !MustStop() && heap_profile.CopyResource(&id, &thread);) {
       if (thread.kind != ResourceKind::kLiveThread) continue;
       visit(thread, StageOfThread(thread), stack_around(thread.key));
     }
@@ -166,37 +170,74 @@ void Holdings::AddThreads(WorkBudget& budget) {
   });
 }
 
+void Holdings::AddRecordedFiles(WorkBudget& budget, FileSet& counted) {
+  // By stack, so that one's few files are not lost among another's many.
+  SparseArray<RunPicker, 3> pickers;
+  ForEachSharedFile([&](const Resource& file, auto measure) {
+    RunPicker* picker = budget.Allows() ? nullptr : pickers.Make(file.stack);
+    const uint32_t weight = picker == nullptr ? 1 : picker->Next();
+    is_estimate_ |= weight != 1;
+    if (const auto bytes = weight == 0 ? std::nullopt : measure()) {
+      if (bool* is_counted = counted.Make(file.key)) *is_counted = true;
+      Add(file, *bytes, weight);
+    }
+    return !MustStop();
+  });
+  pickers.Clear();
+}
+
+void Holdings::AddDescriptor(uint64_t descriptor, uint32_t weight,
+                             FileSet& counted) {
+  const Text<32> link("/proc/self/fd/", Decimal{descriptor});
+  char buffer[sizeof(Resource::path)];
+  const std::string_view path = ReadLink(link.c_str(), buffer);
+  if (path.starts_with("socket:")) sockets_ += weight;
+  const bool is_memfd = path.starts_with("/memfd:") && !IsJavaHeapFile(path);
+  struct stat info;
+  if ((!is_memfd && !path.starts_with("/dev/shm/")) ||
+      !StatPath(link.c_str(), &info)) {
+    return;
+  }
+  Resource file = {
+      .kind = is_memfd ? ResourceKind::kMemfd : ResourceKind::kTmpfsFile,
+      .key = KeyOfFile(info),
+      .born_millis = BirthOfFile(info),
+      .path = decltype(Resource::path)(path)};
+  bool* is_counted = counted.Make(file.key);
+  if (is_counted == nullptr || std::exchange(*is_counted, true)) return;
+  // Another stands for one that is still where it was made.
+  if (heap_profile.FillInResource(&file) && BytesInFile(file)) return;
+  // A lone file among many sockets stands for no other.
+  constexpr uint32_t kFew = 2;
+  Add(file, BytesInFile(info),
+      weight > 1 && ++picked_files_ > kFew ? weight : 1);
+}
+
 // Finds the files that came from elsewhere, or moved to another descriptor.
-void Holdings::AddDescriptors(WorkBudget& budget,
-                              SparseArray<bool, 3>& counted) {
+void Holdings::AddDescriptors(WorkBudget& budget, FileSet& counted) {
+  uint64_t next = 0;
   ForEachEntry(File::Open("/proc/self/fd"), [&](const dirent64& entry) {
     const std::string_view name = entry.d_name;
-    const Text<32> link("/proc/self/fd/", name);
-    char buffer[sizeof(Resource::path)];
-    const std::string_view path = ReadLink(link.c_str(), buffer);
-    sockets_ += path.starts_with("socket:");
-    const bool is_memfd = path.starts_with("/memfd:") && !IsJavaHeapFile(path);
-    struct stat info;
-    if ((is_memfd || path.starts_with("/dev/shm/")) &&
-        StatPath(link.c_str(), &info)) {
-      Resource file = {
-          .kind = is_memfd ? ResourceKind::kMemfd : ResourceKind::kTmpfsFile,
-          .key = KeyOfFile(info),
-          .born_millis = BirthOfFile(info),
-          .path = decltype(Resource::path)(path)};
-      heap_profile.FillInResource(&file);
-      bool* is_counted = counted.Make(file.key);
-      if (is_counted != nullptr && !std::exchange(*is_counted, true)) {
-        Add(file, BytesInFile(info));
-      }
-    }
+    if (name.starts_with('.')) return true;
+    next = LeadingNumber(name);
+    AddDescriptor(next++, 1, counted);
     return budget.Allows();
   });
+  if (!budget.spent()) return;
+  // Even to list the rest would take too long.
+  RunPicker picker;
+  const uint64_t end = ReadStatus("/proc/self").descriptor_slots;
+  for (; next < end && !MustStop(); ++next) {
+    const uint32_t weight = picker.Next();
+    is_estimate_ |= weight != 1;
+    if (weight > 0) AddDescriptor(next, weight, counted);
+  }
 }
 
 // Orphans, and the children of vfork, have no record.
 void Holdings::AddZombies(WorkBudget& budget) {
   if (StageOfChild(0) != LifeStage::kEnded) return;
+  uint64_t born_millis = 0, late = 0;
   ForEachEntry(File::Open("/proc"), [&](const dirent64& entry) {
     const std::string_view name = entry.d_name;
     Resource child = {.kind = ResourceKind::kZombie,
@@ -204,21 +245,23 @@ void Holdings::AddZombies(WorkBudget& budget) {
     if (child.key != 0 &&
         StageOfChild(static_cast<int>(child.key)) == LifeStage::kEnded) {
       if (!heap_profile.FillInResource(&child)) {
-        child.born_millis = BirthOfProcess(name);
+        // Neighbours are of like age, which is slow to read.
+        constexpr uint64_t kNeighbours = 32;
+        if (budget.Allows() || born_millis == 0 || ++late % kNeighbours == 0) {
+          born_millis = BirthOfProcess(name);
+        }
+        child.born_millis = born_millis;
       }
       Add(child, 0);
     }
-    return budget.Allows();
+    return !MustStop();
   });
 }
 
 void Holdings::Finish(WorkBudget& budget) {
-  AddThreads(budget);
-  SparseArray<bool, 3> counted;  // By a file's key.
-  ForEachSharedFile(budget, [&](const Resource& file, uint64_t bytes) {
-    if (bool* is_counted = counted.Make(file.key)) *is_counted = true;
-    Add(file, bytes);
-  });
+  AddThreads();
+  FileSet counted;
+  AddRecordedFiles(budget, counted);
   AddDescriptors(budget, counted);
   counted.Clear();
   AddZombies(budget);

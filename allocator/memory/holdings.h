@@ -16,7 +16,7 @@
 
 namespace heldmem {
 
-// For the writer. Where there is no memory or no time, some are left out.
+// For the writer. Where there is no memory, some are left out.
 class Holdings {
  public:
   Holdings() = default;
@@ -31,7 +31,7 @@ class Holdings {
   void AddThreadStack(AddressRange range, uint64_t resident);
   void NameMappedFile(RecordId stack, AddressRange region);
 
-  // Adds all the rest.
+  // Adds all the rest. Once `budget` is spent, some files stand for the others.
   void Finish(WorkBudget& budget);
 
   // Those whose making was not seen are under kNoRecord.
@@ -39,6 +39,8 @@ class Holdings {
   std::string_view ExampleOf(RecordId stack) const;
   std::span<const std::string_view> ThreadNamesOf(RecordId stack) const;
   uint32_t sockets() const { return sockets_; }
+  // Whether that, or the holdings of files, were scaled up from a part.
+  bool is_estimate() const { return is_estimate_; }
 
  private:
   struct ThreadStack {
@@ -52,11 +54,15 @@ class Holdings {
     std::string_view names[8];
   };
 
-  void Add(const Resource& resource, uint64_t bytes);
+  using FileSet = SparseArray<bool, 3>;  // By key.
+
+  void Add(const Resource& resource, uint64_t bytes, uint32_t weight = 1);
   void NameThread(const Resource& thread);
   void SetExample(RecordId stack, std::string_view path);
-  void AddThreads(WorkBudget& budget);
-  void AddDescriptors(WorkBudget& budget, SparseArray<bool, 3>& counted);
+  void AddThreads();
+  void AddRecordedFiles(WorkBudget& budget, FileSet& counted);
+  void AddDescriptors(WorkBudget& budget, FileSet& counted);
+  void AddDescriptor(uint64_t descriptor, uint32_t weight, FileSet& counted);
   void AddZombies(WorkBudget& budget);
 
   RecordId stacks_end_ = 0;
@@ -66,6 +72,8 @@ class Holdings {
   SparseArray<ThreadNames, 0> thread_names_;  // Likewise.
   Arena paths_;
   uint32_t sockets_ = 0;
+  uint32_t picked_files_ = 0;
+  bool is_estimate_ = false;
 };
 
 }  // namespace heldmem

@@ -79,8 +79,9 @@ Residency::Recent* Residency::PlaceOf(uint64_t batch) {
   if (recent_.size() == 0) {
     const uint64_t batches = ResidentBytesNow() / (kBatchPages * PageSize());
     recent_millis_ = 30 + std::min<uint64_t>(batches / 24, 500);
-    if (!recent_.Reset(std::clamp<uint64_t>(2 * batches, 128, 1 << 14)))
+    if (!recent_.Reset(std::clamp<uint64_t>(2 * batches, 128, 1 << 14))) {
       return nullptr;
+    }
   }
   // With one place each, two long regions could push each other out.
   Recent& first = recent_[batch % recent_.size()];

@@ -1,5 +1,5 @@
-// Lists the memfds, tmpfs files and System V segments that this process made
-// and that are still there. Mapped or not, they count against its cgroup.
+// Lists the memfds, tmpfs files and System V segments that this process made.
+// Mapped or not, they count against its cgroup.
 
 #ifndef HELDMEM_ALLOCATOR_MEMORY_SHARED_FILES_H_
 #define HELDMEM_ALLOCATOR_MEMORY_SHARED_FILES_H_
@@ -9,7 +9,6 @@
 #include <optional>
 #include <string_view>
 
-#include "allocator/backend/work_budget.h"
 #include "allocator/memory/resources.h"
 #include "allocator/profile/tracking.h"
 #include "base/lines.h"
@@ -17,16 +16,16 @@
 
 namespace heldmem {
 
-// Calls `visit(resource, bytes)`, until the budget is spent.
+// Calls `visit(resource, measure)` until it returns false. `measure()` gives
+// the bytes, or nothing if it has gone, and may take some system calls.
 template <typename Visit>
-void ForEachSharedFile(WorkBudget& budget, Visit visit) {
+void ForEachSharedFile(Visit visit) {
   bool has_segments = false;
   Resource resource;
-  for (RecordId id = kNoRecord;
-       budget.Allows() && heap_profile.CopyResource(&id, &resource);) {
+  const auto measure = [&] { return BytesInFile(resource); };
+  for (RecordId id = kNoRecord; heap_profile.CopyResource(&id, &resource);) {
     has_segments |= resource.kind == ResourceKind::kSystemVSegment;
-    if (resource.descriptor < 0) continue;
-    if (const auto bytes = BytesInFile(resource)) visit(resource, *bytes);
+    if (resource.descriptor >= 0 && !visit(resource, measure)) return;
   }
   if (!has_segments) return;
 
@@ -40,10 +39,10 @@ void ForEachSharedFile(WorkBudget& budget, Visit visit) {
     }
     resource = {.kind = ResourceKind::kSystemVSegment,
                 .key = KeyOfSegment(columns[kId])};
-    if (columns[kCreator] == self && heap_profile.FillInResource(&resource)) {
-      visit(resource, columns[kResident] + columns[kSwapped]);
-    }
-    return budget.Allows();
+    const std::optional bytes = columns[kResident] + columns[kSwapped];
+    return columns[kCreator] != self ||
+           !heap_profile.FillInResource(&resource) ||
+           visit(resource, [&] { return bytes; });
   });
 }
 

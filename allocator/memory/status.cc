@@ -22,6 +22,7 @@ ProcessStatus ReadStatus(std::string_view proc) {
     if (key == "VmPTE") status.page_tables = number << 10;
     if (key == "VmData") status.writable = number << 10;
     if (key == "Threads") status.threads = number;
+    if (key == "FDSize") status.descriptor_slots = number;
     if (key == "PPid") status.parent = number;
     if (key == "Seccomp") status.is_unfiltered = number == 0;
   });

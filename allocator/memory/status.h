@@ -23,7 +23,8 @@ struct ProcessStatus {
   uint64_t writable = 0;  // Private addresses, resident or not.
   uint32_t threads = 0;
   uint32_t parent = 0;
-  bool is_unfiltered = false;  // By seccomp.
+  uint32_t descriptor_slots = 0;  // Above every descriptor that is open.
+  bool is_unfiltered = false;     // By seccomp.
 };
 
 // `proc` is the process's folder in /proc. Needs about 10 KiB of stack.

@@ -45,8 +45,10 @@ void CountDescriptors(WorkBudget& budget, uint32_t& count) {
 }
 
 void AddSharedFiles(WorkBudget& budget, uint64_t& total) {
-  ForEachSharedFile(budget,
-                    [&](const Resource&, uint64_t bytes) { total += bytes; });
+  ForEachSharedFile([&](const Resource&, auto measure) {
+    total += measure().value_or(0);
+    return budget.Allows();
+  });
 }
 
 }  // namespace

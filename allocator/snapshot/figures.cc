@@ -105,6 +105,7 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
       .python = StateOfPython(),
       .python_minor = LastInterpreter().value_or(Interpreter()).build.minor};
   process.is_attached = ThisLaunch().is_attached;
+  process.files_are_estimate = survey.holdings.is_estimate();
   if (resident_bytes != 0 && KernelTellsResidency()) {
     process.resident_bytes = resident_bytes;
     process.peak_resident_bytes = status.peak_resident;

@@ -28,8 +28,9 @@ int64_t Persist(Call call) {
   for (;;) {
     const int64_t result = call();
     if ((result != -EAGAIN && result != -EINTR) ||
-        MonotonicMillis() >= deadline)
+        MonotonicMillis() >= deadline) {
       return result;
+    }
     if (MustGiveWay()) return -ECANCELED;
   }
 }

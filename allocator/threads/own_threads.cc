@@ -86,7 +86,7 @@ bool Claim(Slot& slot) { return (slot.stage.fetch_or(kRuns) & kRuns) == 0; }
 
 // Gives up kRuns. Returns true if it has it again, since work came meanwhile.
 bool ReleaseOrReclaim(Slot& slot) {
-  if (((slot.stage &= ~kRuns) & kWanted) == 0) slot.stage &= ~kAwaited;
+  if ((slot.stage.fetch_and(~kRuns) & kWanted) == 0) slot.stage &= ~kAwaited;
   FutexWake(&slot.stage);
   return (slot.stage & kWanted) != 0 && !IsStandingAside() && Claim(slot);
 }

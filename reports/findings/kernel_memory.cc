@@ -67,7 +67,8 @@ std::optional<Finding> FindKernelMemory(const Facts& facts) {
   if (by_descriptors) {
     finding.evidence =
         "This process has " +
-        (by_sockets ? FormatCount(snapshot.process.sockets, "socket")
+        (by_sockets ? std::string(HedgeForFiles(snapshot)) +
+                          FormatCount(snapshot.process.sockets, "socket")
                     : FormatCount(open, "descriptor")) +
         " open.";
     finding.next_step =

@@ -98,6 +98,10 @@ std::string FormatCountRate(double per_milli) {
   return fmt::format("{:.0f}{}", per_milli * unit->first, unit->second);
 }
 
+std::string_view HedgeForFiles(const Snapshot& snapshot) {
+  return snapshot.process.files_are_estimate ? "about " : "";
+}
+
 std::string_view MakerOf(const Pile& pile) {
   return pile.name.empty() ? std::string_view("the process") : pile.name;
 }

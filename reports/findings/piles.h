@@ -52,6 +52,9 @@ Finding Leak(const Facts& facts, Cause cause, const Pile& pile, bool by_count,
 // "50/s", "12/min".
 std::string FormatCountRate(double per_milli);
 
+// "about " if the figures of files and sockets are estimates, or else nothing.
+std::string_view HedgeForFiles(const Snapshot& snapshot);
+
 // Its maker, or else "the process".
 std::string_view MakerOf(const Pile& pile);
 

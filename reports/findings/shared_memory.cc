@@ -59,7 +59,10 @@ std::optional<Finding> FindOwnShared(const Facts& facts) {
     const SharedWords words = WordsFor(pile->kind);
     Finding finding =
         Leak(facts, Cause::kSharedMemory, *pile, /*by_count=*/false,
-             fmt::format("{} holds {} in {}", MakerOf(*pile),
+             fmt::format("{} holds {}{} in {}", MakerOf(*pile),
+                         pile->kind == ResourceKind::kSharedMapping
+                             ? ""
+                             : HedgeForFiles(facts.snapshot),
                          FormatSize(pile->bytes),
                          FormatCount(pile->count, words.noun)));
     if (!pile->example.empty()) {
@@ -116,7 +119,8 @@ std::optional<Finding> FindSharedMemory(const Facts& facts) {
     const Suspect maker = Describe(files.holders(), makers.front());
     if (maker.frames.empty()) return finding;
     NameAfter(maker, finding);
-    finding.evidence += fmt::format(" {} made {} of it.", maker.name,
+    finding.evidence += fmt::format(" {} made {}{} of it.", maker.name,
+                                    HedgeForFiles(facts.snapshot),
                                     FormatSize(maker.held.bytes));
   }
   return finding;

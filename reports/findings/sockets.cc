@@ -29,8 +29,11 @@ std::optional<Finding> FindSockets(const Facts& facts) {
     return std::nullopt;
   }
   finding.bytes = bytes;
-  finding.evidence = fmt::format(
-      "This process has {}.", FormatCount(snapshot.process.sockets, "socket"));
+  if (KnowsFiles(snapshot)) {
+    finding.evidence =
+        fmt::format("This process has {}{}.", HedgeForFiles(snapshot),
+                    FormatCount(snapshot.process.sockets, "socket"));
+  }
   finding.next_step =
       "`ss -m` shows the queues. Close the connections that are done with, and "
       "stop sending to peers that do not read.";

@@ -78,7 +78,11 @@ std::string MissingFigures(const Facts& facts) {
       snapshot.sampling.lost_bytes > facts.holders.profile.total.bytes / 10) {
     return "heldmem has missed too much of the heap.";
   }
-  if (!snapshot.ledger) return "resident memory is unavailable on this system.";
+  if (!snapshot.ledger) {
+    return snapshot.process.resident_bytes
+               ? "this snapshot lacks the parts of resident memory."
+               : "resident memory is unavailable on this system.";
+  }
   if (snapshot.ledger->unexplained > snapshot.ledger->total / 5) {
     return "memory changed too fast to be accounted for.";
   }

@@ -167,6 +167,8 @@ Json AccuracyOf(const Report& report) {
       {"arena_resident",
        word(!snapshot.allocator.arenas.empty() && arenas.resident,
             spread || !arenas.free_resident)},
+      {"shared_files",
+       word(KnowsFiles(snapshot), snapshot.process.files_are_estimate)},
       {"reclaimable", word(ledger.reclaimable.has_value(), true)}};
 }
 

@@ -197,7 +197,7 @@ TEST(Text, NamesTheUsersJavaMethod) {
   EXPECT_EQ(TextOf(JavaExample()),
             R"(demo (pid 42)  glibc 2.36  up 3h12m  200 MiB resident
 
-No verdict: resident memory is unavailable on this system.
+No verdict: this snapshot lacks the parts of resident memory.
 Catalog.decode holds 80 MiB, 80% of the 100 MiB in use from malloc.
 These are zlib's buffers for Inflaters. If they keep growing, look for a missing end().
 

@@ -182,6 +182,13 @@ inline uint64_t TimeMillis(const Snapshot& snapshot) {
   return snapshot.time_nanos / 1'000'000;
 }
 
+// Whether its files and sockets were counted. One that was written in a hurry
+// has no survey, and one from before timelines no holdings.
+inline bool KnowsFiles(const Snapshot& snapshot) {
+  return !snapshot.holdings.empty() ||
+         (snapshot.ledger && !snapshot.timeline.empty());
+}
+
 inline std::optional<uint64_t> ResidentBytes(const Snapshot& snapshot) {
   return snapshot.ledger ? snapshot.ledger->total
                          : snapshot.process.resident_bytes;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -56,8 +57,30 @@ static void Duplicate(void) {
 static void Repeat(void (*step)(void)) {
   const double start = Now();
   for (int done = 0; done < 160; usleep(10000)) {
-    for (; done < (Now() - start) * 40; done++) step();
+    for (; done < 160 && done < (Now() - start) * 40; done++) step();
   }
+}
+
+enum { kPerStep = 8000 / 160 };
+
+SITE static void stash(void) {
+  for (int i = 0; i < kPerStep; i++) MakeMemfd(8 * KIB);
+}
+
+SITE static void stash_and_move(void) {
+  for (int i = 0; i < kPerStep; i++) {
+    const int file = MakeMemfd(8 * KIB);
+    MUST(dup(file) >= 0 && close(file) == 0);
+  }
+}
+
+// It ends just past 80% of 256 MiB.
+static void StashNearLimit(void (*step)(void)) {
+  MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){9000, 9000}) == 0);
+  memset(Keep(malloc(190 * MIB)), 1, 190 * MIB);
+  Repeat(step);
+  for (int i = 0; i < 24; i++) memset(Keep(malloc(MIB)), 1, MIB);
+  for (int i = 0; i < 3; i++) usleep(100000);
 }
 
 // It waits in a way that no hook sees. The table keeps the mapping a small
@@ -85,6 +108,8 @@ int main(int argc, char** argv) {
     Repeat(LeaveZombie);
   } else if (Is(argv[1], "duplicated")) {
     Repeat(Duplicate);
+  } else if (Is(argv[1], "stash") || Is(argv[1], "stash_and_move")) {
+    StashNearLimit(Is(argv[1], "stash") ? stash : stash_and_move);
   } else if (Is(argv[1], "silent")) {
     TouchSilently();
   } else {
