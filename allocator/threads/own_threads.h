@@ -64,8 +64,8 @@ void RunJobHere(const Job& job);
 
 bool JobRuns(Job::Id id);
 
-// Tells a job that the program cannot go on without it. That holds
-// until it is idle, and always while it has a thread of the program's.
+// Tells a job that the program cannot go on without it. That holds until it is
+// idle, and always while it has a thread of the program's.
 void MarkAwaited(Job::Id id);
 bool IsAwaited(Job::Id id);
 
