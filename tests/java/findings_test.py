@@ -25,11 +25,10 @@ def last_snapshot(work, process):
 
 def first_finding(work, process, kind, cause, name=None):
     report = Report(last_snapshot(work, process))
-    assert (report["verdict"]["kind"], report["verdict"]["cause"]) == (kind, cause), report[
-        "verdict"
-    ]
+    verdict = report["verdict"]
+    assert (verdict["kind"], verdict["cause"]) == (kind, cause), verdict["text"]
     assert name in (None, report["findings"][0]["name"])
-    return " ".join(report["verdict"][key] or "" for key in ["text", "next_step"])
+    return " ".join(verdict[key] or "" for key in ["text", "next_step"])
 
 
 @on_every_collector((8, "Parallel"), (25, "G1"))
