@@ -166,11 +166,13 @@ def test_a_signal_gets_its_file_although_the_program_ends(work, step):
     assert report["rss"]["parts"]["malloc_in_use"] > 0
 
 
-@pytest.mark.parametrize(("disposition", "writers"), [("ignore", 0), ("handler", 1)])
-def test_own_signal_waits_for_a_slow_snapshot_unless_it_is_for_a_handler(
-    work, disposition, writers
-):
-    process = start_slow_to_write(work, disposition, "raise", "count-threads")
-    assert process.truth["threads"] == [1 + writers]
+@pytest.mark.parametrize(
+    ("steps", "threads"), [("threads ignore", 9), ("threads handler", 9 + 1), ("handler", 1)]
+)
+def test_own_signal_goes_on_beside_the_writer_only_to_a_handler_among_threads(work, steps, threads):
+    process = start_slow_to_write(
+        work, "idle", *steps.split(), "raise", "count-threads", "ready", "exit"
+    )
+    assert process.truth["threads"] == [threads]
     assert process.finish() == ""
     assert len(work.snapshots("*-signal")) == 1

@@ -83,10 +83,21 @@ bool SentByThisThread(int number, const ucontext_t& context) {
   return cpu::FollowsCallWith(context, ProcessId(), ThreadId(), number);
 }
 
+// With no handler to run, a process's own signal can only be meant for us. And
+// one that has a single thread may count on that next.
+Wait WaitFor(bool from_this_process, bool runs_handler) {
+  if (from_this_process && (!runs_handler || ProgramHasOneThread())) {
+    return Wait::kUntilWrittenQuickly;
+  }
+  return runs_handler ? Wait::kBeforeHandler : Wait::kBriefly;
+}
+
 // An alternate stack may have room for the program's handler alone.
-void RequestFromHandler(Wait wait, const ucontext_t& context) {
-  const auto request = [wait] {
-    RequestSnapshot(schema::Reason::kSignal, wait);
+void RequestFromHandler(bool from_this_process, bool runs_handler,
+                        const ucontext_t& context) {
+  const auto request = [=] {
+    RequestSnapshot(schema::Reason::kSignal,
+                    WaitFor(from_this_process, runs_handler));
   };
   const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
   if (cpu::StackPointer() - bottom >= context.uc_stack.ss_size) {
@@ -111,10 +122,7 @@ HELDMEM_SIGNAL_HANDLER void OnSharedSignal(int number, siginfo_t* info,
       (disposition.own_signals_only ||
        !SentByThisThread(number, *static_cast<ucontext_t*>(context)));
   if (!programs_own_business && JobsAreAllowed()) {
-    // With no handler to run, its own signal can only be meant for us.
-    RequestFromHandler(runs_handler        ? Wait::kBeforeHandler
-                       : from_this_process ? Wait::kUntilWrittenQuickly
-                                           : Wait::kBriefly,
+    RequestFromHandler(from_this_process, runs_handler,
                        *static_cast<ucontext_t*>(context));
   }
   if (!disposition.is_function()) {
