@@ -12,6 +12,7 @@
 #include "reports/snapshot/folding.h"
 #include "reports/snapshot/gzip.h"
 #include "reports/snapshot/upb_support.h"
+#include "reports/snapshot/wire.h"
 #include "schema/format.h"
 #include "schema/snapshot.upb.h"
 #include "util/error.h"
@@ -63,48 +64,6 @@ bool Parse(std::string_view bytes, const upb_MiniTable& type, Message* message,
   }
   return status == kUpb_DecodeStatus_Ok;
 }
-
-std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return value;
-  }
-  return std::nullopt;
-}
-
-// A parsed sample takes ten times its bytes, and upb parses only whole
-// messages. So they are set apart, to be parsed one at a time.
-struct SplitProfile {
-  explicit SplitProfile(std::string_view bytes) {
-    constexpr uint64_t kSampleTag = 2 << 3 | 2;
-    for (std::string_view ahead = bytes; !ahead.empty(); bytes = ahead) {
-      const uint64_t tag = TakeVarint(ahead).value_or(7), type = tag & 7;
-      const std::optional<uint64_t> number =
-          type == 0 || type == 2 ? TakeVarint(ahead) : std::nullopt;
-      const uint64_t size = type == 1   ? 8
-                            : type == 5 ? 4
-                            : !number   ? UINT64_MAX
-                            : type == 2 ? *number
-                                        : 0;
-      if (size > ahead.size()) break;
-      if (tag == kSampleTag) {
-        samples.push_back(ahead.substr(0, size));
-        CheckLimit(samples.size(), kMaxTableEntries, "stack");
-      }
-      ahead.remove_prefix(size);
-      if (tag != kSampleTag) {
-        rest += bytes.substr(0, bytes.size() - ahead.size());
-      }
-    }
-    rest += bytes;  // What is not understood is for upb to refuse.
-  }
-
-  std::vector<std::string_view> samples;
-  std::string rest;
-};
 
 // Checks a parsed profile while it builds the model.
 class Converter {
@@ -434,7 +393,7 @@ Snapshot DecodeUnzipped(std::string_view bytes, size_t most_stacks) {
 
   const BoundedArena arena(kMaxDecodingBytes);
   heldmem_Profile* profile = Allocated(heldmem_Profile_new(arena.get()));
-  const SplitProfile parts(bytes);
+  const SplitProfile parts(bytes, kMaxTableEntries);
   if (!Parse(parts.rest, heldmem__Profile_msg_init, profile, arena)) {
     throw leading_version != 0 ? CutOrCorrupt()
                                : Error("not a heldmem snapshot");
