@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "allocator/threads/own_threads.h"
 #include "base/hash_index.h"
 #include "base/kernel_copy.h"
 #include "platform/cpu.h"
@@ -17,7 +16,6 @@ constexpr uint64_t kSmallSamples = 16;  // In each of those.
 // Of those, so many at most are read from end to end and found to be empty.
 constexpr int kMostEmptyReadings = 8;
 
-// What one page of page-table entries maps.
 bool IsZeros(uintptr_t page) {
   uint64_t words[kSmallestPageSize / sizeof(uint64_t)];
   for (uintptr_t at = page; at < page + PageSize(); at += sizeof words) {
@@ -71,9 +69,8 @@ class Sampler {
 template <typename Visit>
 void ForEachFullStretch(AddressRange range, Residency& residency, Visit visit) {
   const uint64_t size = HugePageSize();
-  for (uintptr_t at = range.start;; at += size) {
-    at = (residency.NextResident({at, range.end}) + size - 1) / size * size;
-    if (at + size > range.end || MustStop()) return;
+  for (uintptr_t at = range.start;
+       (at = residency.NextStretch({at, range.end})) < range.end; at += size) {
     if (residency.ResidentBytes({at, at + size}) == size) visit(at);
   }
 }

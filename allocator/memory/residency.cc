@@ -184,6 +184,12 @@ uintptr_t Residency::NextResident(AddressRange range) {
   return range.end;
 }
 
+uintptr_t Residency::NextStretch(AddressRange range) {
+  const uint64_t size = HugePageSize();
+  const uintptr_t start = (NextResident(range) + size - 1) / size * size;
+  return start + size > range.end ? range.end : start;
+}
+
 Residency::Count Residency::CountResident(AddressRange range, uint64_t enough) {
   if (!available()) return {.bytes = range.size()};
   const uint64_t batch_bytes = kBatchPages * PageSize();
@@ -215,15 +221,15 @@ std::optional<uint64_t> Residency::HugeBytes(AddressRange range) {
   if (!SkipsVoids()) return std::nullopt;
   const uint64_t size = HugePageSize();
   uint64_t bytes = 0;
-  for (uintptr_t at = range.start;; at += size) {
-    at = (NextResident({at, range.end}) + size - 1) / size * size;
-    if (at + size > range.end) return bytes;
+  for (uintptr_t at = range.start;
+       (at = NextStretch({at, range.end})) < range.end; at += size) {
     const std::optional<AddressRange> found =
         Scan::First(pagemap_, {at, at + PageSize()},
                     Scan::kPresent | Scan::kHuge, Scan::kFile | Scan::kZeros);
     if (!found) return std::nullopt;
     if (!found->empty()) bytes += size;
   }
+  return bytes;
 }
 
 uint64_t ResidentBytesNow() {

@@ -35,6 +35,8 @@ class Residency {
   bool IsResident(uintptr_t address);
   // The first resident page that `range` meets, or else its end.
   uintptr_t NextResident(AddressRange range);
+  // From there, the first place in it for a whole huge page; or else its end.
+  uintptr_t NextStretch(AddressRange range);
   // It may stop once it has counted `enough`.
   Count CountResident(AddressRange range, uint64_t enough = UINT64_MAX);
   uint64_t ResidentBytes(AddressRange range) {
