@@ -173,7 +173,8 @@ void Holdings::AddThreads() {
 void Holdings::AddRecordedFiles(WorkBudget& budget, FileSet& counted) {
   // By stack, so that one's few files are not lost among another's many.
   SparseArray<RunPicker, 3> pickers;
-  ForEachSharedFile([&](const Resource& file, auto measure) {
+  const auto goes_on = [] { return !MustStop(); };
+  ForEachSharedFile(goes_on, [&](const Resource& file, auto measure) {
     RunPicker* picker = budget.Allows() ? nullptr : pickers.Make(file.stack);
     const uint32_t weight = picker == nullptr ? 1 : picker->Next();
     is_estimate_ |= weight != 1;
@@ -181,14 +182,13 @@ void Holdings::AddRecordedFiles(WorkBudget& budget, FileSet& counted) {
       if (bool* is_counted = counted.Make(file.key)) *is_counted = true;
       Add(file, *bytes, weight);
     }
-    return !MustStop();
   });
   pickers.Clear();
 }
 
 void Holdings::AddDescriptor(uint64_t descriptor, uint32_t weight,
                              FileSet& counted) {
-  const Text<32> link("/proc/self/fd/", Decimal{descriptor});
+  const Text<32> link = LinkOf(static_cast<int>(descriptor));
   char buffer[sizeof(Resource::path)];
   const std::string_view path = ReadLink(link.c_str(), buffer);
   if (path.starts_with("socket:")) sockets_ += weight;

@@ -35,10 +35,6 @@ std::optional<uint64_t> BytesAt(const char* path, const Resource& file) {
              : std::nullopt;
 }
 
-Text<32> LinkOf(int descriptor) {
-  return Text<32>("/proc/self/fd/", Decimal{static_cast<uint64_t>(descriptor)});
-}
-
 // It opens nothing, since the program's descriptors are not ours to use.
 bool MayBeThere(const Resource& resource) {
   switch (resource.kind) {
@@ -113,6 +109,10 @@ bool TrackFile(int descriptor) {
 }
 
 void StopAskingAboutChildren() { may_ask_about_children = false; }
+
+Text<32> LinkOf(int descriptor) {
+  return Text<32>("/proc/self/fd/", Decimal{static_cast<uint64_t>(descriptor)});
+}
 
 uint64_t KeyOfFile(const struct stat& file) {
   return file.st_ino ^ uint64_t{file.st_dev} << 40;

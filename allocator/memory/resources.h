@@ -34,6 +34,9 @@ inline uint64_t BytesInFile(const struct stat& file) {
   return static_cast<uint64_t>(file.st_blocks) * 512;
 }
 
+// In /proc, in the program's table of descriptors.
+Text<32> LinkOf(int descriptor);
+
 // Nothing if the file is gone, or is no longer where it was made.
 std::optional<uint64_t> BytesInFile(const Resource& file);
 

@@ -16,16 +16,17 @@
 
 namespace heldmem {
 
-// Calls `visit(resource, measure)` until it returns false. `measure()` gives
+// Calls `visit(resource, measure)` while `goes_on()`. `measure()` gives
 // the bytes, or nothing if it has gone, and may take some system calls.
-template <typename Visit>
-void ForEachSharedFile(Visit visit) {
+template <typename GoesOn, typename Visit>
+void ForEachSharedFile(GoesOn goes_on, Visit visit) {
   bool has_segments = false;
   Resource resource;
   const auto measure = [&] { return BytesInFile(resource); };
-  for (RecordId id = kNoRecord; heap_profile.CopyResource(&id, &resource);) {
+  for (RecordId id = kNoRecord;
+       goes_on() && heap_profile.CopyResource(&id, &resource);) {
     has_segments |= resource.kind == ResourceKind::kSystemVSegment;
-    if (resource.descriptor >= 0 && !visit(resource, measure)) return;
+    if (resource.descriptor >= 0) visit(resource, measure);
   }
   if (!has_segments) return;
 
@@ -40,9 +41,10 @@ void ForEachSharedFile(Visit visit) {
     resource = {.kind = ResourceKind::kSystemVSegment,
                 .key = KeyOfSegment(columns[kId])};
     const std::optional bytes = columns[kResident] + columns[kSwapped];
-    return columns[kCreator] != self ||
-           !heap_profile.FillInResource(&resource) ||
-           visit(resource, [&] { return bytes; });
+    if (columns[kCreator] == self && heap_profile.FillInResource(&resource)) {
+      visit(resource, [&] { return bytes; });
+    }
+    return goes_on();
   });
 }
 

@@ -45,10 +45,9 @@ void CountDescriptors(WorkBudget& budget, uint32_t& count) {
 }
 
 void AddSharedFiles(WorkBudget& budget, uint64_t& total) {
-  ForEachSharedFile([&](const Resource&, auto measure) {
-    total += measure().value_or(0);
-    return budget.Allows();
-  });
+  ForEachSharedFile(
+      [&] { return budget.Allows(); },
+      [&](const Resource&, auto measure) { total += measure().value_or(0); });
 }
 
 }  // namespace
