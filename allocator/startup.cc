@@ -98,7 +98,7 @@ void AfterForkInChild() {
 
 void AtExit(void* /*unused*/) {
   if (ThisHost().settings.at_exit) SnapshotAtExit();
-  FinishSnapshots();
+  FinishSnapshotsAtExit();
   StandAside(/*process_ends=*/true).ForGood();
 }
 

@@ -22,6 +22,9 @@ uint64_t CoarseMillis();
 uint64_t MonotonicNanos();
 uint64_t MonotonicMillis();
 
+// For how long the calling thread has run. It takes a system call.
+uint64_t ThreadNanos();
+
 // Time since 1970.
 uint64_t WallNanos();
 

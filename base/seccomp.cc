@@ -96,6 +96,7 @@ FilterThreat ThreatOf(std::span<const sock_filter> filter) {
                                         SYS_exit,
                                         SYS_futex,
                                         SYS_nanosleep,
+                                        SYS_clock_gettime,
                                         SYS_tgkill,
                                         SYS_getpid,
                                         SYS_gettid,

@@ -27,6 +27,9 @@ std::string_view DescribeErrno(int error) {
              "rights or namespaces";
     case EDEADLK:
       return "A thread is stopped inside the profiler";
+    case ETIME:
+      return "No thread can be started, and one of the program's may not be "
+             "held up for longer than HELDMEM_WAIT";
     case EDQUOT:
       return "Disk quota exceeded";
     case EEXIST:

@@ -14,14 +14,19 @@ _HEAPS: dict[str, tuple[Command, str, float]] = {
     "2 million samples": (["shards", 4_000_000], "all", 1),
     "300,000 stacks": (["stacks", 300_000], "all", 0.4),
 }
-_CALLS = {"`exec` or `exit`": "exec", "`setuid`": "setuid", "a signal to itself": "raise"}
+_CALLS = {
+    "`exec` or `exit`": "exec",
+    "`setuid`": "setuid",
+    "a signal to itself": "raise",
+    "that, with no thread": "raise-without-threads",
+}
 
 
 def _wait_millis(setup: Setup, command: Command, delay: float) -> float:
     process = setup.start(command)
     assert process.stdout
     process.stdout.readline()
-    if command[-1] == "raise":
+    if str(command[-1]).startswith("raise"):
         return float(process.communicate()[0]) / 1e6
     quiet = subprocess.DEVNULL
     with subprocess.Popen([HELDMEM, "report", str(process.pid)], stdout=quiet, stderr=quiet):

@@ -10,14 +10,20 @@
 //                   Then does as `stacks`.
 //
 // A third argument has those two time one call instead, in nanoseconds: `raise`
-// at once, or `setuid` or `exec` at the first line of input.
+// or `raise-without-threads` at once, or `setuid` or `exec` at the first line
+// of input.
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <barrier>
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -137,11 +143,24 @@ void Shards(int64_t count) {
   }
 }
 
+void RefuseThreads() {
+  sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 1),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAGAIN),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog program = {std::size(filter), filter};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+    abort();
+  }
+}
+
 // The exec fails, so that the kernel's freeing of the heap does not count in.
 void TimeCall(std::string_view call) {
-  if (call != "raise") getchar();
+  if (call == "raise-without-threads") RefuseThreads();
+  if (!call.starts_with("raise")) getchar();
   const double start = Nanos(CLOCK_MONOTONIC);
-  if (call == "raise") raise(SIGUSR2);
+  if (call.starts_with("raise")) raise(SIGUSR2);
   if (call == "setuid" && setuid(getuid()) != 0) abort();
   if (call == "exec") execl("/", "/", nullptr);
   printf("%f\n", Nanos(CLOCK_MONOTONIC) - start);

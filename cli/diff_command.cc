@@ -35,9 +35,9 @@ int WriteDiff(const DiffOptions& options) {
                       options.timeout_millis);
   reader.set_scans(options.view == reports::View::kLost);
   const Source before = reader.Read(options.old_source);
-  if (options.view == reports::View::kLost) RequireProof(before.snapshot);
+  RequireView(before.snapshot, options.view);
   const Source after = reader.Read(options.new_source);
-  if (options.view == reports::View::kLost) RequireProof(after.snapshot);
+  RequireView(after.snapshot, options.view);
   RefuseToOverwrite(options.output, {before.path, after.path});
   std::vector<std::string> warnings;
   for (const Source* source : {&before, &after}) {

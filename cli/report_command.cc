@@ -114,10 +114,10 @@ int WriteReport(const ReportOptions& options) {
                     : LoadSources(options.sources, options.merge, reader);
   // These two formats have no room to say why there is no proof.
   const std::optional<reports::ScanInfo>& scan = source.snapshot.scan;
-  if (wants_lost && (!scan || scan->outcome == reports::ScanOutcome::kGivenUp ||
-                     options.format == Format::kCollapsed ||
-                     options.format == Format::kPprof)) {
-    RequireProof(source.snapshot);
+  if (!wants_lost || !scan || scan->outcome == reports::ScanOutcome::kGivenUp ||
+      options.format == Format::kCollapsed ||
+      options.format == Format::kPprof) {
+    RequireView(source.snapshot, options.view);
   }
   RefuseToOverwrite(options.output, options.sources);
   RefuseToOverwrite(options.output, reader.series_paths());

@@ -1,5 +1,6 @@
 """When a snapshot cannot be written the program goes on, and the user learns why."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -71,8 +72,12 @@ def test_full_file_system_keeps_earlier_files(work):
         written.append(result.stdout.strip())
         assert len(written) < 40
     process.stderr.readline()
+    folder = os.path.dirname(written[0])
+    # A later snapshot may be smaller by a page, and fit.
+    with open(f"{folder}/filler", "wb", buffering=0) as filler, contextlib.suppress(OSError):
+        filler.write(bytes(MIB))
     assert_fails_with(process, "No space left on device")
-    assert len(os.listdir(os.path.dirname(written[0]))) == len(written)
+    assert len(os.listdir(folder)) == len(written) + 1
     assert all(Report(path).total("leak") == 16 * MIB for path in written)
 
 

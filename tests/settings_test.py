@@ -28,6 +28,7 @@ def test_sizes_as_people_type_them(work, value):
         ("HELDMEM_EVERY", "often"),
         ("HELDMEM_AT_EXIT", "maybe"),
         ("HELDMEM_KEEP", "some"),
+        ("HELDMEM_WAIT", "1ms"),
         ("HELDMEM_SMAPLE", "4K"),
     ],
 )

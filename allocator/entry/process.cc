@@ -113,7 +113,7 @@ HELDMEM_EXPORT pid_t fork() noexcept {
 
 HELDMEM_EXPORT void _exit(int status) {
   if (WantsSnapshotAtBareExit()) SnapshotAtExit();
-  FinishSnapshotBeforeHandler();
+  FinishAwaitedSnapshotAtExit();
   HELDMEM_NEXT(_exit)(status);
   __builtin_unreachable();
 }

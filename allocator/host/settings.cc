@@ -128,6 +128,8 @@ constexpr Variable kVariables[] = {
        return Assign(ParseSignal(value), settings.signal);
      }},
     {"HELDMEM_TRIM_EVERY", kPeriod, ApplyPeriod<&Settings::trim_every_millis>},
+    {"HELDMEM_WAIT", "a time of 10ms or more, such as 2s, or off",
+     ApplyPeriod<&Settings::wait_millis>},
 };
 
 [[gnu::noinline]] void Complain(void (*complain)(std::string_view),

@@ -25,6 +25,7 @@ struct Settings {
   int signal = SIGUSR2;            // 0 for none.
   uint64_t every_millis = 0;       // 0 for never.
   uint64_t trim_every_millis = 0;  // Likewise.
+  uint64_t wait_millis = 40;       // 0 for no limit.
   bool watch_limit = true;
   uint64_t limit_bytes = 0;  // 0 for the cgroup's.
   bool at_exit = false;

@@ -43,11 +43,11 @@ TEST(Settings, EmptyValuesAndOtherVariablesChangeNothing) {
 }
 
 TEST(Settings, ReadsEveryVariable) {
-  const Settings settings =
-      Parse({"HELDMEM_SAMPLE= 4 KiB ", "HELDMEM_SEED=0",
-             "HELDMEM_SIGNAL=sigusr1", "HELDMEM_EVERY=\"5m\"",
-             "HELDMEM_AT_EXIT=yes", "HELDMEM_KEEP=1.5M", "HELDMEM_DIR=/a b=c",
-             "HELDMEM_ONLY=java", "TMPDIR=/scratch", "LD_PRELOAD=a.so:b.so"});
+  const Settings settings = Parse(
+      {"HELDMEM_SAMPLE= 4 KiB ", "HELDMEM_SEED=0", "HELDMEM_SIGNAL=sigusr1",
+       "HELDMEM_EVERY=\"5m\"", "HELDMEM_AT_EXIT=yes", "HELDMEM_KEEP=1.5M",
+       "HELDMEM_DIR=/a b=c", "HELDMEM_WAIT=2s", "HELDMEM_ONLY=java",
+       "TMPDIR=/scratch", "LD_PRELOAD=a.so:b.so"});
   EXPECT_EQ(Complaints(), Lines());
   EXPECT_EQ(settings.sample_interval, 4096U);
   EXPECT_EQ(settings.seed, 0U);
@@ -55,6 +55,7 @@ TEST(Settings, ReadsEveryVariable) {
   EXPECT_EQ(settings.every_millis, 300'000U);
   EXPECT_TRUE(settings.at_exit);
   EXPECT_EQ(settings.keep_bytes, 1536U << 10);
+  EXPECT_EQ(settings.wait_millis, 2000U);
   EXPECT_EQ(settings.folder, "/a b=c");
   EXPECT_EQ(settings.only, "java");
   EXPECT_EQ(settings.temporary_folder, "/scratch");

@@ -17,7 +17,7 @@ namespace heldmem {
 
 // The kernel walks a region's page tables under the lock that mmap and brk
 // need, for 6 ms a GiB or more. It is not asked to walk more than this at once.
-inline constexpr uint64_t kMostBytesToWalk = uint64_t{1} << 30;
+uint64_t MostBytesToWalk();
 
 struct OwnPages {
   uint64_t anonymous = 0;
@@ -32,7 +32,8 @@ struct OwnPages {
 };
 
 // `proc` is the process's folder in /proc, and no region of it has more than
-// `largest_region` resident. Nothing if that is too much, or before Linux 4.14.
+// `largest_region` resident. Nothing if that is too much, if it MustStop(), or
+// before Linux 4.14.
 std::optional<OwnPages> CountOwnPages(std::string_view proc,
                                       uint64_t largest_region);
 

@@ -86,7 +86,7 @@ void CountPages(Residency& residency, StableVector<Region>& regions,
 bool MeasureRegions(Residency& residency, StableVector<Region>& regions,
                     Ledger& ledger) {
   // The page map does not tell hugetlb pages, which are no part of the total.
-  const bool is_large = ResidentBytesNow() > kMostBytesToWalk &&
+  const bool is_large = ResidentBytesNow() > MostBytesToWalk() &&
                         residency.has_page_map() &&
                         ReadOwnStatus().hugetlb == 0;
   if (!ReadRegions(File::Open(ProcPath(is_large ? "maps" : "smaps").c_str()),

@@ -203,6 +203,11 @@ std::optional<uint64_t> ReadStatistics(AllocatorCaller call_allocator,
 
 }  // namespace
 
+void Survey::TakeHoldings(const HeapProfile::Extent& extent) {
+  WorkBudget budget(kHurriedAllowance.list_millis / 3);
+  if (holdings.Begin(extent)) holdings.Finish(budget);
+}
+
 void Survey::Take(const HeapProfile::Extent& extent,
                   AllocatorCaller call_allocator, Effort effort) {
   SampleList samples;

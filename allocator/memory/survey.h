@@ -58,6 +58,10 @@ class Survey {
   void Take(const HeapProfile::Extent& extent, AllocatorCaller call_allocator,
             Effort effort);
 
+  // Likewise, but only the threads, files and zombies, which are quick to
+  // count.
+  void TakeHoldings(const HeapProfile::Extent& extent);
+
   std::optional<Ledger> ledger;
   AllocatorStatistics statistics;
   std::optional<uint64_t> stall_nanos;  // 0 if no thread was borrowed.

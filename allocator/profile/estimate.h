@@ -20,6 +20,12 @@ struct Estimate {
     return {bytes * scale, scale, bytes * bytes * scale * (scale - 1), size};
   }
 
+  // These samples, kept by a further chance of one in `weight`.
+  Estimate Weighted(double weight) const {
+    return {bytes * weight, objects * weight,
+            weight * (variance + bytes * bytes * (weight - 1)), observed};
+  }
+
   Estimate& operator+=(const Estimate& other) {
     bytes += other.bytes;
     objects += other.objects;

@@ -280,15 +280,16 @@ void HeapProfile::Repair() {
   any_deferred_ = true;
 }
 
-void HeapProfile::SharePeakLuck() {
+bool HeapProfile::SharePeakLuck(bool (*gives_up)()) {
   double shares = 0;
   for (RecordId id = 1;;) {
+    if (gives_up()) return false;
     const Access access(*this);
-    if (!access) return;
+    if (!access) return false;
     const double luck = stacks_.PeakLuck();
     if (luck < 1 || id >= stacks_.end()) {
       peak_luck_ = shares > 0 ? luck / shares : 0;
-      return;
+      return true;
     }
     for (const RecordId end = std::min(stacks_.end(), id + kRecordsPerTurn);
          id < end; ++id) {
@@ -297,8 +298,8 @@ void HeapProfile::SharePeakLuck() {
   }
 }
 
-std::optional<HeapProfile::Extent> HeapProfile::BeginRead() {
-  SharePeakLuck();
+std::optional<HeapProfile::Extent> HeapProfile::BeginRead(bool (*gives_up)()) {
+  if (!SharePeakLuck(gives_up)) return std::nullopt;
   const Access access(*this);
   if (!access) return std::nullopt;
   reading_epoch_ = ForkEpoch();

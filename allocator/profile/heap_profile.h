@@ -143,8 +143,9 @@ class HeapProfile {
   // takes the tables in pieces. Each fails if the lock is stuck.
   //
   // Keeps the stacks' ids and frames as they are, until EndRead or a fork.
-  // Stacks that come meanwhile, and their blocks, are copied as vacant.
-  std::optional<Extent> BeginRead();
+  // Stacks that come meanwhile, and their blocks, are copied as vacant. It
+  // passes over all stacks, and fails if `gives_up` says so meanwhile.
+  std::optional<Extent> BeginRead(bool (*gives_up)() = [] { return false; });
   void EndRead();
   bool CopyBlocks(RecordId first, std::span<LiveBlock> to);
   // Each copy's `peak` is up to date.
@@ -193,7 +194,7 @@ class HeapProfile {
  private:
   class Access;
 
-  void SharePeakLuck();
+  bool SharePeakLuck(bool (*gives_up)());
   void Repair();
   void ForgetOrDefer(uintptr_t address, LiveBlock::State state);
   void Defer(uintptr_t address,

@@ -20,6 +20,13 @@ in_process_library(
 )
 
 in_process_library(
+    name = "stack_picker",
+    srcs = ["stack_picker.cc"],
+    hdrs = ["stack_picker.h"],
+    deps = ["//base"],
+)
+
+in_process_library(
     name = "timeline",
     srcs = ["timeline.cc"],
     hdrs = ["timeline.h"],
@@ -37,6 +44,8 @@ in_process_library(
         "process_timeline.cc",
         "profile_stream.cc",
         "reply.cc",
+        "samples.cc",
+        "samples.h",
         "snapshot_file.cc",
     ],
     hdrs = [
@@ -49,6 +58,7 @@ in_process_library(
     deps = [
         ":disk_budget",
         ":proto",
+        ":stack_picker",
         ":timeline",
         "//allocator/backend",
         "//allocator/host",
@@ -65,6 +75,14 @@ in_process_library(
         "//unwind/java:class_origins",
         "//unwind/python",
         "@toolchain//:zlib",
+    ],
+)
+
+unit_test(
+    name = "stack_picker_test",
+    deps = [
+        ":stack_picker",
+        "//allocator/profile:tables",
     ],
 )
 

@@ -1,6 +1,6 @@
-// Writes a snapshot of this process to a sink. Returns 0 or an errno value. For
-// one thread at a time. It uses neither the heap nor thread-local storage, and
-// needs a FloatGuard and about 80 KiB of stack.
+// Writes a snapshot of this process to a sink. For one thread at a time. It
+// uses neither the heap nor thread-local storage, and needs a FloatGuard and
+// about 80 KiB of stack.
 
 #ifndef HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
 #define HELDMEM_ALLOCATOR_SNAPSHOT_ENCODER_H_
@@ -26,7 +26,13 @@ struct SnapshotLabel {
   std::optional<ScanProgress> scan = {};  // Set to have one.
 };
 
-int EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);
+struct Encoded {
+  int error = 0;  // An errno value.
+  // For lack of time, it has no survey or only some of the stacks.
+  bool was_cut = false;
+};
+
+Encoded EncodeSnapshot(const SnapshotLabel& label, ByteSink& sink);
 
 }  // namespace heldmem
 

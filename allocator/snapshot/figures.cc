@@ -123,11 +123,13 @@ void WriteMemory(const Survey& survey, ProfileStream& out) {
 }
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
+                   const std::optional<StackPicker>& picker, bool was_cut,
                    ProfileStream& out) {
   const HeapProfile::Losses losses = heap_profile.losses();
   out.Figure(Profile::kSampling,
              schema::Sampling<Borrowed>{
-                 .interval = ThisHost().settings.sample_interval,
+                 .interval = std::max(ThisHost().settings.sample_interval,
+                                      picker ? picker->held_interval() : 0),
                  .lost_samples = losses.samples,
                  .lost_bytes = losses.bytes,
                  .lost_frees = losses.frees,
@@ -135,7 +137,9 @@ void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
                  .folded_stacks = extent.folded_stacks,
                  .lost_mapping_calls = losses.mapping_calls,
                  .thinned_samples = ThinnedSamples(),
-                 .goes_beyond_malloc = extent.goes_beyond_malloc});
+                 .goes_beyond_malloc = extent.goes_beyond_malloc,
+                 .was_cut_short = was_cut,
+                 .lacks_small_stacks = picker.has_value()});
 }
 
 }  // namespace heldmem

@@ -5,10 +5,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "allocator/memory/survey.h"
 #include "allocator/snapshot/encoder.h"
 #include "allocator/snapshot/profile_stream.h"
+#include "allocator/snapshot/stack_picker.h"
 
 namespace heldmem {
 
@@ -20,6 +22,7 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
 void WriteMemory(const Survey& survey, ProfileStream& out);
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,
+                   const std::optional<StackPicker>& picker, bool was_cut,
                    ProfileStream& out);
 
 }  // namespace heldmem

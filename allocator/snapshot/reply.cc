@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "platform/syscall.h"
@@ -26,11 +27,13 @@ template <typename Call>
 int64_t Persist(Call call) {
   const uint64_t deadline = MonotonicMillis() + kPatienceMillis;
   for (;;) {
+    const uint64_t start = MonotonicNanos();
     const int64_t result = call();
     if ((result != -EAGAIN && result != -EINTR) ||
         MonotonicMillis() >= deadline) {
       return result;
     }
+    AddToWait(MonotonicNanos() - start);
     if (MustGiveWay()) return -ECANCELED;
   }
 }

@@ -5,7 +5,11 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "allocator/host/host.h"
+#include "allocator/memory/residency.h"
+#include "allocator/profile/tracking.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -119,9 +123,7 @@ class UnpublishedFile {
                      Decimal{static_cast<uint64_t>(file_.fd())});
       if (CanLinkThroughProc()) return;
     }
-    source_.Truncate(0);
-    source_.Append(".heldmem-", Decimal{static_cast<uint64_t>(ProcessId())},
-                   '-', Decimal{WallNanos()}, ".tmp");
+    source_ = DraftName();
     file_ = File();
     file_ = File::Open(source_.c_str(), O_WRONLY | O_CREAT | O_EXCL,
                        S_IRUSR | S_IWUSR, folder_);
@@ -149,7 +151,24 @@ class UnpublishedFile {
     return static_cast<int>(-result);
   }
 
+  // Does nothing unless there is a file of that name.
+  void Replace(const char* name) {
+    if (!named_) {
+      const Text<96> draft = DraftName();
+      named_ = Publish(draft.c_str()) == 0;
+      source_ = draft;
+    }
+    if (named_ && Syscall(SYS_faccessat, folder_, name, F_OK) == 0) {
+      Syscall(SYS_renameat, folder_, source_.c_str(), folder_, name);
+    }
+  }
+
  private:
+  static Text<96> DraftName() {
+    return Text<96>(".heldmem-", Decimal{static_cast<uint64_t>(ProcessId())},
+                    '-', Decimal{WallNanos()}, ".tmp");
+  }
+
   bool CanLinkThroughProc() const {
     struct stat ours = {}, seen = {};
     return file_.Stat(&ours) && StatPath(source_.c_str(), &seen) &&
@@ -162,35 +181,73 @@ class UnpublishedFile {
   bool named_ = false;
 };
 
-int WriteInto(const File& folder, const SnapshotLabel& label, FileName* name) {
+SnapshotStamp StampNow() {
+  return {.resident_bytes = ResidentBytesNow(),
+          .held_bytes = heap_profile.footprint()};
+}
+
+// A busy heap's samples come and go, and a snapshot takes memory itself.
+bool AreAlike(uint64_t bytes, uint64_t other) {
+  const auto [least, most] = std::minmax(bytes, other);
+  return most - least <= most / 16 + (uint64_t{4} << 20);
+}
+
+int WriteInto(const File& folder, const SnapshotLabel& label, FileName* name,
+              std::optional<StandIn>* stand_in) {
   const UnpublishedFile draft(folder);
   if (!draft.file()) return draft.file().error();
   FileSink sink(draft.file());
-  int error = EncodeSnapshot(label, sink);
+  const SnapshotStamp stamp = StampNow();
+  auto [error, was_cut] = EncodeSnapshot(label, sink);
   if (error != 0) return error;
   // Containers that share a volume can have one pid and one start.
   constexpr int kAttempts = 100;
   for (int i = 0; i < kAttempts; ++i) {
-    *name = NameFor(label, label.start_wall_nanos / kNanosPerMilli + i);
+    const uint64_t start_millis = label.start_wall_nanos / kNanosPerMilli + i;
+    *name = NameFor(label, start_millis);
     error = draft.Publish(name->c_str());
+    if (error == 0 && was_cut)
+      *stand_in = {label.sequence, start_millis, stamp};
     if (error != EEXIST) break;
   }
   return error;
 }
 
-}  // namespace
-
-void WriteSnapshotFile(const SnapshotLabel& label, SnapshotOutcome* outcome) {
-  const Host& host = ThisHost();
-  Path path = host.folder;
-  if (!host.folder_is_chosen) {
+Path FolderPath() {
+  Path path = ThisHost().folder;
+  if (!ThisHost().folder_is_chosen) {
     path.Append('/', kDefaultFolderPrefix,
                 Decimal{static_cast<uint64_t>(Syscall(SYS_geteuid))});
   }
+  return path;
+}
+
+}  // namespace
+
+void ReplaceStandIn(const SnapshotLabel& label, const StandIn& stand_in) {
+  Path problem;
+  const File folder =
+      OpenFolder(FolderPath(), ThisHost().folder_is_chosen, &problem);
+  if (!folder) return;
+  UnpublishedFile draft(folder);
+  if (!draft.file()) return;
+  FileSink sink(draft.file());
+  const auto [error, was_cut] = EncodeSnapshot(label, sink);
+  const SnapshotStamp now = StampNow();
+  if (error == 0 && !was_cut &&
+      AreAlike(now.held_bytes, stand_in.stamp.held_bytes) &&
+      AreAlike(now.resident_bytes, stand_in.stamp.resident_bytes)) {
+    draft.Replace(NameFor(label, stand_in.start_millis).c_str());
+  }
+}
+
+void WriteSnapshotFile(const SnapshotLabel& label, SnapshotOutcome* outcome) {
+  const Host& host = ThisHost();
+  const Path path = FolderPath();
   const File folder = OpenFolder(path, host.folder_is_chosen, &outcome->text);
   if (!folder) return;
   FileName name;
-  if (const int error = WriteInto(folder, label, &name)) {
+  if (const int error = WriteInto(folder, label, &name, &outcome->stand_in)) {
     outcome->text.Append("cannot write to ", path, ": ", Errno{error});
     return;
   }

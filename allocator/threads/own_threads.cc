@@ -12,6 +12,7 @@
 #include "allocator/hooks/hooks.h"
 #include "allocator/host/sandbox.h"
 #include "allocator/profile/sampler.h"
+#include "allocator/threads/wait_limit.h"
 #include "base/check.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -71,6 +72,7 @@ struct State {
   std::atomic<uint64_t> hurry_until_millis;
   std::atomic<uint32_t> stops;
   std::atomic<uint64_t> next_count_millis;  // Spaces out IsProgramGone.
+  WaitState waits;
 };
 constinit ProcessLocal<State> state;
 
@@ -182,6 +184,10 @@ int StartOnOwnThread(const Job& job, Slot& slot) {
 
 int StartOnThisThread(const Job& job, Slot& slot) {
   slot.on_stack = ThreadId();
+  std::optional<LimitedWait> wait;
+  if (job.id == Job::kWriter && !IsOwnThread(ThreadId())) {
+    wait.emplace(/*is_writer=*/true);
+  }
   const bool ran =
       job.stack.Call([&] { RunWhileWanted(slot, /*own_thread=*/false); });
   slot.on_stack = 0;
@@ -231,6 +237,18 @@ std::optional<uint64_t> ProgramThreadCount() {
     return std::nullopt;
   }
   return info.st_nlink - kDots - std::min(before, OwnThreadCount());
+}
+
+bool IsHurriedOrDismissed() {
+  // Loops call this, and nearly no process is ever hurried.
+  const uint64_t hurry_until = state->hurry_until_millis;
+  return (hurry_until != 0 && CoarseMillis() < hurry_until) ||
+         (IsStandingAside() && MonotonicMillis() >= state->stop_millis);
+}
+
+bool CountIfStopped(bool stops) {
+  if (stops) ++state->stops;
+  return stops;
 }
 
 // libc ends the process with its last thread, but the kernel's exit does not.
@@ -314,19 +332,19 @@ void AwaitThreadGone(Job::Id id, uint64_t millis) {
 bool IsStandingAside() { return state->asides != 0; }
 
 bool MustStop() {
-  // Loops call this, and nearly no process is ever hurried.
-  const uint64_t hurry_until = state->hurry_until_millis;
-  if ((hurry_until == 0 || CoarseMillis() >= hurry_until) &&
-      (!IsStandingAside() || MonotonicMillis() < state->stop_millis)) {
-    return false;
-  }
-  ++state->stops;
-  return true;
+  return CountIfStopped(IsHurriedOrDismissed() || IsShortOfTime());
+}
+
+bool MustGiveWay() {
+  return CountIfStopped((IsStandingAside() && IsHurriedOrDismissed()) ||
+                        IsOutOfTime());
 }
 
 void HurryFor(uint64_t millis) {
   state->hurry_until_millis = CoarseMillis() + millis;
 }
+
+WaitState& Waits() { return state->waits; }
 
 uint32_t StopCount() { return state->stops; }
 

@@ -78,11 +78,11 @@ void AwaitThreadGone(Job::Id id, uint64_t millis);
 bool IsStandingAside();
 
 // For a job's body: whether a StandAside has waited for it as long as it
-// should. Cheap enough for a loop.
+// should, or it IsShortOfTime(). Cheap enough for a loop.
 bool MustStop();
 
 // Whether that is so, and no mere hurry.
-inline bool MustGiveWay() { return IsStandingAside() && MustStop(); }
+bool MustGiveWay();
 
 // For so long, MustStop says so with nobody standing aside. The writer then
 // gives up its survey, and writes the rest.

@@ -8,6 +8,7 @@
 #include "allocator/profile/sampler.h"
 #include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "base/check.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -87,7 +88,10 @@ bool PendingAllocatorCall::Offer() {
   const SignalBlock block;
   uint32_t posted = kPosted;
   if (!stage_.compare_exchange_strong(posted, kTaken)) return true;
-  stage_ = CallAllocatorHere(function_, argument_) ? kDone : kFailed;
+  const uint64_t start = ThreadNanos();
+  const bool called = CallAllocatorHere(function_, argument_);
+  AddToWait(ThreadNanos() - start);
+  stage_ = called ? kDone : kFailed;
   FutexWake(&stage_);
   return true;
 }

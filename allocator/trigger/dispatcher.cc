@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 
 #include "allocator/backend/allocator_code.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/scan/scan.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "allocator/trigger/allocator_call.h"
 #include "allocator/trigger/requests.h"
 #include "base/clock.h"
 #include "base/fork.h"
 #include "base/futex.h"
+#include "base/log.h"
 #include "base/signal_block.h"
 #include "platform/cpu.h"
 
@@ -21,7 +24,7 @@ namespace {
 
 using schema::Reason;
 
-// No thread may be held up for 50 unless it asked.
+// No thread may be held up for 50.
 constexpr uint64_t kShortWaitMillis = 30;
 constexpr uint64_t kLongestWaitMillis = 10'000;
 constexpr uint64_t kLongestScanMillis = 3'600'000;
@@ -37,11 +40,11 @@ struct State {
   std::atomic<uint32_t> work;
   // Raised after `work`. The writer reads it before it takes `work`, and then
   // stores it in `served`, so every request up to that has been dealt with.
-  std::atomic<uint32_t> requests;
-  std::atomic<uint32_t> served;
+  // `filed` follows it, or goes ahead while a stand-in is being replaced.
+  std::atomic<uint32_t> requests, served, filed;
   // Of `requests`. A promised one outlasts an exit, since nobody would hear of
   // its loss or could ask again.
-  std::atomic<uint32_t> last_at_limit, last_before_handler, last_promised;
+  std::atomic<uint32_t> last_at_limit, last_awaited, last_promised;
   // Waiting threads sleep on this. It is raised whenever they should look.
   std::atomic<uint32_t> news;
   // Requests from the command, or 0. A slot is filled before its bit is set.
@@ -68,6 +71,15 @@ void Announce() {
 
 bool IsServed(uint32_t request) {
   return static_cast<int32_t>(state->served - request) >= 0;
+}
+
+bool HasStandIn(uint32_t request) {
+  return static_cast<int32_t>(state->filed - request) >= 0 &&
+         !IsServed(request);
+}
+
+bool HasFile(uint32_t request) {
+  return HasStandIn(request) || IsServed(request);
 }
 
 bool CanCallAllocator() { return !OnBareThread() && !MayBeInsideAllocator(); }
@@ -130,12 +142,22 @@ uint32_t Serve(uint32_t work) {
   return 0;
 }
 
+// Such a snapshot is of a moment that will not come back.
+bool HasUrgentWork() {
+  return (state->work & (BitOf(Reason::kSignal) | BitOf(Reason::kLimit))) != 0;
+}
+
 bool RunWriter() {
   const FloatGuard guard;
+  const WriterShift shift;
   const uint32_t requests = state->requests;
   const uint32_t left = Serve(state->work.exchange(0));
   state->work |= left;
-  if (left == 0) state->served = requests;
+  if (left == 0 && state->series.stand_in) {
+    state->filed = requests;
+    CompleteSnapshot(state->series, CallAllocator<true>, HasUrgentWork);
+  }
+  if (left == 0) state->filed = state->served = requests;
   Announce();
   return left == 0;
 }
@@ -146,7 +168,8 @@ constexpr Job kWriter = {.id = Job::kWriter,
                          .stack = writer_stack,
                          .descriptors = Job::kOwnAndStderr};
 
-void AwaitRequest(uint32_t request, uint64_t millis) {
+void AwaitRequest(uint32_t request, uint64_t millis,
+                  const LimitedWait* limit = nullptr) {
   // The writer would be waiting for this very thread.
   if (heap_profile.InterruptedOnThisThread()) return;
   const uint64_t deadline = MonotonicMillis() + millis;
@@ -159,13 +182,17 @@ void AwaitRequest(uint32_t request, uint64_t millis) {
       }
       return;
     }
+    if (limit != nullptr &&
+        (limit->IsOver() || (HasStandIn(request) && limit->HasLastedItsTime())))
+      return;
     // A thread that cannot help must go on, and come out of the allocator.
     if (JobsAwaitThisThread() ||
         !(OnBareThread() || state->allocator_call.Offer())) {
       return;
     }
-    // No news comes of a StandAside that begins.
-    FutexWait(&state->news, news, std::min<uint64_t>(deadline - now, 10));
+    // No news comes of a StandAside that begins, or of a limit.
+    FutexWait(&state->news, news,
+              std::min<uint64_t>(deadline - now, limit == nullptr ? 10 : 1));
   }
 }
 
@@ -194,7 +221,7 @@ void ShortenWork() {
   MarkAwaited(Job::kWriter);
 }
 
-void Submit(uint32_t work, Wait wait) {
+void Submit(uint32_t work, Wait wait, const LimitedWait* limit = nullptr) {
   uint32_t request;
   {
     // A handler that came between these would wait for a writer in vain.
@@ -209,18 +236,35 @@ void Submit(uint32_t work, Wait wait) {
     case Wait::kBriefly:
       return AwaitUnlessStormed(request, 5);
     case Wait::kBeforeHandler:
-      state->last_before_handler = request;
+      state->last_awaited = request;
       return AwaitUnlessStormed(request, kShortWaitMillis);
     case Wait::kShortly:
       return AwaitRequest(request, kShortWaitMillis);
     case Wait::kUntilWrittenQuickly:
+      state->last_awaited = request;
       ShortenWork();
       [[fallthrough]];
     case Wait::kUntilWritten:
-      return AwaitRequest(request, kLongestWaitMillis);
+      return AwaitRequest(request, kLongestWaitMillis, limit);
     case Wait::kUntilScanned:
       return AwaitRequest(request, kLongestScanMillis);
   }
+}
+
+bool HasPendingWork() {
+  return state->requests != state->served && !BorrowsParentMemory();
+}
+
+void Finish(uint32_t promised, const LimitedWait* limit) {
+  const uint32_t request = state->requests;
+  const uint64_t deadline = MonotonicMillis() + kShortWaitMillis;
+  StartWriter();  // One for the limit may only be queued.
+  ShortenWork();
+  AwaitLimitSnapshot(/*is_last_chance=*/true);
+  if (!IsServed(promised)) AwaitRequest(promised, kLongestWaitMillis, limit);
+  AwaitRequest(request, deadline - std::min(deadline, MonotonicMillis()));
+  // It has had its grace.
+  if (!IsServed(request)) HurryFor(kShortWaitMillis);
 }
 
 }  // namespace
@@ -235,7 +279,9 @@ void RequestSnapshot(Reason reason, Wait wait) {
   if (BorrowsParentMemory()) return;
   const bool helps = IsAutomatic(reason) && CanCallAllocator();
   state->helpers += helps;
-  Submit(BitOf(reason), wait);
+  std::optional<LimitedWait> limit;
+  if (wait == Wait::kUntilWrittenQuickly) limit.emplace();
+  Submit(BitOf(reason), wait, limit ? &*limit : nullptr);
   state->helpers -= helps;
 }
 
@@ -282,23 +328,26 @@ void RequestForCommand(uint64_t value) {
 
 void RefuseCommands() { commands_refused = true; }
 
-void FinishSnapshotBeforeHandler() {
-  if (!IsServed(state->last_before_handler)) FinishSnapshots();
+void FinishSnapshots() {
+  if (!HasPendingWork()) return;
+  // One that has its stand-in is no longer promised.
+  if (HasFile(state->last_promised)) return Finish(state->served, nullptr);
+  const uint32_t promised = state->last_promised;
+  const LimitedWait limit;
+  Finish(promised, &limit);
+  if (!HasFile(promised) && limit.IsOver()) {
+    LogLine(
+        "a signal's snapshot was not ready within HELDMEM_WAIT, and gives way "
+        "to the program's exec or seccomp filter");
+  }
 }
 
-void FinishSnapshots() {
-  const uint32_t request = state->requests;
-  if (request == state->served || BorrowsParentMemory()) return;
-  const uint64_t deadline = MonotonicMillis() + kShortWaitMillis;
-  StartWriter();  // One for the limit may only be queued.
-  ShortenWork();
-  AwaitLimitSnapshot(/*is_last_chance=*/true);
-  if (!IsServed(state->last_promised)) {
-    AwaitRequest(state->last_promised, kLongestWaitMillis);
-  }
-  AwaitRequest(request, deadline - std::min(deadline, MonotonicMillis()));
-  // It has had its grace.
-  if (!IsServed(request)) HurryFor(kShortWaitMillis);
+void FinishSnapshotsAtExit() {
+  if (HasPendingWork()) Finish(state->last_promised, nullptr);
+}
+
+void FinishAwaitedSnapshotAtExit() {
+  if (!IsServed(state->last_awaited)) FinishSnapshotsAtExit();
 }
 
 }  // namespace heldmem

@@ -20,7 +20,7 @@ enum class Wait : uint8_t {
   kBriefly,
   kBeforeHandler,
   kShortly,
-  // The walks through the heap are cut short for it.
+  // For HELDMEM_WAIT at most. The snapshot is cut short to be ready by then.
   kUntilWrittenQuickly,
   kUntilWritten,
   kUntilScanned,
@@ -48,12 +48,15 @@ void RequestForCommand(uint64_t value);
 void RefuseCommands();
 
 // Cuts short the walks of the snapshots requested so far. Waits until a
-// signal's or the exit's is written, for a few seconds at most, and 30 ms for
-// any other. A StandAside should follow.
+// signal's is written, for HELDMEM_WAIT at most, and 30 ms for any other. A
+// StandAside should follow.
 void FinishSnapshots();
 
-// Likewise, if the program's handler went on before its signal's was written.
-void FinishSnapshotBeforeHandler();
+// Likewise, but a signal's or the exit's has a few seconds to become whole.
+void FinishSnapshotsAtExit();
+
+// Likewise, if a thread has waited for a signal's and gone on without it.
+void FinishAwaitedSnapshotAtExit();
 
 }  // namespace heldmem
 

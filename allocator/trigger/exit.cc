@@ -60,7 +60,7 @@ uintptr_t StackAboveExit(uintptr_t from) {
 void SnapshotBeforeEnd() {
   if (!JobsAreAllowed() || BorrowsParentMemory()) return;
   if (ended_epoch.exchange(ForkEpoch()) == ForkEpoch()) {
-    return FinishSnapshots();
+    return FinishSnapshotsAtExit();
   }
   constexpr uint64_t kSlackBytes = 2 << 20, kSlackNanos = 5 * kNanosPerSecond;
   most_held_after_end = heap_profile.footprint() + kSlackBytes;

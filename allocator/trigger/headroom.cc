@@ -11,6 +11,7 @@
 #include "allocator/memory/residency.h"
 #include "allocator/snapshot/disk_budget.h"
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "base/clock.h"
 #include "base/pages.h"
 #include "platform/syscall.h"
@@ -45,11 +46,12 @@ SnapshotTurn::SnapshotTurn(schema::Reason reason) {
     if (!lock_) lock_ = OpenIn(reader.binding_folder(), "memory.stat");
     // Where it cannot be locked at all, every process has its turn.
     my_turn = Syscall(SYS_flock, lock_.fd(), LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
-    if (!my_turn &&
-        (MonotonicMillis() >= start + PatienceMillis(reason, *cgroup) ||
-         !Rest(kRetryMillis))) {
+    if (my_turn) continue;
+    if (MonotonicMillis() >= start + PatienceMillis(reason, *cgroup) ||
+        IsOutOfTime() || !Rest(kRetryMillis)) {
       return;
     }
+    AddToWait(kRetryMillis * kNanosPerMilli);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "allocator/snapshot/reply.h"
 #include "allocator/snapshot/snapshot_file.h"
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "allocator/trigger/headroom.h"
 #include "base/fork.h"
 #include "base/log.h"
@@ -40,6 +41,13 @@ SnapshotLabel NextLabel(SnapshotSeries& series, Reason reason,
     label.scan.emplace();
   }
   return label;
+}
+
+// A thread that waits for a signal's file leaves others' snapshots as they are.
+Pace::Hurry HurryOf(Reason reason) {
+  if (reason == Reason::kExit) return Pace::kNever;
+  return reason == Reason::kSignal ? Pace::kIfAnyoneWaits
+                                   : Pace::kIfWriterWaits;
 }
 
 void LogFailure(std::string_view cause) {
@@ -85,6 +93,7 @@ bool WriteSnapshot(SnapshotSeries& series, Reason reason,
                    AllocatorCaller call_allocator) {
   constexpr uint32_t kMostInterruptions = 3;
   const uint32_t stops = StopCount();
+  SetPace({HurryOf(reason)});
   SnapshotOutcome outcome;
   if (const SnapshotTurn turn(reason); turn) {
     WriteFile(series, NextLabel(series, reason, call_allocator), &outcome);
@@ -93,7 +102,9 @@ bool WriteSnapshot(SnapshotSeries& series, Reason reason,
   } else {
     outcome.text.Append(kNoHeadroom);
   }
-  if (!outcome.written && (StopCount() != stops || IsStandingAside()) &&
+  if (reason == Reason::kSignal) series.stand_in = outcome.stand_in;
+  if (!outcome.written && !IsOutOfTime() &&
+      (StopCount() != stops || IsStandingAside()) &&
       ++series.interruptions < kMostInterruptions) {
     return false;
   }
@@ -106,10 +117,27 @@ bool WriteSnapshot(SnapshotSeries& series, Reason reason,
   return true;
 }
 
+void CompleteSnapshot(SnapshotSeries& series, AllocatorCaller call_allocator,
+                      bool (*gives_way)()) {
+  const std::optional<StandIn> stand_in = std::exchange(series.stand_in, {});
+  if (!stand_in || !OnBareThread()) return;
+  SetPace({.gives_way = gives_way});
+  SnapshotLabel label = NextLabel(series, Reason::kSignal, call_allocator);
+  label.sequence = stand_in->sequence;
+  if (const SnapshotTurn turn(Reason::kSignal); turn) {
+    ReplaceStandIn(label, *stand_in);
+  }
+}
+
 void AnswerCommand(SnapshotSeries& series, uint64_t value,
                    AllocatorCaller call_allocator) {
   using request::Command;
   using request::Reply;
+  const Command command = request::CommandOf(value);
+  const bool scans =
+      command == Command::kWriteScan || command == Command::kStreamScan;
+  SetPace({scans || command == Command::kTrim ? Pace::kNever
+                                              : HurryOf(Reason::kRequest)});
   ReplyChannel channel(request::TokenOf(value));
   if (channel.error() == ECONNREFUSED) return;  // It has stopped waiting.
   if (channel.error() != 0) {
@@ -118,12 +146,9 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value,
         Text<100>("cannot answer the heldmem command: ", Errno{channel.error()})
             .view());
   }
-  const Command command = request::CommandOf(value);
   if (command == Command::kTrim) return Trim(channel, call_allocator);
   const SnapshotTurn turn(Reason::kRequest);
   if (!turn) return channel.Send(Reply::kError, kNoHeadroom);
-  const bool scans =
-      command == Command::kWriteScan || command == Command::kStreamScan;
   const SnapshotLabel label =
       NextLabel(series, Reason::kRequest, call_allocator,
                 scans ? request::TokenOf(value) : 0);
@@ -138,7 +163,7 @@ void AnswerCommand(SnapshotSeries& series, uint64_t value,
     }
     case Command::kStreamScan:
     case Command::kStreamSnapshot: {
-      const int error = EncodeSnapshot(label, channel);
+      const int error = EncodeSnapshot(label, channel).error;
       if (error != 0 && !channel.sent_data()) {
         channel.Send(Reply::kError, Text<100>(Errno{error}).view());
       }

@@ -4,9 +4,10 @@
 #define HELDMEM_ALLOCATOR_TRIGGER_REQUESTS_H_
 
 #include <cstdint>
-#include <string_view>
+#include <optional>
 
 #include "allocator/memory/survey.h"
+#include "allocator/snapshot/snapshot_file.h"
 #include "schema/reason.h"
 
 namespace heldmem {
@@ -19,11 +20,17 @@ struct SnapshotSeries {
   bool automatic_failure_logged = false;
   // Likewise for a request that the command sends again.
   uint64_t unanswered_request = 0;
+  std::optional<StandIn> stand_in;  // The last signal's file, if it is one.
 };
 
 // Returns false if it stood aside, and should be called again.
 bool WriteSnapshot(SnapshotSeries& series, schema::Reason reason,
                    AllocatorCaller call_allocator);
+
+// Writes the last signal's snapshot once more if it was cut short, unless
+// `gives_way` says so meanwhile.
+void CompleteSnapshot(SnapshotSeries& series, AllocatorCaller call_allocator,
+                      bool (*gives_way)());
 
 // `value` is what came with the request signal.
 void AnswerCommand(SnapshotSeries& series, uint64_t value,

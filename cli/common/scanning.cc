@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "fmt/format.h"
 #include "reports/render/scan_sentences.h"
 #include "util/error.h"
 #include "util/file.h"
@@ -36,8 +37,13 @@ process::ScanWatcher ScanProgress::Watcher() const {
   };
 }
 
-void RequireProof(const reports::Snapshot& snapshot) {
-  if (!reports::HasProof(snapshot)) throw Error(reports::WhyNoProof(snapshot));
+void RequireView(const reports::Snapshot& snapshot, reports::View view) {
+  if (HasView(snapshot, view)) return;
+  if (view == reports::View::kLost) throw Error(reports::WhyNoProof(snapshot));
+  throw Error(fmt::format(
+      "the snapshot was cut short, so as not to hold up the program, and has "
+      "no {} view",
+      NameOf(view)));
 }
 
 }  // namespace heldmem::cli

@@ -7,6 +7,7 @@
 
 #include "process/request.h"
 #include "reports/snapshot/snapshot.h"
+#include "reports/snapshot/view.h"
 
 namespace heldmem::cli {
 
@@ -25,8 +26,8 @@ class ScanProgress {
   bool is_shown_;
 };
 
-// Throws Error unless `snapshot` says what is lost.
-void RequireProof(const reports::Snapshot& snapshot);
+// Throws Error unless `snapshot` has `view`.
+void RequireView(const reports::Snapshot& snapshot, reports::View view);
 
 }  // namespace heldmem::cli
 

@@ -147,7 +147,8 @@ reports::Snapshot DecodeAnswer(std::string_view bytes, size_t most_stacks) {
     return reports::DecodeSnapshot(bytes, most_stacks);
   } catch (const reports::CutShort&) {
     throw Error(
-        "broke off its snapshot, as at an exit, an exec or a change of rights");
+        "broke off its snapshot, as at an exit, an exec or a change of rights, "
+        "or for lack of a thread");
   } catch (const Error& error) {
     throw Error(std::string("sent a snapshot that cannot be read: ") +
                 error.what());

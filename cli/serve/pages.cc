@@ -110,10 +110,12 @@ HttpResponse Pages::Profile(const HttpRequest& request, reports::View view,
         !Allows(request, "target", report->target)) {
       continue;
     }
-    if (report->snapshot) {
+    if (!report->snapshot) {
+      errors += Printable(report->error) + "\n";
+    } else if (HasView(*report->snapshot, view)) {
       chosen.push_back(report);
     } else {
-      errors += Printable(report->error) + "\n";
+      errors += "The snapshot was cut short, and lacks that view.\n";
     }
   }
   if (chosen.empty() && !errors.empty()) return {503, errors};

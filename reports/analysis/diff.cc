@@ -44,6 +44,19 @@ double SharedVariance(const Diff& diff, const Tally& before, const Stack& stack,
       (born + died) * Real(std::max(interval, after.coarsest_interval)));
 }
 
+// The size below which a stack may be missing from one of the two; or 0.
+double LeftOutBelow(const Diff& diff, const Snapshot& after) {
+  uint64_t interval = 0;
+  for (const SamplingInfo& sampling : {diff.before.sampling, after.sampling}) {
+    if (sampling.lacks_small_stacks) {
+      interval = std::max(interval, sampling.interval);
+    }
+  }
+  if (interval == 0) return 0;
+  return Real(interval) * std::max(1.0, Ratio(TotalOf(after, diff.view).bytes,
+                                              diff.after.held.bytes));
+}
+
 void SortByChange(std::vector<StackChange>& changes) {
   std::ranges::stable_sort(changes, std::greater<>(), [](const StackChange& c) {
     return c.change.size();
@@ -187,6 +200,7 @@ Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
     diff.counted = {*diff.before.counted_in_use, *diff.after.counted_in_use};
   }
 
+  const double left_out_below = LeftOutBelow(diff, after);
   Holders holders = GroupHolders(after);
   const Profile& profile = holders.profile;
   const auto tally = TraitsOf(view).tally;
@@ -200,12 +214,15 @@ Diff Compare(SnapshotSummary before, const std::vector<Stack>& before_stacks,
           index < before_stacks.size() ? before_stacks[index].*tally : Tally();
       const Tally& now = trace.stack->*tally;
       if (old.bytes == 0 && now.bytes == 0) continue;
-      const Change change = {
+      Change change = {
           old.bytes, now.bytes,
-          diff.same_process
+          diff.same_process && left_out_below == 0
               ? SharedVariance(diff, old, *trace.stack, after.sampling.interval)
               : old.variance + now.variance};
       diff.total += change;
+      if (old.bytes == 0 || now.bytes == 0) {
+        change.variance += Real(change.size()) * left_out_below;
+      }
 
       const auto names = Map(trace.frames, [&](uint32_t frame) {
         return profile.frames[frame].name.data();

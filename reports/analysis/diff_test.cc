@@ -83,6 +83,17 @@ std::vector<std::string> Findings(const Snapshot& before,
   return standouts;
 }
 
+TEST(Diff, AStackThatWasLeftOutHasNotGrown) {
+  Snapshot before = Sampled(1, 10, {{{"leak"}, 100}, {{"picked"}, 40}});
+  before.stacks[1].held.variance = Real(35 * kMiB) * Real(40 * kMiB);
+  const Snapshot after = Sampled(
+      1, 11, {{{"leak"}, 200, 100}, {{"picked"}, 5}, {{"left_out"}, 30}});
+  EXPECT_THAT(Findings(before, after), testing::SizeIs(3));
+  before.sampling.lacks_small_stacks = true;
+  before.sampling.interval = 40 * kMiB;
+  EXPECT_THAT(Findings(before, after), testing::ElementsAre("leak:100"));
+}
+
 TEST(Diff, LeavesOutSamplingErrorAcrossRestarts) {
   EXPECT_THAT(
       Findings(

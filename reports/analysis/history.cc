@@ -67,7 +67,8 @@ SnapshotSummary Summarize(const Snapshot& snapshot, const std::string& path) {
           .held = TotalOf(snapshot, View::kHeld),
           .counted_in_use = CountedInUse(snapshot.allocator),
           .holders = {},
-          .exact_gain = static_cast<uint64_t>(rise ? rise->gained() : 0)};
+          .exact_gain = static_cast<uint64_t>(rise ? rise->gained() : 0),
+          .sampling = snapshot.sampling};
 }
 
 void AddHolders(const Snapshot& snapshot, std::span<const uint32_t> stacks,

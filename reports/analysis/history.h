@@ -33,6 +33,7 @@ struct SnapshotSummary {
 
   // What its own memory and shared files have been gaining, by its timeline.
   uint64_t exact_gain = 0;
+  SamplingInfo sampling = {};
 
   Tally HeldBy(std::string_view holder) const;
 };

@@ -51,6 +51,13 @@ std::vector<std::string> WarningsOf(const Snapshot& snapshot) {
         FormatCount(snapshot.folded.depth, "frame")));
   }
   const SamplingInfo& sampling = snapshot.sampling;
+  if (sampling.was_cut_short) {
+    warnings.push_back(fmt::format(
+        "The snapshot was cut short, so as not to hold up the program.{}",
+        ReasonOf(process) == Reason::kLimit
+            ? ""
+            : " HELDMEM_WAIT=off allows a whole one."));
+  }
   if (sampling.lost_samples > 0) {
     warnings.push_back(FormatCount(sampling.lost_samples, "sample") +
                        " could not be recorded, so about " +

@@ -145,7 +145,8 @@ Json Summary(const Report& report) {
         {"table_bytes", sampling.table_bytes},
         {"folded_stacks", sampling.folded_stacks},
         {"lost_mapping_calls", sampling.lost_mapping_calls},
-        {"thinned_samples", sampling.thinned_samples}}},
+        {"thinned_samples", sampling.thinned_samples},
+        {"cut_short", sampling.was_cut_short}}},
   };
   for (const ViewTraits& traits : kViews) {
     json[traits.name] =

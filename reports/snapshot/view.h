@@ -49,6 +49,9 @@ inline const ViewTraits& TraitsOf(View view) {
 inline std::string_view NameOf(View view) { return TraitsOf(view).name; }
 
 inline bool HasView(const Snapshot& snapshot, View view) {
+  if (view == View::kPinned || view == View::kMapped) {
+    return snapshot.ledger || !snapshot.sampling.was_cut_short;
+  }
   return view != View::kLost || HasProof(snapshot);
 }
 

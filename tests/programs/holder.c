@@ -1,7 +1,9 @@
 // Holds 16 MiB under `leak`. The arguments say what else it does, in order.
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -9,6 +11,7 @@
 #include <time.h>
 
 #include "program.h"
+#include "seccomp.h"
 
 static volatile sig_atomic_t handled;
 
@@ -55,6 +58,14 @@ static pthread_t Start(void* (*body)(void*)) {
   return thread;
 }
 
+SITE static void leak_threads(void) {
+  for (int i = 0; i < 400; i++) {
+    pthread_t thread;
+    MUST(pthread_create(&thread, NULL, Idle, NULL) == 0);
+    usleep(10000);
+  }
+}
+
 static void Limit(int resource, rlim_t value) {
   MUST(setrlimit(resource, &(struct rlimit){value, value}) == 0);
 }
@@ -89,6 +100,14 @@ static void UseUpAddresses(void) {
     while (malloc(size) != NULL) blocks++;
   }
   printf("blocks %zu\n", blocks);
+}
+
+// Their rights alternate, so that the kernel cannot merge them.
+static void MapPages(int count) {
+  for (int i = 0; i < count; i++) {
+    MUST(mmap(NULL, 1, i % 2 ? PROT_READ : PROT_READ | PROT_WRITE,
+              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+  }
 }
 
 static int CountThreads(void) {
@@ -129,6 +148,14 @@ int main(int argc, char** argv) {
       for (int k = 0; k < 8; k++) Start(finally);
     }
     if (Is(step, "branches")) branch(atoi(argv[++i]), 100);
+    if (Is(step, "mappings")) MapPages(atoi(argv[++i]));
+    if (Is(step, "leak-more")) child_leak();
+    if (Is(step, "leak-threads")) leak_threads();
+    if (Is(step, "kill")) raise(SIGKILL);
+    if (Is(step, "refuse-threads")) {
+      Forbid(SYS_clone, SYS_clone, SECCOMP_RET_ERRNO | EAGAIN,
+             /*all_threads=*/1);
+    }
     if (Is(step, "handler")) signal(SIGUSR2, Count);
     if (Is(step, "ending-handler")) signal(SIGUSR2, End);
     if (Is(step, "ignore")) signal(SIGUSR2, SIG_IGN);

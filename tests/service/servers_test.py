@@ -37,8 +37,14 @@ def settled(inside, *scope):
 
 
 def assert_pss_is_the_kernels(inside, report):
-    assert report["service"]["pss"] == pytest.approx(inside.pss(pids_of(report)), rel=0.05)
     assert {process["state"] for process in report["service"]["processes"]} == {"answered"}
+    pids = pids_of(report)
+    # The shares of libraries change whenever another process on the machine maps them.
+    wait_until(
+        lambda: (inside.json("report", "--tree", min(pids))["service"]["pss"], inside.pss(pids)),
+        "the kernel's PSS",
+        lambda both: both[0] == pytest.approx(both[1], rel=0.05),
+    )
 
 
 def test_gunicorn(work):
