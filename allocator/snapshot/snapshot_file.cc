@@ -206,8 +206,9 @@ int WriteInto(const File& folder, const SnapshotLabel& label, FileName* name,
     const uint64_t start_millis = label.start_wall_nanos / kNanosPerMilli + i;
     *name = NameFor(label, start_millis);
     error = draft.Publish(name->c_str());
-    if (error == 0 && was_cut)
+    if (error == 0 && was_cut) {
       *stand_in = {label.sequence, start_millis, stamp};
+    }
     if (error != EEXIST) break;
   }
   return error;

@@ -4,8 +4,14 @@ package(default_visibility = ["//allocator:__subpackages__"])
 
 in_process_library(
     name = "threads",
-    srcs = ["own_threads.cc", "wait_limit.cc"],
-    hdrs = ["own_threads.h", "wait_limit.h"],
+    srcs = [
+        "own_threads.cc",
+        "wait_limit.cc",
+    ],
+    hdrs = [
+        "own_threads.h",
+        "wait_limit.h",
+    ],
     deps = [
         "//allocator/hooks",
         "//allocator/host",

@@ -182,9 +182,10 @@ void AwaitRequest(uint32_t request, uint64_t millis,
       }
       return;
     }
-    if (limit != nullptr &&
-        (limit->IsOver() || (HasStandIn(request) && limit->HasLastedItsTime())))
+    if (limit != nullptr && (limit->IsOver() || (HasStandIn(request) &&
+                                                 limit->HasLastedItsTime()))) {
       return;
+    }
     // A thread that cannot help must go on, and come out of the allocator.
     if (JobsAwaitThisThread() ||
         !(OnBareThread() || state->allocator_call.Offer())) {
