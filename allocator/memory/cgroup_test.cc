@@ -289,7 +289,8 @@ TEST_F(CgroupTest, Version1SuspectsKernelMemoryThatGrowsWithoutCaches) {
   };
   EXPECT_EQ(uncertain(10, 5000), 0U);
   EXPECT_EQ(uncertain(410, 5400), 0U);
-  EXPECT_EQ(uncertain(810, 5400), 400U);
+  EXPECT_EQ(uncertain(450, 5400), 40U);
+  EXPECT_EQ(uncertain(510, 5400), 510U);
   EXPECT_EQ(Read().sockets, 4096U);
   EXPECT_EQ(Next().used, 100U << 10);
 }

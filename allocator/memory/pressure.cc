@@ -28,13 +28,15 @@ std::optional<OwnPages> PressureReader::CountIfNear(std::string_view proc,
 }
 
 // Version 1 does not say how much of its kernel memory is cache. What it has
-// gained while the machine's caches have not, probably is none.
+// gained while the machine's caches have not, probably is none. Once that is a
+// good part, so probably is what it gained before the first reading.
 uint64_t PressureReader::UncertainKernelBytes(const CgroupFigures& cgroup) {
   if (!cgroup.kernel || !cgroup.machine_reclaimable) return 0;
   const auto lead =
       static_cast<int64_t>(*cgroup.kernel - *cgroup.machine_reclaimable);
   least_kernel_lead_ = std::min(lead, least_kernel_lead_.value_or(lead));
-  return std::min<uint64_t>(lead - *least_kernel_lead_, *cgroup.kernel);
+  const uint64_t gained = lead - *least_kernel_lead_;
+  return gained > *cgroup.kernel / 8 ? *cgroup.kernel : gained;
 }
 
 void PressureReader::ApplyCgroup(std::string_view proc, CgroupFigures cgroup,

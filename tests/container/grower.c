@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -141,6 +142,19 @@ static void pipes(size_t mib) {
   }
 }
 
+// It never allocates, so only its waits give heldmem a look.
+static void local_sockets(size_t mib) {
+  static char buffer[64 * KIB];
+  MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){4096, 4096}) == 0);
+  for (size_t i = 0; i < mib * 16; ++i) {
+    int ends[2];
+    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+         write(ends[1], buffer, sizeof buffer) == sizeof buffer);
+    close(ends[1]);
+    usleep(2000);
+  }
+}
+
 static void sockets(size_t mib) {
   struct sockaddr_in address = {.sin_family = AF_INET,
                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -267,6 +281,7 @@ static const struct {
     STEP(hugetlb),
     STEP(dentries),
     STEP(pipes),
+    STEP(local_sockets),
     STEP(sockets),
     STEP(unshare_cgroup),
     STEP(cache),

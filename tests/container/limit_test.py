@@ -129,6 +129,11 @@ def test_filling_a_tmpfs(work, cgroup):
     assert process.tell().finish() == ""
 
 
+def test_filling_local_sockets(work, cgroup):
+    verdict = last_before_kill(work, start(work, cgroup, "local_sockets=500"))["verdict"]
+    assert verdict["cause"] == "sockets", verdict["text"]
+
+
 def test_a_limit_on_a_parent(work, cgroups):
     outer, inner = cgroups
     outer.limit(LIMIT)
