@@ -145,6 +145,8 @@ class Machine:
 def preloaded(*command, backend="glibc", **variables):
     """The arguments of env."""
     variables["LD_PRELOAD"] = PRELOADS[backend]
+    # The machine is that much slower than a real one.
+    variables["HELDMEM_WAIT"] = "2s"
     return shlex.join(
         [f"{name}={value}" for name, value in variables.items()] + list(map(str, command))
     )
