@@ -10,6 +10,7 @@
     for name, fuzzer in {
         "code_site": "//unwind:code_site_fuzzer",
         "elf": "//unwind:elf_fuzzer",
+        "jar": "//unwind/java:jar_fuzzer",
         "perf_map": "//unwind:perf_map_fuzzer",
         "settings": "//allocator:settings_fuzzer",
         "snapshot": "//reports/render:snapshot_fuzzer",

@@ -5,9 +5,11 @@ in_process_library(
     srcs = [
         "class_origins.cc",
         "jar.cc",
+    ],
+    hdrs = [
+        "class_origins.h",
         "jar.h",
     ],
-    hdrs = ["class_origins.h"],
     visibility = [
         "//allocator:__subpackages__",
         "//unwind:__subpackages__",
@@ -22,6 +24,18 @@ in_process_library(
 unit_test(
     name = "class_origins_test",
     deps = [":class_origins"],
+)
+
+cc_library(
+    name = "jar_fuzzer",
+    testonly = True,
+    srcs = ["jar_fuzzer.cc"],
+    visibility = ["//tools/fuzzing:__pkg__"],
+    deps = [
+        ":class_origins",
+        "//base:memory_file",
+    ],
+    alwayslink = True,
 )
 
 in_process_library(
