@@ -24,7 +24,8 @@ extern int __cxa_atexit(void*, void*, void*);
   __cxa_atexit((void*)(function), argument, NULL)
 #endif
 
-static inline void closefrom(int first) {
+#define closefrom close_each_from
+static inline void close_each_from(int first) {
   for (long fd = sysconf(_SC_OPEN_MAX); fd >= first; fd--) close((int)fd);
 }
 
