@@ -169,11 +169,13 @@ void ReadCodeCache(const VmMemory& vm, std::span<const uintptr_t> heaps,
 }  // namespace
 
 // G1 frees old objects only in the collections that follow a whole one.
-void JvmCounterReader::FollowTrough(JvmCounters& counters) {
+void JvmCounterReader::FollowTrough(JvmCounters& counters, bool is_set_late) {
   const Word left = counters.heap_after_collection;
   if (!left || !counters.last_whole_collection_millis) return;
+  const bool is_last =
+      counters.last_collection_millis == counters.last_whole_collection_millis;
   if (trough_millis_ != counters.last_whole_collection_millis ||
-      left < trough_) {
+      left < trough_ || (is_set_late && is_last)) {
     trough_ = left;
     trough_millis_ = counters.last_whole_collection_millis;
   }
@@ -226,7 +228,7 @@ void JvmCounterReader::AddTo(schema::TimelinePoint<schema::Borrowed>& point,
                  collections_seen_),
         point.uptime_millis);
   }
-  FollowTrough(counters);
+  FollowTrough(counters, heap.is_set_late);
   ReadCodeCache(vm, jvm->layout->code.heaps, counters);
   CountLoadersAndClasses(vm, budget, counters);
 }

@@ -32,7 +32,8 @@ class JvmCounterReader {
     }
   };
 
-  void FollowTrough(schema::JvmCounters<schema::Borrowed>& counters);
+  void FollowTrough(schema::JvmCounters<schema::Borrowed>& counters,
+                    bool is_set_late);
 
   Change any_collection_, whole_collection_;
   // Where the JVM counts none, each shows in what it leaves.

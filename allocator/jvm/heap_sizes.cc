@@ -103,6 +103,7 @@ HeapSizes OfZ(const VmMemory& vm, Word heap) {
   HeapSizes sizes = {.used = vm.Field(allocator, {type}, {"_used"}),
                      .committed = vm.Field(allocator, {type}, {"_capacity"}),
                      .after_collection = UsedAtLastCollection(vm, heap),
+                     .is_set_late = true,
                      .is_mapped_again = x || vm.Offset({"ZGlobalsForVMStructs"},
                                                        {"_ZAddressGoodMask"})};
   if (!sizes.committed) {
@@ -128,10 +129,12 @@ HeapSizes OfZ(const VmMemory& vm, Word heap) {
 HeapSizes OfShenandoah(const VmMemory& vm, Word heap) {
   const Names type = {"ShenandoahHeap"};
   const Word all = vm.Field(heap, type, {"_global_generation"});
-  return {all ? vm.Field(all, {"ShenandoahGeneration"}, {"_used"})
-              : vm.Field(heap, type, {"_used"}),
-          vm.Field(heap, type, {"_committed"}), UsedAtLastCollection(vm, heap),
-          /*is_mapped_again=*/false, /*is_uncounted=*/true};
+  return {.used = all ? vm.Field(all, {"ShenandoahGeneration"}, {"_used"})
+                      : vm.Field(heap, type, {"_used"}),
+          .committed = vm.Field(heap, type, {"_committed"}),
+          .after_collection = UsedAtLastCollection(vm, heap),
+          .is_set_late = true,
+          .is_uncounted = true};
 }
 
 }  // namespace

@@ -14,6 +14,9 @@ struct HeapSizes {
   Word used = {};
   Word committed = {};
   Word after_collection = {};
+  // The collector itself sets that, once it ends: some time after its last
+  // pause.
+  bool is_set_late = false;
   // As ZGC's is, unless it has generations.
   bool is_mapped_again = false;
   // Shenandoah leaves the JVM's count of collections at 0.

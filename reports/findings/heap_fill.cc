@@ -1,9 +1,11 @@
 #include "reports/findings/heap_fill.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "fmt/format.h"
 #include "reports/analysis/figures.h"
@@ -14,15 +16,32 @@
 namespace heldmem::reports {
 namespace {
 
+uint64_t BytesAt(const SeriesPoint& point) { return point.held.bytes; }
+
+// Until it ends, a concurrent collection shows what the one before left.
+bool LastMayBeUnderWay(SeriesView troughs, uint64_t uptime) {
+  if (troughs.size() < 2) return false;
+  const SeriesPoint &before = troughs.last(2).front(), &last = troughs.back();
+  return BytesAt(last) == BytesAt(before) &&
+         uptime - last.uptime_millis <
+             (last.uptime_millis - before.uptime_millis) / 2;
+}
+
 // Old garbage makes a sawtooth of what collections leave. These are its
 // troughs, but for those of the start.
 Series TroughsOf(const Snapshot& snapshot) {
   std::map<uint64_t, uint64_t> by_time;
+  uint32_t collections = 0;
   for (const TimelinePoint& point : snapshot.timeline) {
     const JvmCounters jvm = point.jvm.value_or(JvmCounters());
     const uint64_t millis = jvm.last_whole_collection_millis.value_or(0);
     if (jvm.heap_after_whole_collection &&
         millis > UptimeMillis(snapshot) / 10 && millis <= point.uptime_millis) {
+      // Each pause of a concurrent collection has a time of its own.
+      if (std::exchange(collections, jvm.collections) == jvm.collections &&
+          !by_time.empty()) {
+        by_time.erase(std::prev(by_time.end()));
+      }
       by_time[millis] = *jvm.heap_after_whole_collection;
     }
   }
@@ -30,10 +49,9 @@ Series TroughsOf(const Snapshot& snapshot) {
   for (const auto& [millis, bytes] : by_time) {
     troughs.push_back({millis, {.bytes = bytes}});
   }
+  if (LastMayBeUnderWay(troughs, UptimeMillis(snapshot))) troughs.pop_back();
   return troughs;
 }
-
-uint64_t BytesAt(const SeriesPoint& point) { return point.held.bytes; }
 
 // A trough is seen at the next point, and so may read high by a point's climb.
 // The latest points are spaced as all of them were.
@@ -56,20 +74,22 @@ double TroughErrorOf(const Snapshot& snapshot) {
   return climb;
 }
 
-// Where there are too few for a trend, each must be higher than the one before.
+// Where there are too few for a trend, none may be much below the one before.
 std::optional<Growth> RiseOfTroughs(const Facts& facts, const Series& troughs,
                                     double error) {
   constexpr size_t kLeastTroughs = 3, kMostTroughs = 8;
   if (troughs.size() > kMostTroughs) return FindRise(troughs, facts.search);
-  if (troughs.size() < kLeastTroughs ||
-      !std::ranges::is_sorted(troughs, {}, BytesAt)) {
-    return std::nullopt;
-  }
+  if (troughs.size() < kLeastTroughs) return std::nullopt;
   const SeriesPoint &first = troughs.front(), &last = troughs.back();
-  const uint64_t gain = BytesAt(last) - BytesAt(first);
-  const uint64_t latest = BytesAt(last) - BytesAt(troughs[troughs.size() - 2]);
+  const uint64_t gain = BytesAt(last) - std::min(BytesAt(last), BytesAt(first));
+  const uint64_t little = gain / (3 * troughs.size());
+  const auto falls = [&](const SeriesPoint& from, const SeriesPoint& to) {
+    return BytesAt(to) + little < BytesAt(from);
+  };
   // One step is a cache that has filled.
-  if (latest < gain / (3 * troughs.size()) || Real(gain) < 1.5 * error) {
+  if (std::ranges::adjacent_find(troughs, falls) != troughs.end() ||
+      BytesAt(last) < BytesAt(troughs[troughs.size() - 2]) + little ||
+      Real(gain) < 1.5 * error) {
     return std::nullopt;
   }
   const uint64_t millis = last.uptime_millis - first.uptime_millis;

@@ -51,6 +51,7 @@ class OldJvm : public testing::Test {
     for (uint64_t i = every; i < kPoints; ++i) {
       const uint64_t left = trough(i / every) * kMiB;
       snapshot_.timeline[i].jvm = {
+          .collections = static_cast<uint32_t>(i),
           .last_whole_collection_millis = (i - i % every + 1) * kMillis,
           .heap_after_collection = left + i % every * 30 * kMiB,
           .heap_after_whole_collection = left};
@@ -119,6 +120,32 @@ TEST_F(OldJvm, TroughsThatRiseCallForAHeapDump) {
     EXPECT_EQ(Verdict().cause, Cause::kJavaHeap) << every;
     EXPECT_THAT(Verdict().next_step, HasSubstr("heap dump"));
   }
+}
+
+TEST_F(OldJvm, ASmallDipDoesNotHideTroughsThatRise) {
+  Collect(9, [](uint64_t n) { return n == 2 ? 158 : 100 + n * 60; });
+  EXPECT_EQ(Verdict().cause, Cause::kJavaHeap);
+}
+
+TEST_F(OldJvm, ACollectionThatIsUnderWayIsNoTrough) {
+  Collect(14, [](uint64_t n) { return 100 + n * 100; });
+  for (uint64_t i = 27; i < kPoints; i += 14) {
+    // The first pause of the next one, and what the last one left.
+    JvmCounters& jvm = snapshot_.timeline[i].jvm.emplace(
+        snapshot_.timeline[i - 13].jvm.value_or(JvmCounters()));
+    jvm.collections = i + 1;
+    jvm.last_whole_collection_millis = (i + 1) * kMillis;
+  }
+  EXPECT_EQ(Verdict().cause, Cause::kJavaHeap);
+  // The run ends at such a point.
+  snapshot_.timeline.resize(56);
+  snapshot_.uptime_nanos = 56 * kMillis * 1'000'000;
+  EXPECT_EQ(Verdict().cause, Cause::kJavaHeap);
+}
+
+TEST_F(OldJvm, AHeapThatHasStoppedFillingNeedsNoDump) {
+  Collect(8, [](uint64_t n) { return 100 + std::min<uint64_t>(n, 4) * 60; });
+  EXPECT_NE(Verdict().cause, Cause::kJavaHeap);
 }
 
 TEST_F(OldJvm, OneHigherTroughIsNoAllClear) {
