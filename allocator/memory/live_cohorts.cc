@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "allocator/threads/own_threads.h"
+#include "allocator/threads/wait_limit.h"
 #include "base/fork.h"
 
 namespace heldmem {
@@ -70,6 +71,10 @@ bool LiveCohorts::Add(CohortSource source, uint64_t born_millis,
            cohorts_[candidate].age_millis == age;
   });
   if (!id) {
+    // Growing the index and unmapping it cannot be broken off, so each cohort
+    // pays for them ahead.
+    constexpr uint64_t kNanosAhead = 40;
+    AddToWait(kNanosAhead);
     id = cohorts_.size();
     if (!cohorts_.Append({source, first_[stack], age, 0, {}}) ||
         !index_.Add(hash, *id)) {

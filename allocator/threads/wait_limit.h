@@ -30,8 +30,8 @@ class LimitedWait {
   uint64_t end_millis_ = UINT64_MAX;
 };
 
-// Counts time that the writer spends asleep by choice, or that another thread
-// works for it.
+// Counts time that the writer spends asleep by choice, that another thread
+// works for it, or that it will need for a step that cannot be broken off.
 void AddToWait(uint64_t nanos);
 
 // Makes the calling thread the writer. The calls below do nothing on any other.
