@@ -31,7 +31,10 @@ uint64_t MonotonicNanos() { return Nanos(CLOCK_MONOTONIC); }
 
 uint64_t MonotonicMillis() { return MonotonicNanos() / kNanosPerMilli; }
 
-uint64_t ThreadNanos() { return Nanos(CLOCK_THREAD_CPUTIME_ID); }
+uint64_t ThreadNanos(int thread) {
+  constexpr int kPerThreadSchedulerClock = 6;
+  return Nanos(~thread * 8 + kPerThreadSchedulerClock);
+}
 
 uint64_t WallNanos() { return Nanos(CLOCK_REALTIME); }
 

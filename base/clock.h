@@ -22,8 +22,9 @@ uint64_t CoarseMillis();
 uint64_t MonotonicNanos();
 uint64_t MonotonicMillis();
 
-// For how long the calling thread has run. It takes a system call.
-uint64_t ThreadNanos();
+// For how long a thread of this process has run, by default the caller; 0 if it
+// has ended. It takes a system call.
+uint64_t ThreadNanos(int thread = 0);
 
 // Time since 1970.
 uint64_t WallNanos();

@@ -80,9 +80,9 @@ void WipeIfInherited() {
 
 void AfterForkInChild() {
   WipeIfInherited();
-  MarkFork(false);
   ForkEpoch();
   child_callback();
+  MarkFork(false);
 }
 
 }  // namespace

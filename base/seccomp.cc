@@ -129,8 +129,9 @@ FilterThreat ThreatOf(std::span<const sock_filter> filter) {
                                         SYS_unlinkat}),
       .to_replies = MayKillForAny(
           filter, {SYS_socket, SYS_setsockopt, SYS_connect, SYS_sendto}),
-      .to_alarm = MayKillForAny(
-          filter, {SYS_timer_create, SYS_timer_settime, SYS_rt_sigreturn}),
+      .to_alarm =
+          MayKillForAny(filter, {SYS_timer_create, SYS_timer_settime,
+                                 SYS_rt_sigreturn, SYS_getsockopt, SYS_ioctl}),
       .to_scans = MayKillForAny(
           filter, {SYS_rt_tgsigqueueinfo, SYS_rt_sigpending, SYS_rt_sigreturn,
                    SYS_prctl, SYS_sigaltstack, SYS_mincore, SYS_wait4}),

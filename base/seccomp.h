@@ -14,7 +14,7 @@ namespace heldmem {
 struct FilterThreat {
   bool to_jobs = false;       // To starting a thread, or writing a snapshot.
   bool to_replies = false;    // To answering the heldmem command.
-  bool to_alarm = false;      // To timing periodic work without a thread.
+  bool to_alarm = false;      // To interrupting it for periodic work.
   bool to_scans = false;      // To stopping the threads, and tending a copy.
   bool to_children = false;   // To asking whether a child has ended.
   bool to_attaching = false;  // To loading the library, and starting it.

@@ -87,6 +87,12 @@ program_test(
 )
 
 program_test(
+    name = "periods_test",
+    checked = True,
+    data = ["//tests/programs"],
+)
+
+program_test(
     name = "waits_test",
     checked = True,
     data = ["//tests/programs"],

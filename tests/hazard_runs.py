@@ -13,6 +13,7 @@ OWN_FAILURES = {
         "dlopen_deepbind",
         "exit_handlers_own_thread",
         "fork_handlers",
+        "fork_in_signal_handler",
         "glibc_no_foreign_symbols",
         "glibc_tiny_alignment",
         "limit_address_space",

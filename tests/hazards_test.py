@@ -32,21 +32,25 @@ def test_over_other_backends(work, backend, name):
 def test_exceptions_fail_without_heldmem_too(work, backend, name):
     assert not name.startswith(("abi_", "cxx_"))
     allocator = allocator_library("system-mimalloc" if backend == "mimalloc" else backend)
-    if name in ("fork_handlers", "start_inside_atfork"):
+    if name in ("fork_handlers", "fork_in_signal_handler", "start_inside_atfork"):
         with contextlib.suppress(subprocess.TimeoutExpired):  # These may deadlock.
             assert run(work, name, LD_PRELOAD=allocator, seconds=2).returncode != 0
     else:
         assert run(work, name, LD_PRELOAD=allocator).returncode != 0
 
 
-@pytest.mark.parametrize("version", ["2.17", wide("2.28"), wide("2.39")])
+SENSITIVE_TO_LIBC = [
+    name
+    for name in HAZARDS
+    if name.startswith(("dl", "fork_", "start_", "signal_", "exit_", "cxx_new", "jit_"))
+]
+
+
 @pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name in HAZARDS
-        if name.startswith(("dl", "fork_", "start_", "signal_", "exit_", "cxx_new", "jit_"))
-    ],
+    ("version", "name"),
+    # Its fork takes malloc's locks even with one thread.
+    [("2.17", name) for name in SENSITIVE_TO_LIBC if name != "fork_in_signal_handler"]
+    + [wide(version, name) for version in ("2.28", "2.39") for name in SENSITIVE_TO_LIBC],
 )
 def test_under_other_glibc(work, version, name):
     check(work, name, prefix=under_loader(version), HELDMEM_SAMPLE="16K")
@@ -57,7 +61,8 @@ SENSITIVE_TO_THREADS = [
     name
     for name in HAZARDS
     if name.startswith(("exit_", "mix_", "process_"))
-    or name in ("fd_daemonize", "fork_storm", "signal_interrupts_calls")
+    or name in ("fd_daemonize", "fork_in_signal_handler", "fork_storm")
+    or name in ("signal_inherited_timeout", "signal_interrupts_calls")
     or name in ("signal_sigwait", "signal_small_altstack", "signal_waits_not_cut_short")
 ]
 
@@ -66,6 +71,10 @@ SENSITIVE_TO_THREADS = [
 @pytest.mark.parametrize(("setting", "name"), with_settings(SENSITIVE_TO_THREADS))
 def test_with_threads_of_ours(work, setting, name):
     check(work, name, **SETTINGS[setting])
+
+
+def test_fork_in_a_handler_beside_an_ordinary_thread_of_ours(work):
+    check(work, "fork_in_signal_handler", backend="mimalloc", **SETTINGS["every"])
 
 
 @pytest.mark.parametrize("turn", range(3))

@@ -166,11 +166,6 @@ print("ready", flush=True); input()
     assert foreign.exists()
 
 
-def test_periodic_trimming(work):
-    process = work.start(program("memory"), "arenas", HELDMEM_TRIM_EVERY="50ms").ready()
-    wait_until(lambda: Report(process.pid)["rss"]["total"] < 32 * MIB, "a trim")
-
-
 def test_run_reports_from_the_last_snapshot_after_a_kill(work):
     runner = work.start(HELDMEM, "run", "--every=100ms", GROWTH, "leak", LD_PRELOAD=None)
     runner.ready()

@@ -18,10 +18,12 @@
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/exit.h"
 #include "allocator/trigger/limit_watch.h"
+#include "allocator/trigger/periodic.h"
 #include "allocator/trigger/request_signal.h"
 #include "allocator/trigger/shared_signal.h"
 #include "base/clock.h"
 #include "base/fork.h"
+#include "base/signal_block.h"
 #include "platform/cpu.h"
 
 // Its child returns first, on the same stack, so ours must end in a jump.
@@ -106,7 +108,11 @@ extern "C" {
 }
 
 HELDMEM_EXPORT pid_t fork() noexcept {
+  // A handler that forked meanwhile would wait for those locks in vain.
+  std::optional<SignalBlock> block;
+  if (ForkLocksOnlyForTimer()) block.emplace();
   const pid_t child = HELDMEM_NEXT(fork)();
+  block.reset();
   if (child > 0) NoteChild(child);
   return child;
 }

@@ -28,7 +28,7 @@ HELDMEM_EXPORT int pthread_create(pthread_t* thread,
   pthread_t made = 0;
   ProbeAndRead(thread, &made);
   TrackThread(made);
-  StartTimerThread();
+  AfterThreadStarts();
   NoteNewThread();
   return 0;
 }

@@ -226,7 +226,7 @@ extern "C" HELDMEM_EXPORT int setsockopt(int socket, int level, int option,
                                          const void* value,
                                          socklen_t size) noexcept {
   if (level == SOL_SOCKET && (option == SO_RCVTIMEO || option == SO_SNDTIMEO)) {
-    KeepTimerThread();
+    BeforeSocketTimeout();
   }
   return HELDMEM_NEXT(setsockopt)(socket, level, option, value, size);
 }

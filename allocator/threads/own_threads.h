@@ -25,6 +25,7 @@ struct Job {
     kLimitWatch,
     kLimitCheck,
     kTimeline,
+    kPeek,
     kCount
   };
   enum Descriptors : uint8_t {

@@ -30,11 +30,28 @@ bool HasPendingHandler(const ucontext_t& context, uint64_t flags) {
   return false;
 }
 
-// Others, such as fork, restart whatever the handler's flags.
-bool HeedsRestartFlag(const cpu::NextCall& call) {
-  switch (call.number) {
+}  // namespace
+
+constinit thread_local uintptr_t internal::stack_of_cut_wait = 0;
+
+uint64_t MaskOf(const ucontext_t& context) {
+  uint64_t mask = 0;
+  memcpy(&mask, &context.uc_sigmask, sizeof mask);
+  return mask;
+}
+
+bool NoteCutShort(const ucontext_t& context) {
+  const cpu::InterruptedThread thread(context);
+  if (!thread.call_was_cut_short || IsFreezingForbidden()) return false;
+  internal::stack_of_cut_wait =
+      HasPendingHandler(context, 0) ? 0 : thread.stack_in_use;
+  return internal::stack_of_cut_wait != 0;
+}
+
+bool HeedsRestartFlag(int64_t number, uint64_t second_argument) {
+  switch (number) {
     case SYS_futex: {
-      const uint64_t command = call.second_argument & (FUTEX_PRIVATE_FLAG - 1);
+      const uint64_t command = second_argument & (FUTEX_PRIVATE_FLAG - 1);
       return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
     }
     case SYS_read:
@@ -67,26 +84,10 @@ bool HeedsRestartFlag(const cpu::NextCall& call) {
   }
 }
 
-}  // namespace
-
-constinit thread_local uintptr_t internal::stack_of_cut_wait = 0;
-
-uint64_t MaskOf(const ucontext_t& context) {
-  uint64_t mask = 0;
-  memcpy(&mask, &context.uc_sigmask, sizeof mask);
-  return mask;
-}
-
-bool NoteCutShort(const ucontext_t& context) {
-  const cpu::InterruptedThread thread(context);
-  if (!thread.call_was_cut_short || IsFreezingForbidden()) return false;
-  internal::stack_of_cut_wait =
-      HasPendingHandler(context, 0) ? 0 : thread.stack_in_use;
-  return internal::stack_of_cut_wait != 0;
-}
-
 void CancelRestartIfSignalled(ucontext_t& context) {
-  if (!IsFreezingForbidden() && HeedsRestartFlag(cpu::NextCall(context)) &&
+  if (IsFreezingForbidden()) return;
+  const cpu::NextCall call(context);
+  if (HeedsRestartFlag(call.number, call.second_argument) &&
       HasPendingHandler(context, SA_RESTART)) {
     cpu::CutShortNextCall(context);
   }

@@ -34,6 +34,10 @@ bool NoteCutShort(const ucontext_t& context);
          kDeepestWait;
 }
 
+// Whether SA_RESTART decides if a system call goes on after a handler. Others,
+// such as fork, always do or never do.
+bool HeedsRestartFlag(int64_t number, uint64_t second_argument);
+
 // The kernel chose to restart the call by our handler's flags. This has it
 // return EINTR after all, if a handler without SA_RESTART is about to run.
 void CancelRestartIfSignalled(ucontext_t& context);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 
+#include "allocator/trigger/blocked_call.h"
 #include "base/clock.h"
 #include "base/entries.h"
 #include "base/file.h"
@@ -35,16 +36,6 @@ struct OlderWait {
 constexpr size_t kMostOlderWaits = 4096;
 OlderWait* older_waits = nullptr;
 std::atomic<size_t> older_wait_count = 0;  // Storing it publishes them.
-
-uint64_t TakeHexadecimal(std::string_view& line) {
-  uint64_t value = 0;
-  for (const char digit : TakeField(line, " \n")) {
-    if (digit != 'x') {
-      value = value * 16 + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
-    }
-  }
-  return value;
-}
 
 // How long it has waited already is unknown, so its time starts now.
 std::optional<OlderWait> WithDeadline(OlderWait wait, uint64_t nanos) {
@@ -79,16 +70,9 @@ void Repeat(const OlderWait& wait, ucontext_t& context) {
   cpu::RepeatCall(context, wait.number, wait.first_argument);
 }
 
-std::optional<OlderWait> ParseOlderWait(int thread, std::string_view line) {
-  if (line.empty() || line[0] < '0' || line[0] > '9') return std::nullopt;
-  OlderWait wait = {};
-  wait.thread = thread;
-  wait.number = static_cast<int64_t>(LeadingNumber(TakeField(line, " ")));
-  uint64_t in[6];
-  for (uint64_t& argument : in) argument = TakeHexadecimal(line);
-  wait.first_argument = in[0];
-  wait.sp = TakeHexadecimal(line);
-  wait.pc = TakeHexadecimal(line);
+std::optional<OlderWait> OlderWaitOf(int thread, const BlockedCall& call) {
+  const auto& in = call.arguments;
+  OlderWait wait = {thread, call.number, in[0], call.sp, call.pc, 0};
   const auto as_call = [&](int64_t number) {
     wait.number = number;
     return wait;
@@ -141,18 +125,16 @@ void ListOlderWaits(std::string_view own) {
   }
   if (older_waits == nullptr) return;
   size_t count = 0;
-  const auto add = [&](int thread, std::string_view line) {
-    const std::optional<OlderWait> wait = ParseOlderWait(thread, line);
+  const auto add = [&](int thread, const std::optional<BlockedCall>& call) {
+    if (!call) return;
+    const std::optional<OlderWait> wait = OlderWaitOf(thread, *call);
     if (wait && count < kMostOlderWaits) older_waits[count++] = *wait;
   };
-  add(ThreadId(), own);
+  add(ThreadId(), ParseBlockedCall(own));
   const File folder = File::Open("/proc/self/task", O_RDONLY | O_DIRECTORY);
   ForEachEntry(folder, [&](const dirent64& entry) {
-    char line[256];
-    const File file =
-        File::Open(Text<64>(std::string_view(entry.d_name), "/syscall").c_str(),
-                   O_RDONLY, 0, folder.fd());
-    add(static_cast<int>(LeadingNumber(entry.d_name)), file.ReadAt(0, line));
+    const auto thread = static_cast<int>(LeadingNumber(entry.d_name));
+    add(thread, ReadBlockedCall(thread));
   });
   older_wait_count = count;
 }

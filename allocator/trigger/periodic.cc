@@ -14,9 +14,11 @@
 #include "allocator/threads/own_threads.h"
 #include "allocator/trigger/allocator_call.h"
 #include "allocator/trigger/dispatcher.h"
+#include "allocator/trigger/idle_thread.h"
 #include "base/clock.h"
 #include "base/fork.h"
 #include "base/signal_block.h"
+#include "platform/loader/launch.h"
 #include "platform/syscall.h"
 #include "schema/request.h"
 
@@ -26,6 +28,8 @@ namespace {
 constexpr uint64_t kYouthMillis = 10'000;
 // The alarm leaves the program this long between two rings.
 constexpr uint64_t kLeastRestMillis = 10;
+// A bare timer looks at an idle program no more often than this.
+constexpr uint64_t kLeastIdleMillis = 100;
 constexpr uint64_t kForever = UINT64_MAX / 4;
 
 struct Schedule {
@@ -43,13 +47,27 @@ struct Schedule {
   // These two order nothing.
   std::atomic<bool> main_thread_ended;
   std::atomic<bool> timer_is_bare;
+  // Once the timer has started, the rest is its own.
+  IdleThread first_thread;
+  uint64_t next_look_millis = 0;
+  uint64_t asked_trim_due = 0;
 };
 constinit ProcessLocal<Schedule> schedule;
 
-// A child inherits these, as it does the settings and a seccomp filter.
+// A child inherits these, as it does the settings, sockets, a seccomp filter
+// and libc's count of threads. They order nothing.
 bool has_periods = false;
 bool is_emulated = false;
 std::atomic<bool> alarm_is_forbidden = false;
+std::atomic<bool> has_socket_timeouts = false;
+std::atomic<bool> program_had_threads = false;
+std::atomic<bool> timer_had_libc_thread = false;
+
+uint64_t TrimPeriod() {
+  return ThisBackend().controls.trim == nullptr
+             ? 0
+             : ThisHost().settings.trim_every_millis;
+}
 
 template <typename Task>
 void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
@@ -65,25 +83,46 @@ void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
 
 void TrimIfDue() {
   if (OnBareThread() || MonotonicMillis() < schedule->trim_due ||
-      MayBeInsideAllocator()) {
+      BorrowsParentMemory() || MayBeInsideAllocator()) {
     return;
   }
-  RunIfDue(schedule->trim_due, ThisHost().settings.trim_every_millis, [] {
+  RunIfDue(schedule->trim_due, TrimPeriod(), [] {
     const SignalBlock block;
     TrimHere();
   });
 }
 
+// The program trims for a bare timer, at its next sample or hooked wait. One
+// that is idle comes to neither, and gets a single signal for each trim.
+void AskForTrimIfIdle() {
+  const uint64_t now = MonotonicMillis(), due = schedule->trim_due;
+  if (now < std::max(due, schedule->next_look_millis)) return;
+  schedule->next_look_millis =
+      now + std::clamp(now - due, kLeastIdleMillis, 10 * kLeastIdleMillis);
+  if (due == schedule->asked_trim_due || alarm_is_forbidden || is_emulated ||
+      IsFreezingForbidden() || schedule->main_thread_ended) {
+    return;
+  }
+  siginfo_t info = {};
+  info.si_code = SI_TIMER;
+  const int process = ProcessId();
+  if (!schedule->first_thread.HasWaitedHarmlessly()) return;
+  Syscall(SYS_rt_tgsigqueueinfo, process, schedule->first_thread.id(),
+          request::kRequestSignal, &info);
+  schedule->asked_trim_due = due;
+}
+
 void RunDueTasks(Wait wait) {
   RunIfDue(schedule->snapshot_due, ThisHost().settings.every_millis,
            [&] { RequestSnapshot(schema::Reason::kPeriodic, wait); });
-  TrimIfDue();
+  OnBareThread() ? AskForTrimIfIdle() : TrimIfDue();
 }
 
 uint64_t NextDue() {
   return std::min<uint64_t>(
       schedule->snapshot_due,
-      OnBareThread() ? kForever : schedule->trim_due.load());
+      std::max<uint64_t>(schedule->trim_due,
+                         OnBareThread() ? schedule->next_look_millis : 0));
 }
 
 bool IsYoung() {
@@ -114,7 +153,6 @@ bool HandOverToAlarm() {
 }
 
 bool RunTimer() {
-  schedule->timer_is_bare = OnBareThread();
   if (schedule->alarm_millis != 0) SetAlarm(0);
   while (Rest(NextDue() - std::min(NextDue(), MonotonicMillis()))) {
     RunDueTasks(Wait::kUntilWritten);
@@ -123,11 +161,23 @@ bool RunTimer() {
   return !IsStandingAside();
 }
 
-// Only an ordinary thread can trim, or read an allocator's statistics. But libc
-// would run the exit handlers on it if it outlived the program's threads.
+// Only an ordinary thread can trim, or read some allocators' statistics. But
+// from its first one on, glibc takes locks in malloc and fork, which a signal
+// handler that forks would wait for in vain. And it would run the exit handlers
+// on ours, if that outlived the program's.
 bool TimerWantsLibcThread() {
-  return !schedule->main_thread_ended &&
-         !ThisBackend().controls.is_always_whole && !MayBeInsideAllocator();
+  const bool has_use = (TrimPeriod() != 0 && program_had_threads) ||
+                       (ThisHost().settings.every_millis != 0 &&
+                        ThisBackend().controls.statistics_need_libc_thread);
+  return has_use && !schedule->main_thread_ended && !is_starting_thread &&
+         !MayBeInsideAllocator();
+}
+
+bool ChooseTimerThread() {
+  const bool wants_libc_thread = TimerWantsLibcThread();
+  schedule->timer_is_bare = !wants_libc_thread;
+  if (wants_libc_thread) timer_had_libc_thread = true;
+  return wants_libc_thread;
 }
 
 constinit SideStack timer_stack(32 << 10);
@@ -136,23 +186,25 @@ constexpr Job kTimer = {
     .body = RunTimer,
     .stack = timer_stack,
     .descriptors = Job::kShared,
-    .wants_libc_thread = TimerWantsLibcThread,
+    .wants_libc_thread = ChooseTimerThread,
     .without_thread = "HELDMEM_EVERY and HELDMEM_TRIM_EVERY are ignored"};
 
 void StartInThisProcess() {
   const uint64_t now = schedule->start_millis = MonotonicMillis();
   schedule->main_thread =
       ThreadId() == ProcessId() ? pthread_self() : pthread_t();
+  schedule->first_thread = IdleThread::This();
   const auto first_due = [&](uint64_t period) {
     return period == 0 ? kForever : std::min(now + period, kForever);
   };
   schedule->snapshot_due = first_due(ThisHost().settings.every_millis);
-  schedule->trim_due = first_due(ThisHost().settings.trim_every_millis);
+  schedule->trim_due = first_due(TrimPeriod());
   sigevent event = {};
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = request::kRequestSignal;
-  if (!alarm_is_forbidden && Syscall(SYS_timer_create, CLOCK_MONOTONIC, &event,
-                                     &schedule->alarm) == 0) {
+  if (!alarm_is_forbidden && !has_socket_timeouts &&
+      Syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &schedule->alarm) ==
+          0) {
     return SetAlarmAfter(now);
   }
   schedule->keeps_thread = true;
@@ -166,6 +218,14 @@ bool IsTimeForThread() {
 
 bool HasWork() { return has_periods && schedule->start_millis != 0; }
 
+void StartTimerThread() {
+  if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory()) {
+    return;
+  }
+  SetAlarm(0);
+  StartJob(kTimer);
+}
+
 }  // namespace
 
 void StartPeriodicWork() {
@@ -173,6 +233,9 @@ void StartPeriodicWork() {
                 ThisHost().settings.trim_every_millis != 0;
   if (!has_periods) return;
   is_emulated = IsEmulated();
+  if (ThisLaunch().is_attached && !ProgramHasOneThread()) {
+    program_had_threads = true;
+  }
   schedule.WipeInChildren();
   StartInThisProcess();
 }
@@ -183,14 +246,19 @@ void RestartPeriodicWorkInChild() {
 
 void BeforeHookedWait() {
   if (!HasWork()) return;
-  if (is_emulated || IsFreezingForbidden()) return KeepTimerThread();
-  if (IsTimeForThread()) StartTimerThread();
+  if (is_emulated || IsFreezingForbidden()) KeepTimerThread();
+  HelpTimer();
 }
 
 void KeepTimerThread() {
   if (!HasWork() || BorrowsParentMemory()) return;
   schedule->keeps_thread = true;
   StartTimerThread();
+}
+
+void BeforeSocketTimeout() {
+  has_socket_timeouts = true;
+  KeepTimerThread();
 }
 
 void ForbidAlarm() {
@@ -200,12 +268,14 @@ void ForbidAlarm() {
 
 constinit thread_local bool is_starting_thread = false;
 
-void StartTimerThread() {
-  if (!HasWork() || schedule->alarm_millis == 0 || BorrowsParentMemory()) {
-    return;
-  }
-  SetAlarm(0);
-  StartJob(kTimer);
+void AfterThreadStarts() {
+  program_had_threads = true;
+  StartTimerThread();
+  HelpTimer();
+}
+
+bool ForkLocksOnlyForTimer() {
+  return timer_had_libc_thread && !program_had_threads && JobsAreAllowed();
 }
 
 void BeforeThreadEnds(pthread_t thread) {
@@ -215,16 +285,22 @@ void BeforeThreadEnds(pthread_t thread) {
 }
 
 void OnAlarm() {
-  if (!HasWork() || schedule->alarm_millis == 0) return;
+  if (!HasWork()) return;
+  if (schedule->alarm_millis == 0) return TrimIfDue();
   if (IsTimeForThread()) return StartTimerThread();
   RunDueTasks(Wait::kShortly);
   SetAlarmAfter(MonotonicMillis() + kLeastRestMillis);
 }
 
 void HelpTimer() {
-  if (!HasWork()) return;
-  if (schedule->timer_is_bare) TrimIfDue();
+  if (!HasWork() || !JobsAreAllowed()) return;
   if (IsTimeForThread()) StartTimerThread();
+  if (!schedule->timer_is_bare) return;
+  if (JobRuns(Job::kTimer) && !IsStandingAside() && TimerWantsLibcThread()) {
+    const StandAside restart;
+  } else {
+    TrimIfDue();
+  }
 }
 
 }  // namespace heldmem

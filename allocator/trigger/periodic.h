@@ -5,6 +5,9 @@
 // begins with an alarm, a kernel timer that sends the request signal. The alarm
 // gives way to the thread when the program starts one of its own, begins a wait
 // that cannot be resumed after the signal, or is ten seconds old.
+//
+// The thread is a bare one where that will do, so that libc goes on treating a
+// single-threaded program as such. The program then trims for it.
 
 #ifndef ALLOCATOR_TRIGGER_PERIODIC_H_
 #define ALLOCATOR_TRIGGER_PERIODIC_H_
@@ -23,6 +26,9 @@ void BeforeHookedWait();
 // The program is about to wait in a way that the alarm would cut short.
 void KeepTimerThread();
 
+// Likewise, and so may its children, which inherit the socket.
+void BeforeSocketTimeout();
+
 // The alarm is no longer safe, here or in a child.
 void ForbidAlarm();
 
@@ -30,7 +36,10 @@ void ForbidAlarm();
 extern constinit thread_local bool is_starting_thread;
 
 // The program has started a thread.
-void StartTimerThread();
+void AfterThreadStarts();
+
+// Whether libc's fork takes locks that it would not take without the timer.
+bool ForkLocksOnlyForTimer();
 
 // `thread` is about to end, and leave the process to the others.
 void BeforeThreadEnds(pthread_t thread);
@@ -38,7 +47,8 @@ void BeforeThreadEnds(pthread_t thread);
 // For the request signal's handler.
 void OnAlarm();
 
-// After a sample: starts the thread if it is time, and trims if that cannot.
+// After a sample: starts the thread if it is time, or an ordinary one in place
+// of a bare one, and trims if that cannot.
 void HelpTimer();
 
 }  // namespace heldmem
