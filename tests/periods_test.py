@@ -61,7 +61,7 @@ def test_idle_program_is_trimmed(work, way):
         "long_write",
         "wait_all",
         "low_water",
-        "timed_terminal",
+        "raw_terminal",
     ],
 )
 def test_wait_that_a_signal_would_change_gets_none(work, way):

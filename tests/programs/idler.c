@@ -41,10 +41,10 @@ static void* Return(void* unused) { return unused; }
 
 static void LeavePause(int number) { siglongjmp(out_of_pause, number); }
 
-static int OpenTerminal(void) {
-  const int master = posix_openpt(O_RDWR | O_NOCTTY);
-  MUST(master >= 0 && unlockpt(master) == 0);
-  return open(ptsname(master), O_RDWR | O_NOCTTY);
+static int OpenTerminal(int* master) {
+  *master = posix_openpt(O_RDWR | O_NOCTTY);
+  MUST(*master >= 0 && unlockpt(*master) == 0);
+  return open(ptsname(*master), O_RDWR | O_NOCTTY);
 }
 
 // After a second, has a child write or read `size` bytes.
@@ -58,8 +58,9 @@ static void InASecond(int writes, int descriptor, size_t size) {
 // These go on unchanged after a signal, and never end.
 static void WaitForEver(const char* way, const int pair[2]) {
   sem_t zero;
+  int master;
   if (Is(way, "pipe")) MUST(read(STDIN_FILENO, bytes, 1) == 0);
-  if (Is(way, "terminal")) MUST(read(OpenTerminal(), bytes, 1) == 0);
+  if (Is(way, "terminal")) MUST(read(OpenTerminal(&master), bytes, 1) == 0);
   if (Is(way, "socket")) MUST(recv(pair[0], bytes, 1, 0) == 0);
   if (Is(way, "semaphore")) MUST(!sem_init(&zero, 0, 0) && !sem_wait(&zero));
   if (Is(way, "poll") || Is(way, "other_user")) MUST(poll(NULL, 0, -1) == 0);
@@ -89,11 +90,14 @@ static void WaitOnce(const char* way, const int pair[2]) {
   } else if (Is(way, "long_write")) {
     InASecond(0, pair[1], sizeof bytes);
     MUST(write(pair[0], bytes, sizeof bytes) == sizeof bytes);
-  } else if (Is(way, "timed_terminal")) {
-    const int terminal = OpenTerminal();
-    struct termios mode = {.c_cflag = CREAD | CS8, .c_cc[VTIME] = 10};
+  } else if (Is(way, "raw_terminal")) {
+    int master;
+    const int terminal = OpenTerminal(&master);
+    struct termios mode = {.c_cflag = CREAD | CS8, .c_cc[VMIN] = 2};
     MUST(tcsetattr(terminal, TCSANOW, &mode) == 0 &&
-         read(terminal, bytes, 1) == 0);
+         write(master, bytes, 1) == 1);
+    InASecond(1, master, 1);
+    MUST(read(terminal, bytes, 2) == 2);
   } else {
     const int least = Is(way, "low_water") ? 2 : 1;
     MUST(setsockopt(pair[0], SOL_SOCKET, SO_RCVLOWAT, &least, sizeof least) ==
