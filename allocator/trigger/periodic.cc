@@ -163,12 +163,13 @@ bool RunTimer() {
 
 // Only an ordinary thread can trim, or read some allocators' statistics. But
 // from its first one on, glibc takes locks in malloc and fork, which a signal
-// handler that forks would wait for in vain. And it would run the exit handlers
-// on ours, if that outlived the program's.
+// handler that forks would wait for in vain, and which no detaching undoes. And
+// it would run the exit handlers on ours, if that outlived the program's.
 bool TimerWantsLibcThread() {
   const bool has_use = (TrimPeriod() != 0 && program_had_threads) ||
                        (ThisHost().settings.every_millis != 0 &&
-                        ThisBackend().controls.statistics_need_libc_thread);
+                        ThisBackend().controls.statistics_need_libc_thread &&
+                        (program_had_threads || !ThisLaunch().is_attached));
   return has_use && !schedule->main_thread_ended && !is_starting_thread &&
          !MayBeInsideAllocator();
 }
