@@ -110,11 +110,7 @@ public class Scenes {
         KEPT.add(loadPlugin());
         if (i % 3 == 0) KEPT.add(encode());
       }
-      try {
-        tellCounters();
-      } catch (java.util.ServiceConfigurationError | VirtualMachineError error) {
-        // A full code cache has no room for the adapters that this needs.
-      }
+      tellCounters();
     } else {
       long start = System.nanoTime();
       for (int tick = 0; tick < Integer.parseInt(arguments[1]); tick++) {

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import MIB, Report, heldmem, wait_until, wide
+from harness import MIB, PATIENCE, Report, heldmem, wait_until, wide
 from java.jdks import java, on_every_collector, using
 
 TICKS = 500
@@ -98,10 +98,11 @@ def test_a_full_code_cache(work, jdk):
     size = 6 if jdk > 8 else 3
     flags = ["-Xcomp", "-XX:TieredStopAtLevel=3", f"-XX:ReservedCodeCacheSize={size}m"]
     flags += ["-XX:-UseCodeCacheFlushing", "-XX:-PrintWarnings", *["-Xlog:disable"] * (jdk > 8)]
-    process = work.start(*java(jdk, *flags, "Scenes", "counted"))
-    while process.stdout.readline() not in ("ready\n", ""):
-        pass
-    [finding] = [each for each in Report(process.pid)["findings"] if each["cause"] == "code_cache"]
+    process = start(work, jdk, "counted", *flags)
+    # The JVM may throw for lack of room for an adapter, with or without heldmem.
+    assert process.wait(PATIENCE) in (0, 1)
+    findings = Report(work.snapshots("*-exit")[0])["findings"]
+    [finding] = [each for each in findings if each["cause"] == "code_cache"]
     assert f"-XX:ReservedCodeCacheSize={2 * size}m" in finding["next_step"]
 
 
