@@ -69,6 +69,11 @@ def test_wait_that_a_signal_would_change_gets_none(work, way):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_trim_follows_a_wait_and_does_not_delay_its_start(work):
+    result = work.run(IDLER, "due", **TRIMS)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("backend", ["glibc", "jemalloc", "mimalloc"])
 def test_snapshots_of_an_idle_program_have_the_allocators_figures(work, backend):
     work.start(IDLER, "pipe", backend=backend, HELDMEM_EVERY="50ms").ready()

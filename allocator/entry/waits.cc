@@ -140,6 +140,7 @@ uint64_t NanosOf(WaitKind kind, const WaitArguments& in) {
     result = WaitForRest(wait, kind, in, start_nanos);
   }
   is_in_hooked_wait = false;
+  TrimForBareTimer();
   return result;
 }
 

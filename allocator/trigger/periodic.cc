@@ -92,7 +92,7 @@ void TrimIfDue() {
   });
 }
 
-// The program trims for a bare timer, at its next sample or hooked wait. One
+// The program trims for a bare timer, after its next sample or hooked wait. One
 // that is idle comes to neither, and gets a single signal for each trim.
 void AskForTrimIfIdle() {
   const uint64_t now = MonotonicMillis(), due = schedule->trim_due;
@@ -227,6 +227,16 @@ void StartTimerThread() {
   StartJob(kTimer);
 }
 
+// From the alarm to a thread, or from a bare thread to an ordinary one.
+void ImproveTimer() {
+  if (!HasWork() || !JobsAreAllowed()) return;
+  if (IsTimeForThread()) StartTimerThread();
+  if (schedule->timer_is_bare && JobRuns(Job::kTimer) && !IsStandingAside() &&
+      TimerWantsLibcThread()) {
+    const StandAside restart;
+  }
+}
+
 }  // namespace
 
 void StartPeriodicWork() {
@@ -248,7 +258,11 @@ void RestartPeriodicWorkInChild() {
 void BeforeHookedWait() {
   if (!HasWork()) return;
   if (is_emulated || IsFreezingForbidden()) KeepTimerThread();
-  HelpTimer();
+  ImproveTimer();
+}
+
+void TrimForBareTimer() {
+  if (HasWork() && JobsAreAllowed() && schedule->timer_is_bare) TrimIfDue();
 }
 
 void KeepTimerThread() {
@@ -272,7 +286,7 @@ constinit thread_local bool is_starting_thread = false;
 void AfterThreadStarts() {
   program_had_threads = true;
   StartTimerThread();
-  HelpTimer();
+  ImproveTimer();
 }
 
 bool ForkLocksOnlyForTimer() {
@@ -294,14 +308,8 @@ void OnAlarm() {
 }
 
 void HelpTimer() {
-  if (!HasWork() || !JobsAreAllowed()) return;
-  if (IsTimeForThread()) StartTimerThread();
-  if (!schedule->timer_is_bare) return;
-  if (JobRuns(Job::kTimer) && !IsStandingAside() && TimerWantsLibcThread()) {
-    const StandAside restart;
-  } else {
-    TrimIfDue();
-  }
+  ImproveTimer();
+  TrimForBareTimer();
 }
 
 }  // namespace heldmem

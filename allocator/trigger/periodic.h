@@ -23,6 +23,10 @@ void RestartPeriodicWorkInChild();
 // The calling thread begins a wait of entry/waits.cc. Very cheap.
 void BeforeHookedWait();
 
+// Trims if that is due and the timer cannot. Call it after a wait: a signal
+// that came during a trim before it would fail to end that wait.
+void TrimForBareTimer();
+
 // The program is about to wait in a way that the alarm would cut short.
 void KeepTimerThread();
 

@@ -108,6 +108,25 @@ static void WaitOnce(const char* way, const int pair[2]) {
   }
 }
 
+static int IsTrimmed(void) {
+  char text[64] = {0};
+  MUST(read(open("/proc/self/statm", O_RDONLY), text, sizeof text - 1) > 0);
+  return strtoul(strchr(text, ' '), NULL, 10) * getpagesize() < 32 * MIB;
+}
+
+static void ExpectNoTrimYet(int number) { MUST(number != 0 && !IsTrimmed()); }
+
+// A signal that came during a trim before the wait would not end that wait.
+static void WaitWhenTrimIsDue(void) {
+  sigset_t mask, before;
+  MUST(signal(SIGUSR1, ExpectNoTrimYet) != SIG_ERR && sigemptyset(&mask) == 0 &&
+       sigaddset(&mask, SIGUSR1) == 0 &&
+       sigprocmask(SIG_BLOCK, &mask, &before) == 0 && raise(SIGUSR1) == 0);
+  const struct timespec second = {1, 0};
+  MUST(syscall(SYS_nanosleep, &second, NULL) == 0);
+  MUST(sigsuspend(&before) == -1 && errno == EINTR && IsTrimmed());
+}
+
 int main(int count, char** arguments) {
   MUST(count == 2);
   const char* way = arguments[1];
@@ -127,6 +146,6 @@ int main(int count, char** arguments) {
   }
   StrandFreeMemory();
   WaitForEver(way, pair);
-  WaitOnce(way, pair);
+  Is(way, "due") ? WaitWhenTrimIsDue() : WaitOnce(way, pair);
   return 0;
 }
