@@ -11,7 +11,7 @@ from harness import BACKENDS, IS_WIDE, Workspace, require, require_root, wait_un
 
 
 def pytest_configure(config):
-    pytest.register_assert_rewrite("hazard_runs", "ledger_truth", "stack_truth")
+    pytest.register_assert_rewrite("attach.attaching", "hazard_runs", "ledger_truth", "stack_truth")
     config.addinivalue_line("markers", "wide: runs only with --config=wide")
 
 

@@ -79,3 +79,14 @@ def test_snapshots_of_an_idle_program_have_the_allocators_figures(work, backend)
     work.start(IDLER, "pipe", backend=backend, HELDMEM_EVERY="50ms").ready()
     work.await_snapshots(2)
     wait_until(lambda: Report(work.snapshots()[-1])["arenas"], "a snapshot with arenas")
+
+
+@pytest.mark.parametrize("backend", ["jemalloc", "mimalloc"])
+def test_worker_that_starts_with_a_bare_timer_gets_the_figures_too(work, backend):
+    parent = work.start(IDLER, "worker", backend=backend, HELDMEM_EVERY="200ms").ready()
+
+    def has_arenas():
+        of_worker = [path for path in work.snapshots() if f"-{parent.pid}-" not in path.name]
+        return of_worker and Report(of_worker[-1])["arenas"]
+
+    wait_until(has_arenas, "a worker's snapshot with arenas")

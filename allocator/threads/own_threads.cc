@@ -358,6 +358,8 @@ bool Rest(uint64_t millis) {
   return true;
 }
 
+void WakeRestingJobs() { FutexWake(&state->asides); }
+
 bool JobsAwaitThisThread() {
   if (!allowed) return true;
   return IsStandingAside() &&

@@ -95,6 +95,7 @@ uint32_t StopCount();
 // For a job's body: sleeps for `millis`, a second at most. Returns false if it
 // should end, to stand aside or because it would keep the process alive.
 bool Rest(uint64_t millis);
+void WakeRestingJobs();
 
 // Whether the caller would wait for a job in vain, since it is itself what a
 // StandAside is waiting for, or is inside one.

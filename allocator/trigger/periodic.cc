@@ -44,6 +44,8 @@ struct Schedule {
   // does the opposite.
   std::atomic<uint64_t> alarm_millis;
   std::atomic<bool> keeps_thread;
+  // Whoever sets it clears it, and then starts the timer again.
+  std::atomic<bool> timer_must_end;
   // These two order nothing.
   std::atomic<bool> main_thread_ended;
   std::atomic<bool> timer_is_bare;
@@ -155,6 +157,7 @@ bool HandOverToAlarm() {
 bool RunTimer() {
   if (schedule->alarm_millis != 0) SetAlarm(0);
   while (Rest(NextDue() - std::min(NextDue(), MonotonicMillis()))) {
+    if (schedule->timer_must_end) return true;
     RunDueTasks(Wait::kUntilWritten);
     if (HandOverToAlarm()) return true;
   }
@@ -231,10 +234,19 @@ void StartTimerThread() {
 void ImproveTimer() {
   if (!HasWork() || !JobsAreAllowed()) return;
   if (IsTimeForThread()) StartTimerThread();
-  if (schedule->timer_is_bare && JobRuns(Job::kTimer) && !IsStandingAside() &&
-      TimerWantsLibcThread()) {
-    const StandAside restart;
+  // While the writer runs, the timer may be waiting for it.
+  if (!schedule->timer_is_bare || !JobRuns(Job::kTimer) ||
+      JobRuns(Job::kWriter) || IsStandingAside() || !TimerWantsLibcThread()) {
+    return;
   }
+  // If it does not end in time it goes on as it is, until the next try.
+  constexpr uint64_t kPatienceMillis = 10;
+  const SignalBlock block;
+  schedule->timer_must_end = true;
+  WakeRestingJobs();
+  AwaitJob(Job::kTimer, kPatienceMillis);
+  schedule->timer_must_end = false;
+  StartJob(kTimer);
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ static void InASecond(int writes, int descriptor, size_t size) {
 static void WaitForEver(const char* way, const int pair[2]) {
   sem_t zero;
   int master;
-  if (Is(way, "pipe")) MUST(read(STDIN_FILENO, bytes, 1) == 0);
+  if (Is(way, "pipe") || Is(way, "worker"))
+    MUST(read(STDIN_FILENO, bytes, 1) == 0);
   if (Is(way, "terminal")) MUST(read(OpenTerminal(&master), bytes, 1) == 0);
   if (Is(way, "socket")) MUST(recv(pair[0], bytes, 1, 0) == 0);
   if (Is(way, "semaphore")) MUST(!sem_init(&zero, 0, 0) && !sem_wait(&zero));
@@ -134,6 +135,7 @@ int main(int count, char** arguments) {
   MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
   GiveTimeout(socket(AF_UNIX, SOCK_STREAM, 0));
   if (Is(way, "other_user")) MUST(setuid(65534) == 0);
+  if (Is(way, "worker") && fork() != 0) MUST(wait(NULL) == 0);
   if (Is(way, "after_thread")) {
     pthread_t thread;
     MUST(pthread_create(&thread, NULL, Return, NULL) == 0 &&
