@@ -59,8 +59,9 @@ static void InASecond(int writes, int descriptor, size_t size) {
 static void WaitForEver(const char* way, const int pair[2]) {
   sem_t zero;
   int master;
-  if (Is(way, "pipe") || Is(way, "worker"))
+  if (Is(way, "pipe") || Is(way, "worker")) {
     MUST(read(STDIN_FILENO, bytes, 1) == 0);
+  }
   if (Is(way, "terminal")) MUST(read(OpenTerminal(&master), bytes, 1) == 0);
   if (Is(way, "socket")) MUST(recv(pair[0], bytes, 1, 0) == 0);
   if (Is(way, "semaphore")) MUST(!sem_init(&zero, 0, 0) && !sem_wait(&zero));
