@@ -1,7 +1,6 @@
 """Periodic work reaches an idle program, and disturbs none of its waits."""
 
 import os
-from pathlib import Path
 
 import pytest
 from harness import MIB, Report, on_both_builds, program, require, wait_until
@@ -15,8 +14,7 @@ def await_trim(process):
 
     def is_trimmed():
         assert process.poll() is None, process.stderr.read()
-        pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGESIZE") < 32 * MIB
+        return process.resident() < 32 * MIB
 
     wait_until(is_trimmed, "a trim")
 
