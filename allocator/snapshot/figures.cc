@@ -117,9 +117,12 @@ void WriteProcess(const SnapshotLabel& label, uint64_t resident_bytes,
 void WriteMemory(const Survey& survey, ProfileStream& out) {
   WriteAllocator(survey, out);
   out.Figure(Profile::kLedger, survey.ledger);
+  const uint64_t before = ReadOwnStatus().anonymous;
   auto cgroup = CgroupReader().Read(ProcPath("").view());
-  if (cgroup) ConfirmLazyFree(*cgroup);
-  if (cgroup && cgroup->has_parts) out.Figure(Profile::kCgroup, cgroup);
+  if (!cgroup || !cgroup->has_parts) return;
+  cgroup->own_anonymous = std::max(before, ReadOwnStatus().anonymous);
+  ConfirmLazyFree(*cgroup);
+  out.Figure(Profile::kCgroup, cgroup);
 }
 
 void WriteSampling(const HeapProfile::Extent& extent, size_t table_bytes,

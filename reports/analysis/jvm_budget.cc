@@ -136,9 +136,13 @@ std::optional<JvmBudget> BudgetOf(const Snapshot& snapshot,
     // A heap that is in swap is part of the heap's bound already.
     const uint64_t swapped =
         std::min(ledger.swapped, Less(budget.flags.max_heap, budget.heap));
-    budget.others = Less(limit->used, own + swapped);
-    budget.rows.push_back({"container", "the rest of the container",
-                           Less(limit->used, own), true});
+    const uint64_t not_own =
+        Less(limit->used, own + (snapshot.process.limit_bytes == 0
+                                     ? GainDuringSnapshot(snapshot)
+                                     : 0));
+    budget.others = Less(not_own, swapped);
+    budget.rows.push_back(
+        {"container", "the rest of the container", not_own, true});
   }
   return budget;
 }

@@ -99,6 +99,14 @@ uint64_t UndroppableBytes(const Snapshot& snapshot) {
                     ledger.total);
 }
 
+uint64_t GainDuringSnapshot(const Snapshot& snapshot) {
+  if (!snapshot.cgroup) return 0;
+  const uint64_t later =
+      snapshot.cgroup->own_anonymous +
+      (snapshot.timeline.empty() ? 0 : snapshot.timeline.back().shared);
+  return later - std::min(later, UndroppableBytes(snapshot));
+}
+
 std::optional<Limit> LimitOf(const Snapshot& snapshot) {
   if (const uint64_t chosen = snapshot.process.limit_bytes) {
     const uint64_t resident = ResidentBytes(snapshot).value_or(0);

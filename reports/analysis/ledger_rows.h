@@ -54,6 +54,10 @@ std::vector<LedgerRow> ContainerRows(const Snapshot& snapshot);
 // changed are among them, as a JVM does its class archive's.
 uint64_t UndroppableBytes(const Snapshot& snapshot);
 
+// What the process had on top of those when its cgroup was read, later in the
+// snapshot. It is no other process's.
+uint64_t GainDuringSnapshot(const Snapshot& snapshot);
+
 using schema::Limit;
 using schema::Unreclaimable;
 

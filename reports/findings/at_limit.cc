@@ -27,9 +27,10 @@ std::optional<Finding> FindAtLimit(const Facts& facts) {
   // It ranks by what no other finding speaks for.
   const uint64_t in_blocks = ledger.malloc_in_use + ledger.python_in_use;
   finding.bytes = in_blocks;
-  if (own < limit.used / 2) {
-    finding.bytes =
-        std::max(own, facts.snapshot.cgroup.value_or(Cgroup()).anonymous) - own;
+  if (const uint64_t latest = own + GainDuringSnapshot(facts.snapshot);
+      latest < limit.used / 2) {
+    const uint64_t all = facts.snapshot.cgroup.value_or(Cgroup()).anonymous;
+    finding.bytes = all - std::min(all, latest);
     finding.evidence = "Most of it is not this process's.";
     finding.next_step =
         "Report on the container's other processes, or raise the limit.";

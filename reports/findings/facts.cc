@@ -154,7 +154,9 @@ bool Facts::IsNearLimit() const { return limit && limit->IsNear(); }
 bool Facts::OwnsContainer() const {
   const std::optional<Cgroup>& cgroup = snapshot.cgroup;
   return ledger() != nullptr && cgroup && (cgroup->limit || cgroup->high) &&
-         cgroup->anonymous < 4 * ledger()->total + 2 * kLeastFinding;
+         cgroup->anonymous <
+             4 * (ledger()->total + GainDuringSnapshot(snapshot)) +
+                 2 * kLeastFinding;
 }
 
 bool Facts::FillsContainer(uint64_t part) const {

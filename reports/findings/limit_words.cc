@@ -46,7 +46,7 @@ std::vector<LedgerRow> PartsOfUse(const Facts& facts) {
   if (snapshot.process.limit_bytes != 0 || !snapshot.cgroup) return rows;
 
   const Cgroup& cgroup = *snapshot.cgroup;
-  uint64_t own = UndroppableBytes(snapshot);
+  uint64_t own = UndroppableBytes(snapshot) + GainDuringSnapshot(snapshot);
   const uint64_t mapped_tmpfs =
       snapshot.timeline.empty() ? 0 : snapshot.timeline.back().shared;
   own -= std::min(own, mapped_tmpfs);

@@ -19,6 +19,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 constexpr uint64_t kSteps = 40, kStepMillis = 90'000, kTable = 4096 * kMiB;
 
@@ -197,6 +198,19 @@ TEST_F(Hour, NearTheLimitIsNeverSteady) {
               HasSubstr("Most is malloc, in use (4.0 GiB)"));
   Contain(kTable / 9 * 10, [](Cgroup& c, uint64_t) { c.swap_room = kTable; });
   EXPECT_EQ(Verdict().kind, VerdictKind::kSteady);
+}
+
+TEST_F(Hour, GrowthDuringTheSnapshotIsNotBlamedOnOthers) {
+  for (const uint64_t gain : {kTable / 10, 2 * kTable}) {
+    Contain((kTable + gain) / 9 * 10,
+            [&](Cgroup& c, uint64_t) { c.anonymous += gain; });
+    EXPECT_THAT(Verdict().evidence, HasSubstr("other processes"));
+    Contain((kTable + gain) / 9 * 10, [&](Cgroup& c, uint64_t) {
+      c.own_anonymous = c.anonymous += gain;
+    });
+    EXPECT_THAT(Verdict().evidence, Not(HasSubstr("other processes")));
+    EXPECT_THAT(Findings(), ElementsAre("unknown/at_limit table"));
+  }
 }
 
 TEST_F(Hour, AnyFiguresGetAVerdictThatIsTheFirstFinding) {
