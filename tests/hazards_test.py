@@ -62,7 +62,7 @@ SENSITIVE_TO_THREADS = [
     for name in HAZARDS
     if name.startswith(("exit_", "mix_", "process_"))
     or name in ("fd_daemonize", "fork_in_signal_handler", "fork_storm")
-    or name in ("signal_inherited_timeout", "signal_interrupts_calls")
+    or name in ("signal_inherited_timeout", "signal_interrupts_calls", "signal_stale_altstack")
     or name in ("signal_sigwait", "signal_small_altstack", "signal_waits_not_cut_short")
 ]
 

@@ -14,6 +14,7 @@
 #include "allocator/host/placement.h"
 #include "allocator/profile/sampler.h"
 #include "allocator/profile/tracking.h"
+#include "allocator/trigger/alternate_stack.h"
 
 namespace heldmem {
 
@@ -51,8 +52,14 @@ template <auto kFunction, typename... Args>
   return (backend.*kFunction)(args..., size);
 }
 
-[[gnu::noinline]] inline void ForgetAndFree(void* block) {
+// For a block that MayBeRecorded.
+inline void BeforeBackendFrees(void* block) {
+  DisableAlternateStackIn(AroundAlternateStack(block));
   ForgetBlock(block);
+}
+
+[[gnu::noinline]] inline void ForgetAndFree(void* block) {
+  BeforeBackendFrees(block);
   backend.free(block);
 }
 

@@ -7,6 +7,7 @@
 
 #include "allocator/entry/allocation.h"
 #include "allocator/hooks/hooks.h"
+#include "base/signal_block.h"
 #include "platform/page.h"
 
 namespace heldmem {
@@ -34,12 +35,24 @@ namespace {
   return backend.calloc(count, size);
 }
 
+[[gnu::noinline]] void* ReallocAlternateStack(AddressRange old, size_t size) {
+  const SignalBlock until_disabled;
+  void* block = reinterpret_cast<void*>(old.start);
+  void* moved = backend.realloc(block, size);
+  if (moved != block && (moved != nullptr || size == 0)) {
+    DisableAlternateStackIn(old);
+  }
+  return moved;
+}
+
 // The result counts as a new block of the whole size, sampled afresh.
 [[gnu::noinline]] void* ReallocWithCare(void* block, size_t size,
                                         bool at_sample_point) {
   const bool sampled = at_sample_point && IsSampled(size);
   const BlockMove move(block);
-  void* moved = backend.realloc(block, size);
+  const AddressRange old = AroundAlternateStack(block);
+  void* moved = old.empty() ? backend.realloc(block, size)
+                            : ReallocAlternateStack(old, size);
   if (moved == nullptr && size != 0) {
     move.Failed();
     errno = ENOMEM;

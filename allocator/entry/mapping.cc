@@ -10,6 +10,7 @@
 #include "allocator/host/host.h"
 #include "allocator/profile/tracking.h"
 #include "allocator/python/objects.h"
+#include "allocator/trigger/alternate_stack.h"
 #include "allocator/trigger/limit_watch.h"
 #include "platform/page.h"
 #include "unwind/runtimes/runtimes.h"
@@ -93,7 +94,10 @@ HELDMEM_EXPORT void* mmap64(void* address, size_t size, int protection,
 
 // Forgotten first, because another thread can be given the addresses at once.
 HELDMEM_EXPORT int munmap(void* address, size_t size) noexcept {
-  if (Profiling()) ForgetMapping(PagesAt(address, size));
+  if (Profiling()) {
+    DisableAlternateStackIn(PagesAt(address, size));
+    ForgetMapping(PagesAt(address, size));
+  }
   return HELDMEM_NEXT(munmap)(address, size);
 }
 

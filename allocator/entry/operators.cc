@@ -90,7 +90,7 @@ template <size_t kForm, typename... Args>
 
 template <size_t kForm, typename... Args>
 [[gnu::noinline]] void DeleteWithCare(void* block, Args... args) {
-  if (ForwardedOperator(kForm) == nullptr) ForgetBlock(block);
+  if (ForwardedOperator(kForm) == nullptr) BeforeBackendFrees(block);
   Route<kForm, void, void*, Args...>::target(block, args...);
 }
 

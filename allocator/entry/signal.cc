@@ -1,11 +1,13 @@
-// Every way that libc offers to set a signal's disposition. Inside libc they do
-// not go through the public sigaction, so each needs its own definition.
+// Every way that libc offers to set a signal's disposition or stack. Inside
+// libc they do not go through the public sigaction, so each needs its own
+// definition.
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 
 #include "allocator/hooks/hooks.h"
+#include "allocator/trigger/alternate_stack.h"
 #include "allocator/trigger/shared_signal.h"
 
 namespace heldmem {
@@ -88,6 +90,12 @@ HELDMEM_EXPORT sighandler_t sigset(int number, sighandler_t handler) noexcept {
 HELDMEM_EXPORT int sigignore(int number) noexcept {
   if (!IsOurs(number, SIG_IGN)) return Next<int(int)>("sigignore")(number);
   return SetHandler(number, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
+}
+
+HELDMEM_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
+  const int result = HELDMEM_NEXT(sigaltstack)(stack, old);
+  if (result == 0) NoteAlternateStack(stack);
+  return result;
 }
 
 }  // extern "C"

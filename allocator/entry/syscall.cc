@@ -13,6 +13,7 @@
 #include "allocator/memory/resources.h"
 #include "allocator/scan/freeze.h"
 #include "allocator/threads/own_threads.h"
+#include "allocator/trigger/alternate_stack.h"
 #include "allocator/trigger/dispatcher.h"
 #include "allocator/trigger/limit_watch.h"
 #include "allocator/trigger/periodic.h"
@@ -121,6 +122,16 @@ int64_t MemfdBySyscall(int64_t number, ...) {
   return result;
 }
 
+int64_t AlternateStackBySyscall(int64_t number, ...) {
+  va_list rest;
+  va_start(rest, number);
+  const Arguments in = TakeArguments(rest);
+  va_end(rest);
+  const int64_t result = PassOn(number, in);
+  if (result == 0) NoteAlternateStack(reinterpret_cast<const stack_t*>(in[0]));
+  return result;
+}
+
 }  // namespace
 
 extern "C" {
@@ -132,6 +143,8 @@ extern "C" {
       return MapBySyscall;
     case cpu::kSysMemfdCreate:
       return MemfdBySyscall;
+    case SYS_sigaltstack:
+      return AlternateStackBySyscall;
     case SYS_prctl:
       return DropsRights(first) ? SyscallAlone : HELDMEM_NEXT(syscall);
     case SYS_rt_sigaction:

@@ -24,7 +24,7 @@ inline constexpr std::string_view kLibcHooks[] = {
     "mmap", "mmap64", "munmap", "mremap", "madvise", "brk", "sbrk",
     // entry/signal.cc
     "sigaction", "signal", "bsd_signal", "ssignal", "sysv_signal",
-    "__sysv_signal", "sigset", "sigignore",
+    "__sysv_signal", "sigset", "sigignore", "sigaltstack",
     // entry/process.cc
     "execve", "execveat", "fexecve", "execv", "execvp", "execvpe", "execl",
     "execle", "execlp", "posix_spawn", "posix_spawnp", "system", "popen",

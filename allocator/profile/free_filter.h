@@ -28,6 +28,9 @@ class FreeFilter {
   static constexpr uint8_t kSeveral = 0;
   static constexpr uint8_t kEmpty = 0xff;
 
+  // Steps of so many bytes leave out no cell.
+  static constexpr uintptr_t kLessThanCell = 96;
+
   struct Table {
     uint32_t mask;  // The number of bytes that follow, less one.
 

@@ -88,7 +88,7 @@ class LiveTable {
         visit(id);
       }
     };
-    constexpr uintptr_t kStep = 64;  // Less than a cell of the filter.
+    constexpr uintptr_t kStep = FreeFilter::kLessThanCell;
     if (range.size() / kStep >= end()) {
       for (RecordId id = 1; id < end(); ++id) offer(id);
       return;

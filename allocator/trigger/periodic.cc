@@ -84,8 +84,9 @@ void RunIfDue(std::atomic<uint64_t>& due, uint64_t period, Task task) {
 }
 
 void TrimIfDue() {
-  if (OnBareThread() || MonotonicMillis() < schedule->trim_due ||
-      BorrowsParentMemory() || MayBeInsideAllocator()) {
+  if (TrimPeriod() == 0 || OnBareThread() ||
+      MonotonicMillis() < schedule->trim_due || BorrowsParentMemory() ||
+      MayBeInsideAllocator()) {
     return;
   }
   RunIfDue(schedule->trim_due, TrimPeriod(), [] {
