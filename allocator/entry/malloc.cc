@@ -49,8 +49,9 @@ namespace {
 [[gnu::noinline]] void* ReallocWithCare(void* block, size_t size,
                                         bool at_sample_point) {
   const bool sampled = at_sample_point && IsSampled(size);
-  const BlockMove move(block);
+  // First, since the move takes the block out of the filter.
   const AddressRange old = AroundAlternateStack(block);
+  const BlockMove move(block);
   void* moved = old.empty() ? backend.realloc(block, size)
                             : ReallocAlternateStack(old, size);
   if (moved == nullptr && size != 0) {

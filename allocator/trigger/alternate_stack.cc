@@ -50,7 +50,7 @@ void ForEachLeadMark(uintptr_t start, Visit visit) {
 }
 
 void WatchLeadOf(uintptr_t start) {
-  if (start == watched_stack) return;
+  if (start == watched_stack || heap_profile.InterruptedOnThisThread()) return;
   ForEachLeadMark(std::exchange(watched_stack, start),
                   [](uintptr_t mark) { heap_profile.Forget(mark); });
   ForEachLeadMark(start, [](uintptr_t mark) { heap_profile.Watch(mark); });

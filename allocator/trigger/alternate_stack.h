@@ -1,10 +1,8 @@
-// Keeps heldmem's signals off an alternate stack that the program has done
-// with.
+// Keeps heldmem's signals off an alternate stack whose memory is gone.
 //
 // They must use that stack, since Go, OCaml and Erlang run on stacks with no
 // room for a signal. But a program that expects no signal may give the memory
-// up and leave the stack enabled. So it is disabled then, as it should have
-// been.
+// up and leave the stack enabled. We then disable it.
 
 #ifndef ALLOCATOR_TRIGGER_ALTERNATE_STACK_H_
 #define ALLOCATOR_TRIGGER_ALTERNATE_STACK_H_

@@ -33,7 +33,8 @@ void KeepTimerThread();
 // Likewise, and so may its children, which inherit the socket.
 void BeforeSocketTimeout();
 
-// The alarm is no longer safe, here or in a child.
+// Neither the alarm nor an idle program's signal is safe any longer, here or in
+// a child.
 void ForbidAlarm();
 
 // Set inside pthread_create, where no other thread may be started.

@@ -45,13 +45,13 @@ void InArray() {
   ExpectUntouched(kSize);
 }
 
-void InResizedBlock() {
-  void* block = malloc(kSize);
-  void* neighbour = malloc(kSize);
-  Enable(block);
+void InResizedBlock(size_t size) {
+  char* block = static_cast<char*>(malloc(size));
+  void* neighbour = malloc(size);
+  Enable(block + size - kSize);
   MUST(realloc(block, IMPOSSIBLE_SIZE) == nullptr && IsEnabled());
-  void* moved = realloc(block, 8 * MIB);
-  ExpectUntouched(kSize);
+  void* moved = realloc(block, 64 * MIB);
+  ExpectUntouched(size);
   free(moved);
   free(neighbour);
 }
@@ -95,7 +95,8 @@ void (*const kWays[])() = {
     [] { InBlock(kSize + 8 * KIB, 8 * KIB); },
     [] { InBlock(16 * MIB, 8 * MIB); },
     InArray,
-    InResizedBlock,
+    [] { InResizedBlock(kSize); },
+    [] { InResizedBlock(16 * MIB); },
     InMapping,
     [] { EnableLocal(), WaitBeneath(); },
     AmongOtherBlocks,
