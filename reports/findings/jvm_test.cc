@@ -13,6 +13,8 @@
 namespace heldmem::reports {
 namespace {
 
+using ::testing::Each;
+using ::testing::Field;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
@@ -87,6 +89,21 @@ TEST_F(OldJvm, IsSteadyIfItsHeapFits) {
   snapshot_.process.limit_bytes = 2048 * kMiB;
   EXPECT_EQ(Verdict().kind, VerdictKind::kSteady);
   EXPECT_THAT(Analyze(snapshot_).warnings, IsEmpty());
+}
+
+TEST_F(OldJvm, TheViewsOfAHeapThatIsBeingTouchedAreNoLeak) {
+  snapshot_.jvm_flags.emplace().collector = JvmCollector::kZgc;
+  snapshot_.ledger = {.total = kHeap + kRest,
+                      .malloc_in_use = kRest,
+                      .mappings = kHeap,
+                      .mapped_again = 2 * kHeap};
+  for (uint64_t i = 0; i < kPoints; ++i) {
+    snapshot_.timeline[i].anonymous = kRest;
+    snapshot_.timeline[i].shared = 3 * kHeap * (i + 1) / kPoints;
+  }
+  EXPECT_THAT(Analyze(snapshot_).findings,
+              Each(Field(&Finding::cause, Not(Cause::kUnattributed))));
+  EXPECT_NE(Verdict().kind, VerdictKind::kSteady);
 }
 
 TEST_F(OldJvm, GetsAdviceThatFitsAnyLimit) {

@@ -52,14 +52,21 @@ std::optional<Finding> FindUnattributed(const Facts& facts) {
   for (const Part& part : all_parts) {
     if (can_hold(part.bytes)) parts.push_back(part);
   }
+  const double shared_gain = GainWithin(
+      SeriesOf(facts.snapshot, &TimelinePoint::shared), rise->observed_millis);
+  // The rise counts a page of ZGC's heap once for each of its three views.
+  const auto views = static_cast<uint64_t>(
+      std::clamp(shared_gain, 0.0, Real(ledger.mapped_again)));
+  const bool fits_jvm =
+      facts.jvm.total > 0 && can_hold(facts.jvm.total + views);
   // A JVM leaves much of its blocks and stacks untouched.
-  if (can_hold(facts.jvm.total)) {
+  if (fits_jvm) {
     std::erase_if(parts,
                   [&](const Part& part) { return part.holders != &mappers; });
   }
   // These have findings of their own, and a lesser part may be chance.
   const bool is_elsewhere =
-      can_hold(ledger.malloc_free) || can_hold(facts.jvm.total) ||
+      can_hold(ledger.malloc_free) || fits_jvm ||
       rise->gained() < facts.rise.value_or(Growth()).gained() * 2 / 3;
   const bool is_gos = can_hold(ledger.go_heap) &&
                       OtherMappings(ledger, facts.jvm) < ledger.go_heap / 2;
@@ -67,9 +74,7 @@ std::optional<Finding> FindUnattributed(const Facts& facts) {
     return std::nullopt;
   }
 
-  const bool is_shared =
-      GainWithin(SeriesOf(facts.snapshot, &TimelinePoint::shared),
-                 rise->observed_millis) > rise->gained() / 2;
+  const bool is_shared = shared_gain > rise->gained() / 2;
   Finding finding =
       Leak(facts, Cause::kUnattributed, *rise,
            fmt::format("with no call that explains it, {} memory has gained {}",
