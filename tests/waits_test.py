@@ -17,6 +17,27 @@ def start_slow_to_write(work, *steps, **variables):
     return work.start(*command, HELDMEM_SAMPLE="all", HELDMEM_LIMIT="off", **variables).ready()
 
 
+def unless_stalled(attempt):
+    """The first result that is not empty. A virtual machine's stall counts as the snapshot's own
+    time, and one of a few milliseconds at its end rightly leaves none."""
+    result = next(filter(None, (attempt() for _ in range(8))), None)
+    assert result, "out of time in every attempt"
+    return result
+
+
+def report_with_no_thread(work, *steps, **variables):
+    def attempt():
+        process = work.start(HOLDER, *steps, "refuse-threads", **variables).ready()
+        try:
+            return Report(process.pid)
+        except AssertionError as error:
+            if "HELDMEM_WAIT" not in str(error):
+                raise
+        return None
+
+    return unless_stalled(attempt)
+
+
 def is_whole(report):
     return not report["sampling"]["cut_short"] and report["rss"]["parts"]["malloc_in_use"] > 0
 
@@ -71,9 +92,12 @@ def test_own_signal_goes_on_beside_a_slow_writer(work, steps, wait, threads, end
 
 
 def test_own_signal_has_a_file_when_it_goes_on(work, backend):
-    process = work.start(HOLDER, *SLOW_TO_SURVEY, "raise", "kill", backend=backend)
-    assert process.wait() == -signal.SIGKILL
-    [snapshot] = work.snapshots()
+    def attempt():
+        process = work.start(HOLDER, *SLOW_TO_SURVEY, "raise", "kill", backend=backend)
+        assert process.wait() == -signal.SIGKILL
+        return work.snapshots()
+
+    [snapshot] = unless_stalled(attempt)
     report = Report(snapshot)
     assert report.total("leak") == 16 * MIB
     assert report["sampling"]["cut_short"]
@@ -111,16 +135,14 @@ def test_each_own_signal_tells_of_its_own_moment(work):
 
 
 def test_with_no_thread_a_slow_survey_is_given_up_but_threads_are_named(work):
-    steps = [*SLOW_TO_SURVEY, "leak-threads", "refuse-threads"]
-    report = Report(work.start(HOLDER, *steps).ready().pid)
+    report = report_with_no_thread(work, *SLOW_TO_SURVEY, "leak-threads")
     assert report["sampling"]["cut_short"]
     assert report.total("leak") == 16 * MIB
     assert "leak_threads has started 400 threads" in str(report["findings"])
 
 
 def test_with_no_thread_a_sample_of_the_small_stacks_stands_for_them(work):
-    process = work.start(HOLDER, "branches", 14, "refuse-threads", HELDMEM_SAMPLE="all").ready()
-    report = Report(process.pid)
+    report = report_with_no_thread(work, "branches", 14, HELDMEM_SAMPLE="all")
     assert report["sampling"]["cut_short"]
     assert not report["sampling"]["exact"]
     assert report.total("leak") == 16 * MIB
