@@ -35,10 +35,16 @@ namespace {
 using SyscallFunction = int64_t(int64_t, ...);
 using Arguments = std::array<uint64_t, 6>;
 
-Arguments TakeArguments(va_list rest) {
+// Gives `kBody` the signature of syscall.
+template <int64_t kBody(int64_t number, const Arguments& in, uintptr_t caller)>
+int64_t AsSyscall(int64_t number, ...) {
   Arguments in;
+  va_list rest;
+  va_start(rest, number);
   for (uint64_t& argument : in) argument = va_arg(rest, uint64_t);
-  return in;
+  va_end(rest);
+  return kBody(number, in,
+               reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
 }
 
 int64_t PassOn(int64_t number, const Arguments& in) {
@@ -89,22 +95,14 @@ auto CallAlone(int64_t number, const Arguments& in, Call call) {
   return result;
 }
 
-int64_t SyscallAlone(int64_t number, ...) {
-  va_list rest;
-  va_start(rest, number);
-  const Arguments in = TakeArguments(rest);
-  va_end(rest);
+int64_t SyscallAlone(int64_t number, const Arguments& in,
+                     uintptr_t /*caller*/) {
   return CallAlone(number, in, [&] { return PassOn(number, in); });
 }
 
-int64_t MapBySyscall(int64_t number, ...) {
-  va_list rest;
-  va_start(rest, number);
-  const Arguments in = TakeArguments(rest);
-  va_end(rest);
+int64_t MapBySyscall(int64_t number, const Arguments& in, uintptr_t caller) {
   const int64_t result = PassOn(number, in);
   // mimalloc reserves its arenas this way.
-  const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
   if (result != -1 && (in[2] & PROT_WRITE) != 0 &&
       !ThisBackend().code.Contains(caller)) {
     NoteGrowthOutsideMalloc(in[1]);
@@ -112,21 +110,15 @@ int64_t MapBySyscall(int64_t number, ...) {
   return result;
 }
 
-int64_t MemfdBySyscall(int64_t number, ...) {
-  va_list rest;
-  va_start(rest, number);
-  const Arguments in = TakeArguments(rest);
-  va_end(rest);
+int64_t MemfdBySyscall(int64_t number, const Arguments& in,
+                       uintptr_t /*caller*/) {
   const int64_t result = PassOn(number, in);
   if (result != -1) TrackFile(static_cast<int>(result));
   return result;
 }
 
-int64_t AlternateStackBySyscall(int64_t number, ...) {
-  va_list rest;
-  va_start(rest, number);
-  const Arguments in = TakeArguments(rest);
-  va_end(rest);
+int64_t AlternateStackBySyscall(int64_t number, const Arguments& in,
+                                uintptr_t /*caller*/) {
   const int64_t result = PassOn(number, in);
   if (result == 0) NoteAlternateStack(reinterpret_cast<const stack_t*>(in[0]));
   return result;
@@ -140,13 +132,14 @@ extern "C" {
                                                      uint64_t second) {
   switch (number) {
     case SYS_mmap:
-      return MapBySyscall;
+      return AsSyscall<MapBySyscall>;
     case cpu::kSysMemfdCreate:
-      return MemfdBySyscall;
+      return AsSyscall<MemfdBySyscall>;
     case SYS_sigaltstack:
-      return AlternateStackBySyscall;
+      return AsSyscall<AlternateStackBySyscall>;
     case SYS_prctl:
-      return DropsRights(first) ? SyscallAlone : HELDMEM_NEXT(syscall);
+      return DropsRights(first) ? AsSyscall<SyscallAlone>
+                                : HELDMEM_NEXT(syscall);
     case SYS_rt_sigaction:
       if (first == request::kRequestSignal && second != 0) ForbidAlarm();
       return HELDMEM_NEXT(syscall);
@@ -175,7 +168,7 @@ extern "C" {
     case SYS_capset:
     case cpu::kSysSeccomp:
     case kSysLandlockRestrictSelf:
-      return SyscallAlone;
+      return AsSyscall<SyscallAlone>;
     default:
       return HELDMEM_NEXT(syscall);
   }
